@@ -1,0 +1,31 @@
+//! The labels of transitions.
+
+/// A small number that stands for an event. The evaluator hands them out on demand, so their
+/// order means nothing to the user, and they need not be consecutive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Event(pub u32);
+
+impl Event {
+    pub const TAU: Event = Event(0);
+    pub const TICK: Event = Event(1);
+    /// One unit of evolution of a timed process. A script's `tock` is an ordinary event, and not this one.
+    pub const TIME: Event = Event(2);
+    /// A clock reaches its bound. Operators treat it as they treat τ, but it is not urgent. Only zones use it.
+    pub const EXPIRY: Event = Event(3);
+    /// The lowest number of an event that a script declares.
+    pub const FIRST_DECLARED: u32 = 4;
+
+    /// Whether a script can name this event, and so put it in a set, hide it or rename it.
+    pub fn is_declared(self) -> bool {
+        self.0 >= Self::FIRST_DECLARED
+    }
+
+    /// Whether the environment can see and refuse this event: a declared one, or ✓.
+    pub fn is_visible(self) -> bool {
+        self.is_declared() || self == Self::TICK
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

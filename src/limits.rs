@@ -1,0 +1,97 @@
+//! Time, memory and interruption: the three reasons for which work stops early.
+//!
+//! Every phase polls one [`Limits`], so a limit holds wherever the time or the memory goes.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Reading the resident size is a system call, so it is done no more often than this.
+const MEMORY_POLL_MILLIS: u64 = 5;
+
+/// The limit that stopped some work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// The time allowed ran out.
+    Time(Duration),
+    /// The process would have needed more than this many bytes.
+    Memory(u64),
+    /// The caller asked to stop.
+    Interrupt,
+    /// A table reached the largest size that its indices can address.
+    Capacity,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Limit::Time(time) => write!(f, "the time limit of {} s was reached", time.as_secs_f64()),
+            Limit::Memory(bytes) => write!(f, "the memory limit of {} MiB was reached", bytes >> 20),
+            Limit::Interrupt => write!(f, "interrupted"),
+            Limit::Capacity => write!(f, "a table reached its limit of 2^32 entries"),
+        }
+    }
+}
+
+/// The limits on one piece of work. The clock starts when the value is made; clones share it.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    started: Instant,
+    timeout: Option<Duration>,
+    max_memory: Option<u64>,
+    interrupt: Arc<AtomicBool>,
+    next_memory_poll: Arc<AtomicU64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits::new(None, None, Arc::default())
+    }
+}
+
+impl Limits {
+    /// `max_memory` bounds the resident size of the whole process. Work stops once `interrupt` is set.
+    pub fn new(timeout: Option<Duration>, max_memory: Option<u64>, interrupt: Arc<AtomicBool>) -> Self {
+        let next_memory_poll = Arc::new(AtomicU64::new(MEMORY_POLL_MILLIS));
+        Limits { started: Instant::now(), timeout, max_memory, interrupt, next_memory_poll }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Costs a read of the clock, so hot loops call it every thousand or so iterations.
+    pub fn poll(&self) -> Result<(), Limit> {
+        if self.interrupt.load(Relaxed) {
+            return Err(Limit::Interrupt);
+        }
+        let elapsed = self.elapsed();
+        if let Some(timeout) = self.timeout.filter(|timeout| elapsed > *timeout) {
+            return Err(Limit::Time(timeout));
+        }
+        let now = elapsed.as_millis() as u64;
+        if now >= self.next_memory_poll.load(Relaxed) {
+            self.check_memory(0)?;
+            self.next_memory_poll.store(now + MEMORY_POLL_MILLIS, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Asks whether `bytes` more would fit, ahead of an allocation too large to be left to the next poll.
+    pub fn reserve(&self, bytes: usize) -> Result<(), Limit> {
+        if bytes < 1 << 20 { Ok(()) } else { self.check_memory(bytes as u64) }
+    }
+
+    fn check_memory(&self, extra: u64) -> Result<(), Limit> {
+        match self.max_memory {
+            Some(max) if resident_bytes().saturating_add(extra) > max => Err(Limit::Memory(max)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The resident size of this process.
+pub fn resident_bytes() -> u64 {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
+}

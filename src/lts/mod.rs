@@ -1,0 +1,7 @@
+//! Explicit labelled transition systems, and the algorithms that compress them.
+//!
+//! This module knows nothing of scripts, terms or machines.
+
+mod graph;
+
+pub use graph::{Edge, Lts};
