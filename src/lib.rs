@@ -1,5 +1,9 @@
 //! A refinement checker for CSP_M and Timed CSP.
 
+pub mod diagnostic;
 pub mod event;
 pub mod limits;
 pub mod lts;
+pub mod names;
+pub mod source;
+pub mod syntax;

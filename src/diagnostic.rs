@@ -1,0 +1,109 @@
+//! Errors and warnings as plain data, and the one renderer that draws them beside the source.
+
+use std::borrow::Cow;
+
+use codespan_reporting::diagnostic as codespan;
+use codespan_reporting::files::SimpleFiles;
+use codespan_reporting::term::{self, termcolor::Buffer};
+
+use crate::source::{Sources, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A marked place, with words that may be empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+/// Something to tell the author of a script. The first label is the place of the fault; the others explain it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+}
+
+/// Whether rendered text holds terminal colour codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    Plain,
+    Ansi,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Diagnostic { severity, message: message.into(), labels: Vec::new(), notes: Vec::new() }
+    }
+
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message)
+    }
+
+    /// Marks a place without words.
+    pub fn at(self, span: Span) -> Self {
+        self.label(span, "")
+    }
+
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.labels.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// The place of the fault, if it has one.
+    pub fn span(&self) -> Option<Span> {
+        self.labels.first().map(|label| label.span)
+    }
+
+    /// The message with its source lines, safe to write to a terminal. Ends with a line end.
+    pub fn render(&self, sources: &Sources, colour: Colour) -> String {
+        let mut files = SimpleFiles::new();
+        for file in sources.files() {
+            files.add(harmless(file.name()), harmless(file.text()));
+        }
+        let labels = self.labels.iter().enumerate().map(|(index, label)| {
+            let style = if index == 0 { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
+            let range = sources.file(label.span).range(label.span);
+            codespan::Label::new(style, sources.file_index(label.span), range).with_message(harmless(&label.message))
+        });
+        let severity = match self.severity {
+            Severity::Error => codespan::Severity::Error,
+            Severity::Warning => codespan::Severity::Warning,
+            Severity::Note => codespan::Severity::Note,
+        };
+        let diagnostic = codespan::Diagnostic::new(severity)
+            .with_message(harmless(&self.message))
+            .with_labels(labels.collect())
+            .with_notes(self.notes.iter().map(|note| harmless(note).into_owned()).collect());
+        let mut buffer = if colour == Colour::Ansi { Buffer::ansi() } else { Buffer::no_color() };
+        term::emit_to_write_style(&mut buffer, &term::Config::default(), &files, &diagnostic)
+            .expect("every span lies in a loaded file");
+        String::from_utf8_lossy(buffer.as_slice()).into_owned()
+    }
+}
+
+/// `text` with a `?` for each byte of a character that could steer a terminal. Tabs and line ends stay.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let replace = |c: char| if steers(c) { "?".repeat(c.len_utf8()) } else { c.to_string() };
+    Cow::Owned(text.replace("\r\n", " \n").chars().map(replace).collect())
+}

@@ -1,0 +1,65 @@
+//! The resolved program: arenas that only grow, so an id stays valid and dropping a deep tree needs no stack.
+
+use std::ops::Index;
+
+use super::{Constructor, Definition, Expr, Pattern, Query, Section, Type, Variable};
+
+macro_rules! arenas {
+    ($($id:ident => $field:ident: $item:ty,)*) => {
+        /// A script with all its names resolved. Index it with any kind of id.
+        #[derive(Clone, Debug, Default)]
+        pub struct Program {
+            $(pub $field: Vec<$item>,)*
+            /// Assertions and prints, in the order written.
+            pub queries: Vec<Query>,
+        }
+
+        $(
+            #[doc = concat!("An index into [`Program::", stringify!($field), "`].")]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            pub struct $id(pub u32);
+
+            impl $id {
+                pub fn index(self) -> usize {
+                    self.0 as usize
+                }
+            }
+
+            impl Index<$id> for Program {
+                type Output = $item;
+
+                fn index(&self, id: $id) -> &$item {
+                    &self.$field[id.index()]
+                }
+            }
+        )*
+    };
+}
+
+arenas! {
+    ExprId => exprs: Expr,
+    PatternId => patterns: Pattern,
+    VariableId => variables: Variable,
+    DefinitionId => definitions: Definition,
+    ConstructorId => constructors: Constructor,
+    SectionId => sections: Section,
+    TypeId => types: Type,
+    TypeVariableId => type_variables: Variable,
+}
+
+impl Program {
+    /// Every definition, local ones included.
+    pub fn definition_ids(&self) -> impl Iterator<Item = DefinitionId> + use<> {
+        (0..self.definitions.len() as u32).map(DefinitionId)
+    }
+
+    /// Channels and constructors, in the order of their declarations.
+    pub fn constructor_ids(&self) -> impl Iterator<Item = ConstructorId> + use<> {
+        (0..self.constructors.len() as u32).map(ConstructorId)
+    }
+
+    /// The channels whose events make up `Events`.
+    pub fn channels(&self) -> impl Iterator<Item = ConstructorId> {
+        self.constructor_ids().filter(|&id| self[id].datatype.is_none() && !self[id].template)
+    }
+}
