@@ -7,3 +7,4 @@ pub mod lts;
 pub mod names;
 pub mod source;
 pub mod syntax;
+pub mod types;
