@@ -1,0 +1,69 @@
+//! The result of checking one assertion, as plain data.
+
+use std::time::Duration;
+
+use crate::diagnostic::Diagnostic;
+use crate::explain::Counterexample;
+use crate::source::Span;
+
+/// For the assertion as written: an `assert not` that holds has passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The whole search was made, or a negated assertion's counterexample was found.
+    Passed,
+    /// The assertion is false.
+    Failed,
+    /// A limit was reached first.
+    Inconclusive,
+    /// Evaluation failed.
+    Error,
+}
+
+/// A way of searching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// Explicit states, with time in whole units.
+    Discrete,
+    /// Sets of clock values, at a cost that does not depend on the size of the delays.
+    Zones,
+}
+
+/// How much a search visited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// Pairs of a specification node and an implementation state, or zones.
+    pub states: u64,
+    /// Transitions followed.
+    pub transitions: u64,
+    /// Breadth-first levels.
+    pub depth: u64,
+}
+
+/// What came of one assertion.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// Where the assertion is written.
+    pub span: Span,
+    /// The verdict, after any `not`.
+    pub verdict: Verdict,
+    /// The semantic model in words, such as `stable failures` or `timewise traces`.
+    pub model: &'static str,
+    /// Whether the processes were read as timed ones, so that a counterexample has times.
+    pub timed: bool,
+    /// The engine that was used.
+    pub engine: Engine,
+    /// The size of the search, as far as it went.
+    pub statistics: Statistics,
+    /// Compilation included.
+    pub elapsed: Duration,
+    /// Present when the check under any `not` failed.
+    pub counterexample: Option<Counterexample>,
+    /// The faults in the script, for [`Verdict::Error`].
+    pub errors: Vec<Diagnostic>,
+    /// The limit that was reached and what was growing, for [`Verdict::Inconclusive`].
+    pub reason: Option<String>,
+    /// Sentences that qualify the verdict, such as the worst latency or that time can stop.
+    pub notes: Vec<String>,
+    /// The longest time for which a response was pending, when a bounded response holds and its trigger happens.
+    pub worst_latency: Option<i64>,
+}

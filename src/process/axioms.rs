@@ -1,0 +1,139 @@
+//! The transitions of the terms that have no active operand.
+
+use std::rc::Rc;
+
+use smallvec::smallvec;
+
+use super::moves::{Derivation, Moves};
+use super::{Fidelity, Reading, Semantics, Time};
+use crate::eval::{Elapsed, EventSet, Offer, Operator, Result, Term, TermId, Tock};
+use crate::event::Event;
+
+impl Semantics {
+    /// `nested` says that the term is an operand, and so likely to be stepped again in other states.
+    pub(super) fn axioms(&mut self, term: TermId, reading: Reading, nested: bool, moves: &mut Moves) -> Result<()> {
+        let to = |target| Derivation::Axiom { target, prefix: None };
+        let mut evolution = None;
+        match *self.evaluator.term(term) {
+            Term::Terminated | Term::Timestop => {}
+            Term::Error(error) => return Err(self.evaluator.error(error)),
+            Term::Stop(tock) => evolution = Some((tock, to(term))),
+            Term::Skip(tock) => {
+                moves.push(term, Event::TICK, to(TermId::TERMINATED));
+                evolution = Some((tock, to(term)));
+            }
+            Term::Div => moves.push(term, Event::TAU, to(term)),
+            Term::Run(set) => {
+                self.evaluator.members(set)?.iter().for_each(|&event| moves.push(term, event, to(term)));
+                evolution = Some((None, to(term)));
+            }
+            Term::Chaos(set) => self.chaos(term, set, reading, moves)?,
+            Term::Menu(_, tock) => {
+                self.menu(term, nested, moves)?;
+                evolution = Some((tock, to(term)));
+            }
+            Term::TimedMenu(_, elapsed, tock) => {
+                self.menu(term, nested, moves)?;
+                let counts = matches!(elapsed, Elapsed::Exactly(_));
+                evolution = Some((tock, if counts { Derivation::Count { most: i64::MAX } } else { to(term) }));
+            }
+            Term::Wait { then, tock, .. } if reading.time == Time::Clocked => {
+                moves.push(term, Event::EXPIRY, to(then));
+                evolution = Some((tock, to(term)));
+            }
+            Term::Wait { remaining, tock, .. } => evolution = Some((tock, Derivation::Count { most: remaining })),
+            Term::WaitBetween { lo, hi, .. } => moves.push(term, Event::TAU, Derivation::Choose { lo, hi }),
+            Term::InternalChoice(ref branches) => {
+                branches.iter().for_each(|&branch| moves.push(term, Event::TAU, to(branch)));
+            }
+            Term::Graph { graph, state } => {
+                for edge in self.graph_edges(graph, state)? {
+                    let target = self.evaluator.intern(Term::Graph { graph, state: edge.target });
+                    moves.push(term, edge.event, to(target));
+                }
+            }
+            Term::Call(_) | Term::Compress(..) | Term::Operator(..) => unreachable!("the term is settled and atomic"),
+        }
+        if let Some((event, derivation)) = evolution.and_then(|(tock, how)| Some((reading.evolution(tock)?, how))) {
+            moves.push(term, event, derivation);
+        }
+        Ok(())
+    }
+
+    fn menu(&mut self, term: TermId, nested: bool, moves: &mut Moves) -> Result<()> {
+        let push = |moves: &mut Moves, offer: &Offer| {
+            moves.push(term, offer.event, Derivation::Axiom { target: offer.next, prefix: Some(offer.prefix) });
+        };
+        if nested && let Some(offers) = self.offers.get(&term) {
+            offers.iter().for_each(|offer| push(moves, offer));
+            return Ok(());
+        }
+        let mut offers = std::mem::take(&mut moves.offers);
+        offers.clear();
+        self.evaluator.offers(term, &mut offers)?;
+        offers.iter().for_each(|offer| push(moves, offer));
+        if nested {
+            self.offers.insert(term, Rc::from(&offers[..]));
+        }
+        moves.offers = offers;
+        Ok(())
+    }
+
+    /// Each reading gets the smallest transition system that it cannot tell from the full one.
+    fn chaos(&mut self, term: TermId, set: EventSet, reading: Reading, moves: &mut Moves) -> Result<()> {
+        let mut step = |event, target| moves.push(term, event, Derivation::Axiom { target, prefix: None });
+        let stop = self.evaluator.intern(Term::Stop(None));
+        if reading.fidelity > Fidelity::Traces {
+            step(Event::TAU, stop);
+        }
+        if reading.time != Time::Untimed {
+            let (skip, unit) = (self.wait(0, None), self.wait(1, None));
+            let again = self.evaluator.intern(Term::Operator(Operator::Sequence, smallvec![unit, term]));
+            let operands = smallvec![self.offer_once(set, term), skip, again];
+            step(Event::TAU, self.evaluator.intern(Term::Operator(Operator::Timeout(None), operands)));
+            return Ok(());
+        }
+        if reading.fidelity == Fidelity::Branching {
+            step(Event::TAU, self.offer_once(set, term));
+            return Ok(());
+        }
+        for &event in self.evaluator.members(set)?.iter() {
+            if reading.fidelity == Fidelity::Refusals {
+                let alone = self.evaluator.set_of(&[event]);
+                step(Event::TAU, self.offer_once(alone, term));
+            } else {
+                step(event, term);
+            }
+        }
+        Ok(())
+    }
+
+    /// `[] x : set @ x -> then`.
+    fn offer_once(&mut self, set: EventSet, then: TermId) -> TermId {
+        let run = self.evaluator.intern(Term::Run(set));
+        self.evaluator.intern(Term::Operator(Operator::Exception(set), smallvec![run, then]))
+    }
+
+    /// `WAIT(delay)`.
+    pub fn wait(&mut self, delay: i64, tock: Tock) -> TermId {
+        let skip = self.evaluator.intern(Term::Skip(tock));
+        if delay == 0 { skip } else { self.evaluator.intern(Term::Wait { remaining: delay, then: skip, clock: None, tock }) }
+    }
+
+    /// What a timer or a timed prefix is after `units`, or a `WAIT_BETWEEN` that has chosen so many.
+    pub(super) fn advance(&mut self, term: TermId, units: i64) -> TermId {
+        let advanced = match self.evaluator.term(term).clone() {
+            Term::WaitBetween { tock, .. } => return self.wait(units, tock),
+            Term::Wait { remaining, then, .. } if remaining == units => return then,
+            Term::Wait { remaining, then, clock, tock } => Term::Wait { remaining: remaining - units, then, clock, tock },
+            Term::TimedMenu(closure, Elapsed::Exactly(elapsed), tock) => {
+                let horizon = self.horizon(self.evaluator.timed_prefix(&closure));
+                let elapsed = elapsed.saturating_add(units);
+                let elapsed = if elapsed < horizon { Elapsed::Exactly(elapsed) } else { Elapsed::AtLeast(horizon) };
+                Term::TimedMenu(closure, elapsed, tock)
+            }
+            _ => unreachable!("only these terms count or choose"),
+        };
+        self.evaluator.intern(advanced)
+    }
+}
