@@ -41,4 +41,37 @@ impl Lts {
     pub fn edges(&self, state: u32) -> &[Edge] {
         &self.edges[self.starts[state as usize]..self.starts[state as usize + 1]]
     }
+
+    pub fn states(&self) -> std::ops::Range<u32> {
+        0..self.state_count() as u32
+    }
+
+    /// The edges of `state` that are not τ.
+    pub fn visible_edges(&self, state: u32) -> &[Edge] {
+        let edges = self.edges(state);
+        &edges[edges.partition_point(|edge| edge.event == Event::TAU)..]
+    }
+
+    pub fn tau_successors(&self, state: u32) -> impl Iterator<Item = u32> + Clone + '_ {
+        self.edges(state).iter().take_while(|edge| edge.event == Event::TAU).map(|edge| edge.target)
+    }
+
+    pub fn is_stable(&self, state: u32) -> bool {
+        self.tau_successors(state).next().is_none()
+    }
+
+    pub fn has_edge(&self, state: u32, edge: Edge) -> bool {
+        self.edges(state).binary_search(&edge).is_ok()
+    }
+}
+
+impl Edge {
+    pub fn tau(target: u32) -> Self {
+        Edge { event: Event::TAU, target }
+    }
+
+    /// This edge, leading to the class of its target.
+    pub fn to_class(self, classes: &[u32]) -> Self {
+        Edge { event: self.event, target: classes[self.target as usize] }
+    }
 }

@@ -1,7 +1,26 @@
 //! Explicit labelled transition systems, and the algorithms that compress them.
 //!
-//! This module knows nothing of scripts, terms or machines.
+//! This module knows nothing of scripts, terms or machines. A state is stable when it has no τ. Every other label,
+//! ✓ and time included, is an ordinary event that can be seen and refused.
 
+mod branching;
+mod components;
 mod graph;
+mod labelled;
+mod normal;
+mod partition;
+mod refinement;
+mod strong;
+mod support;
+#[cfg(test)]
+mod tests;
+mod watchdog;
+mod weak;
 
+pub use branching::tau_loop_factor;
+pub use components::components;
 pub use graph::{Edge, Lts};
+pub use normal::{Keep, deter, diamond, model_compress, normal};
+pub use strong::{quotient, sbisim, strong_classes};
+pub use watchdog::{failure_watchdog, trace_watchdog};
+pub use weak::{dbisim, wbisim};

@@ -1,0 +1,139 @@
+//! Graphs without τs, whose states are labelled with what the τs meant, and their encoding as plain graphs.
+
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+
+use super::support::Meter;
+use super::{Edge, Lts, quotient, strong_classes};
+use crate::event::Event;
+use crate::limits::{Limit, Limits};
+
+/// The events that a stable state offers, ascending.
+pub(super) type Acceptance = Vec<Event>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Label {
+    /// The state stands for one stable state, which offers the events of its edges.
+    Stable,
+    /// The acceptances are minimal and sorted. There are none only if the state diverges.
+    Unstable { acceptances: Vec<Acceptance>, divergent: bool },
+}
+
+impl Label {
+    /// The label of a state with the sorted visible `edges`, given acceptances from [`minimal_sets`].
+    pub fn new(acceptances: Vec<Acceptance>, divergent: bool, edges: &[Edge]) -> Self {
+        match &acceptances[..] {
+            [only] if !divergent && only.iter().copied().eq(events(edges)) => Label::Stable,
+            _ => Label::Unstable { acceptances, divergent },
+        }
+    }
+}
+
+/// The distinct events of sorted edges.
+pub(super) fn events(edges: &[Edge]) -> impl Iterator<Item = Event> {
+    edges.chunk_by(|a, b| a.event == b.event).map(|edges| edges[0].event)
+}
+
+/// The sets that contain no other, by size and then by content.
+pub(super) fn minimal_sets(mut sets: Vec<Acceptance>, meter: &mut Meter) -> Result<Vec<Acceptance>, Limit> {
+    sets.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+    sets.dedup();
+    let mut minimal: Vec<Acceptance> = Vec::new();
+    for set in sets {
+        let smaller = &minimal[..minimal.partition_point(|other| other.len() < set.len())];
+        meter.spend(smaller.len() + set.len())?;
+        if !smaller.iter().any(|other| other.iter().all(|event| set.binary_search(event).is_ok())) {
+            minimal.push(set);
+        }
+    }
+    Ok(minimal)
+}
+
+#[derive(Default)]
+pub(super) struct Labelled {
+    pub graph: Lts,
+    label_of: Vec<u32>,
+    labels: IndexSet<Label, foldhash::fast::FixedState>,
+}
+
+impl Labelled {
+    pub fn push_state(&mut self, edges: &mut Vec<Edge>, label: Label) {
+        self.graph.push_state(edges);
+        self.label_of.push(self.labels.insert_full(label).0 as u32);
+    }
+
+    pub fn label(&self, state: u32) -> &Label {
+        &self.labels[self.label_of[state as usize] as usize]
+    }
+
+    /// The classes of the coarsest strong bisimulation that respects labels.
+    pub fn classes(&self, limits: &Limits) -> Result<Vec<u32>, Limit> {
+        strong_classes(&self.graph, &self.label_of, limits)
+    }
+
+    /// The classes must respect labels, and be numbered by first occurrence.
+    pub fn quotient(self, classes: &[u32]) -> Self {
+        let graph = quotient(&self.graph, classes);
+        let mut label_of = vec![0; graph.state_count()];
+        classes.iter().zip(&self.label_of).for_each(|(&class, &label)| label_of[class as usize] = label);
+        Labelled { graph, label_of, labels: self.labels }
+    }
+
+    pub fn minimised(self, limits: &Limits) -> Result<Self, Limit> {
+        let classes = self.classes(limits)?;
+        Ok(self.quotient(&classes))
+    }
+
+    /// A plain graph with the same traces, stable failures and divergences, in which states keep their numbers.
+    ///
+    /// An unstable state has a τ to a stable state for each acceptance, and keeps only the edges that those lack.
+    pub fn encode(self, limits: &Limits) -> Result<Lts, Limit> {
+        if self.labels.iter().all(|label| *label == Label::Stable) {
+            return Ok(self.graph);
+        }
+        let mut meter = Meter::new(limits);
+        let mut stable = StableStates::new(&self);
+        let mut plain = Lts::default();
+        let mut edges = Vec::new();
+        for state in self.graph.states() {
+            let own = self.graph.edges(state);
+            let mut delegated = vec![false; own.len()];
+            if let Label::Unstable { acceptances, divergent } = self.label(state) {
+                edges.extend(divergent.then_some(Edge::tau(state)));
+                for acceptance in acceptances {
+                    let places = acceptance.iter().map(|&event| own.partition_point(|edge| edge.event < event));
+                    places.clone().for_each(|place| delegated[place] = true);
+                    edges.push(Edge::tau(stable.with_edges(places.map(|place| own[place]).collect())));
+                    meter.spend(acceptance.len())?;
+                }
+            }
+            edges.extend(own.iter().zip(delegated).filter(|(_, delegated)| !delegated).map(|(edge, _)| edge));
+            meter.spend(own.len())?;
+            plain.push_state(&mut edges);
+        }
+        stable.added.into_iter().for_each(|mut edges| plain.push_state(&mut edges));
+        Ok(plain)
+    }
+}
+
+/// The stable states of an encoding, by their edges, so that none is added where an equal one exists.
+struct StableStates<'a> {
+    existing: HashMap<&'a [Edge], u32>,
+    added: IndexSet<Vec<Edge>, foldhash::fast::FixedState>,
+    first_added: usize,
+}
+
+impl<'a> StableStates<'a> {
+    fn new(labelled: &'a Labelled) -> Self {
+        let stable = labelled.graph.states().filter(|&state| *labelled.label(state) == Label::Stable);
+        let existing = stable.map(|state| (labelled.graph.edges(state), state)).collect();
+        StableStates { existing, added: IndexSet::default(), first_added: labelled.graph.state_count() }
+    }
+
+    fn with_edges(&mut self, edges: Vec<Edge>) -> u32 {
+        match self.existing.get(&edges[..]) {
+            Some(&state) => state,
+            None => (self.first_added + self.added.insert_full(edges).0) as u32,
+        }
+    }
+}

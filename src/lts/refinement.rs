@@ -1,0 +1,271 @@
+//! Partition refinement by signatures: the one loop behind every bisimulation.
+//!
+//! It follows Jacobs and Wißmann, "Fast coalgebraic bisimilarity minimization" (POPL 2023). Only states whose
+//! signature may have changed are examined, and the largest part of a split class keeps its number, so that a state
+//! changes class at most log n times. Two departures serve speed. All classes are split together in a round, which
+//! reads the graph in order. And classes with a state of very high degree wait until nothing else is left to do.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use super::partition::Partition;
+use super::support::{Meter, StateSet, number_by_first_occurrence, reserve_copy};
+use super::{Edge, Lts};
+use crate::limits::{Limit, Limits};
+
+/// The group of the states that a round does not examine.
+pub(super) const UNEXAMINED: u32 = u32::MAX;
+
+/// What an equivalence can see of a state.
+pub(super) trait Observer {
+    /// Puts `state` in a group of `round`. States come in ascending order.
+    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit>;
+
+    /// Adds to the empty set `affected` the states that can see that `moved` are in new classes.
+    ///
+    /// Of a class it adds all, or else only states that differ from those that it leaves out.
+    fn affected(&mut self, moved: &[u32], classes: &[u32], affected: &mut StateSet);
+}
+
+/// States of one class with one signature.
+struct Group {
+    class: u32,
+    size: u32,
+    signature: Range<usize>,
+}
+
+/// The groups into which one round sorts the states that it examines, numbered in order of creation.
+pub(super) struct Round {
+    group_of: Vec<u32>,
+    groups: Vec<Group>,
+    signatures: Vec<Edge>,
+    /// Each group with its hash, so that growing the table reads no signature.
+    table: HashTable<(u32, u32)>,
+}
+
+impl Round {
+    pub fn group(&self, state: u32) -> u32 {
+        self.group_of[state as usize]
+    }
+
+    pub fn signature(&self, group: u32) -> &[Edge] {
+        &self.signatures[self.groups[group as usize].signature.clone()]
+    }
+
+    pub fn join(&mut self, state: u32, group: u32) {
+        self.group_of[state as usize] = group;
+        self.groups[group as usize].size += 1;
+    }
+
+    /// Puts `state` with the states of `class` that have the same set of edges, and empties `signature`.
+    pub fn sign(&mut self, state: u32, class: u32, signature: &mut Vec<Edge>) {
+        signature.sort_unstable_by_key(|&edge| packed(edge));
+        signature.dedup();
+        let hash = FixedState::default().hash_one((class, Packed(signature))) as u32;
+        let matches = |&(other_hash, group): &(u32, u32)| {
+            other_hash == hash && {
+                let group = &self.groups[group as usize];
+                group.class == class && self.signatures[group.signature.clone()] == **signature
+            }
+        };
+        let group = match self.table.entry(widen(hash), matches, |&(hash, _)| widen(hash)) {
+            Entry::Occupied(entry) => entry.get().1,
+            Entry::Vacant(entry) => {
+                let start = self.signatures.len();
+                self.signatures.extend_from_slice(signature);
+                self.groups.push(Group { class, size: 0, signature: start..self.signatures.len() });
+                entry.insert((hash, self.groups.len() as u32 - 1)).get().1
+            }
+        };
+        signature.clear();
+        self.join(state, group);
+    }
+
+    fn clear(&mut self, examined: &[u32]) {
+        examined.iter().for_each(|&state| self.group_of[state as usize] = UNEXAMINED);
+        // Clearing costs the table's capacity, which a long run of small rounds must not pay each time.
+        self.table.clear();
+        self.table.shrink_to(4 * examined.len() + 8, |&(hash, _)| widen(hash));
+        self.groups.clear();
+        self.signatures.clear();
+    }
+}
+
+fn packed(edge: Edge) -> u64 {
+    u64::from(edge.event.0) << 32 | u64::from(edge.target)
+}
+
+/// Hashes a word for each edge.
+struct Packed<'a>(&'a [Edge]);
+
+impl std::hash::Hash for Packed<'_> {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.0.iter().for_each(|&edge| hasher.write_u64(packed(edge)));
+    }
+}
+
+/// The table takes its tags from the top of a hash and its slots from the bottom.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// How a round divides one class.
+#[derive(Clone, Copy, Default)]
+struct Division {
+    examined: u32,
+    largest_size: u32,
+    /// The group that keeps the number of the class.
+    keeper: u32,
+}
+
+struct Refiner<'a> {
+    partition: Partition<'a>,
+    round: Round,
+    /// For each class; blank between rounds.
+    divisions: Vec<Division>,
+    divided: Vec<u32>,
+    destinations: Vec<u32>,
+    moved: Vec<u32>,
+}
+
+/// The coarsest refinement of `initial` that `observer` cannot split, numbered by first occurrence.
+pub(super) fn refine(
+    lts: &Lts,
+    mut initial: Vec<u32>,
+    mut observer: impl Observer,
+    limits: &Limits,
+) -> Result<Vec<u32>, Limit> {
+    reserve_copy(lts, limits)?;
+    number_by_first_occurrence(&mut initial);
+    let mut meter = Meter::new(limits);
+    let mut refiner = Refiner::new(lts, initial);
+    let mut agenda = Agenda::new(lts.state_count());
+    agenda.add_all(&refiner.partition);
+    while !agenda.due.is_empty() {
+        for &state in &agenda.due {
+            observer.examine(state, refiner.partition.classes(), &mut refiner.round, &mut meter)?;
+        }
+        refiner.split(&agenda.due);
+        agenda.advance(&refiner.moved, &refiner.partition, &mut observer);
+        meter.spend(agenda.affected.states().len())?;
+    }
+    let mut classes = refiner.partition.into_classes();
+    number_by_first_occurrence(&mut classes);
+    Ok(classes)
+}
+
+impl<'a> Refiner<'a> {
+    fn new(lts: &'a Lts, initial: Vec<u32>) -> Self {
+        let group_of = vec![UNEXAMINED; initial.len()];
+        Refiner {
+            divisions: vec![Division::default(); initial.len()],
+            partition: Partition::new(lts, initial),
+            round: Round { group_of, groups: Vec::new(), signatures: Vec::new(), table: HashTable::new() },
+            divided: Vec::new(),
+            destinations: Vec::new(),
+            moved: Vec::new(),
+        }
+    }
+
+    /// Makes a class of each group of the round, and lists in `moved` the states whose class has a new number.
+    fn split(&mut self, examined: &[u32]) {
+        self.moved.clear();
+        self.find_largest_groups();
+        for index in 0..self.divided.len() {
+            self.settle_unexamined(self.divided[index]);
+        }
+        self.move_groups(examined);
+        self.divided.drain(..).for_each(|class| self.divisions[class as usize] = Division::default());
+        self.round.clear(examined);
+        self.partition.tidy();
+    }
+
+    fn find_largest_groups(&mut self) {
+        for (number, group) in (0..).zip(&self.round.groups) {
+            let division = &mut self.divisions[group.class as usize];
+            if division.examined == 0 {
+                self.divided.push(group.class);
+            }
+            division.examined += group.size;
+            if group.size > division.largest_size {
+                (division.largest_size, division.keeper) = (group.size, number);
+            }
+        }
+    }
+
+    /// The unexamined states of a class are a part of their own, which stays if it is the largest.
+    fn settle_unexamined(&mut self, class: u32) {
+        let division = &mut self.divisions[class as usize];
+        let size = self.partition.size(class) - division.examined;
+        if size >= division.largest_size {
+            division.keeper = UNEXAMINED;
+        } else if size > 0 {
+            let start = self.moved.len();
+            self.moved.extend(self.partition.members(class).filter(|&state| self.round.group(state) == UNEXAMINED));
+            let destination = self.partition.add_class(size);
+            self.moved[start..].iter().for_each(|&state| self.partition.move_state(state, destination));
+        }
+    }
+
+    fn move_groups(&mut self, examined: &[u32]) {
+        self.destinations.clear();
+        for (number, group) in (0..).zip(&self.round.groups) {
+            let stays = self.divisions[group.class as usize].keeper == number;
+            self.destinations.push(if stays { group.class } else { self.partition.add_class(group.size) });
+        }
+        for &state in examined {
+            let destination = self.destinations[self.round.group(state) as usize];
+            if destination != self.partition.classes()[state as usize] {
+                self.partition.move_state(state, destination);
+                self.moved.push(state);
+            }
+        }
+    }
+}
+
+/// The states that are still to be examined. Those of one class are all due, or all postponed.
+struct Agenda {
+    /// Ascending.
+    due: Vec<u32>,
+    postponed: StateSet,
+    affected: StateSet,
+}
+
+impl Agenda {
+    fn new(state_count: usize) -> Self {
+        Agenda { due: Vec::new(), postponed: StateSet::new(state_count), affected: StateSet::new(state_count) }
+    }
+
+    fn add_all(&mut self, partition: &Partition) {
+        self.postponed.clear();
+        self.due.extend((0..partition.classes().len() as u32).filter(|&state| !partition.is_alone(state)));
+    }
+
+    fn advance(&mut self, moved: &[u32], partition: &Partition, observer: &mut impl Observer) {
+        self.due.clear();
+        self.affected.clear();
+        // After so large a change one pass over the graph is cheaper than following edges backwards.
+        if 16 * moved.len() > partition.classes().len() {
+            return self.add_all(partition);
+        }
+        if !moved.is_empty() {
+            observer.affected(moved, partition.classes(), &mut self.affected);
+        }
+        for &state in self.affected.states().iter().filter(|&&state| !partition.is_alone(state)) {
+            if partition.shares_class_with_hub(state) {
+                self.postponed.extend([state]);
+            } else {
+                self.due.push(state);
+            }
+        }
+        if self.due.is_empty() {
+            self.due.extend(self.postponed.states());
+            self.postponed.clear();
+        }
+        self.due.sort_unstable();
+    }
+}

@@ -1,0 +1,79 @@
+//! Strong bisimulation, and quotients by a partition.
+
+use indexmap::IndexSet;
+
+use super::refinement::{Observer, Round, refine};
+use super::support::{Meter, Rows, StateSet, class_count};
+use super::{Edge, Lts};
+use crate::limits::{Limit, Limits};
+
+/// The quotient by strong bisimulation.
+pub fn sbisim(lts: &Lts, limits: &Limits) -> Result<Lts, Limit> {
+    let classes = refine(lts, vec![0; lts.state_count()], Strong::new(lts), limits)?;
+    // Bisimilar states have the same edges up to classes, so the first of each class speaks for it.
+    let mut reduced = Lts::default();
+    let mut edges = Vec::new();
+    for (state, &class) in lts.states().zip(&classes) {
+        if class as usize == reduced.state_count() {
+            edges.extend(lts.edges(state).iter().map(|edge| edge.to_class(&classes)));
+            reduced.push_state(&mut edges);
+        }
+    }
+    Ok(reduced)
+}
+
+/// The class of each state in the coarsest strong bisimulation that relates only states with equal `initial` numbers.
+///
+/// Classes are numbered in the order of their first states, so the initial state is in class 0.
+pub fn strong_classes(lts: &Lts, initial: &[u32], limits: &Limits) -> Result<Vec<u32>, Limit> {
+    debug_assert_eq!(initial.len(), lts.state_count());
+    let mut numbers = IndexSet::<u32, foldhash::fast::FixedState>::default();
+    let dense = initial.iter().map(|&number| numbers.insert_full(number).0 as u32).collect();
+    refine(lts, dense, Strong::new(lts), limits)
+}
+
+/// One state for each class, with the edges of all its members.
+pub fn quotient(lts: &Lts, classes: &[u32]) -> Lts {
+    quotient_keeping(lts, classes, |_, _| true)
+}
+
+/// As [`quotient`], over the edges for which `keep` holds, given their source.
+pub(super) fn quotient_keeping(lts: &Lts, classes: &[u32], keep: impl Fn(u32, Edge) -> bool) -> Lts {
+    let members = Rows::members(classes);
+    let mut reduced = Lts::default();
+    let mut edges = Vec::new();
+    for class in 0..class_count(classes) as u32 {
+        for &state in members.row(class) {
+            edges.extend(lts.edges(state).iter().filter(|&&edge| keep(state, edge)).map(|edge| edge.to_class(classes)));
+        }
+        reduced.push_state(&mut edges);
+    }
+    reduced
+}
+
+struct Strong<'a> {
+    lts: &'a Lts,
+    /// Built when first needed: small or shallow graphs are finished by whole passes.
+    predecessors: Option<Rows>,
+    signature: Vec<Edge>,
+}
+
+impl<'a> Strong<'a> {
+    fn new(lts: &'a Lts) -> Self {
+        Strong { lts, predecessors: None, signature: Vec::new() }
+    }
+}
+
+impl Observer for Strong<'_> {
+    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit> {
+        let edges = self.lts.edges(state);
+        self.signature.extend(edges.iter().map(|edge| edge.to_class(classes)));
+        round.sign(state, classes[state as usize], &mut self.signature);
+        meter.spend(edges.len())
+    }
+
+    fn affected(&mut self, moved: &[u32], _: &[u32], affected: &mut StateSet) {
+        let predecessors = self.predecessors.get_or_insert_with(|| Rows::predecessors(self.lts, |_| true));
+        moved.iter().for_each(|&state| affected.extend(predecessors.row(state).iter().copied()));
+    }
+}
