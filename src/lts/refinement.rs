@@ -5,10 +5,8 @@
 //! changes class at most log n times. Two departures serve speed. All classes are split together in a round, which
 //! reads the graph in order. And classes with a state of very high degree wait until nothing else is left to do.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
@@ -63,9 +61,11 @@ impl Round {
 
     /// Puts `state` with the states of `class` that have the same set of edges, and empties `signature`.
     pub fn sign(&mut self, state: u32, class: u32, signature: &mut Vec<Edge>) {
-        signature.sort_unstable_by_key(|&edge| packed(edge));
-        signature.dedup();
-        let hash = FixedState::default().hash_one((class, Packed(signature))) as u32;
+        if !signature.is_sorted_by(|&a, &b| packed(a) < packed(b)) {
+            signature.sort_unstable_by_key(|&edge| packed(edge));
+            signature.dedup();
+        }
+        let hash = hash(class, signature);
         let matches = |&(other_hash, group): &(u32, u32)| {
             other_hash == hash && {
                 let group = &self.groups[group as usize];
@@ -99,13 +99,10 @@ fn packed(edge: Edge) -> u64 {
     u64::from(edge.event.0) << 32 | u64::from(edge.target)
 }
 
-/// Hashes a word for each edge.
-struct Packed<'a>(&'a [Edge]);
-
-impl std::hash::Hash for Packed<'_> {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.0.iter().for_each(|&edge| hasher.write_u64(packed(edge)));
-    }
+/// One multiplication for each edge. The top half of the product depends on every bit.
+fn hash(class: u32, signature: &[Edge]) -> u32 {
+    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (signature.iter().fold(mix(1, class.into()), |hash, &edge| mix(hash, packed(edge))) >> 32) as u32
 }
 
 /// The table takes its tags from the top of a hash and its slots from the bottom.
@@ -249,7 +246,7 @@ impl Agenda {
         self.due.clear();
         self.affected.clear();
         // After so large a change one pass over the graph is cheaper than following edges backwards.
-        if 16 * moved.len() > partition.classes().len() {
+        if 4 * moved.len() > partition.classes().len() {
             return self.add_all(partition);
         }
         if !moved.is_empty() {

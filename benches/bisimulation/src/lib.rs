@@ -1,0 +1,8 @@
+//! The graph algorithms of tcsp, which its library keeps private.
+
+#[path = "../../../src/event.rs"]
+pub mod event;
+#[path = "../../../src/limits.rs"]
+pub mod limits;
+#[path = "../../../src/lts/mod.rs"]
+pub mod lts;
