@@ -5,8 +5,12 @@ use std::borrow::Cow;
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::term::{self, termcolor::Buffer};
+use indexmap::IndexSet;
 
 use crate::source::{Sources, Span};
+
+/// The most errors that one phase reports.
+pub const ERROR_LIMIT: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -96,6 +100,17 @@ impl Diagnostic {
             .expect("every span lies in a loaded file");
         String::from_utf8_lossy(buffer.as_slice()).into_owned()
     }
+}
+
+/// Sorts by place, drops repeats, and cuts the list off at [`ERROR_LIMIT`] with a note that it did so.
+pub fn in_order(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut distinct: Vec<_> = diagnostics.into_iter().collect::<IndexSet<_>>().into_iter().collect();
+    distinct.sort_by_key(|diagnostic| diagnostic.span().map(|span| span.start));
+    if distinct.len() > ERROR_LIMIT {
+        distinct.truncate(ERROR_LIMIT);
+        distinct[ERROR_LIMIT - 1].notes.push(format!("only the first {ERROR_LIMIT} errors are shown"));
+    }
+    distinct
 }
 
 /// `text` with a `?` for each byte of a character that could steer a terminal. Tabs and line ends stay.

@@ -85,11 +85,14 @@ pub struct Sources {
 
 impl Sources {
     /// The most text, in bytes, that a script may have together with all that it includes.
-    pub const SIZE_LIMIT: usize = 64 << 20;
+    pub const SIZE_LIMIT: usize = 32 << 20;
 
-    /// Adds a file, unless that would pass [`Sources::SIZE_LIMIT`].
+    /// Adds a file with its line ends made `\n`, unless that would pass [`Sources::SIZE_LIMIT`].
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> Option<Arc<File>> {
-        let text = text.into();
+        let mut text = text.into();
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
         // The gap gives the end of each file an offset of its own.
         let start = self.files.last().map_or(0, |file| file.span().end + 1);
         if start as usize + text.len() > Self::SIZE_LIMIT {

@@ -3,7 +3,7 @@
 use super::{ConstructorId, DefinitionId, ExprId, PatternId, SectionId, TypeId, TypeVariableId, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::Model;
+use crate::syntax::{Constraint, Model, PartialOrderMode};
 
 /// A variable of patterns, or of types. Each place that binds one makes a new one.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,15 +101,6 @@ pub struct Scheme {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Constraint {
-    Eq,
-    Ord,
-    Set,
-    Complete,
-    Yieldable,
-}
-
 /// A type as an annotation writes it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -175,6 +166,8 @@ pub enum Claim {
     },
     /// `assert b`, as FDR2 has it.
     Boolean(ExprId),
+    /// `assert e :[symmetric]: T`, from a research branch of FDR. It loads, and checking it is an error.
+    Symmetric(ExprId),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -201,11 +194,4 @@ pub struct AssertionOptions {
     pub partial_order: Option<PartialOrderMode>,
     /// Where `:[symmetry reduce]` is written. Its argument is not kept.
     pub symmetry: Option<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PartialOrderMode {
-    Precise,
-    Hybrid,
-    Fast,
 }

@@ -1,8 +1,10 @@
 //! The resolved program: arenas that only grow, so an id stays valid and dropping a deep tree needs no stack.
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
-use super::{Constructor, Definition, Expr, Pattern, Query, Section, Type, Variable};
+use super::load::Environment;
+use super::{Constructor, Definition, Expr, Mentions, Pattern, Query, Section, Type, Variable};
 
 macro_rules! arenas {
     ($($id:ident => $field:ident: $item:ty,)*) => {
@@ -12,6 +14,28 @@ macro_rules! arenas {
             $(pub $field: Vec<$item>,)*
             /// Assertions and prints, in the order written.
             pub queries: Vec<Query>,
+            pub(super) environment: Environment,
+            /// By definition, worked out when first needed.
+            pub(super) mentions: OnceLock<Vec<Mentions>>,
+        }
+
+        /// How much a program held at some moment.
+        #[derive(Clone, Copy)]
+        pub(super) struct Extent {
+            $($field: usize,)*
+            queries: usize,
+        }
+
+        impl Program {
+            pub(super) fn extent(&self) -> Extent {
+                Extent { $($field: self.$field.len(),)* queries: self.queries.len() }
+            }
+
+            /// Forgets all that was added since `extent`.
+            pub(super) fn truncate(&mut self, extent: Extent) {
+                $(self.$field.truncate(extent.$field);)*
+                self.queries.truncate(extent.queries);
+            }
         }
 
         $(

@@ -89,3 +89,20 @@ impl Model {
         Self::LETTERS.iter().find(|entry| entry.1 == letters).map(|entry| entry.0)
     }
 }
+
+/// A class of types, as in `Eq a => ...`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constraint {
+    Eq,
+    Ord,
+    Set,
+    Complete,
+    Yieldable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartialOrderMode {
+    Precise,
+    Hybrid,
+    Fast,
+}

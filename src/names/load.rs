@@ -1,0 +1,115 @@
+//! Loading a script, and adding to one that is loaded.
+
+use super::resolve::{Override, Resolver};
+use super::scope::{Entity, ScopeId, Scopes};
+use super::{Builtin, ExprId, Import, Name, Program};
+use crate::diagnostic::Diagnostic;
+use crate::source::Sources;
+use crate::syntax::tree::Tree;
+use crate::syntax::{self, Loader, NoFiles, Script};
+
+/// What a program keeps so that more can be resolved in its top-level scope.
+#[derive(Clone, Debug)]
+pub(super) struct Environment {
+    /// Still needed for the modules in it, of which later text may make instances.
+    tree: Tree,
+    scopes: Scopes,
+    top: ScopeId,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        let mut scopes = Scopes::default();
+        let top = scopes.add(None, String::new());
+        Environment { tree: Tree::default(), scopes, top }
+    }
+}
+
+/// Parses and resolves a script. Each override is a name and an expression that replaces the constant of that name.
+pub fn load(
+    script: Script,
+    loader: &dyn Loader,
+    overrides: &[(String, String)],
+) -> (Sources, Result<Program, Vec<Diagnostic>>) {
+    let (mut sources, mut program) = (Sources::default(), Program::default());
+    let result = program.add_script(&mut sources, script, loader, overrides);
+    (sources, result.map(|()| program))
+}
+
+/// Loads a script that includes nothing. Messages call it `script.csp`.
+pub fn load_text(text: &str) -> (Sources, Result<Program, Vec<Diagnostic>>) {
+    load(Script::Text { name: "script.csp", text }, &NoFiles, &[])
+}
+
+impl Program {
+    /// Resolves an expression in the top-level scope. Messages call its text `name`. An error changes nothing.
+    pub fn add_expression(&mut self, sources: &mut Sources, name: &str, text: &str) -> Result<ExprId, Vec<Diagnostic>> {
+        self.extend(|program, Environment { tree, scopes, top }| {
+            let node = syntax::parse_expression(tree, sources, name, text)?;
+            Resolver::new(tree, sources, program, scopes, *top).expression(node)
+        })
+    }
+
+    /// Adds declarations, which may hide earlier ones from whatever is added after them. An error changes nothing.
+    pub fn add_declarations(
+        &mut self,
+        sources: &mut Sources,
+        script: Script,
+        loader: &dyn Loader,
+    ) -> Result<(), Vec<Diagnostic>> {
+        self.add_script(sources, script, loader, &[])
+    }
+
+    fn add_script(
+        &mut self,
+        sources: &mut Sources,
+        script: Script,
+        loader: &dyn Loader,
+        overrides: &[(String, String)],
+    ) -> Result<(), Vec<Diagnostic>> {
+        self.extend(|program, Environment { tree, scopes, top }| {
+            let declarations = syntax::parse_script(tree, sources, script, loader)?;
+            let mut replacements = Vec::new();
+            for (name, text) in overrides {
+                let value = syntax::parse_expression(tree, sources, &format!("-D {name}"), text)?;
+                replacements.push(Override { name, value });
+            }
+            let scope = scopes.add(Some(*top), String::new());
+            Resolver::new(tree, sources, program, scopes, scope).script(&declarations, &replacements)?;
+            *top = scope;
+            Ok(())
+        })
+    }
+
+    /// After a failure the environment keeps some syntax and scopes, but nothing leads to them.
+    fn extend<T>(
+        &mut self,
+        add: impl FnOnce(&mut Program, &mut Environment) -> Result<T, Vec<Diagnostic>>,
+    ) -> Result<T, Vec<Diagnostic>> {
+        let (extent, mut environment) = (self.extent(), std::mem::take(&mut self.environment));
+        let result = add(self, &mut environment).inspect_err(|_| self.truncate(extent));
+        self.environment = environment;
+        self.mentions.take();
+        result
+    }
+
+    /// What a name, which may be qualified, means at the top level.
+    pub fn lookup(&self, name: &str) -> Option<Name> {
+        match self.environment.scopes.find(self.environment.top, name) {
+            Ok(Entity::Value(value)) => Some(value),
+            Ok(Entity::Module(_)) => None,
+            Err(_) => Builtin::named(name).filter(|builtin| builtin.import() == Import::None).map(Name::Builtin),
+        }
+    }
+
+    /// Every name that [`Program::lookup`] knows, sorted.
+    pub fn names_in_scope(&self) -> Vec<String> {
+        let builtins = Builtin::ALL.iter().map(|builtin| builtin.name().to_owned());
+        let mut names = self.environment.scopes.value_names(self.environment.top);
+        names.extend(builtins);
+        names.retain(|name| self.lookup(name).is_some());
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}

@@ -1,0 +1,92 @@
+//! Resolves type annotations. A name that is not a type's is a type variable.
+
+use super::{Resolver, push};
+use crate::names::scope::Entity;
+use crate::names::*;
+use crate::source::Span;
+use crate::syntax::tree::{self, Identifier, TypeKind, TypeNodeId};
+
+impl Resolver<'_> {
+    pub(super) fn annotate(&mut self, name: &Identifier, written: &tree::Scheme, span: Span) {
+        let scheme = Some(self.scheme(written, span));
+        match self.bound_here(&name.text).map(|binding| binding.entity) {
+            Some(Entity::Value(Name::Definition(id))) => self.program.definitions[id.index()].annotation = scheme,
+            Some(Entity::Value(Name::Constructor(id))) => self.program.constructors[id.index()].annotation = scheme,
+            _ => self.fail(name.span, format!("`{}` has a type annotation but no definition beside it", name.text)),
+        }
+    }
+
+    fn scheme(&mut self, written: &tree::Scheme, span: Span) -> Scheme {
+        let (mark, first) = (self.type_variables.mark(), self.program.type_variables.len() as u32);
+        let body = self.type_of(written.body);
+        let mut constraints = Vec::new();
+        for (constraint, name) in &written.constraints {
+            match self.type_variables.get_since(mark, &name.text) {
+                Some(variable) => constraints.push((*constraint, variable)),
+                None => self
+                    .fail(name.span, format!("`{}` is not a type variable that this annotation introduces", name.text)),
+            }
+        }
+        self.type_variables.restore(mark);
+        let variables = (first..self.program.type_variables.len() as u32).map(TypeVariableId).collect();
+        Scheme { variables, constraints, body, span }
+    }
+
+    fn type_of(&mut self, id: TypeNodeId) -> TypeId {
+        let node = &self.tree[id];
+        self.nested(node.span, |this| this.type_kind(&node.kind)).unwrap_or(TypeId(u32::MAX))
+    }
+
+    fn types_of(&mut self, ids: &[TypeNodeId]) -> Vec<TypeId> {
+        ids.iter().map(|&id| self.type_of(id)).collect()
+    }
+
+    fn type_kind(&mut self, kind: &TypeKind) -> TypeId {
+        let resolved = match *kind {
+            TypeKind::Name(ref name) => self.named_type(name),
+            TypeKind::Set(element) => Type::Set(self.type_of(element)),
+            TypeKind::Sequence(element) => Type::Sequence(self.type_of(element)),
+            TypeKind::Tuple(ref items) if items.len() == 1 => return self.type_of(items[0]),
+            TypeKind::Tuple(ref items) => Type::Tuple(self.types_of(items)),
+            TypeKind::Map(key, value) => Type::Map(self.type_of(key), self.type_of(value)),
+            TypeKind::Function(ref arguments, result) => Type::Function(self.types_of(arguments), self.type_of(result)),
+            TypeKind::Dot(left, right) => Type::Dot(self.type_of(left), self.type_of(right)),
+            TypeKind::Dotable(field, result) => Type::Dotable(self.type_of(field), self.type_of(result)),
+            TypeKind::Extendable(field, result) => Type::Extendable(self.type_of(field), self.type_of(result)),
+        };
+        TypeId(push(&mut self.program.types, resolved))
+    }
+
+    fn named_type(&mut self, name: &Identifier) -> Type {
+        match (self.scopes.find(self.context.scope, &name.text), &*name.text) {
+            (Ok(Entity::Value(Name::Definition(id))), _) if self.is_type(id) => Type::Named(id),
+            (_, "Int") => Type::Int,
+            (_, "Bool") => Type::Bool,
+            (_, "Char") => Type::Char,
+            (_, "Event") => Type::Event,
+            (_, "Proc") => Type::Proc,
+            _ => {
+                if name.is_qualified() {
+                    self.fail(name.span, format!("`{}` is not a type", name.text));
+                }
+                Type::Variable(self.type_variable(name))
+            }
+        }
+    }
+
+    fn is_type(&self, id: DefinitionId) -> bool {
+        matches!(
+            self.program[id].kind,
+            DefinitionKind::Datatype(_) | DefinitionKind::Subtype(_) | DefinitionKind::Nametype(_)
+        )
+    }
+
+    fn type_variable(&mut self, name: &Identifier) -> TypeVariableId {
+        self.type_variables.get(&name.text).unwrap_or_else(|| {
+            let variable = Variable { name: name.text.to_string(), span: name.span };
+            let id = TypeVariableId(push(&mut self.program.type_variables, variable));
+            self.type_variables.push(name.text.clone(), id);
+            id
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Resolves assertions and print statements.
+
+use super::Resolver;
+use crate::diagnostic::Diagnostic;
+use crate::names::*;
+use crate::source::Span;
+use crate::syntax::tree::{self, Attribute, AttributeKind, DeclarationId, DeclarationKind, NodeId};
+
+impl Resolver<'_> {
+    pub(super) fn query(&mut self, id: DeclarationId) {
+        let tree::Declaration { kind, span } = &self.tree[id];
+        let query = match kind {
+            DeclarationKind::Assertion(assertion) => Query::Assertion(self.assertion(assertion, *span)),
+            DeclarationKind::Print(text, parsed) => {
+                let expr = parsed.clone().map_err(|error| *error).and_then(|node| self.printed(node));
+                Query::Print(Print { span: *span, text: text.clone(), expr })
+            }
+            _ => unreachable!("only assertions and prints are queries"),
+        };
+        self.program.queries.push(query);
+    }
+
+    /// A faulty print statement leaves nothing in the program, and does not stop it from loading.
+    fn printed(&mut self, node: NodeId) -> Result<ExprId, Diagnostic> {
+        let (errors, extent) = (self.errors.len(), self.program.extent());
+        let id = self.expr(node);
+        if self.errors.len() == errors || self.size > SIZE_LIMIT {
+            return Ok(id);
+        }
+        self.program.truncate(extent);
+        Err(self.errors.split_off(errors).swap_remove(0))
+    }
+
+    fn assertion(&mut self, written: &tree::Assertion, span: Span) -> Assertion {
+        let subject = self.expr(written.subject);
+        let claim = match (written.refinement, &written.property) {
+            (Some((model, right)), _) => {
+                Claim::Refinement { specification: subject, model, implementation: self.expr(right) }
+            }
+            (None, Some(property)) => self.property(subject, property),
+            (None, None) => Claim::Boolean(subject),
+        };
+        let mut options = AssertionOptions::default();
+        for option in &written.options {
+            match option.kind {
+                AttributeKind::TauPriority => options.tau_priority = Some(self.expr(option.arguments[0])),
+                AttributeKind::PartialOrder => options.partial_order = Some(option.mode),
+                _ => options.symmetry = Some(option.span),
+            }
+        }
+        Assertion { span, negated: written.negated, claim, options }
+    }
+
+    fn property(&mut self, process: ExprId, written: &Attribute) -> Claim {
+        let property = match (written.kind, &self.exprs(&written.arguments)[..]) {
+            (AttributeKind::DeadlockFree, _) => Property::DeadlockFree,
+            (AttributeKind::DivergenceFree, _) => Property::DivergenceFree,
+            (AttributeKind::Deterministic, _) => Property::Deterministic,
+            (AttributeKind::TimelockFree, _) => Property::TimelockFree,
+            (AttributeKind::ZenoFree, _) => Property::ZenoFree,
+            (AttributeKind::HasTrace, &[trace]) => Property::HasTrace(trace),
+            (AttributeKind::BoundedResponse, &[triggers, responses, bound]) => {
+                Property::BoundedResponse { triggers, responses, bound }
+            }
+            (AttributeKind::Symmetric, _) => return Claim::Symmetric(process),
+            _ => unreachable!("the parser has checked the property and its arguments"),
+        };
+        Claim::Property { process, property, model: written.model }
+    }
+}

@@ -1,0 +1,151 @@
+//! Copies the syntax tree into a [`Program`], resolving names on the way.
+//!
+//! Declarations are mutually recursive, so a scope is handled in two passes: `declare` gives every name an id and leaves
+//! tasks, which `define` then carries out. An instance is one more pass over its module's syntax.
+
+mod annotation;
+mod assertion;
+mod declare;
+mod define;
+mod expression;
+mod lookup;
+mod module;
+mod pattern;
+mod process;
+
+use hashbrown::HashMap;
+
+use super::scope::{Binding, Context, Mark, ModuleId, ScopeId, Scopes, Shadows};
+use super::{DefinitionId, ExprId, NESTING_LIMIT, Program, SIZE_LIMIT, TypeVariableId};
+use crate::diagnostic::{self, Diagnostic};
+use crate::source::{Sources, Span};
+use crate::syntax::tree::{DeclarationId, NodeId, Tree};
+
+/// A `-D NAME=EXPR`, parsed.
+pub struct Override<'a> {
+    pub name: &'a str,
+    pub value: NodeId,
+}
+
+pub struct Resolver<'a> {
+    tree: &'a Tree,
+    sources: &'a Sources,
+    program: &'a mut Program,
+    scopes: &'a mut Scopes,
+    context: Context,
+    locals: Shadows<Binding>,
+    /// Where the local names that may not be bound twice begin.
+    group: Mark,
+    type_variables: Shadows<TypeVariableId>,
+    overrides: HashMap<DefinitionId, NodeId>,
+    /// Parameterised modules that may turn out to have no instance.
+    parameterised: Vec<ModuleId>,
+    depth: usize,
+    /// How many steps have been taken, which instances can make far more than the script has characters.
+    size: usize,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(
+        tree: &'a Tree,
+        sources: &'a Sources,
+        program: &'a mut Program,
+        scopes: &'a mut Scopes,
+        scope: ScopeId,
+    ) -> Self {
+        Resolver {
+            tree,
+            sources,
+            program,
+            scopes,
+            context: Context { scope, ..Context::default() },
+            locals: Shadows::default(),
+            group: Mark::default(),
+            type_variables: Shadows::default(),
+            overrides: HashMap::new(),
+            parameterised: Vec::new(),
+            depth: 0,
+            size: 0,
+            errors: Vec::new(),
+        }
+    }
+
+    pub fn script(mut self, declarations: &[DeclarationId], overrides: &[Override]) -> Result<(), Vec<Diagnostic>> {
+        let mut tasks = Vec::new();
+        self.declare_all(declarations, &mut tasks);
+        self.declare_templates(&mut tasks);
+        let mut tasks = self.declare_bindings(tasks);
+        overrides.iter().for_each(|replacement| self.replace(replacement, &mut tasks));
+        self.define_all(tasks);
+        self.finish(())
+    }
+
+    pub fn expression(mut self, node: NodeId) -> Result<ExprId, Vec<Diagnostic>> {
+        let id = self.expr(node);
+        self.finish(id)
+    }
+
+    fn finish<T>(self, result: T) -> Result<T, Vec<Diagnostic>> {
+        if self.errors.is_empty() { Ok(result) } else { Err(diagnostic::in_order(self.errors)) }
+    }
+
+    fn fail(&mut self, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(message).at(span));
+    }
+
+    /// Once the size limit has cut declarations out, further errors would mislead.
+    fn report(&mut self, error: Diagnostic) {
+        if self.size <= SIZE_LIMIT && self.errors.last() != Some(&error) {
+            self.errors.push(error);
+        }
+    }
+
+    /// Counts `cost` against the size limit, and says whether it fitted.
+    fn spend(&mut self, cost: usize, span: Span) -> bool {
+        if self.size + cost > SIZE_LIMIT {
+            self.fail(span, format!("the script, with its instances, has more than {SIZE_LIMIT} parts"));
+        }
+        self.size += cost;
+        self.size <= SIZE_LIMIT
+    }
+
+    /// Takes one step down the tree, unless that would pass a limit.
+    fn nested<T>(&mut self, span: Span, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth == NESTING_LIMIT {
+            let error = Diagnostic::error(format!("this is nested more than {NESTING_LIMIT} deep"));
+            self.report(error.at(Span::new(span.start, span.start)).note("split it into several definitions"));
+            self.size = SIZE_LIMIT + 1;
+        }
+        if !self.spend(1, span) {
+            return None;
+        }
+        self.depth += 1;
+        let result = super::with_stack(|| step(self));
+        self.depth -= 1;
+        Some(result)
+    }
+
+    /// Runs `step` with a fresh group of local names, which ends with it.
+    fn scoped<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.locals.mark();
+        let outer = std::mem::replace(&mut self.group, mark);
+        let result = step(self);
+        self.locals.restore(mark);
+        self.group = outer;
+        result
+    }
+
+    fn within<T>(&mut self, context: Context, step: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let result = step(self);
+        self.context = outer;
+        result
+    }
+}
+
+/// Appends to an arena and gives the index.
+fn push<T>(arena: &mut Vec<T>, item: T) -> u32 {
+    arena.push(item);
+    arena.len() as u32 - 1
+}

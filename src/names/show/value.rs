@@ -1,0 +1,110 @@
+//! Prints literals, names, arithmetic and collections.
+
+use super::{Printer, Surroundings};
+use crate::names::*;
+use crate::syntax::{self, Level};
+
+impl Printer<'_, '_> {
+    pub(super) fn literal(&mut self, literal: &Literal) -> &mut Self {
+        match literal {
+            Literal::Int(number) => self.opening(&number.to_string()),
+            Literal::Bool(truth) => self.text(&truth.to_string()),
+            Literal::Char(character) => self.quoted('\'', &character.to_string()),
+            Literal::String(text) => self.quoted('"', text),
+        }
+    }
+
+    fn quoted(&mut self, quote: char, text: &str) -> &mut Self {
+        self.out.push(quote);
+        for character in text.chars() {
+            match character {
+                '\n' => self.out.push_str("\\n"),
+                '\r' => self.out.push_str("\\r"),
+                '\t' => self.out.push_str("\\t"),
+                _ if character == quote || character == '\\' => self.out.extend(['\\', character]),
+                _ => self.out.push(character),
+            }
+        }
+        self.out.push(quote);
+        self
+    }
+
+    pub(super) fn name(&mut self, name: Name, around: Surroundings) -> &mut Self {
+        let replacement = if self.free.contains(&name) { (self.substitute)(name) } else { None };
+        let Some(text) = replacement else { return self.text(self.program.name(name)) };
+        let alone = around.left.is_none() && around.right.is_none();
+        // Dot is associative, so a dotted value may join a run of dots.
+        let fits = |level| around.left.max(around.right) <= Some(level);
+        if alone || syntax::level_of(&text).is_some_and(fits) {
+            self.opening(&text)
+        } else {
+            self.text("(").text(&text).text(")")
+        }
+    }
+
+    pub(super) fn unary(&mut self, operator: UnaryOperator, operand: ExprId, around: Surroundings) -> &mut Self {
+        let symbol = match operator {
+            UnaryOperator::Negate => "-",
+            UnaryOperator::Not => "not ",
+            UnaryOperator::Length => "#",
+        };
+        self.opening(symbol).expr(operand, around.after(operator.level()))
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        operator: BinaryOperator,
+        left: ExprId,
+        right: ExprId,
+        around: Surroundings,
+    ) -> &mut Self {
+        use BinaryOperator::*;
+        let symbol = match operator {
+            Add => " + ",
+            Subtract => " - ",
+            Multiply => " * ",
+            Divide => " / ",
+            Modulo => " % ",
+            Concatenate => " ^ ",
+            Equal => " == ",
+            NotEqual => " != ",
+            Less => " < ",
+            LessOrEqual => " <= ",
+            Greater => " > ",
+            GreaterOrEqual => " >= ",
+            And => " and ",
+            Or => " or ",
+        };
+        self.infix(left, symbol, right, operator.level(), around)
+    }
+
+    pub(super) fn collection(&mut self, kind: Collection, head: &Head, statements: &[Statement]) -> &mut Self {
+        let in_sequence = kind == Collection::Sequence;
+        let inside = Surroundings { in_sequence, ..Surroundings::default() };
+        self.text(if in_sequence { "<" } else { "{" });
+        match head {
+            Head::Items(items) => self.list(items, inside),
+            Head::Range(low, high) => self.expr(*low, inside).text("..").list(high.as_slice(), inside),
+        };
+        self.comprehension(statements, inside).text(if in_sequence { ">" } else { "}" })
+    }
+
+    pub(super) fn comprehension(&mut self, statements: &[Statement], around: Surroundings) -> &mut Self {
+        self.text(if statements.is_empty() { "" } else { " | " }).statements(statements, around)
+    }
+
+    pub(super) fn statements(&mut self, statements: &[Statement], around: Surroundings) -> &mut Self {
+        self.separated(statements, ", ", |this, statement| {
+            match *statement {
+                Statement::Generator(pattern, source) => {
+                    this.pattern(pattern, Level::Open).text(" <- ").expr(source, around)
+                }
+                Statement::Guard(condition) => this.expr(condition, around),
+            };
+        })
+    }
+
+    pub(super) fn pairs(&mut self, pairs: &[(ExprId, ExprId)], arrow: &str) -> &mut Self {
+        self.separated(pairs, ", ", |this, &(left, right)| _ = this.enclosed(left).text(arrow).enclosed(right))
+    }
+}

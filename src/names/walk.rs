@@ -1,0 +1,228 @@
+//! One description of what each construct is made of, and the analyses of free names that rest on it.
+
+use hashbrown::HashSet;
+use indexmap::IndexSet;
+
+use super::*;
+
+/// Something directly inside an expression, a definition or a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Expr(ExprId),
+    Pattern(PatternId),
+    /// The place that binds a variable.
+    Binder(VariableId),
+    /// One of a `let`'s definitions.
+    Definition(DefinitionId),
+}
+
+/// A list of parts, in the order written.
+#[derive(Default)]
+struct Parts(Vec<Part>);
+
+impl Parts {
+    fn exprs<'e>(&mut self, ids: impl IntoIterator<Item = &'e ExprId>) -> &mut Self {
+        self.0.extend(ids.into_iter().map(|&id| Part::Expr(id)));
+        self
+    }
+
+    fn patterns<'p>(&mut self, ids: impl IntoIterator<Item = &'p PatternId>) -> &mut Self {
+        self.0.extend(ids.into_iter().map(|&id| Part::Pattern(id)));
+        self
+    }
+
+    fn add(&mut self, parts: impl IntoIterator<Item = Part>) -> &mut Self {
+        self.0.extend(parts);
+        self
+    }
+
+    fn statements(&mut self, statements: &[Statement]) -> &mut Self {
+        statements.iter().fold(self, |parts, statement| match statement {
+            Statement::Generator(pattern, source) => parts.patterns([pattern]).exprs([source]),
+            Statement::Guard(condition) => parts.exprs([condition]),
+        })
+    }
+
+    fn pairs(&mut self, pairs: &[(ExprId, ExprId)]) -> &mut Self {
+        self.exprs(pairs.iter().flat_map(|(left, right)| [left, right]))
+    }
+
+    fn links(&mut self, links: &Pairs) -> &mut Self {
+        self.pairs(&links.pairs).statements(&links.statements)
+    }
+
+    fn prefix(&mut self, prefix: &Prefix) -> &mut Self {
+        let parts = prefix.fields.iter().fold(self.exprs([&prefix.event]), |parts, field| match field {
+            Field::Output(value) => parts.exprs([value]),
+            Field::Input(pattern, set) | Field::Nondeterministic(pattern, set) => parts.patterns([pattern]).exprs(set),
+        });
+        parts.add(prefix.timer.map(Part::Binder)).exprs(&prefix.delay).exprs([&prefix.then])
+    }
+
+    fn operator(&mut self, operator: &ProcessOperator) -> &mut Self {
+        use ProcessOperator::*;
+        match operator {
+            Sequential | SlidingChoice | Interrupt => self,
+            Timeout(delay) | TimedInterrupt(delay) => self.exprs([delay]),
+            SynchronisingChoice(set) | SynchronisingInterrupt(set) | Exception(set) | Parallel(set) => {
+                self.exprs([set])
+            }
+            Alphabetised(left, right) => self.exprs([left, right]),
+            Linked(links) => self.links(links),
+        }
+    }
+
+    fn replicated(&mut self, operator: &ReplicatedOperator, statements: &[Statement]) -> &mut Self {
+        use ReplicatedOperator::*;
+        match operator {
+            Chain(_) | Sequential => self.statements(statements),
+            SynchronisingChoice(set) | Parallel(set) => self.exprs([set]).statements(statements),
+            Alphabetised(alphabet) => self.statements(statements).exprs([alphabet]),
+            Linked(links) => self.links(links).statements(statements),
+        }
+    }
+
+    fn of_expr(&mut self, kind: &ExprKind) -> &mut Self {
+        use ExprKind::*;
+        match kind {
+            Literal(_) | Name(_) => self,
+            Unary(_, operand) => self.exprs([operand]),
+            Binary(_, left, right) | Guard(left, right) | Hide(left, right) | Project(left, right) => {
+                self.exprs([left, right])
+            }
+            Dot(items) | Tuple(items) | Chain(_, items) => self.exprs(items),
+            Apply(function, arguments) => self.exprs([function]).exprs(arguments),
+            Lambda(patterns, body) => self.patterns(patterns).exprs([body]),
+            If { condition, then, otherwise } => self.exprs([condition, then, otherwise]),
+            Let(definitions, body) => self.add(definitions.iter().map(|&id| Part::Definition(id))).exprs([body]),
+            Collection { head: Head::Items(items), statements, .. } | Productions { items, statements } => {
+                self.exprs(items).statements(statements)
+            }
+            Collection { head: Head::Range(low, high), statements, .. } => {
+                self.exprs([low]).exprs(high).statements(statements)
+            }
+            Map(entries) => self.pairs(entries),
+            Prefix(prefix) => self.prefix(prefix),
+            Compose(operator, left, right) => self.exprs([left]).operator(operator).exprs([right]),
+            Rename(process, pairs) => self.exprs([process]).links(pairs),
+            Replicated { operator, statements, body } => self.replicated(operator, statements).exprs([body]),
+        }
+    }
+
+    fn of_pattern(&mut self, kind: &PatternKind) -> &mut Self {
+        use PatternKind::*;
+        match kind {
+            Wildcard | Literal(_) | Constructor(_) => self,
+            Variable(variable) => self.add([Part::Binder(*variable)]),
+            Tuple(items) | Sequence(items) | Dot(items) => self.patterns(items),
+            Concatenation { front, middle, back } => self.patterns(front).patterns([middle]).patterns(back),
+            Set(element) => self.patterns(element),
+            Both(left, right) => self.patterns([left, right]),
+        }
+    }
+
+    fn of_definition(&mut self, kind: &DefinitionKind) -> &mut Self {
+        use DefinitionKind::*;
+        match kind {
+            Part { .. } | Datatype(_) | Parameter => self,
+            Value(value) | Nametype(value) => self.exprs([value]),
+            Pattern(pattern, value) => self.patterns([pattern]).exprs([value]),
+            Subtype(clauses) => self.exprs(clauses.iter().flat_map(|clause| &clause.fields)),
+            Function(clauses) => clauses
+                .iter()
+                .fold(self, |parts, clause| parts.patterns(clause.groups.iter().flatten()).exprs([&clause.body])),
+        }
+    }
+}
+
+impl Program {
+    /// What lies directly inside `whole`, in the order written.
+    pub fn parts(&self, whole: Part) -> Vec<Part> {
+        let mut parts = Parts::default();
+        match whole {
+            Part::Expr(id) => parts.of_expr(&self[id].kind),
+            Part::Pattern(id) => parts.of_pattern(&self[id].kind),
+            Part::Definition(id) => parts.of_definition(&self[id].kind),
+            Part::Binder(_) => &mut parts,
+        };
+        parts.0
+    }
+
+    /// Visits `root` and all that is inside it, in the order written, skipping the inside of a part that `visit` declines.
+    pub fn walk(&self, root: Part, mut visit: impl FnMut(Part) -> bool) {
+        let mut pending = vec![root];
+        while let Some(part) = pending.pop() {
+            if visit(part) {
+                pending.extend(self.parts(part).into_iter().rev());
+            }
+        }
+    }
+
+    /// The expressions directly inside an expression, the bodies of a `let`'s definitions among them.
+    pub fn children(&self, id: ExprId) -> Vec<ExprId> {
+        let mut children = Vec::new();
+        self.walk(Part::Expr(id), |part| match part {
+            Part::Expr(child) if child != id => {
+                children.push(child);
+                false
+            }
+            _ => !matches!(part, Part::Pattern(_)),
+        });
+        children
+    }
+
+    /// The names that an expression uses and does not itself bind, in the order of their first use.
+    pub fn free_names(&self, id: ExprId) -> Vec<Name> {
+        self.free_in(Part::Expr(id))
+    }
+
+    /// A prefix in a `Timed` section counts as using the section's duration, and a `Part` as using its whole.
+    fn free_in(&self, root: Part) -> Vec<Name> {
+        let (mut used, mut bound) = (IndexSet::new(), HashSet::new());
+        self.walk(root, |part| {
+            match part {
+                Part::Expr(id) => used.extend(self.name_used_by(id)),
+                Part::Binder(variable) => bound.extend([Name::Variable(variable)]),
+                Part::Definition(id) => {
+                    bound.insert(Name::Definition(id));
+                    used.extend(self.whole_of(id).map(Name::Definition));
+                }
+                Part::Pattern(_) => {}
+            }
+            true
+        });
+        used.into_iter().filter(|name| !bound.contains(name)).collect()
+    }
+
+    fn name_used_by(&self, id: ExprId) -> Option<Name> {
+        match self[id].kind {
+            ExprKind::Name(name) => Some(name),
+            ExprKind::Prefix(_) => self[self[id].section?].duration.map(Name::Definition),
+            _ => None,
+        }
+    }
+
+    pub(super) fn whole_of(&self, id: DefinitionId) -> Option<DefinitionId> {
+        match self[id].kind {
+            DefinitionKind::Part { whole, .. } => Some(whole),
+            _ => None,
+        }
+    }
+
+    /// The variables on which an expression's value depends, directly or through local definitions. Sorted.
+    pub fn free_variables(&self, id: ExprId) -> Vec<VariableId> {
+        let mut names: IndexSet<Name> = self.free_names(id).into_iter().collect();
+        let mut variables = Vec::new();
+        let mut next = 0;
+        while let Some(&name) = names.get_index(next) {
+            match name {
+                Name::Variable(variable) => variables.push(variable),
+                Name::Definition(id) if self[id].local => names.extend(self.free_in(Part::Definition(id))),
+                _ => {}
+            }
+            next += 1;
+        }
+        variables.sort_unstable();
+        variables
+    }
+}

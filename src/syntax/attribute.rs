@@ -1,0 +1,147 @@
+//! The `:[...]` parts of an assertion: the property that it claims, and its options.
+
+use super::builder::Builder;
+use super::token::{Lexeme, Token};
+use super::tree::{Assertion, DeclarationKind, NodeId, NodeKind};
+use super::{Model, PartialOrderMode};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeKind {
+    DeadlockFree,
+    DivergenceFree,
+    Deterministic,
+    HasTrace,
+    TimelockFree,
+    ZenoFree,
+    BoundedResponse,
+    Symmetric,
+    TauPriority,
+    PartialOrder,
+    SymmetryReduce,
+}
+
+const SPELLINGS: [(&str, AttributeKind); 13] = [
+    ("deadlock free", AttributeKind::DeadlockFree),
+    ("divergence free", AttributeKind::DivergenceFree),
+    ("livelock free", AttributeKind::DivergenceFree),
+    ("deterministic", AttributeKind::Deterministic),
+    ("has trace", AttributeKind::HasTrace),
+    ("timelock free", AttributeKind::TimelockFree),
+    ("zeno free", AttributeKind::ZenoFree),
+    ("bounded response", AttributeKind::BoundedResponse),
+    ("symmetric", AttributeKind::Symmetric),
+    ("tau priority over", AttributeKind::TauPriority),
+    ("tau priority", AttributeKind::TauPriority),
+    ("partial order reduce", AttributeKind::PartialOrder),
+    ("symmetry reduce", AttributeKind::SymmetryReduce),
+];
+
+impl AttributeKind {
+    /// The kind of a whole `:[...]` token.
+    pub(super) fn read(token: &str) -> Option<AttributeKind> {
+        let words = split(token).0;
+        SPELLINGS.iter().find(|spelling| spelling.0 == words).map(|spelling| spelling.1)
+    }
+
+    pub(super) fn needs_argument(self) -> bool {
+        matches!(self, Self::HasTrace | Self::BoundedResponse | Self::TauPriority | Self::Symmetric)
+    }
+
+    fn is_option(self) -> bool {
+        matches!(self, Self::TauPriority | Self::PartialOrder | Self::SymmetryReduce)
+    }
+
+    fn takes_model(self) -> bool {
+        matches!(self, Self::DeadlockFree | Self::DivergenceFree | Self::Deterministic | Self::HasTrace)
+    }
+}
+
+/// The words of a `:[...]` token with single spaces between them, and what its inner brackets hold.
+fn split(token: &str) -> (String, Option<&str>) {
+    let inside = token[2..].trim_end_matches(':').strip_suffix(']').unwrap_or_default();
+    let (words, inner) = inside.split_once('[').map_or((inside, None), |(words, inner)| (words, Some(inner)));
+    let words: Vec<_> = words.split(|c: char| c == '-' || c.is_whitespace()).filter(|word| !word.is_empty()).collect();
+    (words.join(" "), inner.map(|inner| inner.trim().trim_end_matches(']').trim()))
+}
+
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub kind: AttributeKind,
+    pub model: Option<Model>,
+    pub mode: PartialOrderMode,
+    /// As many as the kind needs. The tuple of a bounded response is taken apart.
+    pub arguments: Vec<NodeId>,
+    pub span: Span,
+}
+
+impl Builder<'_> {
+    pub fn attribute(&mut self, head: Lexeme, arguments: Vec<NodeId>) -> Option<Attribute> {
+        self.read_attribute(head, arguments).map_err(|error| self.errors.push(error.at(head.span))).ok()
+    }
+
+    fn read_attribute(&self, head: Lexeme, arguments: Vec<NodeId>) -> Result<Attribute, Diagnostic> {
+        let (words, inner) = split(self.sources.snippet(head.span));
+        let Token::Attribute(Some(kind)) = head.token else {
+            let known = SPELLINGS.iter().map(|spelling| spelling.0);
+            let nearest = known.min_by_key(|known| strsim::osa_distance(known, &words)).unwrap_or_default();
+            let error = Diagnostic::error(format!("`{words}` is not a property or an option"));
+            return Err(error.note(format!("the nearest is `:[{nearest}]`")));
+        };
+        let arguments = self.attribute_arguments(kind, arguments);
+        let arguments = arguments.map_err(|needed| Diagnostic::error(format!("`{words}` takes {needed}")))?;
+        let mut attribute =
+            Attribute { kind, model: None, mode: PartialOrderMode::Precise, arguments, span: head.span };
+        match (kind, inner) {
+            (_, None) | (AttributeKind::PartialOrder, Some("precise")) => {}
+            (AttributeKind::PartialOrder, Some("hybrid")) => attribute.mode = PartialOrderMode::Hybrid,
+            (AttributeKind::PartialOrder, Some("fast")) => attribute.mode = PartialOrderMode::Fast,
+            (_, Some(inner)) => {
+                let model = Model::from_letters(inner).filter(|_| kind.takes_model());
+                let refusal = || Diagnostic::error(format!("`{words}` cannot be followed by `[{inner}]`"));
+                attribute.model = Some(model.ok_or_else(refusal)?);
+            }
+        }
+        Ok(attribute)
+    }
+
+    fn attribute_arguments(&self, kind: AttributeKind, written: Vec<NodeId>) -> Result<Vec<NodeId>, &'static str> {
+        let only = if let [only] = written[..] { Some(&self.tree[only].kind) } else { None };
+        match (kind, only) {
+            (AttributeKind::BoundedResponse, Some(NodeKind::Tuple(parts))) if parts.len() == 3 => Ok(parts.clone()),
+            (AttributeKind::BoundedResponse, _) => Err("a triple `(triggers, responses, bound)`"),
+            (AttributeKind::HasTrace, None) => Err("one sequence of events"),
+            (AttributeKind::TauPriority, None) => Err("one set of events"),
+            (AttributeKind::Symmetric, _) if written.is_empty() => Err("one datatype or more"),
+            _ if kind.needs_argument() || kind == AttributeKind::SymmetryReduce || written.is_empty() => Ok(written),
+            _ => Err("no argument"),
+        }
+    }
+
+    pub fn assertion(
+        &mut self,
+        negated: bool,
+        subject: NodeId,
+        refinement: Option<(Lexeme, NodeId)>,
+        attributes: Vec<Option<Attribute>>,
+    ) -> DeclarationKind {
+        let refinement = refinement.map(|(symbol, implementation)| {
+            let letters = self.sources.snippet(symbol.span).trim_matches(['[', '=']);
+            (Model::from_letters(letters).expect("the lexer knows the same models"), implementation)
+        });
+        let mut assertion = Assertion { negated, subject, refinement, property: None, options: Vec::new() };
+        for attribute in attributes.into_iter().map_while(|attribute| attribute) {
+            let has_claim = assertion.refinement.is_some() || assertion.property.is_some();
+            let repeated = assertion.options.iter().any(|option| option.kind == attribute.kind);
+            match (attribute.kind.is_option(), has_claim) {
+                (false, false) => assertion.property = Some(attribute),
+                (false, true) => self.fail(attribute.span, "an assertion can make only one claim"),
+                (true, false) => self.fail(attribute.span, "an option must follow a refinement or a property"),
+                (true, true) if repeated => self.fail(attribute.span, "this option is given twice"),
+                (true, true) => assertion.options.push(attribute),
+            }
+        }
+        DeclarationKind::Assertion(assertion)
+    }
+}

@@ -1,0 +1,168 @@
+//! Runs the generated parser, and starts it again after an error so that several can be reported at once.
+
+use lalrpop_util::ParseError;
+
+use super::builder::Builder;
+use super::layout::Layout;
+use super::token::{Gap, Lexeme, Token};
+use super::tree::{DeclarationId, NodeId, NodeKind, Root, Tree};
+use super::{Level, Loader, Script, error, scanner};
+use crate::diagnostic::{self, Diagnostic, ERROR_LIMIT};
+use crate::source::{Sources, Span};
+
+// The generator repeats the grammar's imports in each of its modules, whether they are used there or not.
+lalrpop_util::lalrpop_mod!(
+    #[allow(unused_imports, clippy::all)]
+    grammar,
+    "/cspm.rs"
+);
+
+/// Adds a script, with all that it includes, to `tree`.
+pub fn parse_script(
+    tree: &mut Tree,
+    sources: &mut Sources,
+    script: Script,
+    loader: &dyn Loader,
+) -> Result<Vec<DeclarationId>, Vec<Diagnostic>> {
+    let (lexemes, whole) = scanner::scan_script(sources, script, loader)?;
+    match parse(tree, sources, lexemes, Token::StartScript, whole).map_err(|failure| failure.errors)? {
+        Root::Script(declarations) => Ok(declarations),
+        Root::Expression(_) => unreachable!("the first token asked for a script"),
+    }
+}
+
+/// Adds an expression to `tree`. Messages call its text `name`.
+pub fn parse_expression(
+    tree: &mut Tree,
+    sources: &mut Sources,
+    name: &str,
+    text: &str,
+) -> Result<NodeId, Vec<Diagnostic>> {
+    let file = scanner::add_file(sources, name, text).map_err(|error| vec![error])?;
+    parse_span(tree, sources, file.span())
+}
+
+pub(super) fn parse_span(tree: &mut Tree, sources: &Sources, span: Span) -> Result<NodeId, Vec<Diagnostic>> {
+    let lexemes = scanner::scan(sources.snippet(span), span.start);
+    match parse(tree, sources, lexemes, Token::StartExpression, span).map_err(|failure| failure.errors)? {
+        Root::Expression(id) => Ok(id),
+        Root::Script(_) => unreachable!("the first token asked for an expression"),
+    }
+}
+
+/// Parses a script without looking at what its names mean.
+pub fn check(script: Script, loader: &dyn Loader) -> (Sources, Vec<Diagnostic>) {
+    let mut sources = Sources::default();
+    let errors = parse_script(&mut Tree::default(), &mut sources, script, loader).err();
+    (sources, errors.unwrap_or_default())
+}
+
+/// How tightly some text holds together, if it is an operand or a run of dots.
+pub fn level_of(text: &str) -> Option<Level> {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Some(Level::Operand);
+    }
+    let mut tree = Tree::default();
+    let root = parse_expression(&mut tree, &mut Sources::default(), "", text).ok()?;
+    match tree[root].kind {
+        _ if tree[root].bracketed => Some(Level::Operand),
+        NodeKind::Prefix(..) | NodeKind::Infix(..) | NodeKind::Chain(..) => None,
+        NodeKind::Dot(_) => Some(Level::Dot),
+        _ => Some(Level::Operand),
+    }
+}
+
+/// What a piece of typed text is, or is closest to being.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Expression,
+    Declarations,
+    /// More text could make it right.
+    Unfinished,
+}
+
+pub fn classify(text: &str) -> Input {
+    let mut sources = Sources::default();
+    let Some(file) = sources.add("", text) else { return Input::Declarations };
+    let lexemes = scanner::scan(file.text(), 0);
+    let attempt = |start| parse(&mut Tree::default(), &sources, lexemes.clone(), start, file.span()).err();
+    match (attempt(Token::StartScript), attempt(Token::StartExpression)) {
+        (None, _) => Input::Declarations,
+        (_, None) => Input::Expression,
+        _ if lexemes.first().is_some_and(|first| first.token == Token::Include) => Input::Declarations,
+        (_, Some(Failure { progress: Progress::Complete, .. })) => Input::Expression,
+        (Some(script), Some(expression)) if script.progress.max(expression.progress) == Progress::End => {
+            Input::Unfinished
+        }
+        (Some(script), Some(expression)) if script.progress > expression.progress => Input::Declarations,
+        _ => Input::Expression,
+    }
+}
+
+pub fn is_unfinished(text: &str) -> bool {
+    classify(text) == Input::Unfinished
+}
+
+/// How far the parser came before it first stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    Offset(u32),
+    /// The text ended too soon.
+    End,
+    /// The grammar was satisfied, though some other rule was not.
+    Complete,
+}
+
+struct Failure {
+    errors: Vec<Diagnostic>,
+    progress: Progress,
+}
+
+fn parse(
+    tree: &mut Tree,
+    sources: &Sources,
+    mut lexemes: Vec<Lexeme>,
+    start: Token,
+    whole: Span,
+) -> Result<Root, Failure> {
+    if start == Token::StartExpression {
+        lexemes.iter_mut().for_each(|lexeme| lexeme.gap = Gap::SameLine);
+    }
+    let start = Lexeme { token: start, gap: Gap::SameLine, span: Span::new(whole.start, whole.start) };
+    let first_node = tree.nodes.len();
+    let mut layout = Layout::new(lexemes, start);
+    let mut builder = Builder { tree, sources, errors: Vec::new() };
+    let outcome = run(&mut builder, &mut layout, start);
+    let mut errors = std::mem::take(&mut builder.errors);
+    let (first_error, progress) = match outcome {
+        Ok(root) => {
+            errors.extend(builder.claim_rest(first_node));
+            if errors.is_empty() {
+                return Ok(root);
+            }
+            return Err(Failure { errors: diagnostic::in_order(errors), progress: Progress::Complete });
+        }
+        Err(stop) => stop,
+    };
+    // What the actions would say of a script with gaps in it cannot be trusted, so only syntax errors are added.
+    errors.push(first_error);
+    while errors.len() <= ERROR_LIMIT && layout.recover() {
+        errors.extend(run(&mut builder, &mut layout, start).err().map(|stop| stop.0));
+    }
+    builder.claim_rest(first_node);
+    Err(Failure { errors: diagnostic::in_order(errors), progress })
+}
+
+fn run(builder: &mut Builder, layout: &mut Layout, start: Lexeme) -> Result<Root, (Diagnostic, Progress)> {
+    let tokens = std::iter::once(start).chain(&mut *layout).map(|lexeme| (lexeme.span.start, lexeme, lexeme.span.end));
+    let (found, expected) = match grammar::StartParser::new().parse(builder, tokens) {
+        Ok(root) => return Ok(root),
+        Err(ParseError::UnrecognizedToken { token, expected }) => (Some(token.1), expected),
+        Err(ParseError::UnrecognizedEof { expected, .. }) => (None, expected),
+        Err(other) => unreachable!("neither the tokens nor the actions can fail: {other:?}"),
+    };
+    let is_open_comment = |found: &Lexeme| builder.sources.snippet(found.span).starts_with("{-");
+    let stop = found.filter(|found| !is_open_comment(found));
+    let progress = stop.map_or(Progress::End, |found| Progress::Offset(found.span.start));
+    Err((error::unexpected(builder.sources, layout, found, &expected), progress))
+}
