@@ -1,0 +1,63 @@
+//! `BUFFER`, `WEAK_BUFFER` and `SIGNAL_BUFFER`: queues that take the first event of a pair and later give the second.
+
+use hashbrown::HashSet;
+
+use crate::eval::code::{Invocation, Origin};
+use crate::eval::error::{Fallible, Fault};
+use crate::eval::store::Closure;
+use crate::eval::value::{Items, Value};
+use crate::eval::{Evaluator, Offer, TermId};
+
+impl Evaluator {
+    /// The arguments are the capacity, the signals for full and for empty if there are any, and the pairs.
+    pub(super) fn buffer(&mut self, invocation: Invocation, arguments: &[Value]) -> Fallible<TermId> {
+        let [capacity, signals @ .., pairs] = arguments else { unreachable!("a buffer has two arguments or more") };
+        let capacity = self.as_int(capacity)?;
+        if capacity < 1 {
+            return Err(Fault::script(format!("a buffer needs at least one place, but this one has {capacity}")));
+        }
+        let mut events = self.event_pairs(pairs)?.into_flattened();
+        for signal in signals {
+            events.push(self.as_event(signal)?);
+        }
+        let mut seen = HashSet::new();
+        if let Some(repeated) = events.into_iter().find(|&event| !seen.insert(event)) {
+            return Err(Fault::script(format!("{} has more than one use in this buffer", self.event_name(repeated))));
+        }
+        let code = self.code(Origin::Buffer(invocation));
+        self.suspend_with(code, arguments.iter().cloned().chain([Value::sequence(Items::new())]))
+    }
+
+    pub(in crate::eval) fn buffer_offers(
+        &mut self,
+        closure: &Closure,
+        named: Invocation,
+        out: &mut Vec<Offer>,
+    ) -> Fallible<()> {
+        let mut words = self.inputs(closure);
+        let inputs: Vec<Value> = words.iter().map(|&word| self.value(word)).collect();
+        let [Value::Int(capacity), signals @ .., pairs, Value::Sequence(held, _)] = &inputs[..] else {
+            unreachable!("a buffer is made with a capacity and a sequence")
+        };
+        let held = &held.items[..];
+        let mut moves: Vec<(Value, Vec<Value>)> = Vec::new();
+        if (held.len() as i64) < *capacity {
+            moves.extend(self.as_pairs(pairs)?.into_iter().map(|[input, output]| (input, [held, &[output]].concat())));
+        } else {
+            moves.extend(signals.first().map(|full| (full.clone(), held.to_vec())));
+        }
+        match held.split_first() {
+            Some((output, rest)) => moves.push((output.clone(), rest.to_vec())),
+            None => moves.extend(signals.get(1).map(|empty| (empty.clone(), Vec::new()))),
+        }
+        for (event, held) in moves {
+            words[inputs.len() - 1] = self.word(&Value::sequence(held));
+            out.push(Offer {
+                event: self.as_event(&event)?,
+                next: self.suspend(closure.code, &words),
+                prefix: named.site,
+            });
+        }
+        Ok(())
+    }
+}

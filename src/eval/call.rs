@@ -1,0 +1,224 @@
+//! Frames and calls. Code that yields a process is not run when it is called: the call itself is the term.
+
+use super::code::{Body, CodeId, Frame, Node, Origin, Slot, Yield};
+use super::error::{Fallible, Fault, RECURSION_LIMIT};
+use super::store::{Closure, Word, Words};
+use super::term::{Elapsed, Term};
+use super::thunk::Task;
+use super::value::{Items, Row, Value};
+use super::{Evaluator, TermId, deep};
+
+impl Evaluator {
+    #[inline]
+    pub(super) fn slot(&self, slot: Slot) -> &Value {
+        &self.stack[self.base + slot as usize]
+    }
+
+    #[inline]
+    pub(super) fn set_slot(&mut self, slot: Slot, value: Value) {
+        self.stack[self.base + slot as usize] = value;
+    }
+
+    pub(super) fn force_slot(&mut self, slot: Slot) -> Fallible<Value> {
+        match self.slot(slot).clone() {
+            delayed @ (Value::Thunk(_) | Value::Failed(_)) => {
+                self.force(&delayed).inspect(|value| self.set_slot(slot, value.clone()))
+            }
+            value => Ok(value),
+        }
+    }
+
+    /// Makes a frame for a delayed part, from the values of the slots that it reads, and gives its base.
+    pub(super) fn push_frame(&mut self, frame: &Frame, values: impl IntoIterator<Item = Value>) -> usize {
+        let base = self.stack.len();
+        self.stack.resize_with(base + frame.size as usize, || Value::UNSET);
+        for (slot, value) in frame.read.iter().zip(values) {
+            self.stack[base + *slot as usize] = value;
+        }
+        base
+    }
+
+    /// Works in the frame that starts at `base`, and then discards it.
+    #[inline]
+    pub(super) fn in_frame<T>(&mut self, base: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.base, base);
+        let result = work(self);
+        self.stack.truncate(base);
+        self.base = outer;
+        result
+    }
+
+    /// Does work that may recurse without end.
+    #[inline]
+    pub(super) fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        if self.depth >= RECURSION_LIMIT {
+            return Err(Fault::too_deep());
+        }
+        self.spend(1, "a recursion")?;
+        self.depth += 1;
+        let result = deep(|| work(self));
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs the first clause that matches the inputs, which lie on the stack from `base`.
+    #[inline]
+    pub(super) fn enter<T, R>(
+        &mut self,
+        code: CodeId,
+        base: usize,
+        body: &Body<T>,
+        run: impl FnOnce(&mut Self, &T) -> Fallible<R>,
+    ) -> Fallible<R> {
+        self.stack.resize_with(base + body.frame_size as usize, || Value::UNSET);
+        self.in_frame(base, |this| {
+            let result = this.nested(|this| {
+                let result = this.select_clause(code, body)?;
+                run(this, result)
+            });
+            result.map_err(|fault| this.blame(fault, code))
+        })
+    }
+
+    #[inline]
+    fn select_clause<'a, T>(&mut self, code: CodeId, body: &'a Body<T>) -> Fallible<&'a T> {
+        'clauses: for clause in &body.clauses {
+            for (slot, pattern) in &clause.patterns {
+                if !self.matches(pattern, self.slot(*slot).clone())? {
+                    continue 'clauses;
+                }
+            }
+            return Ok(&clause.result);
+        }
+        Err(self.no_clause(code))
+    }
+
+    #[cold]
+    fn no_clause(&self, code: CodeId) -> Fault {
+        let call = self.brief_call(code, &self.stack[self.base..]);
+        match self.codes[code].origin {
+            Origin::Definition(id) => Fault::script(format!("no clause of `{}` matches {call}", self.program[id].name)),
+            _ => Fault::script(format!("the arguments do not match the patterns in {call}")),
+        }
+    }
+
+    #[cold]
+    fn blame(&self, mut fault: Fault, code: CodeId) -> Fault {
+        if fault.wants_caller() && matches!(self.codes[code].origin, Origin::Definition(_)) {
+            fault.add_caller(self.brief_call(code, &self.stack[self.base..]));
+        }
+        fault
+    }
+
+    #[inline(never)]
+    pub(super) fn call(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<Value> {
+        let (base, body) = (self.stack.len(), self.body(code));
+        for input in inputs {
+            let value = self.delay(input);
+            self.stack.push(value);
+        }
+        self.enter(code, base, &body, Self::eval)
+    }
+
+    pub(super) fn call_with(&mut self, code: CodeId, inputs: impl IntoIterator<Item = Value>) -> Fallible<Value> {
+        let (base, body) = (self.stack.len(), self.body(code));
+        self.stack.extend(inputs);
+        self.enter(code, base, &body, Self::eval)
+    }
+
+    /// Puts the inputs of a closure on the stack, and gives the base of the frame that they begin.
+    #[inline]
+    pub(super) fn push_inputs(&mut self, closure: &Closure) -> usize {
+        let base = self.stack.len();
+        for word in self.inputs(closure) {
+            self.stack.push(self.value(word));
+        }
+        base
+    }
+
+    pub(super) fn evaluate_closed(&mut self, origin: Origin) -> Fallible<Value> {
+        let code = self.code(origin);
+        self.call_with(code, []).map_err(|fault| fault.at(self.code_span(code)))
+    }
+
+    /// A definition with no inputs, perhaps still delayed.
+    pub(super) fn global(&mut self, code: CodeId) -> Value {
+        self.codes[code].constant.get_or_insert_with(|| Task::Definition(code, Items::new()).into()).clone()
+    }
+
+    #[inline]
+    pub(super) fn force_global(&mut self, code: CodeId) -> Fallible<Value> {
+        match &self.codes[code].constant {
+            None | Some(Value::Thunk(_)) => self.compute_global(code),
+            Some(value) => Ok(value.clone()),
+        }
+    }
+
+    #[inline(never)]
+    fn compute_global(&mut self, code: CodeId) -> Fallible<Value> {
+        let delayed = self.global(code);
+        self.force(&delayed).inspect(|value| self.codes[code].constant = Some(value.clone()))
+    }
+
+    #[inline(never)]
+    pub(super) fn shared(&mut self, code: CodeId, captured: &[Node]) -> Fallible<Value> {
+        let words = self.input_words(captured)?;
+        let (closure, values) = (self.closure(code, &words), words.iter().map(|&word| self.value(word)).collect());
+        let delayed = self.shared.entry(closure).or_insert_with(|| Task::Definition(code, values).into()).clone();
+        self.force(&delayed)
+    }
+
+    #[inline]
+    fn input_words(&mut self, inputs: &[Node]) -> Fallible<Words> {
+        let mut words = Words::new();
+        for input in inputs {
+            let value = self.attempt(input)?;
+            words.push(self.settled_word(value).map_err(|fault| fault.at(input.span))?);
+        }
+        Ok(words)
+    }
+
+    #[inline(never)]
+    pub(super) fn run_suspend(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<TermId> {
+        let words = self.input_words(inputs)?;
+        Ok(self.suspend(code, &words))
+    }
+
+    pub(super) fn suspend_with(&mut self, code: CodeId, inputs: impl IntoIterator<Item = Value>) -> Fallible<TermId> {
+        let words = inputs.into_iter().map(|input| self.settled_word(input)).collect::<Fallible<Words>>()?;
+        Ok(self.suspend(code, &words))
+    }
+
+    #[inline]
+    pub(super) fn suspend(&mut self, code: CodeId, inputs: &[Word]) -> TermId {
+        let closure = self.closure(code, inputs);
+        self.intern(match self.codes[code].yields {
+            Yield::Menu(tock) => Term::Menu(closure, tock),
+            Yield::TimedMenu(tock) => Term::TimedMenu(closure, Elapsed::Exactly(0), tock),
+            Yield::Call | Yield::Value => Term::Call(closure),
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn run_apply(&mut self, function: &Node, arguments: &[Node]) -> Fallible<Value> {
+        let function = self.eval(function)?;
+        let arguments: Items = arguments.iter().map(|argument| self.delay(argument)).collect();
+        self.apply(&function, arguments)
+    }
+
+    /// Gives a function one group of arguments.
+    pub(super) fn apply(&mut self, function: &Value, arguments: Items) -> Fallible<Value> {
+        let Value::Function(row, code, given) = function else { return Err(self.mismatch("a function", function)) };
+        let groups = &self.codes[*code].groups[usize::from(*given)..];
+        if groups[0] != arguments.len() {
+            let (name, wanted, found) = (self.brief(function), groups[0], arguments.len());
+            return Err(Fault::script(format!("{name} takes {wanted} arguments, but was given {found}")));
+        }
+        let inputs = row.items.iter().cloned().chain(arguments);
+        match self.codes[*code].yields {
+            _ if groups.len() > 1 => Ok(Value::Function(Row::new(inputs.collect::<Items>()), *code, given + 1)),
+            Yield::Value => self.call_with(*code, inputs),
+            _ => self.suspend_with(*code, inputs).map(Value::Process),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The bodies of definitions, lambdas and the other kinds of code.
+
+use super::Compiler;
+use super::capture::{Local, binders};
+use crate::eval::code::{
+    Bindings, Body, Clause, Gathered, Gathering, Head, Many, Node, Op, Origin, Pattern, Process, Product, Slot,
+};
+use crate::eval::value::Value;
+use crate::eval::{deep, set};
+use crate::names::{DefinitionId, DefinitionKind, ExprId, ExprKind, Name, Part, PatternId, PatternKind, SubtypeClause};
+use crate::source::Span;
+
+impl Compiler<'_> {
+    pub(super) fn body(&mut self, origin: Origin) -> Body<Node> {
+        let program = self.program;
+        let slots = |count: Slot, span: Span| (0..count).map(|slot| Node { op: Op::Slot(slot), span }).collect();
+        let result = match origin {
+            Origin::Definition(id) => match &program[id].kind {
+                DefinitionKind::Function(_) => return self.function(id, Self::expression),
+                _ => self.value_definition(id),
+            },
+            Origin::Lambda(expr) => {
+                let ExprKind::Lambda(patterns, body) = &program[expr].kind else { unreachable!("not a lambda") };
+                let clause = self.clause(patterns, *body, Self::expression);
+                return Body { frame_size: self.frame_size, clauses: Box::new([clause]) };
+            }
+            Origin::Expression(expr) => self.expression(expr),
+            Origin::Type(expr) => self.type_expression(expr),
+            Origin::Builtin(invocation) => {
+                let span = program[invocation.site].span;
+                Node { op: Op::Builtin(invocation.into(), slots(self.next_slot, span)), span }
+            }
+            Origin::Loop(invocation) => {
+                let span = program[invocation.site].span;
+                let again = Node { op: Op::Suspend(self.evaluator.code(origin), slots(1, span)), span };
+                let operands = Box::new([Node { op: Op::Slot(0), span }, again]);
+                Node { op: Op::Process(Process::Many(Many::Sequence, None, Box::new([]), operands).into()), span }
+            }
+            Origin::Menu(_) | Origin::Chosen(_) | Origin::Buffer(_) => unreachable!("a menu has no value to compute"),
+        };
+        self.sole(result)
+    }
+
+    /// A body with no patterns.
+    pub(super) fn sole<T>(&self, result: T) -> Body<T> {
+        Body { frame_size: self.frame_size, clauses: Box::new([Clause { patterns: Box::new([]), result }]) }
+    }
+
+    pub(super) fn function<T>(&mut self, id: DefinitionId, result: fn(&mut Self, ExprId) -> T) -> Body<T> {
+        let clauses = match &self.program[id].kind {
+            DefinitionKind::Function(all) => {
+                all.iter().map(|c| self.clause(&c.groups.concat(), c.body, result)).collect()
+            }
+            DefinitionKind::Value(body) => Box::from([self.clause(&[], *body, result)]),
+            _ => unreachable!("only functions and values have clauses"),
+        };
+        Body { frame_size: self.frame_size, clauses }
+    }
+
+    /// The arguments are the last slots in use. One that is just a variable stays where it is.
+    fn clause<T>(&mut self, arguments: &[PatternId], body: ExprId, result: fn(&mut Self, ExprId) -> T) -> Clause<T> {
+        let first = self.next_slot - arguments.len() as Slot;
+        self.scoped(|this| {
+            let mut patterns: Vec<(Slot, Pattern)> = Vec::new();
+            for (&argument, slot) in arguments.iter().zip(first..) {
+                match this.program[argument].kind {
+                    PatternKind::Wildcard => {}
+                    PatternKind::Variable(variable) => _ = this.slots.insert(Name::Variable(variable), slot),
+                    _ => patterns.push((slot, this.pattern(argument))),
+                }
+            }
+            Clause { patterns: patterns.into(), result: result(this, body) }
+        })
+    }
+
+    fn value_definition(&mut self, id: DefinitionId) -> Node {
+        let (program, span) = (self.program, self.program[id].span);
+        let op = match &program[id].kind {
+            DefinitionKind::Value(expr) => return self.expression(*expr),
+            DefinitionKind::Nametype(expr) => return self.type_expression(*expr),
+            DefinitionKind::Pattern(pattern, expr) => {
+                let (value, compiled) = (self.delayed(*expr), self.pattern(*pattern));
+                let slots =
+                    binders(program, Part::Pattern(*pattern)).into_iter().map(|v| self.slots[&Name::Variable(v)]);
+                return Node {
+                    op: Op::Destructure((compiled, value).into(), slots.collect()),
+                    span: program[*pattern].span,
+                };
+            }
+            DefinitionKind::Part { whole, variable } => {
+                let DefinitionKind::Pattern(pattern, _) = program[*whole].kind else { unreachable!("not a whole") };
+                let index = binders(program, Part::Pattern(pattern)).partition_point(|other| other < variable);
+                Op::Select(self.definition(*whole, span).into(), index)
+            }
+            DefinitionKind::Datatype(constructors) => {
+                let dots = &self.evaluator.dots;
+                Op::Constant(set::beginning_with(dots, constructors.iter().map(|&id| dots.root(id)).collect()))
+            }
+            DefinitionKind::Subtype(clauses) => {
+                let head = Head::Items(clauses.iter().map(|clause| self.subtype_clause(clause)).collect());
+                Op::Set(Gathering { of: Gathered::Sets, statements: Box::new([]), head }.into())
+            }
+            DefinitionKind::Parameter => Op::Fail("a module's parameter has a value only in an instance".into()),
+            DefinitionKind::Function(_) => unreachable!("a function is not a value definition"),
+        };
+        Node { op, span }
+    }
+
+    fn subtype_clause(&mut self, clause: &SubtypeClause) -> Node {
+        let fields = clause.fields.iter().map(|&field| self.type_expression(field)).collect();
+        Node { op: Op::Product(Product::Clause(clause.constructor), fields), span: clause.span }
+    }
+
+    /// In a type, a tuple or a dot of sets stands for their product.
+    fn type_expression(&mut self, expr: ExprId) -> Node {
+        let (product, factors) = match &self.program[expr].kind {
+            ExprKind::Tuple(factors) => (Product::Tuples, factors),
+            ExprKind::Dot(factors) => (Product::Dotted, factors),
+            _ => return self.expression(expr),
+        };
+        self.node(expr, |this| {
+            Op::Product(product, factors.iter().map(|&f| deep(|| this.type_expression(f))).collect())
+        })
+    }
+
+    /// Gives a slot to each bound definition of a `let` that its body needs, after those that it uses.
+    pub(super) fn bindings(&mut self, definitions: &[DefinitionId], body: ExprId) -> Bindings {
+        let mut analysis = self.evaluator.analysis();
+        let used = analysis.reach(definitions, body).1;
+        let mut bound: Vec<_> = used.into_iter().map(|id| (id, analysis.local(id))).filter(|d| d.1.bound).collect();
+        bound.sort_by_key(|definition| definition.1.rank);
+        let bind = |(id, local): (DefinitionId, Local)| {
+            let value = self.delay(&local.captures, |this| this.value_definition(id));
+            (self.bind(Name::Definition(id)), value)
+        };
+        bound.into_iter().map(bind).collect()
+    }
+
+    pub(super) fn constant(&self, value: Value, expr: ExprId) -> Node {
+        Node { op: Op::Constant(value), span: self.program[expr].span }
+    }
+}

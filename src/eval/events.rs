@@ -1,0 +1,183 @@
+//! Events, and the sets of them that operators hold.
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+use super::error::{Fallible, Fault, Result};
+use super::set::{self, Operation, Size};
+use super::term::Priority;
+use super::value::Value;
+use super::{Evaluator, IndexSet};
+use crate::event::Event;
+use crate::names::ConstructorId;
+use crate::source::Span;
+
+/// A set with no more members than this is searched afresh each time, which costs less than room for the answers.
+const SEARCHED_SIZE: u64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EventSet(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SetList(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PriorityId(u32);
+
+struct Entry {
+    /// The set as it was first written.
+    value: Value,
+    span: Option<Span>,
+    size: Size,
+    /// Two bits for each event: whether it has been asked about, and the answer.
+    answers: Vec<u64>,
+    members: Option<Rc<[Event]>>,
+}
+
+#[derive(Default)]
+pub struct EventSets {
+    entries: Vec<Entry>,
+    /// A small set is here both as written and as listed, so that equal ones get the same id.
+    ids: HashMap<Value, EventSet>,
+    lists: IndexSet<Rc<[EventSet]>>,
+    priorities: IndexSet<Rc<Priority>>,
+}
+
+impl Evaluator {
+    #[inline]
+    pub(super) fn as_event(&mut self, value: &Value) -> Fallible<Event> {
+        match value.as_dot() {
+            Some(id) if self.dots[id].known_event().is_declared() => Ok(self.dots[id].known_event()),
+            _ => self.as_new_event(value),
+        }
+    }
+
+    fn as_new_event(&mut self, value: &Value) -> Fallible<Event> {
+        let on_channel = |id: &_| self.dots[*id].head.is_some_and(|head| self.program[head].datatype.is_none());
+        match value.as_dot().filter(on_channel) {
+            Some(id) if self.dots[id].complete => Ok(self.dots.event(id)),
+            Some(_) => Err(Fault::script(format!("{} is not a whole event: it lacks a field", self.brief(value)))),
+            None => Err(self.mismatch("an event", value)),
+        }
+    }
+
+    pub(super) fn as_event_set(&mut self, value: &Value, span: Option<Span>) -> Fallible<EventSet> {
+        if let Some(id) = self.event_sets.ids.get(value) {
+            return Ok(*id);
+        }
+        let (size, listed) = (self.size(value)?, self.listed_if_small(value.clone())?);
+        let id = self.add_event_set(listed, Entry::new(value.clone(), span, size));
+        self.event_sets.ids.insert(value.clone(), id);
+        Ok(id)
+    }
+
+    fn add_event_set(&mut self, key: Value, entry: Entry) -> EventSet {
+        let EventSets { entries, ids, .. } = &mut self.event_sets;
+        *ids.entry(key).or_insert_with(|| {
+            entries.push(entry);
+            EventSet(entries.len() as u32 - 1)
+        })
+    }
+
+    pub(super) fn event_set_value(&self, set: EventSet) -> &Value {
+        &self.event_sets.entries[set.0 as usize].value
+    }
+
+    /// False for an event that no script declares.
+    #[inline]
+    pub fn contains(&mut self, set: EventSet, event: Event) -> Result<bool> {
+        let answers = &self.event_sets.entries[set.0 as usize].answers;
+        match answers.get(event.index() / 32).map_or(0, |word| word >> (event.index() % 32 * 2) & 3) {
+            0 => self.look_up(set, event),
+            answer => Ok(answer == 3),
+        }
+    }
+
+    fn look_up(&mut self, set: EventSet, event: Event) -> Result<bool> {
+        let member = Value::Dot(self.dots.of_event(event));
+        let answer = event.is_declared() && self.on_event_set(set, |this, value| this.is_member(&member, value))?;
+        let Entry { answers, size, .. } = &mut self.event_sets.entries[set.0 as usize];
+        let word = event.index() / 32;
+        if word < 64 || !size.is_at_most(SEARCHED_SIZE) {
+            answers.resize(answers.len().max(word + 1), 0);
+            answers[word] |= (1 | u64::from(answer) << 1) << (event.index() % 32 * 2);
+        }
+        Ok(answer)
+    }
+
+    /// Works on the value of a set, and places any error where the set was written.
+    fn on_event_set<T>(&mut self, set: EventSet, work: impl FnOnce(&mut Self, &Value) -> Fallible<T>) -> Result<T> {
+        let Entry { value, span, .. } = &self.event_sets.entries[set.0 as usize];
+        let (value, span) = (value.clone(), *span);
+        work(self, &value).map_err(|fault| span.into_iter().fold(fault, Fault::at).into())
+    }
+
+    /// The events in the script's order. An infinite set is an error.
+    pub fn members(&mut self, set: EventSet) -> Result<Rc<[Event]>> {
+        if let Some(members) = &self.event_sets.entries[set.0 as usize].members {
+            return Ok(members.clone());
+        }
+        let members = self.on_event_set(set, Self::list_events)?;
+        Ok(self.event_sets.entries[set.0 as usize].members.insert(members.into()).clone())
+    }
+
+    pub(super) fn list_events(&mut self, set: &Value) -> Fallible<Vec<Event>> {
+        self.ordered(set)?.map(|member| self.as_event(&member)).collect()
+    }
+
+    /// The size, if it is finite and known without listing the set.
+    pub fn size_hint(&self, set: EventSet) -> Option<usize> {
+        match self.event_sets.entries[set.0 as usize].size {
+            Size::Finite(size) if size < u64::MAX => size.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn union(&mut self, left: EventSet, right: EventSet) -> Result<EventSet> {
+        let entries = &self.event_sets.entries;
+        let (other, span) = (entries[right.0 as usize].value.clone(), entries[left.0 as usize].span);
+        let span = span.or(entries[right.0 as usize].span);
+        self.on_event_set(left, |this, value| {
+            let union = this.combine(Operation::Union, value, &other)?;
+            this.as_event_set(&union, span)
+        })
+    }
+
+    /// The set of those events that a script can name.
+    pub fn set_of(&mut self, events: &[Event]) -> EventSet {
+        let declared = events.iter().filter(|event| event.is_declared());
+        let value = set::of(declared.map(|&event| Value::Dot(self.dots.of_event(event))).collect());
+        let size = self.size(&value).unwrap_or(Size::Unknown);
+        self.add_event_set(value.clone(), Entry::new(value, None, size))
+    }
+
+    pub(super) fn set_list(&mut self, sets: Vec<EventSet>) -> SetList {
+        SetList(self.event_sets.lists.insert_full(sets.into()).0 as u32)
+    }
+
+    pub fn sets(&self, list: SetList) -> Rc<[EventSet]> {
+        self.event_sets.lists[list.0 as usize].clone()
+    }
+
+    pub fn priority(&self, id: PriorityId) -> Rc<Priority> {
+        self.event_sets.priorities[id.0 as usize].clone()
+    }
+
+    pub fn intern_priority(&mut self, priority: Priority) -> PriorityId {
+        PriorityId(self.event_sets.priorities.insert_full(priority.into()).0 as u32)
+    }
+
+    /// The channel named `tock` at the top level, if there is one and it has no fields.
+    pub fn tock(&mut self) -> Option<Event> {
+        let is_tock = |&id: &ConstructorId| self.program[id].name == "tock" && self.program[id].fields.is_empty();
+        let channel = self.program.channels().filter(is_tock).last()?;
+        Some(self.dots.event(self.dots.root(channel)))
+    }
+}
+
+impl Entry {
+    fn new(value: Value, span: Option<Span>, size: Size) -> Entry {
+        Entry { value, span, size, answers: Vec::new(), members: None }
+    }
+}

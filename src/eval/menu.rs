@@ -1,0 +1,179 @@
+//! Listing the offers of a menu.
+
+use super::code::{Branch, Node, Origin, Prefix, Step};
+use super::dot::DotId;
+use super::error::{Fallible, Fault, Result};
+use super::gather::Order;
+use super::store::Closure;
+use super::term::{Elapsed, Operator, Term};
+use super::value::Value;
+use super::{Evaluator, TermId, deep};
+use crate::event::Event;
+use crate::names::{ExprId, ExprKind};
+use crate::source::Span;
+
+/// A prefix with more fields than this checks the stack at each of them.
+const SHALLOW_FIELDS: usize = 16;
+
+/// An event that a menu can perform, with what follows it and the prefix that offers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub event: Event,
+    pub next: TermId,
+    pub prefix: ExprId,
+}
+
+impl Evaluator {
+    /// Appends the offers of a [`Term::Menu`] or a [`Term::TimedMenu`], in the order written.
+    pub fn offers(&mut self, menu: TermId, out: &mut Vec<Offer>) -> Result<()> {
+        let (closure, elapsed) = match self.term(menu) {
+            Term::Menu(closure, _) => (closure.clone(), None),
+            Term::TimedMenu(closure, elapsed, _) => (closure.clone(), Some(*elapsed)),
+            other => unreachable!("{other:?} is not a menu"),
+        };
+        let before = out.len();
+        self.list_offers(&closure, elapsed, out).map_err(|fault| {
+            out.truncate(before);
+            fault.at(self.code_span(closure.code)).into()
+        })
+    }
+
+    fn list_offers(&mut self, closure: &Closure, elapsed: Option<Elapsed>, out: &mut Vec<Offer>) -> Fallible<()> {
+        if let Origin::Buffer(invocation) = self.codes[closure.code].origin {
+            return self.buffer_offers(closure, invocation, out);
+        }
+        let (body, base) = (self.menu(closure.code), self.push_inputs(closure));
+        match elapsed {
+            Some(Elapsed::Exactly(units)) => self.stack.push(Value::Int(units)),
+            Some(Elapsed::AtLeast(units)) => self.stack.push(Value::AtLeast(self.timed_prefix(closure), units)),
+            None => {}
+        }
+        self.enter(closure.code, base, &body, |this, branch| this.offer(branch, out))
+    }
+
+    /// The prefix of a [`Term::TimedMenu`].
+    pub fn timed_prefix(&self, closure: &Closure) -> ExprId {
+        match self.codes[closure.code].origin {
+            Origin::Menu(expr) | Origin::Chosen(expr) => expr,
+            other => unreachable!("{other:?} is not a timed prefix"),
+        }
+    }
+
+    /// The name and the place of the `u` in a timed prefix.
+    pub fn timed_variable(&self, prefix: ExprId) -> (String, Span) {
+        let timer = if let ExprKind::Prefix(prefix) = &self.program[prefix].kind { prefix.timer } else { None };
+        let variable = &self.program[timer.expect("a timed prefix has a variable")];
+        (variable.name.clone(), variable.span)
+    }
+
+    fn offer(&mut self, branch: &Branch, out: &mut Vec<Offer>) -> Fallible<()> {
+        match branch {
+            Branch::Stop => Ok(()),
+            Branch::Each(statements, branches) => {
+                let mut all = |this: &mut Self| branches.iter().try_for_each(|branch| this.offer(branch, out));
+                if statements.is_empty() { all(self) } else { self.each(statements, Order::Script, &mut all) }
+            }
+            Branch::If(condition, branches) => {
+                let taken = &branches[usize::from(!self.test(condition)?)];
+                self.offer(taken, out)
+            }
+            Branch::Let(bindings, body) => {
+                self.bind(bindings);
+                self.offer(body, out)
+            }
+            Branch::Deep(inner) => deep(|| self.offer(inner, out)),
+            Branch::Prefix(prefix) => {
+                let start = self.eval_dot(&prefix.event)?;
+                let mut add = |this: &mut Self, whole| this.complete(prefix, whole).map(|offer| out.push(offer));
+                self.fill(&prefix.steps, start, &mut add).map_err(|fault| fault.at(prefix.event.span))
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn eval_dot(&mut self, node: &Node) -> Fallible<DotId> {
+        let value = self.eval(node)?;
+        value.as_dot().ok_or_else(|| self.mismatch("an event or a channel", &value).at(node.span))
+    }
+
+    /// Calls `filled` for each way of taking the steps from `begun`, with their variables bound.
+    #[inline]
+    pub(super) fn fill<F>(&mut self, steps: &[Step], begun: DotId, filled: &mut F) -> Fallible<()>
+    where
+        F: FnMut(&mut Self, DotId) -> Fallible<()>,
+    {
+        match steps {
+            [] => self.spend(1, "the offers of a prefix").and_then(|()| filled(self, begun)),
+            [step, rest @ ..] if rest.len() < SHALLOW_FIELDS => self.take_step(step, rest, begun, filled),
+            [step, rest @ ..] => deep(|| self.take_step(step, rest, begun, filled)),
+        }
+    }
+
+    fn take_step<F>(&mut self, step: &Step, rest: &[Step], begun: DotId, filled: &mut F) -> Fallible<()>
+    where
+        F: FnMut(&mut Self, DotId) -> Fallible<()>,
+    {
+        match step {
+            Step::Output(node) => {
+                let value = self.eval_plain(node)?;
+                let next = self.extend(begun, &value).map_err(|fault| fault.at(node.span))?;
+                self.fill(rest, next, filled)?;
+            }
+            Step::Select(value, span) => {
+                if let Some(next) = self.try_extend(begun, value).map_err(|fault| fault.at(*span))? {
+                    self.fill(rest, next, filled)?;
+                }
+            }
+            Step::Input(pattern, extent, span) => {
+                for (value, next) in self.choices(begun, *extent).map_err(|fault| fault.at(*span))?.iter() {
+                    if self.matches(pattern, value.clone())? {
+                        self.fill(rest, *next, filled)?;
+                    }
+                }
+            }
+            Step::Restricted(pattern, set) => {
+                for member in self.draw(set, Order::Script)? {
+                    let member = self.plain(member)?;
+                    if self.matches(pattern, member.clone())? {
+                        let next = self.extend(begun, &member).map_err(|fault| fault.at(set.span))?;
+                        self.fill(rest, next, filled)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn complete(&mut self, prefix: &Prefix, whole: DotId) -> Fallible<Offer> {
+        let event = self.as_event(&Value::Dot(whole))?;
+        let mut next = self.operand(&prefix.then)?;
+        if prefix.delay.is_some() || prefix.section.is_some() {
+            next = self.after_delays(prefix, whole, next).or_else(|fault| self.failed_process(fault))?;
+        }
+        Ok(Offer { event, next, prefix: prefix.expr })
+    }
+
+    /// Puts `next` after the delay of the prefix, and that after the time that the event itself takes.
+    fn after_delays(&mut self, prefix: &Prefix, event: DotId, mut next: TermId) -> Fallible<TermId> {
+        let tock = prefix.section.as_ref().map(|section| section.0);
+        if let Some(delay) = &prefix.delay {
+            let wait = self.eval_wait(delay, tock)?;
+            next = self.operator(Operator::Sequence, &[wait, next]);
+        }
+        match &prefix.section {
+            None => Ok(next),
+            Some((_, None)) => self.wait(1, next, tock),
+            Some((_, Some(duration))) => {
+                let units = self.duration(duration, event).map_err(|fault: Fault| fault.at(duration.span))?;
+                self.wait(units, next, tock).map_err(|fault| fault.at(duration.span))
+            }
+        }
+    }
+
+    fn duration(&mut self, function: &Node, event: DotId) -> Fallible<i64> {
+        let function = self.eval(function)?;
+        let units = self.apply(&function, smallvec::smallvec![Value::Dot(event)])?;
+        self.as_int(&units)
+    }
+}

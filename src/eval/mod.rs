@@ -1,0 +1,232 @@
+//! The lazy evaluator of CSP_M. Evaluating a process ends in a [`Term`], to which the semantics gives transitions.
+//!
+//! Expressions are compiled to slots when first run. Arguments, local values and the parts of tuples and sequences
+//! are delayed; what a term holds is evaluated, since it identifies a state, but an error there waits to be used.
+
+mod builtin;
+mod call;
+mod code;
+mod compare;
+mod compile;
+mod dot;
+mod error;
+mod events;
+mod field;
+mod gather;
+mod menu;
+mod pattern;
+mod process;
+mod relation;
+mod run;
+mod sequence;
+mod set;
+mod settle;
+mod show;
+mod store;
+pub mod term;
+mod thunk;
+mod value;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use self::code::Origin;
+pub use self::error::{Error, ErrorId, RECURSION_LIMIT, Result};
+use self::error::{Fallible, Fault};
+pub use self::events::{EventSet, PriorityId, SetList};
+pub use self::menu::Offer;
+pub use self::relation::Relation;
+pub use self::store::Closure;
+pub use self::term::{Compression, Elapsed, Operands, Operator, Priority, Term, TermId, Tock};
+use self::value::Value;
+use crate::event::Event;
+use crate::limits::{Limit, Limits};
+use crate::names::{ExprId, Program};
+use crate::source::Span;
+use crate::types::Types;
+
+type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
+/// The number of steps between two polls of the limits.
+const POLL_INTERVAL: u64 = 4096;
+
+/// Runs `work` with room on the stack. Fresh room comes in large pieces, since each costs a system call.
+#[inline]
+fn deep<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 16 << 20, work)
+}
+
+pub struct Evaluator {
+    program: Arc<Program>,
+    types: Arc<Types>,
+    limits: Limits,
+    /// The steps left until the next poll. They have already been taken out of `fuel`.
+    steps: i64,
+    fuel: Option<u64>,
+    /// The frames of the calls in progress. The one in hand starts at `base`.
+    stack: Vec<Value>,
+    base: usize,
+    depth: u32,
+    /// The number of integers that have been drawn from ranges with no end.
+    open_draws: u64,
+    facts: compile::Facts,
+    codes: code::Codes,
+    shared: HashMap<Closure, Value>,
+    store: store::Store,
+    dots: dot::Dots,
+    declarations: field::Declarations,
+    all_events: Option<Value>,
+    event_sets: events::EventSets,
+    relations: relation::Relations,
+    transposes: HashMap<Value, Value>,
+    errors: IndexMap<error::ErrorKey, Error>,
+}
+
+impl Evaluator {
+    pub fn new(program: Arc<Program>, types: Arc<Types>) -> Evaluator {
+        let mut evaluator = Evaluator {
+            program,
+            types,
+            limits: Limits::default(),
+            steps: 0,
+            fuel: None,
+            stack: Vec::new(),
+            base: 0,
+            depth: 0,
+            open_draws: 0,
+            facts: Default::default(),
+            codes: Default::default(),
+            shared: HashMap::new(),
+            store: Default::default(),
+            dots: Default::default(),
+            declarations: Default::default(),
+            all_events: None,
+            event_sets: Default::default(),
+            relations: Default::default(),
+            transposes: HashMap::new(),
+            errors: IndexMap::default(),
+        };
+        evaluator.dots.declare(&evaluator.program);
+        evaluator.intern(Term::Terminated);
+        evaluator
+    }
+
+    /// Goes on with a program that has been appended to. Every id stays valid, and what has been computed is kept.
+    pub fn set_program(&mut self, program: Arc<Program>, types: Arc<Types>) {
+        self.dots.declare(&program);
+        (self.program, self.types, self.all_events) = (program, types, None);
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// Allows about this many more steps before failing with [`Error::Fuel`], and gives what was left before.
+    pub fn set_fuel(&mut self, fuel: Option<u64>) -> Option<u64> {
+        let left = std::mem::replace(&mut self.fuel, fuel).map(|left| left.saturating_add_signed(self.steps));
+        if left.is_some() || fuel.is_some() {
+            self.steps = 0;
+        }
+        left
+    }
+
+    pub fn process(&mut self, expr: ExprId) -> Result<TermId> {
+        self.evaluate(expr, Self::as_process)
+    }
+
+    pub fn event_set(&mut self, expr: ExprId) -> Result<EventSet> {
+        self.evaluate(expr, |this, value| this.as_event_set(value, Some(this.program[expr].span)))
+    }
+
+    pub fn event(&mut self, expr: ExprId) -> Result<Event> {
+        self.evaluate(expr, Self::as_event)
+    }
+
+    /// A sequence of events.
+    pub fn trace(&mut self, expr: ExprId) -> Result<Vec<Event>> {
+        self.evaluate(expr, |this, value| {
+            this.elements(value)?
+                .iter()
+                .map(|event| this.force(event).and_then(|event| this.as_event(&event)))
+                .collect()
+        })
+    }
+
+    pub fn integer(&mut self, expr: ExprId) -> Result<i64> {
+        self.evaluate(expr, |this, value| this.as_int(value))
+    }
+
+    pub fn boolean(&mut self, expr: ExprId) -> Result<bool> {
+        self.evaluate(expr, |this, value| match value {
+            Value::Bool(truth) => Ok(*truth),
+            _ => Err(this.mismatch("true or false", value)),
+        })
+    }
+
+    /// The value as CSP_M. A named process is shown by its definition.
+    pub fn show(&mut self, expr: ExprId) -> Result<String> {
+        self.evaluate(expr, |this, value| match value {
+            Value::Process(term) => Ok(this.definition_text(*term)?),
+            _ => this.full_text(value),
+        })
+    }
+
+    fn evaluate<T>(&mut self, expr: ExprId, read: impl FnOnce(&mut Self, &Value) -> Fallible<T>) -> Result<T> {
+        let result = self.evaluate_closed(Origin::Expression(expr)).and_then(|value| read(self, &value));
+        Ok(result.map_err(|fault| fault.at(self.program[expr].span))?)
+    }
+
+    /// The body of a [`Term::Call`], which may be another call.
+    pub fn unfold(&mut self, call: TermId) -> Result<TermId> {
+        let Term::Call(closure) = self.term(call).clone() else { unreachable!("only a call can be unfolded") };
+        let (body, base) = (self.body(closure.code), self.push_inputs(&closure));
+        let result = self.enter(closure.code, base, &body, Self::eval).and_then(|value| self.as_process(&value));
+        Ok(result.map_err(|fault| fault.at(self.code_span(closure.code)))?)
+    }
+
+    /// Where a call or a menu is defined.
+    pub fn definition_span(&self, term: TermId) -> Option<Span> {
+        match self.term(term) {
+            Term::Call(closure) | Term::Menu(closure, _) | Term::TimedMenu(closure, ..) => {
+                Some(self.code_span(closure.code))
+            }
+            _ => None,
+        }
+    }
+
+    /// Counts steps of work towards making `growing`.
+    #[inline]
+    fn spend(&mut self, steps: usize, growing: &'static str) -> Fallible<()> {
+        self.steps = self.steps.saturating_sub_unsigned(steps as u64);
+        if self.steps < 0 { self.poll(growing) } else { Ok(()) }
+    }
+
+    /// Asks for the time and the room to make this many values.
+    fn reserve(&mut self, values: usize, growing: &'static str) -> Fallible<()> {
+        self.spend(values, growing)?;
+        self.limits.reserve(values.saturating_mul(size_of::<Value>())).map_err(|limit| Fault::limit(limit, growing))
+    }
+
+    #[cold]
+    fn poll(&mut self, growing: &'static str) -> Fallible<()> {
+        let (overdrawn, mut granted) = (std::mem::take(&mut self.steps).unsigned_abs(), POLL_INTERVAL);
+        if let Some(fuel) = &mut self.fuel {
+            let left = std::mem::take(fuel).checked_sub(overdrawn).ok_or(Error::Fuel)?;
+            granted = granted.min(left);
+            *fuel = left - granted;
+        }
+        self.steps = granted as i64;
+        let full = self.store.is_nearly_full() || self.dots.is_nearly_full();
+        if full { Err(Limit::Capacity) } else { self.limits.poll() }.map_err(|limit| Fault::limit(limit, growing))
+    }
+}

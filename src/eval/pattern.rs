@@ -1,0 +1,130 @@
+//! Matching. A value is evaluated only as far as the pattern looks.
+
+use super::code::{DotPart, Nested, Pattern};
+use super::dot::Fields;
+use super::error::Fallible;
+use super::set::Size;
+use super::value::Value;
+use super::{Evaluator, deep};
+use crate::names::ConstructorId;
+
+impl Evaluator {
+    /// Binds the slots of the pattern. If it does not match, some of them may have been bound.
+    #[inline]
+    pub(super) fn matches(&mut self, pattern: &Pattern, value: Value) -> Fallible<bool> {
+        match pattern {
+            Pattern::Any => Ok(true),
+            Pattern::Bind(slot) => {
+                self.set_slot(*slot, value);
+                Ok(true)
+            }
+            Pattern::Literal(literal) => self.equal(&value, literal),
+            Pattern::Nested(nested) => self.matches_nested(nested, &value),
+        }
+    }
+
+    fn matches_nested(&mut self, pattern: &Nested, value: &Value) -> Fallible<bool> {
+        let value = self.force(value)?;
+        deep(|| match (pattern, &value) {
+            (Nested::Tuple(parts), Value::Tuple(row)) => self.all_match(parts, &row.items),
+            (Nested::Tuple(_), _) => Ok(false),
+            (Nested::Sequence(front, rest), _) => self.matches_sequence(front, rest.as_ref(), value),
+            (Nested::Singleton(member), _) => self.matches_singleton(member, &value),
+            (Nested::Dot(parts), _) => self.matches_dot(parts, value),
+            (Nested::Both(first, second), _) => Ok(self.matches(first, value.clone())? && self.matches(second, value)?),
+        })
+    }
+
+    fn all_match(&mut self, patterns: &[Pattern], values: &[Value]) -> Fallible<bool> {
+        for (pattern, value) in patterns.iter().zip(values) {
+            if !self.matches(pattern, value.clone())? {
+                return Ok(false);
+            }
+        }
+        Ok(patterns.len() == values.len())
+    }
+
+    fn matches_sequence(
+        &mut self,
+        front: &[Pattern],
+        rest: Option<&(Pattern, Box<[Pattern]>)>,
+        mut sequence: Value,
+    ) -> Fallible<bool> {
+        for pattern in front {
+            let Some((first, tail)) = self.split_first(&sequence)? else { return Ok(false) };
+            if !self.matches(pattern, first)? {
+                return Ok(false);
+            }
+            sequence = tail;
+        }
+        let Some((middle, back)) = rest else { return Ok(self.split_first(&sequence)?.is_none()) };
+        if back.is_empty() {
+            return self.matches(middle, sequence);
+        }
+        let mut elements = self.elements(&sequence)?;
+        let last = elements.split_off(elements.len().saturating_sub(back.len()));
+        Ok(self.all_match(back, &last)? && self.matches(middle, Value::sequence(elements))?)
+    }
+
+    fn matches_singleton(&mut self, member: &Pattern, set: &Value) -> Fallible<bool> {
+        if !matches!(self.size(set)?, Size::Finite(1) | Size::Unknown) {
+            return Ok(false);
+        }
+        let mut members = self.unordered(set)?;
+        match (members.next(), members.len()) {
+            (Some(only), 0) => self.matches(member, only),
+            _ => Ok(false),
+        }
+    }
+
+    /// Takes components off a stack. A constructor in the pattern puts its own fields there.
+    fn matches_dot(&mut self, parts: &[DotPart], value: Value) -> Fallible<bool> {
+        let mut reversed = Fields::new();
+        match self.as_list(&value) {
+            Some(list) => self.push_fields(list, 0, &mut reversed),
+            None => reversed.push(value),
+        }
+        for (index, part) in parts.iter().enumerate() {
+            let matched = match part {
+                DotPart::Constructor(constructor) => self.take_constructor(*constructor, &mut reversed),
+                DotPart::Components(pattern, _) if index + 1 == parts.len() => self.take(pattern, 0, &mut reversed)?,
+                DotPart::Components(pattern, width) => {
+                    self.expose_head(&mut reversed);
+                    reversed.len() > *width && self.take(pattern, reversed.len() - width, &mut reversed)?
+                }
+            };
+            if !matched {
+                return Ok(false);
+            }
+        }
+        Ok(reversed.is_empty())
+    }
+
+    fn take_constructor(&self, constructor: ConstructorId, reversed: &mut Fields) -> bool {
+        let found = reversed.pop().and_then(|next| next.as_dot()).filter(|&id| self.dots[id].head == Some(constructor));
+        found.inspect(|&id| self.push_fields(id, 0, reversed)).is_some()
+    }
+
+    /// Lets a variable take the constructor of the only component that is left, as FDR2 does.
+    fn expose_head(&self, reversed: &mut Fields) {
+        if let [Value::Dot(id)] = reversed[..]
+            && let Some(head) = self.dots[id].head
+        {
+            reversed.clear();
+            self.push_fields(id, 0, reversed);
+            reversed.push(Value::Dot(self.dots.root(head)));
+        }
+    }
+
+    /// Matches the components above the lowest `kept`.
+    fn take(&mut self, pattern: &Pattern, kept: usize, reversed: &mut Fields) -> Fallible<bool> {
+        let taken = &mut reversed[kept..];
+        if taken.is_empty() {
+            return Ok(false);
+        }
+        taken.reverse();
+        let value = self.join(taken)?;
+        reversed.truncate(kept);
+        self.matches(pattern, value)
+    }
+}

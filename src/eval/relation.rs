@@ -1,0 +1,138 @@
+//! Renamings and links, kept as pairs of prefixes. `c <- d` is one pair, whatever the size of `c`.
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::dot::DotId;
+use super::error::{Fallible, Fault, Result};
+use super::value::Value;
+use super::{Evaluator, IndexMap};
+use crate::event::Event;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Relation(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Renaming,
+    Link,
+}
+
+/// Ascending, without repeats.
+type Pairs = Rc<[(DotId, DotId)]>;
+
+type Events = SmallVec<[Event; 2]>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+/// A relation read in one direction.
+struct View {
+    pairs: Pairs,
+    known: HashMap<Event, Events>,
+}
+
+#[derive(Default)]
+pub struct Relations(IndexMap<Pairs, (Span, [View; 2])>);
+
+fn sorted(mut pairs: Vec<(DotId, DotId)>) -> Pairs {
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs.into()
+}
+
+/// The pairs whose first part is `from`.
+fn starting(pairs: &Pairs, from: DotId) -> &[(DotId, DotId)] {
+    &pairs[pairs.partition_point(|pair| pair.0 < from)..pairs.partition_point(|pair| pair.0 <= from)]
+}
+
+impl Evaluator {
+    pub(super) fn relation(&mut self, pairs: Vec<(DotId, DotId)>, purpose: Purpose, span: Span) -> Fallible<Relation> {
+        let pairs = sorted(pairs);
+        let entry = self.relations.0.entry(pairs.clone());
+        let relation = Relation(entry.index() as u32);
+        entry.or_insert_with(|| {
+            let inverse = sorted(pairs.iter().map(|&(from, to)| (to, from)).collect());
+            (span, [pairs, inverse].map(|pairs| View { pairs, known: HashMap::new() }))
+        });
+        if purpose == Purpose::Link {
+            for direction in [Direction::Forward, Direction::Backward] {
+                self.check_link(&self.view(relation, direction).pairs)?;
+            }
+        }
+        Ok(relation)
+    }
+
+    /// No event may meet two partners. A pair may repeat what a pair of shorter prefixes says.
+    fn check_link(&self, pairs: &Pairs) -> Fallible<()> {
+        for &(from, to) in pairs.iter() {
+            for &(begun, partner) in self.dots.prefixes(from).iter().flat_map(|&begun| starting(pairs, begun)) {
+                let agrees = self.dots.prefixes(to).contains(&partner)
+                    && self.remainder(begun, from) == self.remainder(partner, to);
+                if !agrees {
+                    return Err(Fault::script(format!("{} is linked more than once", self.brief(&Value::Dot(from)))));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn view(&self, relation: Relation, direction: Direction) -> &View {
+        &self.relations.0[relation.0 as usize].1[direction as usize]
+    }
+
+    pub(super) fn pairs(&self, relation: Relation) -> &[(DotId, DotId)] {
+        &self.view(relation, Direction::Forward).pairs
+    }
+
+    pub(super) fn is_empty_relation(&self, relation: Relation) -> bool {
+        self.pairs(relation).is_empty()
+    }
+
+    /// The events to which this one is related, in the script's order. There are none if it is not mentioned.
+    pub fn images(&mut self, relation: Relation, event: Event) -> Result<SmallVec<[Event; 2]>> {
+        self.related(relation, Direction::Forward, event)
+    }
+
+    /// The events that are related to this one, in the script's order.
+    pub fn preimages(&mut self, relation: Relation, event: Event) -> Result<SmallVec<[Event; 2]>> {
+        self.related(relation, Direction::Backward, event)
+    }
+
+    fn related(&mut self, relation: Relation, direction: Direction, event: Event) -> Result<Events> {
+        if !event.is_declared() {
+            return Ok(Events::new());
+        }
+        let view = self.view(relation, direction);
+        if let Some(known) = view.known.get(&event) {
+            return Ok(Events::from_slice(known));
+        }
+        let result = self.follow(&view.pairs.clone(), direction, self.dots.of_event(event));
+        let (span, views) = &mut self.relations.0[relation.0 as usize];
+        let found = result.map_err(|fault| fault.at(*span))?;
+        views[direction as usize].known.insert(event, found.clone());
+        Ok(found)
+    }
+
+    fn follow(&mut self, pairs: &Pairs, direction: Direction, event: DotId) -> Fallible<Events> {
+        let mut found = Events::new();
+        for prefix in self.dots.prefixes(event) {
+            for &(_, partner) in starting(pairs, prefix) {
+                match self.remainder(prefix, event).iter().try_fold(partner, |begun, field| self.extend(begun, field)) {
+                    // The left of a pair says which events it covers, so only the right can lack one.
+                    Err(fault) if direction == Direction::Backward && fault.is_outside() => {}
+                    whole => found.push(self.as_event(&Value::Dot(whole?))?),
+                }
+            }
+        }
+        found.sort_by(|a, b| self.compare_events(*a, *b));
+        found.dedup();
+        Ok(found)
+    }
+}

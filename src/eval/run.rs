@@ -1,0 +1,232 @@
+//! Running compiled expressions. A result is evaluated at its outermost part, and may be delayed further in.
+
+use super::code::{Arithmetic, Bindings, Node, Op, Pattern, Product, Shape, Slot};
+use super::error::{Fallible, Fault};
+use super::set::{self, Kind};
+use super::value::{Items, Row, Value};
+use super::{Evaluator, deep};
+
+impl Arithmetic {
+    /// `None` for an overflow or a division by zero. Division rounds towards minus infinity.
+    #[inline]
+    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
+        let rounded_up = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
+        match self {
+            Arithmetic::Add => a.checked_add(b),
+            Arithmetic::Subtract => a.checked_sub(b),
+            Arithmetic::Multiply => a.checked_mul(b),
+            Arithmetic::Divide => a.checked_div(b).map(|quotient| quotient - i64::from(rounded_up())),
+            Arithmetic::Modulo => (b != 0).then(|| a.wrapping_rem(b) + if rounded_up() { b } else { 0 }),
+        }
+    }
+
+    #[cold]
+    fn fault(self, a: i64, b: i64) -> Fault {
+        let symbol = ["+", "-", "*", "/", "%"][self as usize];
+        let problem = if b == 0 { "divides by zero" } else { "overflows the 64 bits of an integer" };
+        Fault::script(format!("{a} {symbol} {b} {problem}"))
+    }
+}
+
+impl Shape {
+    pub fn make(self, parts: Items) -> Value {
+        match self {
+            Shape::Tuple => Value::tuple(parts),
+            Shape::Sequence => Value::sequence(parts),
+            Shape::Function(code) => Value::Function(Row::new(parts), code, 0),
+        }
+    }
+}
+
+impl Evaluator {
+    #[inline(always)]
+    pub(super) fn eval(&mut self, node: &Node) -> Fallible<Value> {
+        if let Op::Slot(slot) = node.op {
+            match *self.slot(slot) {
+                Value::Int(n) => return Ok(Value::Int(n)),
+                Value::Bits(bits) => return Ok(Value::Bits(bits)),
+                Value::Dot(id) => return Ok(Value::Dot(id)),
+                _ => {}
+            }
+        }
+        self.run(node).map_err(|fault| fault.at(node.span))
+    }
+
+    fn run(&mut self, node: &Node) -> Fallible<Value> {
+        match &node.op {
+            Op::Constant(value) => Ok(value.clone()),
+            Op::Slot(slot) => self.force_slot(*slot),
+            Op::Global(code) => self.force_global(*code),
+            Op::Shared(code, captured) => self.shared(*code, captured),
+            Op::Once(inner, known) => match known.get() {
+                Some(value) => Ok(value.clone()),
+                None => self.eval(inner).map(|value| known.get_or_init(|| value).clone()),
+            },
+            Op::Deep(inner) => self.eval_deep(inner),
+            Op::Delay(delayed) => self.eval(&delayed.node),
+            Op::Fail(message) => Err(Fault::script(message)),
+            Op::Not(_) | Op::Compare(..) => self.decide(node).map(Value::Bool),
+            Op::Arithmetic(operator, operands) => self.calculate(*operator, operands).map(Value::Int),
+            Op::Append(operands) => self.run_append(operands),
+            Op::Combine(operation, operands) => match (self.eval(&operands[0])?, self.eval(&operands[1])?) {
+                (Value::Bits(a), Value::Bits(b)) => Ok(Value::Bits(operation.on_bits(a, b))),
+                (left, right) => self.combine(*operation, &left, &right),
+            },
+            Op::Singleton(member) => self.eval_plain(member).map(set::singleton),
+            Op::Dot(parts) => self.run_dot(parts),
+            Op::If(parts) => {
+                let taken = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
+                self.eval(taken)
+            }
+            Op::Let(bindings, body) => {
+                self.bind(bindings);
+                self.eval(body)
+            }
+            Op::Build(shape, parts) => Ok(self.build(*shape, parts)),
+            Op::Call(code, inputs) => self.call(*code, inputs),
+            Op::Suspend(code, inputs) => self.run_suspend(*code, inputs).map(Value::Process),
+            Op::Apply(function, arguments) => self.run_apply(function, arguments),
+            Op::Builtin(invocation, arguments) => self.run_builtin(invocation, arguments),
+            Op::Set(gathering) => self.gather(gathering),
+            Op::Comprehension(comprehension) => self.comprehend(comprehension),
+            Op::Map(parts) => self.run_map(parts),
+            Op::Destructure(matching, slots) => self.destructure(&matching.0, &matching.1, slots),
+            Op::Select(whole, index) => self.select(whole, *index),
+            Op::Product(product, factors) => self.product(*product, factors),
+            Op::Process(process) => self.run_process(process, node.span).map(Value::Process),
+        }
+    }
+
+    #[inline(never)]
+    fn eval_deep(&mut self, node: &Node) -> Fallible<Value> {
+        deep(|| self.eval(node))
+    }
+
+    /// Evaluates a node all the way down, without first delaying its parts.
+    #[inline]
+    pub(super) fn eval_plain(&mut self, node: &Node) -> Fallible<Value> {
+        if let Op::Delay(_) | Op::Build(Shape::Tuple | Shape::Sequence, _) = node.op {
+            return self.build_plain(node);
+        }
+        let value = self.eval(node)?;
+        self.plain(value).map_err(|fault| fault.at(node.span))
+    }
+
+    fn build_plain(&mut self, node: &Node) -> Fallible<Value> {
+        match &node.op {
+            Op::Delay(delayed) => self.eval_plain(&delayed.node),
+            Op::Build(shape, parts) => {
+                Ok(shape.make(parts.iter().map(|p| self.eval_plain(p)).collect::<Fallible<_>>()?))
+            }
+            _ => self.eval_plain(node),
+        }
+    }
+
+    /// Evaluates a node, and keeps an error for whatever uses the value.
+    #[inline]
+    pub(super) fn attempt(&mut self, node: &Node) -> Fallible<Value> {
+        self.eval(node).or_else(|fault| self.defer(fault).map(Value::Failed))
+    }
+
+    #[inline]
+    pub(super) fn int(&mut self, node: &Node) -> Fallible<i64> {
+        if let Op::Constant(Value::Int(n)) = node.op {
+            return Ok(n);
+        }
+        match self.eval(node)? {
+            Value::Int(n) => Ok(n),
+            other => Err(self.mismatch("an integer", &other).at(node.span)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn test(&mut self, node: &Node) -> Fallible<bool> {
+        self.decide(node).map_err(|fault| fault.at(node.span))
+    }
+
+    fn decide(&mut self, node: &Node) -> Fallible<bool> {
+        match &node.op {
+            Op::Not(operand) => self.test(operand).map(|truth| !truth),
+            Op::Compare(comparison, operands) => match (self.eval(&operands[0])?, self.eval(&operands[1])?) {
+                (Value::Int(a), Value::Int(b)) => Ok(comparison.holds(Some(a.cmp(&b)))),
+                (left, right) => self.compare(*comparison, &left, &right),
+            },
+            _ => match self.eval(node)? {
+                Value::Bool(truth) => Ok(truth),
+                other => Err(self.mismatch("true or false", &other)),
+            },
+        }
+    }
+
+    fn calculate(&mut self, operator: Arithmetic, operands: &[Node; 2]) -> Fallible<i64> {
+        let (a, b) = (self.int(&operands[0])?, self.int(&operands[1])?);
+        operator.apply(a, b).ok_or_else(|| operator.fault(a, b))
+    }
+
+    #[inline(never)]
+    fn run_append(&mut self, operands: &[Node; 2]) -> Fallible<Value> {
+        let (left, right) = (self.eval(&operands[0])?, self.delay(&operands[1]));
+        self.append(left, right)
+    }
+
+    #[inline(never)]
+    fn run_dot(&mut self, parts: &[Node]) -> Fallible<Value> {
+        let mut value = self.eval_plain(&parts[0])?;
+        for part in &parts[1..] {
+            let part = self.eval_plain(part)?;
+            value = Value::Dot(self.dot(&value, &part)?);
+        }
+        Ok(value)
+    }
+
+    pub(super) fn bind(&mut self, bindings: &Bindings) {
+        for (slot, node) in bindings {
+            let value = self.delay(node);
+            self.set_slot(*slot, value);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn build(&mut self, shape: Shape, parts: &[Node]) -> Value {
+        shape.make(parts.iter().map(|part| self.delay(part)).collect())
+    }
+
+    #[inline(never)]
+    fn run_map(&mut self, parts: &[Node]) -> Fallible<Value> {
+        let entry = |[key, value]: &[Node; 2]| Ok([self.eval_plain(key)?, self.delay(value)]);
+        let entries = parts.as_chunks().0.iter().map(entry).collect::<Fallible<_>>()?;
+        self.map_of(entries)
+    }
+
+    #[inline(never)]
+    fn destructure(&mut self, pattern: &Pattern, value: &Node, slots: &[Slot]) -> Fallible<Value> {
+        let value = self.delay(value);
+        if !self.matches(pattern, value.clone())? {
+            return Err(Fault::script(format!("{} does not match this pattern", self.brief(&value))));
+        }
+        Ok(Value::tuple(slots.iter().map(|&slot| self.slot(slot).clone()).collect::<Items>()))
+    }
+
+    #[inline(never)]
+    fn select(&mut self, whole: &Node, index: usize) -> Fallible<Value> {
+        match self.eval(whole)? {
+            Value::Tuple(row) => self.force(&row.items[index]),
+            other => Err(self.mismatch("a tuple", &other)),
+        }
+    }
+
+    #[inline(never)]
+    fn product(&mut self, product: Product, factors: &[Node]) -> Fallible<Value> {
+        let factors = factors.iter().map(|factor| self.eval_set(factor)).collect::<Fallible<Vec<_>>>()?;
+        match product {
+            Product::Tuples => Ok(Kind::Tuples(factors.into()).into()),
+            Product::Dotted => Ok(set::dotted(factors)),
+            Product::Clause(constructor) => self.subtype_clause(constructor, &factors),
+        }
+    }
+
+    pub(super) fn eval_set(&mut self, node: &Node) -> Fallible<Value> {
+        let set = self.eval(node)?;
+        self.expect_set(&set).map(|()| set).map_err(|fault| fault.at(node.span))
+    }
+}

@@ -1,0 +1,207 @@
+//! Listing the members of a set, or refusing to before any work is done.
+
+use std::rc::Rc;
+
+use super::{Kind, Operation, SET_LIMIT, Size, marks, of};
+use crate::eval::error::{Fallible, Fault};
+use crate::eval::value::{Items, Row, Value};
+use crate::eval::{Evaluator, deep};
+
+/// The members of a finite set.
+#[derive(Clone)]
+pub enum Members {
+    Bits(u64),
+    Integers { set: Value, range: usize, next: i64, left: usize },
+    Listed(Rc<[Value]>, usize),
+}
+
+impl Iterator for Members {
+    type Item = Value;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        match self {
+            Members::Bits(0) | Members::Integers { left: 0, .. } => None,
+            Members::Bits(bits) => {
+                let least = bits.trailing_zeros();
+                *bits &= *bits - 1;
+                Some(Value::Int(least.into()))
+            }
+            Members::Integers { set, range, next, left } => {
+                let Some(Kind::Ranges(ranges)) = set.set_kind() else { return None };
+                let (first, last) = ranges[*range];
+                let member = first.max(*next);
+                *range += usize::from(member == last);
+                (*next, *left) = (member.saturating_add(1), *left - 1);
+                Some(Value::Int(member))
+            }
+            Members::Listed(members, index) => members.get(*index).cloned().inspect(|_| *index += 1),
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = match self {
+            Members::Bits(bits) => bits.count_ones() as usize,
+            Members::Integers { left, .. } => *left,
+            Members::Listed(members, index) => members.len() - index,
+        };
+        (left, Some(left))
+    }
+}
+
+impl ExactSizeIterator for Members {}
+
+impl Evaluator {
+    /// The members by ascending id, for uses on which their order has no effect.
+    #[inline]
+    pub(in crate::eval) fn unordered(&mut self, set: &Value) -> Fallible<Members> {
+        match (set, set.set_kind()) {
+            (Value::Bits(bits), _) => Ok(Members::Bits(*bits)),
+            (_, Some(Kind::Listed(members))) => Ok(Members::Listed(members.clone(), 0)),
+            _ => self.list_compact(set),
+        }
+    }
+
+    fn list_compact(&mut self, set: &Value) -> Fallible<Members> {
+        let size = self.size(set)?;
+        self.check_listable(set, size)?;
+        if let (Some(Kind::Ranges(_)), Size::Finite(left)) = (set.set_kind(), size) {
+            return Ok(Members::Integers { set: set.clone(), range: 0, next: i64::MIN, left: left as usize });
+        }
+        let listed = self.explicit(set)?;
+        self.unordered(&listed)
+    }
+
+    /// The members in the script's order.
+    #[inline]
+    pub(in crate::eval) fn ordered(&mut self, set: &Value) -> Fallible<Members> {
+        if let Value::Bits(bits) = set {
+            return Ok(Members::Bits(*bits));
+        }
+        let set = self.explicit(set)?;
+        match self.in_script_order(&set) {
+            Some(members) => Ok(Members::Listed(members.clone(), 0)),
+            None => self.unordered(&set),
+        }
+    }
+
+    /// The members of a [`Kind::Listed`] set in the script's order.
+    pub(in crate::eval) fn in_script_order<'a>(&self, set: &'a Value) -> Option<&'a Rc<[Value]>> {
+        let Value::Set(set) = set else { return None };
+        let Kind::Listed(members) = &set.kind else { return None };
+        Some(set.ordered.get_or_init(|| {
+            if members.is_sorted_by(|a, b| self.order(a, b).is_le()) {
+                return members.clone();
+            }
+            let mut sorted = members.to_vec();
+            sorted.sort_by(|a, b| self.order(a, b));
+            sorted.into()
+        }))
+    }
+
+    pub(in crate::eval) fn check_listable(&self, set: &Value, size: Size) -> Fallible<()> {
+        let problem = match size {
+            Size::Infinite => "it is infinite".into(),
+            _ if size.exceeds(SET_LIMIT) => format!("it has more than {SET_LIMIT} members"),
+            _ => return Ok(()),
+        };
+        Err(Fault::script(format!("cannot list the set {}: {problem}", self.brief(set))))
+    }
+
+    /// The same set in the one representation that it has.
+    pub(in crate::eval) fn explicit(&mut self, value: &Value) -> Fallible<Value> {
+        let set = match value {
+            Value::Set(set) if !value.is_explicit_set() => set,
+            _ => return self.expect_set(value).map(|()| value.clone()),
+        };
+        if let Some(listed) = set.listed.get() {
+            return Ok(listed.clone());
+        }
+        let size = self.size(value)?;
+        self.check_listable(value, size)?;
+        let listed = if size == Size::Finite(0) { Value::EMPTY_SET } else { deep(|| self.list(value, &set.kind))? };
+        Ok(set.listed.get_or_init(|| listed).clone())
+    }
+
+    fn list(&mut self, set: &Value, kind: &Kind) -> Fallible<Value> {
+        let members = match kind {
+            Kind::Ranges(_) | Kind::Listed(_) => return Ok(set.clone()),
+            Kind::Marked(marks) => self.list_marked(marks)?,
+            Kind::Characters => ('\0'..=char::MAX).map(Value::Char).collect(),
+            Kind::Sequences(alphabet) if self.is_empty(alphabet)? => vec![Value::sequence(Items::new())],
+            Kind::Processes | Kind::Sequences(_) => {
+                return self.check_listable(set, Size::Infinite).map(|()| set.clone());
+            }
+            Kind::Tuples(factors) => {
+                let factors = self.list_each(factors)?;
+                self.list_product(set, &factors, |_, parts| Ok(Value::tuple(parts)))?
+            }
+            Kind::Dotted(factors) => {
+                let factors = self.list_each(factors)?;
+                self.list_product(set, &factors, Self::join)?
+            }
+            Kind::Subsets(universe) => {
+                let factors: Vec<_> = self.unordered(universe)?.map(|member| vec![None, Some(member)]).collect();
+                self.list_product(set, &factors, |_, parts| Ok(of(parts.iter().flatten().cloned().collect())))?
+            }
+            Kind::Maps(keys, values) => self.list_maps(set, keys, values)?,
+            Kind::Combined(Operation::Union, left, right) => {
+                self.unordered(left)?.chain(self.unordered(right)?).collect()
+            }
+            Kind::Combined(Operation::Inter, left, right) if self.size(left)?.exceeds(SET_LIMIT) => {
+                return self.filter(Operation::Inter, right, left);
+            }
+            Kind::Combined(operation, left, right) => return self.filter(*operation, left, right),
+        };
+        Ok(of(members))
+    }
+
+    fn list_marked(&mut self, marks: &marks::Marks) -> Fallible<Vec<Value>> {
+        let has_exceptions = marks.iter().any(|mark| !mark.1);
+        let mut members = Vec::new();
+        for &(prefix, _) in marks.iter().filter(|mark| mark.1) {
+            let mut found = self.list_productions(prefix)?;
+            found.retain(|&id| !has_exceptions || marks::contains(marks, &self.dots.prefixes(id)));
+            members.extend(found.into_iter().map(Value::Dot));
+        }
+        Ok(members)
+    }
+
+    fn list_each(&mut self, sets: &[Value]) -> Fallible<Vec<Vec<Value>>> {
+        sets.iter().map(|set| Ok(self.ordered(set)?.collect())).collect()
+    }
+
+    fn list_maps(&mut self, set: &Value, keys: &Value, values: &Value) -> Fallible<Vec<Value>> {
+        let mut factors = Vec::new();
+        for key in self.unordered(keys)? {
+            let entries = self.unordered(values)?.map(|value| Some([key.clone(), value]));
+            factors.push(entries.chain([None]).collect::<Vec<_>>());
+        }
+        let map = |parts: &[Option<[Value; 2]>]| parts.iter().flatten().flatten().cloned().collect::<Items>();
+        self.list_product(set, &factors, |_, parts| Ok(Value::Map(Row::new(map(parts)))))
+    }
+
+    /// Builds a member from each way of choosing one part from every factor.
+    fn list_product<T: Clone>(
+        &mut self,
+        set: &Value,
+        factors: &[Vec<T>],
+        mut build: impl FnMut(&mut Self, &[T]) -> Fallible<Value>,
+    ) -> Fallible<Vec<Value>> {
+        let count = factors.iter().fold(1usize, |count, factor| count.saturating_mul(factor.len()));
+        self.check_listable(set, Size::Finite(count as u64))?;
+        self.reserve(count, "a set")?;
+        let mut parts = Vec::new();
+        let member = |mut index: usize| {
+            self.spend(factors.len(), "a set")?;
+            parts.clear();
+            for factor in factors.iter().rev() {
+                parts.push(factor[index % factor.len()].clone());
+                index /= factor.len();
+            }
+            parts.reverse();
+            build(self, &parts)
+        };
+        (0..count).map(member).collect()
+    }
+}

@@ -1,0 +1,124 @@
+//! Sets. Those that a script lists have one representation each; types, products and `{| c |}` stay symbolic, so
+//! that membership never lists them.
+
+mod algebra;
+mod listing;
+mod marks;
+mod ranges;
+mod size;
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+pub use algebra::Operation;
+pub use listing::Members;
+pub use marks::{beginning_with, marked};
+pub use ranges::{Range, from_ranges, range};
+pub use size::Size;
+
+use super::dot::DotId;
+use super::value::{CachedHash, Form, Value};
+
+/// The greatest number of members that are ever listed.
+pub const SET_LIMIT: u64 = 20_000_000;
+
+/// A symbolic set up to this size is listed when a state holds it, so that equal states coincide.
+pub const SMALL: u64 = 512;
+
+#[derive(Debug)]
+pub struct Set {
+    pub kind: Kind,
+    hash: CachedHash,
+    size: Cell<Option<Size>>,
+    /// The members of a symbolic set, once they have been listed.
+    listed: OnceCell<Value>,
+    /// The members of a listed set in the script's order, once that has been wanted.
+    ordered: OnceCell<Rc<[Value]>>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// Integers that do not fit in [`Value::Bits`]: ascending, and with gaps between.
+    Ranges(Box<[Range]>),
+    /// One plain value or more, not integers, ascending by id.
+    Listed(Rc<[Value]>),
+    /// Complete dotted values. The longest prefix that has a mark says whether a value is in; with none it is not.
+    Marked(Box<[(DotId, bool)]>),
+    Characters,
+    Processes,
+    Tuples(Box<[Value]>),
+    /// The dots of two sets or more.
+    Dotted(Box<[Value]>),
+    Subsets(Value),
+    Sequences(Value),
+    Maps(Value, Value),
+    Combined(Operation, Value, Value),
+}
+
+impl Set {
+    pub fn digest(&self) -> u64 {
+        self.hash.of(&self.kind)
+    }
+
+    pub fn form(&self) -> Form {
+        match (&self.kind, self.size.get()) {
+            (Kind::Ranges(_) | Kind::Listed(_), _) => Form::Plain,
+            (_, Some(size)) if !size.is_at_most(SMALL) => Form::Settled,
+            _ => Form::Lazy,
+        }
+    }
+}
+
+impl Drop for Set {
+    fn drop(&mut self) {
+        if !matches!(&self.kind, Kind::Listed(members) if !members[0].is_shared()) {
+            let parts = (std::mem::replace(&mut self.kind, Kind::Characters), self.listed.take(), self.ordered.take());
+            super::deep(|| drop(parts));
+        }
+    }
+}
+
+impl From<Kind> for Value {
+    fn from(kind: Kind) -> Value {
+        let (hash, size, listed, ordered) = Default::default();
+        Value::Set(Rc::new(Set { kind, hash, size, listed, ordered }))
+    }
+}
+
+impl Value {
+    pub fn set_kind(&self) -> Option<&Kind> {
+        if let Value::Set(set) = self { Some(&set.kind) } else { None }
+    }
+
+    /// Whether this is a set in the one representation that it has.
+    pub fn is_explicit_set(&self) -> bool {
+        matches!(self, Value::Bits(_)) || matches!(self.set_kind(), Some(Kind::Ranges(_) | Kind::Listed(_)))
+    }
+}
+
+/// The set of these plain values.
+pub fn of(mut members: Vec<Value>) -> Value {
+    members.sort();
+    members.dedup();
+    ascending(members)
+}
+
+pub fn singleton(member: Value) -> Value {
+    match member {
+        Value::Int(n) => range(n, n),
+        _ => Kind::Listed(Rc::new([member])).into(),
+    }
+}
+
+fn ascending(members: Vec<Value>) -> Value {
+    let integer = |member: &Value| if let Value::Int(n) = *member { Some((n, n)) } else { None };
+    match members.last() {
+        None | Some(Value::Int(_)) => from_ranges(members.iter().filter_map(integer)),
+        Some(_) => Kind::Listed(members.into()).into(),
+    }
+}
+
+/// The dots of one set or more.
+pub fn dotted(mut factors: Vec<Value>) -> Value {
+    if factors.len() == 1 { factors.remove(0) } else { Kind::Dotted(factors.into()).into() }
+}

@@ -1,0 +1,271 @@
+//! Values: sixteen bytes, with the common ones inline.
+//!
+//! `Eq`, `Ord` and `Hash` here are structural and need no evaluator. They agree with the script's equality on
+//! [`Form::Plain`] values, and identify states on [`Form::Settled`] ones. The order is by id, and is not the script's.
+
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::code::CodeId;
+use super::dot::DotId;
+use super::set::Set;
+use super::thunk::Thunk;
+use super::{ErrorId, TermId, deep};
+use crate::names::ExprId;
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Int(i64),
+    Bool(bool),
+    Char(char),
+    Dot(DotId),
+    Process(TermId),
+    /// A set of integers below 64. Every empty set is `Bits(0)`.
+    Bits(u64),
+    /// What a failed evaluation leaves behind. The error is raised if the value is ever used.
+    Failed(ErrorId),
+    /// The `u` of this timed prefix, known only to be at least the integer.
+    AtLeast(ExprId, i64),
+    Set(Rc<Set>),
+    Tuple(Rc<Row>),
+    /// Keys and values in turn, by ascending key.
+    Map(Rc<Row>),
+    /// The row's items from an offset, and then its rest. The offset is past the items only if there is no rest.
+    Sequence(Rc<Row>, u32),
+    /// Code, with its captured values and the arguments of as many groups as it has been given.
+    Function(Rc<Row>, CodeId, u16),
+    Thunk(Rc<Thunk>),
+}
+
+/// How far a value has been evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// Fully, to the one representation that it has.
+    Plain,
+    /// As far as it safely can be. It may hold errors, `u`, large symbolic sets and endless sequences.
+    Settled,
+    Lazy,
+}
+
+pub type Items = SmallVec<[Value; 2]>;
+
+/// The parts of a tuple, a map, a function or one stretch of a sequence.
+#[derive(Debug)]
+pub struct Row {
+    pub items: Items,
+    pub rest: Option<Value>,
+    /// Set on a sequence that was given up as endless. It is then identified by its address.
+    pub endless: Cell<bool>,
+    form: Form,
+    hash: CachedHash,
+}
+
+impl Row {
+    pub fn new(items: impl Into<Items>) -> Rc<Row> {
+        Row::followed_by(items.into(), None)
+    }
+
+    pub fn followed_by(items: Items, rest: Option<Value>) -> Rc<Row> {
+        let form = greatest_form(&items);
+        Rc::new(Row { items, rest, endless: Cell::new(false), form, hash: CachedHash::default() })
+    }
+
+    pub fn extend(&mut self, items: &[Value]) {
+        self.form = self.form.max(greatest_form(items));
+        self.hash = CachedHash::default();
+        self.items.extend(items.iter().cloned());
+    }
+
+    /// The keys and values of a map.
+    pub fn entries(&self) -> &[[Value; 2]] {
+        self.items.as_chunks().0
+    }
+
+    fn digest(&self) -> u64 {
+        self.hash.of(&self.items)
+    }
+
+    /// What identifies this row. One with a rest has no other identity than its address.
+    fn key(&self, offset: u32) -> (Option<*const Row>, &[Value]) {
+        (self.rest.as_ref().map(|_| std::ptr::from_ref(self)), &self.items[offset as usize..])
+    }
+}
+
+impl Drop for Row {
+    fn drop(&mut self) {
+        if self.rest.is_some() || self.items.iter().any(Value::is_shared) {
+            deep(|| {
+                self.items.clear();
+                drop_chain(self.rest.take());
+            });
+        }
+    }
+}
+
+/// Drops the stretches of a sequence in a loop, since there may be millions.
+fn drop_chain(mut next: Option<Value>) {
+    while let Some(mut value) = next {
+        next = match &mut value {
+            Value::Sequence(row, _) => Rc::get_mut(row).and_then(|row| row.rest.take()),
+            Value::Thunk(thunk) => Rc::get_mut(thunk).and_then(Thunk::take_result),
+            _ => None,
+        };
+    }
+}
+
+fn greatest_form(values: &[Value]) -> Form {
+    values.iter().map(Value::form).max().unwrap_or(Form::Plain)
+}
+
+/// A hash that is computed when first wanted.
+#[derive(Debug, Default)]
+pub struct CachedHash(Cell<u64>);
+
+impl CachedHash {
+    pub fn of(&self, content: &impl Hash) -> u64 {
+        if self.0.get() == 0 {
+            self.0.set(deep(|| foldhash::fast::FixedState::default().hash_one(content)) | 1);
+        }
+        self.0.get()
+    }
+}
+
+impl Value {
+    pub const EMPTY_SET: Value = Value::Bits(0);
+    /// Fills a slot that has not been bound yet.
+    pub const UNSET: Value = Value::Int(0);
+
+    pub fn tuple(items: impl Into<Items>) -> Value {
+        Value::Tuple(Row::new(items))
+    }
+
+    pub fn pair(first: Value, second: Value) -> Value {
+        Value::tuple([first, second])
+    }
+
+    pub fn sequence(items: impl Into<Items>) -> Value {
+        Value::Sequence(Row::new(items), 0)
+    }
+
+    pub fn string(text: &str) -> Value {
+        Value::sequence(text.chars().map(Value::Char).collect::<Items>())
+    }
+
+    pub fn is_set(&self) -> bool {
+        matches!(self, Value::Bits(_) | Value::Set(_))
+    }
+
+    /// Whether this lies on the heap.
+    pub fn is_shared(&self) -> bool {
+        self.rank() >= 8
+    }
+
+    #[inline]
+    pub fn form(&self) -> Form {
+        match self {
+            Value::Int(_) | Value::Bool(_) | Value::Char(_) | Value::Dot(_) | Value::Process(_) | Value::Bits(_) => {
+                Form::Plain
+            }
+            Value::Failed(_) | Value::AtLeast(..) => Form::Settled,
+            Value::Set(set) => set.form(),
+            Value::Tuple(row) | Value::Map(row) => row.form,
+            Value::Function(row, ..) => row.form.max(Form::Settled),
+            Value::Sequence(row, 0) if row.rest.is_none() => row.form,
+            Value::Sequence(row, _) if row.endless.get() => Form::Settled,
+            Value::Sequence(..) | Value::Thunk(_) => Form::Lazy,
+        }
+    }
+
+    fn rank(&self) -> u8 {
+        match self {
+            Value::Int(_) => 0,
+            Value::Bool(_) => 1,
+            Value::Char(_) => 2,
+            Value::Dot(_) => 3,
+            Value::Process(_) => 4,
+            Value::Bits(_) => 5,
+            Value::Failed(_) => 6,
+            Value::AtLeast(..) => 7,
+            Value::Set(_) => 8,
+            Value::Tuple(_) => 9,
+            Value::Map(_) => 10,
+            Value::Sequence(..) => 11,
+            Value::Function(..) => 12,
+            Value::Thunk(_) => 13,
+        }
+    }
+
+    fn compare_parts(&self, other: &Value) -> Ordering {
+        let rows = |a: &Row, i, b: &Row, j| match (a.key(i), b.key(j)) {
+            ((Some(a), _), (Some(b), _)) => (a, i).cmp(&(b, j)),
+            (a, b) if std::ptr::eq(a.1, b.1) => Ordering::Equal,
+            (a, b) => deep(|| a.cmp(&b)),
+        };
+        match (self, other) {
+            (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
+            (Value::Char(a), Value::Char(b)) => a.cmp(b),
+            (Value::Process(a), Value::Process(b)) => a.cmp(b),
+            (Value::Bits(a), Value::Bits(b)) => a.cmp(b),
+            (Value::Failed(a), Value::Failed(b)) => a.cmp(b),
+            (Value::AtLeast(p, a), Value::AtLeast(q, b)) => (p, a).cmp(&(q, b)),
+            (Value::Set(a), Value::Set(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
+            (Value::Set(a), Value::Set(b)) => deep(|| a.kind.cmp(&b.kind)),
+            (Value::Tuple(a), Value::Tuple(b)) | (Value::Map(a), Value::Map(b)) => rows(a, 0, b, 0),
+            (Value::Sequence(a, i), Value::Sequence(b, j)) => rows(a, *i, b, *j),
+            (Value::Function(a, f, m), Value::Function(b, g, n)) => (f, m).cmp(&(g, n)).then_with(|| rows(a, 0, b, 0)),
+            (Value::Thunk(a), Value::Thunk(b)) => Rc::as_ptr(a).cmp(&Rc::as_ptr(b)),
+            _ => self.rank().cmp(&other.rank()),
+        }
+    }
+}
+
+impl Ord for Value {
+    #[inline]
+    fn cmp(&self, other: &Value) -> Ordering {
+        match (self, other) {
+            (Value::Int(a), Value::Int(b)) => a.cmp(b),
+            (Value::Dot(a), Value::Dot(b)) => a.cmp(b),
+            _ => self.compare_parts(other),
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    #[inline]
+    fn partial_cmp(&self, other: &Value) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Value {
+    #[inline]
+    fn eq(&self, other: &Value) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let digest = match self {
+            Value::Int(n) | Value::AtLeast(_, n) => *n as u64,
+            Value::Bool(b) => u64::from(*b),
+            Value::Char(c) => u64::from(*c),
+            Value::Dot(DotId(id)) | Value::Process(TermId(id)) | Value::Failed(ErrorId(id)) => u64::from(*id),
+            Value::Bits(bits) => *bits,
+            Value::Set(set) => set.digest(),
+            Value::Tuple(row) | Value::Map(row) => row.digest(),
+            Value::Function(row, code, _) => row.digest() ^ u64::from(code.0),
+            Value::Sequence(row, offset) if row.rest.is_some() => Rc::as_ptr(row) as u64 ^ u64::from(*offset),
+            Value::Sequence(row, 0) => row.digest(),
+            Value::Sequence(row, offset) => CachedHash::default().of(&row.key(*offset).1),
+            Value::Thunk(thunk) => Rc::as_ptr(thunk) as u64,
+        };
+        state.write_u64(digest);
+    }
+}
