@@ -15,14 +15,18 @@ pub mod operator;
 pub mod priority;
 mod run;
 mod settle;
+mod table;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 pub use graph::{Compressor, Graph, GraphBody, LazyGraph};
 pub use moves::{Derivation, Move, Moves};
 pub use run::{Action, Run, RunStep};
+pub use settle::with_stack;
+pub use table::{Table, Workspace};
 
 use crate::eval::{Evaluator, Offer, TermId, Tock};
 use crate::event::Event;
@@ -79,6 +83,7 @@ pub struct Semantics {
     /// For each settled term, the first call that unfolded to it.
     names: HashMap<TermId, TermId>,
     offers: HashMap<TermId, Rc<[Offer]>>,
+    tables: HashMap<(TermId, Reading), Arc<Table>>,
     owners: operator::Owners,
     orders: priority::Orders,
     horizons: HashMap<ExprId, i64>,
@@ -95,6 +100,7 @@ impl Semantics {
             settle_depth: 0,
             names: HashMap::new(),
             offers: HashMap::new(),
+            tables: HashMap::new(),
             owners: Default::default(),
             orders: Default::default(),
             horizons: HashMap::new(),
@@ -114,11 +120,13 @@ impl Semantics {
     pub fn extend_horizon(&mut self, prefix: ExprId, needs: Option<i64>) {
         let doubled = self.horizon(prefix).saturating_mul(2);
         self.horizons.insert(prefix, doubled.max(needs.unwrap_or(0)));
+        self.tables.clear();
     }
 
     /// Counts every `u` exactly, or goes back to doing so only as far as needed. A stepper wants the former.
     pub fn count_exactly(&mut self, exactly: bool) {
         self.least_horizon = if exactly { i64::MAX } else { 1 };
+        self.tables.clear();
     }
 
     /// The name, such as `PHIL(0)`, of a process that is in this state when it starts.

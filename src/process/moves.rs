@@ -17,7 +17,7 @@ use crate::limits::Limit;
 use crate::names::ExprId;
 
 /// Limits are polled once in this many moves.
-const POLL_INTERVAL: usize = 1 << 12;
+const POLL_INTERVAL: usize = 1 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Move {
@@ -74,11 +74,6 @@ impl Moves {
             Derivation::Firing { parts, .. } => &self.parts[parts.start as usize..parts.end as usize],
             _ => &[],
         }
-    }
-
-    /// How many moves of terms and subterms this value has held in all: a measure of effort.
-    pub fn work(&self) -> usize {
-        self.work
     }
 
     /// The delays among which a τ chooses, if it is that of a `WAIT_BETWEEN`.

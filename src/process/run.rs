@@ -1,7 +1,7 @@
 //! A path through the transitions of a term.
 
-use super::Reading;
-use crate::eval::TermId;
+use super::{Move, Moves, Reading, Semantics};
+use crate::eval::{Result, TermId};
 use crate::event::Event;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,11 +44,40 @@ impl Run {
     }
 
     /// Adds the step of taking move `index` of `moves`, which are those of the last term.
-    pub fn push(&mut self, moves: &super::Moves, index: u32, amount: i64, target: TermId) {
+    pub fn push(&mut self, moves: &Moves, index: u32, amount: i64, target: TermId) {
         let action = match *moves.get(index) {
-            super::Move { event: Event::TIME, .. } => Action::Delay(amount),
-            super::Move { event, cause, .. } => Action::Event { event, cause },
+            Move { event: Event::TIME, .. } => Action::Delay(amount),
+            Move { event, cause, .. } => Action::Event { event, cause },
         };
         self.steps.push(RunStep { action, choice: (index, amount), target });
+    }
+}
+
+impl Semantics {
+    /// Extends `run` by a move with this event and amount that leads to this target, and says whether there is one.
+    ///
+    /// Building a target costs as much as the term is wide, so the moves of the subterms `movers` are tried first.
+    pub fn extend_run(
+        &mut self,
+        run: &mut Run,
+        moves: &mut Moves,
+        (event, amount, target): (Event, i64, TermId),
+        movers: &[TermId],
+    ) -> Result<bool> {
+        self.moves(run.end(), run.reading, moves)?;
+        let involves_mover = |index| {
+            let descent = std::iter::successors(Some(index), |&index| moves.parts(index).first().map(|part| part.1));
+            descent.into_iter().any(|index| movers.contains(&moves.get(index).source))
+        };
+        let mut candidates: Vec<u32> = moves.iter().filter(|(_, step)| step.event == event).map(|(index, _)| index).collect();
+        candidates.sort_by_cached_key(|&index| !involves_mover(index));
+        for index in candidates {
+            let allowed = moves.choices(index).unwrap_or_else(|| 1..=moves.stride(index)).contains(&amount);
+            if allowed && self.target(moves, index, amount, run.reading)? == target {
+                run.push(moves, index, amount, target);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

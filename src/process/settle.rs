@@ -20,7 +20,7 @@ pub(super) enum Mark {
 }
 
 /// Runs `work` with room on the stack. Terms can be nested as deeply as a search is long.
-pub(super) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 4 << 20, work)
 }
 

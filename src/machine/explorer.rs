@@ -1,0 +1,168 @@
+//! A machine as a graph with numbered states, found as they are asked for.
+//!
+//! This serves whatever needs to hold states by number: compression, normalisation and drawing.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use indexmap::IndexMap;
+
+use super::{Fixed, Machine, Replay, Room, Successors, Width};
+use crate::eval::{Error, Result, TermId};
+use crate::event::Event;
+use crate::limits::Limit;
+use crate::lts::{self, Edge, Lts};
+use crate::process::{Reading, Run, Semantics};
+
+const POLL_INTERVAL: usize = 1 << 12;
+
+/// State 0 is the initial one.
+pub struct Explorer {
+    pub machine: Machine,
+    words: Vec<u64>,
+    numbers: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+    successors: Successors,
+    expansions: usize,
+    work: usize,
+}
+
+impl Explorer {
+    pub fn new(semantics: &mut Semantics, term: TermId, reading: Reading) -> Result<Explorer> {
+        let machine = Machine::compile(semantics, term, reading, Room::ample())?;
+        let (words, hasher, mut numbers) = (machine.initial(), DefaultHashBuilder::default(), HashTable::new());
+        numbers.insert_unique(hasher.hash_one(&words[..]), 0, |_| 0);
+        Ok(Explorer { machine, words, numbers, hasher, successors: Successors::default(), expansions: 0, work: 0 })
+    }
+
+    /// The number of states found so far.
+    pub fn state_count(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn state(&self, number: u32) -> &[u64] {
+        &self.words[number as usize * self.machine.layout.words..][..self.machine.layout.words]
+    }
+
+    /// Appends the edges of a state whose events are `wanted`. Only their targets are numbered.
+    pub fn edges_where(
+        &mut self,
+        semantics: &mut Semantics,
+        state: u32,
+        edges: &mut Vec<Edge>,
+        wanted: impl FnMut(Event) -> bool,
+    ) -> Result<()> {
+        let words = self.machine.layout.words;
+        self.machine.prepare(semantics, &self.words[state as usize * words..][..words])?;
+        self.expansions += 1;
+        if self.expansions == self.machine.acceleration_threshold() {
+            self.machine.accelerate();
+        }
+        match words {
+            1 => self.expand(Fixed::<1>, state, edges, wanted),
+            _ => self.expand(words, state, edges, wanted),
+        }
+        self.successors.check()?;
+        self.work += words + self.successors.targets.len();
+        if self.work >= POLL_INTERVAL {
+            if self.state_count() > u32::MAX as usize / 2 {
+                return Err(Error::Limit(Limit::Capacity, "the states of a process".into()));
+            }
+            semantics.spend(std::mem::take(&mut self.work))?;
+        }
+        Ok(())
+    }
+
+    pub fn edges(&mut self, semantics: &mut Semantics, state: u32, edges: &mut Vec<Edge>) -> Result<()> {
+        self.edges_where(semantics, state, edges, |_| true)
+    }
+
+    fn expand<W: Width>(&mut self, width: W, state: u32, edges: &mut Vec<Edge>, mut wanted: impl FnMut(Event) -> bool) {
+        let Explorer { machine, words, numbers, hasher, successors, .. } = self;
+        let at = |number: u32| number as usize * width.words()..(number as usize + 1) * width.words();
+        successors.clear();
+        machine.successors(width, &words[at(state)], successors);
+        for (&event, target) in successors.events.iter().zip(successors.targets.chunks_exact(width.words())) {
+            if wanted(event) {
+                let next = numbers.len() as u32;
+                let is_target = |&number: &u32| words[at(number)] == *target;
+                let entry = numbers.entry(hasher.hash_one(target), is_target, |&number| hasher.hash_one(&words[at(number)]));
+                let number = *entry.or_insert(next).get();
+                if number == next {
+                    words.extend_from_slice(target);
+                }
+                edges.push(Edge { event, target: number });
+            }
+        }
+    }
+}
+
+/// The whole transition system of a settled term, unless it has more than `max_states`.
+pub fn explore(semantics: &mut Semantics, term: TermId, reading: Reading, max_states: usize) -> Result<Option<Lts>> {
+    let mut explorer = Explorer::new(semantics, term, reading)?;
+    let (mut graph, mut edges) = (Lts::default(), Vec::new());
+    while graph.state_count() < explorer.state_count() {
+        if explorer.state_count() > max_states {
+            return Ok(None);
+        }
+        explorer.edges(semantics, graph.state_count() as u32, &mut edges)?;
+        graph.push_state(&mut edges);
+    }
+    Ok(Some(graph))
+}
+
+/// How a run must end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Any,
+    /// In a stable state that offers none but these.
+    StableWithin(Vec<Event>),
+    /// With a loop of τs, once round.
+    Divergent,
+}
+
+/// A shortest run of a term that performs `trace`, which holds no τ, and has the given ending.
+pub fn find_run(
+    semantics: &mut Semantics,
+    term: TermId,
+    reading: Reading,
+    trace: &[Event],
+    ending: Ending,
+) -> Result<Option<Run>> {
+    let term = semantics.settle(term, reading)?;
+    let mut explorer = Explorer::new(semantics, term, reading)?;
+    // Each pair of a position in the trace and a state, with the pair and the event that led to it.
+    let mut visited = IndexMap::<(usize, u32), (usize, Event)>::from([((0, 0), (0, Event::TAU))]);
+    let (mut edges, mut last_taus, mut found) = (Vec::new(), Lts::default(), None);
+    while found.is_none()
+        && let Some((&(position, state), _)) = visited.get_index(last_taus.state_count())
+    {
+        let (index, mut taus, mut within) = (last_taus.state_count(), Vec::new(), true);
+        explorer.edges_where(semantics, state, &mut edges, |event| {
+            within &= matches!(&ending, Ending::StableWithin(offers) if offers.contains(&event) || event == Event::TIME);
+            event == Event::TAU || trace.get(position) == Some(&event)
+        })?;
+        for Edge { event, target } in edges.drain(..) {
+            let entry = visited.entry((position + usize::from(event != Event::TAU), target));
+            taus.extend((position == trace.len()).then_some(Edge { event, target: entry.index() as u32 }));
+            entry.or_insert((index, event));
+        }
+        last_taus.push_state(&mut taus);
+        let ends = ending == Ending::Any || within && ending != Ending::Divergent;
+        found = (position == trace.len() && ends).then_some((index, Vec::new()));
+    }
+    if ending == Ending::Divergent {
+        found = lts::first_cycle(&last_taus, |_| true).map(|(start, cycle)| (start as usize, cycle));
+    }
+    let Some((end, cycle)) = found else { return Ok(None) };
+    let step = |event, index: usize| (event, explorer.state(visited.keys()[index].1).to_vec());
+    let ancestors = std::iter::successors(Some(end), |&index| Some(visited[index].0)).take_while(|&index| index != 0);
+    let path: Vec<_> = ancestors.map(|index| step(visited[index].1, index)).collect();
+    let mut replay = Replay::new(&explorer.machine);
+    path.iter().rev().try_for_each(|(event, target)| replay.step(semantics, *event, target))?;
+    if !cycle.is_empty() {
+        let cycle: Vec<_> = cycle.iter().map(|edge| step(edge.event, edge.target as usize)).collect();
+        replay.close_loop(semantics, &cycle)?;
+    }
+    Ok(Some(replay.run))
+}

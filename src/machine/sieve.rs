@@ -1,0 +1,264 @@
+//! Finds the enabled rules of a state a few hundred at a time, with no branch.
+//!
+//! A rule is flattened into cases that each test some fields and write constants. The state is cut
+//! into chunks of about a byte, and each chunk has a table that gives, for its value, the set of cases
+//! that it allows. The enabled cases are the intersection of a few table rows.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+
+use super::Machine;
+use super::layout::Width;
+use super::network::{FieldId, LeafId, Writes};
+use super::rules::{Part, Rule, Yield, product};
+use super::successors::Successors;
+use crate::event::Event;
+
+const LANES: usize = 2;
+/// One bit for each case of a group.
+type Cases = [u64; LANES];
+const GROUP: usize = LANES * 64;
+
+const CHUNK_BITS: u32 = 8;
+/// A rule that tests a wider field, or has more cases, stays with the triggers.
+const MAX_FIELD_BITS: u32 = 12;
+const MAX_CASES_OF_RULE: usize = 512;
+const MAX_TABLE_ROWS: usize = 1 << 19;
+const MAX_CASES: usize = 1 << 15;
+/// Trying one trigger costs about as much as this many table rows.
+const ROWS_PER_TRIGGER: f64 = 12.0;
+
+pub(super) struct Sieve {
+    groups: Vec<Group>,
+    rows: Vec<Cases>,
+    events: Vec<Event>,
+    /// For each case and each word, the bits to keep and the bits to set.
+    patches: Vec<(u64, u64)>,
+}
+
+struct Group {
+    all: Cases,
+    lookups: Vec<Lookup>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Lookup {
+    word: u32,
+    shift: u32,
+    mask: u32,
+    first_row: u32,
+}
+
+/// One way of satisfying one atom: a field has one of some values, and some writes are made.
+#[derive(Clone, Default)]
+struct Choice {
+    test: Option<(FieldId, Vec<u32>)>,
+    writes: Writes,
+}
+
+struct Case {
+    event: Event,
+    choices: Vec<Choice>,
+}
+
+impl Sieve {
+    #[inline(always)]
+    fn enabled<W: Width>(&self, width: W, group: &Group, state: &[u64]) -> Cases {
+        let mut cases = group.all;
+        for lookup in &group.lookups {
+            let word = if width.words() == 1 { state[0] } else { state[lookup.word as usize] };
+            let row = &self.rows[(lookup.first_row + ((word >> lookup.shift) as u32 & lookup.mask)) as usize];
+            cases.iter_mut().zip(row).for_each(|(lane, allowed)| *lane &= allowed);
+        }
+        cases
+    }
+
+    #[inline(always)]
+    fn patch<W: Width>(&self, width: W, case: usize) -> &[(u64, u64)] {
+        &self.patches[case * width.words()..][..width.words()]
+    }
+
+    #[inline(always)]
+    pub fn transitions<W: Width>(&self, width: W, flagged: &[u64], state: &[u64], out: &mut Successors) {
+        for (number, group) in self.groups.iter().enumerate() {
+            each_case(number, self.enabled(width, group, flagged), |case| {
+                out.events.push(self.events[case]);
+                out.targets.extend(state.iter().zip(self.patch(width, case)).map(|(word, (keep, set))| word & keep | set));
+            });
+        }
+    }
+
+    /// The probes of one stage test no flag that they raise, so their order does not matter.
+    #[inline(always)]
+    pub fn raise_flags<W: Width>(&self, width: W, flagged: &mut [u64]) {
+        for (number, group) in self.groups.iter().enumerate() {
+            each_case(number, self.enabled(width, group, flagged), |case| {
+                flagged.iter_mut().zip(self.patch(width, case)).for_each(|(word, (_, set))| *word |= set);
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn each_case(group: usize, cases: Cases, mut visit: impl FnMut(usize)) {
+    for (lane, mut bits) in cases.into_iter().enumerate() {
+        while bits != 0 {
+            visit(group * GROUP + lane * 64 + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+}
+
+impl Machine {
+    /// The number of states after which [`Machine::accelerate`] has paid for itself. It does not change.
+    pub fn acceleration_threshold(&self) -> usize {
+        self.rules.alphabets.len() + 1
+    }
+
+    /// Builds sieves where they will be faster than triggers. To be called at most once.
+    pub fn accelerate(&mut self) {
+        for stage in 0..self.stages.len() {
+            let (mut cases, mut sieved, mut saving) = (Vec::new(), vec![false; self.rules.rules.len()], 0.0);
+            let mut flattener = Flattener { machine: self, choices: HashMap::new() };
+            for (number, rule) in self.rules.rules.iter().enumerate().filter(|(_, rule)| rule.stage as usize == stage) {
+                if let Some(more) = flattener.cases(rule).filter(|more| cases.len() + more.len() <= MAX_CASES) {
+                    cases.extend(more);
+                    sieved[number] = true;
+                    saving += flattener.trigger_rate(rule) * ROWS_PER_TRIGGER;
+                }
+            }
+            saving += self.stages[stage].leaders.len() as f64 * ROWS_PER_TRIGGER / 2.0;
+            let cost = |sieve: &Sieve| sieve.groups.iter().map(|group| 2 + group.lookups.len()).sum::<usize>() as f64;
+            let Some(sieve) = self.sieve(&cases).filter(|sieve| cost(sieve) <= saving) else { continue };
+            let stage = &mut self.stages[stage];
+            stage.sieve = Some(sieve);
+            stage.leaders.retain(|&leaf| {
+                if !self.network[leaf].table.is_closed() {
+                    return true;
+                }
+                let rest = stage.triggers[leaf.index()].filtered(|trigger| !sieved[trigger.rule as usize]);
+                stage.unsieved[leaf.index()].insert(rest).len() > 0
+            });
+        }
+    }
+
+    fn sieve(&self, cases: &[Case]) -> Option<Sieve> {
+        let mut sieve = Sieve { groups: Vec::new(), rows: Vec::new(), events: Vec::new(), patches: Vec::new() };
+        for group in cases.chunks(GROUP) {
+            let mut all = Cases::default();
+            (0..group.len()).for_each(|case| all[case / 64] |= 1 << (case % 64));
+            let lookups = self.tabulate(group, &mut all, &mut sieve.rows);
+            sieve.groups.push(Group { all, lookups });
+            if sieve.rows.len().max(cases.len() * self.layout.words) > MAX_TABLE_ROWS {
+                return None;
+            }
+        }
+        for case in cases {
+            let writes: Writes = case.choices.iter().flat_map(|choice| choice.writes.iter().copied()).collect();
+            let first = sieve.patches.len();
+            sieve.patches.resize(first + self.layout.words, (!0, 0));
+            self.layout.patch(&writes).0.into_iter().for_each(|(word, keep, set)| sieve.patches[first + word] = (keep, set));
+            sieve.events.push(case.event);
+        }
+        Some(sieve)
+    }
+
+    /// Makes the tables for one group of cases. A field of no bits has one value, so its tests go into `all`.
+    fn tabulate(&self, group: &[Case], all: &mut Cases, rows: &mut Vec<Cases>) -> Vec<Lookup> {
+        let mut by_field = BTreeMap::<_, Vec<Cases>>::new();
+        for (case, Case { choices, .. }) in group.iter().enumerate() {
+            for (id, values) in choices.iter().filter_map(|choice| choice.test.as_ref()) {
+                let field = self.layout[*id];
+                let table = match field.mask {
+                    0 => std::slice::from_mut(all),
+                    mask => by_field.entry((field.word, field.shift, mask)).or_insert_with(|| vec![[!0; LANES]; mask as usize + 1]),
+                };
+                for (value, allowed) in (field.bias..).zip(table) {
+                    allowed[case / 64] &= !(u64::from(values.binary_search(&value).is_err()) << (case % 64));
+                }
+            }
+        }
+        let mut lookups = Vec::new();
+        let fields: Vec<_> = by_field.into_iter().collect();
+        let mut rest = &fields[..];
+        while let [((word, shift, _), _), others @ ..] = rest {
+            let span = |(_, at, mask): (u32, u32, u32)| at + mask.count_ones() - shift;
+            let count = 1 + others.iter().take_while(|(place, _)| place.0 == *word && span(*place) <= CHUNK_BITS).count();
+            let mask = (1 << span(rest[count - 1].0)) - 1;
+            lookups.push(Lookup { word: *word, shift: *shift, mask, first_row: rows.len() as u32 });
+            rows.extend((0..=mask).map(|value| {
+                let allowed = rest[..count].iter().map(|((_, at, mask), table)| table[(value >> (at - shift) & mask) as usize]);
+                allowed.fold([!0; LANES], |left: Cases, right| std::array::from_fn(|lane| left[lane] & right[lane]))
+            }));
+            rest = &rest[count..];
+        }
+        lookups
+    }
+}
+
+struct Flattener<'a> {
+    machine: &'a Machine,
+    /// For each leaf seen, the choices for each of its events.
+    choices: HashMap<LeafId, HashMap<Event, Vec<Choice>>>,
+}
+
+impl Flattener<'_> {
+    fn cases(&mut self, rule: &Rule) -> Option<Vec<Case>> {
+        let machine = self.machine;
+        let own: Vec<_> = self.moves(rule.leaf, rule.label)?.into_iter().map(|choice| vec![choice]).collect();
+        let mut tabulable = true;
+        let rest = machine.rules.alternatives(rule.rest, MAX_CASES_OF_RULE, &mut |_, atom| match atom {
+            Part::Move(leaf, event) => self.moves(*leaf, *event).unwrap_or_else(|| {
+                tabulable = false;
+                Vec::new()
+            }),
+            Part::Is(field, value) => {
+                tabulable &= machine.layout[*field].bits() <= MAX_FIELD_BITS;
+                vec![Choice { test: Some((*field, vec![*value])), writes: Writes::new() }]
+            }
+            Part::Write(writes, _) => vec![Choice { test: None, writes: writes.clone() }],
+            Part::All(_) | Part::Any(_) => unreachable!("not an atom"),
+        })?;
+        let case = |mut choices: Vec<Choice>| match &rule.yields {
+            Yield::Transition(event) => Case { event: *event, choices },
+            Yield::Flags(flags) => {
+                choices.iter_mut().for_each(|choice| choice.writes.clear());
+                choices.push(Choice { test: None, writes: flags.iter().map(|&flag| (flag, 1)).collect() });
+                Case { event: Event::TAU, choices }
+            }
+        };
+        Some(product(own, &rest, MAX_CASES_OF_RULE).filter(|_| tabulable)?.into_iter().map(case).collect())
+    }
+
+    /// The edges of a leaf by an event, grouped by what they write. `None` if the leaf cannot be tabulated.
+    fn moves(&mut self, leaf: LeafId, event: Event) -> Option<Vec<Choice>> {
+        let network = &self.machine.network;
+        let (table, field) = (&network[leaf].table, network[leaf].field);
+        if !table.is_closed() || self.machine.layout[field].bits() > MAX_FIELD_BITS {
+            return None;
+        }
+        let by_event = self.choices.entry(leaf).or_insert_with(|| {
+            let mut sources = BTreeMap::<_, Vec<u32>>::new();
+            for state in 0..table.state_count() as u32 {
+                for edge in table.edges(state) {
+                    sources.entry((edge.event, (edge.target != state).then_some(edge.target))).or_default().push(state);
+                }
+            }
+            let mut by_event = HashMap::<Event, Vec<Choice>>::new();
+            for ((event, target), states) in sources {
+                let writes = target.map_or_else(Writes::new, |target| network.enter(leaf, target));
+                by_event.entry(event).or_default().push(Choice { test: Some((field, states)), writes });
+            }
+            by_event
+        });
+        Some(by_event.get(&event).cloned().unwrap_or_default())
+    }
+
+    /// The share of its leaf's states in which a flattened rule is triggered.
+    fn trigger_rate(&self, rule: &Rule) -> f64 {
+        let choices = self.choices[&rule.leaf].get(&rule.label).into_iter().flatten();
+        let edges: usize = choices.filter_map(|choice| choice.test.as_ref()).map(|(_, states)| states.len()).sum();
+        edges as f64 / (self.machine.network[rule.leaf].table.state_count() - 1) as f64
+    }
+}
