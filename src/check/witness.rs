@@ -54,3 +54,19 @@ pub enum Fault {
     /// The response to step `trigger` is pending, and no sequence of steps leads to a response or to a delay.
     NoResponse { trigger: usize },
 }
+
+/// What an engine found out.
+#[derive(Default)]
+pub struct Finding {
+    pub failure: Option<(Run, Fault)>,
+    /// Whether a search that passed met an unterminated state with neither an event transition nor an evolution.
+    pub stopped_clock: bool,
+    /// For a bounded response that holds, and whose trigger happens.
+    pub worst_latency: Option<i64>,
+}
+
+impl Finding {
+    pub fn failure(run: Run, fault: Fault) -> Finding {
+        Finding { failure: Some((run, fault)), ..Finding::default() }
+    }
+}

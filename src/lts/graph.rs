@@ -30,6 +30,12 @@ impl Lts {
         self.starts.push(self.edges.len());
     }
 
+    /// Adds the states of `other` after these, with their edges as they are.
+    pub fn append(&mut self, other: &Lts) {
+        self.starts.extend(other.starts[1..].iter().map(|start| start + self.edges.len()));
+        self.edges.extend_from_slice(&other.edges);
+    }
+
     pub fn state_count(&self) -> usize {
         self.starts.len() - 1
     }

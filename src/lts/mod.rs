@@ -5,6 +5,7 @@
 
 mod branching;
 mod components;
+mod cycles;
 mod graph;
 mod labelled;
 mod normal;
@@ -19,6 +20,7 @@ mod weak;
 
 pub use branching::tau_loop_factor;
 pub use components::components;
+pub use cycles::shortest_cycle;
 pub use graph::{Edge, Lts};
 pub use normal::{Keep, deter, diamond, model_compress, normal};
 pub use strong::{quotient, sbisim, strong_classes};

@@ -68,7 +68,8 @@ impl LeafMaker for SharedTables {
     }
 }
 
-pub(super) fn build_network(semantics: &mut Semantics, term: TermId, reading: Reading) -> Result<Network> {
+/// The network of a settled term.
+pub fn build_network(semantics: &mut Semantics, term: TermId, reading: Reading) -> Result<Network> {
     build_network_with(semantics, term, reading, &mut SharedTables)
 }
 

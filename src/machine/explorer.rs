@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use indexmap::IndexMap;
 
-use super::{Fixed, Machine, Replay, Room, Successors, Width};
+use super::{Fixed, Machine, Replay, Room, Successors, Width, build_network};
 use crate::eval::{Error, Result, TermId};
 use crate::event::Event;
 use crate::limits::Limit;
@@ -29,7 +29,8 @@ pub struct Explorer {
 
 impl Explorer {
     pub fn new(semantics: &mut Semantics, term: TermId, reading: Reading) -> Result<Explorer> {
-        let machine = Machine::compile(semantics, term, reading, Room::ample())?;
+        let network = build_network(semantics, term, reading)?;
+        let machine = Machine::new(semantics, network, Room::ample())?;
         let (words, hasher, mut numbers) = (machine.initial(), DefaultHashBuilder::default(), HashTable::new());
         numbers.insert_unique(hasher.hash_one(&words[..]), 0, |_| 0);
         Ok(Explorer { machine, words, numbers, hasher, successors: Successors::default(), expansions: 0, work: 0 })
@@ -152,7 +153,7 @@ pub fn find_run(
         found = (position == trace.len() && ends).then_some((index, Vec::new()));
     }
     if ending == Ending::Divergent {
-        found = lts::first_cycle(&last_taus, |_| true).map(|(start, cycle)| (start as usize, cycle));
+        found = first_cycle(&last_taus);
     }
     let Some((end, cycle)) = found else { return Ok(None) };
     let step = |event, index: usize| (event, explorer.state(visited.keys()[index].1).to_vec());
@@ -165,4 +166,12 @@ pub fn find_run(
         replay.close_loop(semantics, &cycle)?;
     }
     Ok(Some(replay.run))
+}
+
+/// The lowest state that lies on a cycle, and a shortest cycle through it.
+fn first_cycle(graph: &Lts) -> Option<(usize, Vec<Edge>)> {
+    let on_cycles = graph.on_cycles(&graph.components());
+    let start = on_cycles.iter().position(|&on_cycle| on_cycle)?;
+    let successors = |&state: &u32| graph.edges(state).iter().map(|edge| (*edge, edge.target)).collect();
+    Some((start, lts::shortest_cycle(start as u32, successors)?.into_iter().map(|(edge, _)| edge).collect()))
 }

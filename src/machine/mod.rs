@@ -23,7 +23,7 @@ mod rules;
 mod sieve;
 mod successors;
 
-pub use build::{LeafMaker, build_network_with};
+pub use build::{LeafMaker, build_network, build_network_with};
 pub use compress::compress;
 pub use detail::{Act, DetailedMove};
 pub use explorer::{Ending, Explorer, explore, find_run};
@@ -35,8 +35,8 @@ pub use successors::Successors;
 
 use std::sync::Arc;
 
-use crate::eval::{Result, TermId};
-use crate::process::{Reading, Semantics, Workspace};
+use crate::eval::{Error, Result};
+use crate::process::{Semantics, Workspace};
 
 /// A process that is ready to be searched.
 pub struct Machine {
@@ -48,21 +48,17 @@ pub struct Machine {
     /// The leaves that have a state without a row.
     watched: Vec<LeafId>,
     workspace: Workspace,
+    /// The error that left some rules underived. Nothing may be concluded from the machine after it.
+    broken: Option<Error>,
 }
 
 impl Machine {
-    /// Compiles a settled term.
-    pub fn compile(semantics: &mut Semantics, term: TermId, reading: Reading, room: Room) -> Result<Machine> {
-        let network = build::build_network(semantics, term, reading)?;
-        Machine::new(semantics, network, room)
-    }
-
     pub fn new(semantics: &mut Semantics, network: Network, room: Room) -> Result<Machine> {
         let layout = Layout::new(&network, room);
         let stages = (0..=network.root().height).map(|_| successors::Stage::new(network.leaves.len())).collect();
         let watched = network.leaf_ids().filter(|&id| network[id].needs_watching()).collect();
         let rules = Rules::new(&network);
-        let mut machine = Machine { network, layout, rules, stages, watched, workspace: Workspace::default() };
+        let mut machine = Machine { network, layout, rules, stages, watched, workspace: Workspace::default(), broken: None };
         for leaf in machine.network.leaf_ids() {
             for state in 0..machine.network[leaf].table.state_count() as u32 {
                 machine.index(semantics, leaf, state)?;
@@ -87,6 +83,11 @@ impl Machine {
         self.layout[self.network[leaf].field].get(state)
     }
 
+    /// Whether every state is ready, so that the machine is finite and cannot fail.
+    pub fn is_complete(&self) -> bool {
+        self.watched.is_empty()
+    }
+
     /// Whether the successors of `state` can be listed without [`Machine::prepare`].
     #[inline]
     pub fn is_ready(&self, state: &[u64]) -> bool {
@@ -96,13 +97,14 @@ impl Machine {
     /// Expands the leaf states in `state`. This is where an evaluation error shows that it has been reached.
     /// Afterwards the caller must ask [`Machine::fits`], unless the layout has [`Room::ample`].
     pub fn prepare(&mut self, semantics: &mut Semantics, state: &[u64]) -> Result<()> {
+        self.broken.clone().map_or(Ok(()), Err)?;
         for position in 0..self.watched.len() {
             let leaf = self.watched[position];
             let at = self.leaf_state(leaf, state);
             let table = &mut self.network.leaves[leaf.index()].table;
             if !table.is_expanded(at) {
                 Arc::make_mut(table).expand(semantics, at, &mut self.workspace)?;
-                self.index(semantics, leaf, at)?;
+                self.index(semantics, leaf, at).inspect_err(|error| self.broken = Some(error.clone()))?;
             }
         }
         Ok(())

@@ -35,6 +35,34 @@ impl Successors {
         self.targets.clear();
     }
 
+    #[inline]
+    pub fn iter<W: Width>(&self, width: W) -> impl Iterator<Item = (Event, &[u64])> {
+        self.events.iter().copied().zip(self.targets.chunks_exact(width.words()))
+    }
+
+    /// Drops some of the transitions from number `first` on. `keep` may change the target.
+    #[inline(always)]
+    pub fn retain<W: Width>(&mut self, width: W, first: usize, mut keep: impl FnMut(Event, &mut [u64]) -> bool) {
+        let (words, mut kept) = (width.words(), first);
+        for index in first..self.events.len() {
+            if keep(self.events[index], &mut self.targets[index * words..][..words]) {
+                if kept != index {
+                    self.events[kept] = self.events[index];
+                    self.targets.copy_within(index * words..(index + 1) * words, kept * words);
+                }
+                kept += 1;
+            }
+        }
+        self.truncate(width, kept);
+    }
+
+    /// Keeps the first `count` transitions.
+    #[inline]
+    pub fn truncate<W: Width>(&mut self, width: W, count: usize) {
+        self.events.truncate(count);
+        self.targets.truncate(count * width.words());
+    }
+
     /// Whether every list so far has been complete. To be asked before a search is believed.
     pub fn check(&self) -> Result<()> {
         if self.overflowed {

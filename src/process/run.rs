@@ -12,6 +12,13 @@ pub enum Action {
     Delay(i64),
 }
 
+impl Action {
+    /// The label of the transition: [`Event::TIME`] for a delay.
+    pub fn event(self) -> Event {
+        if let Action::Event { event, .. } = self { event } else { Event::TIME }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunStep {
     pub action: Action,

@@ -1,0 +1,272 @@
+//! What an assertion asks: which processes are timed, how each is read, and in which model.
+
+use smallvec::smallvec;
+
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Error, EventSet, Operator, Priority, Result, Term, TermId};
+use crate::event::Event;
+use crate::names::{Assertion, Claim, ExprId, Mentions, Program, Property};
+use crate::process::{Fidelity, Reading, Semantics, Time};
+use crate::source::Span;
+use crate::syntax::Model;
+
+pub struct Question {
+    pub goal: Goal,
+    pub subject: Side,
+    pub timed: bool,
+    /// Whether a divergence of the subject is a fault, except where the specification diverges too.
+    pub divergences: bool,
+}
+
+pub enum Goal {
+    Refinement(Side, Comparison),
+    DeadlockFree,
+    DivergenceFree,
+    Deterministic,
+    HasTrace { trace: Vec<Event>, refusals: bool },
+    TimelockFree,
+    ZenoFree,
+    BoundedResponse { triggers: EventSet, responses: EventSet, bound: i64 },
+}
+
+/// What is observed of a process besides its divergences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// Timed traces too: a unit of delay is then one more event.
+    Traces,
+    Failures,
+    Revivals,
+    RefusalTesting,
+    TimedFailures,
+    TimewiseTraces,
+    TimewiseFailures,
+    /// The process against its own normal form: a stable state must offer all that is possible.
+    Determinism,
+}
+
+impl Comparison {
+    pub fn is_timewise(self) -> bool {
+        matches!(self, Comparison::TimewiseTraces | Comparison::TimewiseFailures)
+    }
+
+    /// Whether what a stable state offers is recorded when it performs `event`, and so narrows what may follow.
+    pub fn records_refusal_before(self, event: Event) -> bool {
+        self == Comparison::RefusalTesting || self == Comparison::TimedFailures && event == Event::TIME
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Untimed,
+    /// It mentions `tock` or a `Timed` section.
+    Tock,
+    Timed,
+}
+
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub written: TermId,
+    /// `written`, under what the check puts around it. Not settled.
+    pub term: TermId,
+    pub reading: Reading,
+    pub style: Style,
+    pub mentions: Mentions,
+}
+
+/// The model of a claim in words, and whether it reads its processes as timed. This needs no evaluation.
+pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
+    let timed = is_timed(program, claim);
+    let (model, property) = match claim {
+        Claim::Refinement { model, .. } => (*model, None),
+        Claim::Property { property, model, .. } => (model.unwrap_or(Model::FailuresDivergences), Some(property)),
+        Claim::Boolean(_) => return ("boolean", false),
+    };
+    let name = match (property, model, timed) {
+        (Some(Property::HasTrace(_)), _, true) | (_, Model::TimewiseTraces, _) => "timewise traces",
+        (Some(Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }), ..) => "timed runs",
+        (Some(Property::DivergenceFree), _, false) | (_, Model::FailuresDivergences, false) => "failures-divergences",
+        (Some(Property::DivergenceFree), _, true) | (_, Model::FailuresDivergences, true) => "timed failures-divergences",
+        (_, Model::Traces, false) => "traces",
+        (_, Model::Traces, true) => "timed traces",
+        (_, Model::Failures, false) => "stable failures",
+        (_, Model::Failures, true) => "timed failures",
+        (_, Model::Revivals, _) => "revivals",
+        (_, Model::RevivalsDivergences, _) => "revivals-divergences",
+        (_, Model::RefusalTesting, _) => "refusal testing",
+        (_, Model::RefusalTestingDivergences, _) => "refusal testing with divergences",
+        (_, Model::TimewiseFailures, _) => "timewise failures",
+    };
+    (name, timed)
+}
+
+fn is_timed(program: &Program, claim: &Claim) -> bool {
+    let timed = |side| program.mentions(side).timed_operator.is_some();
+    match *claim {
+        Claim::Refinement { model: Model::TimewiseTraces | Model::TimewiseFailures, .. } => true,
+        Claim::Refinement { specification, implementation, .. } => timed(specification) || timed(implementation),
+        Claim::Property { property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }, .. } => true,
+        Claim::Property { process, .. } => timed(process),
+        Claim::Boolean(_) => false,
+    }
+}
+
+/// What to tell the user before searching, when the assertion is probably not the one meant.
+pub fn advice(program: &Program, claim: &Claim) -> Option<String> {
+    let Claim::Refinement { specification, model, implementation } = *claim else { return None };
+    let (written, meant) = match model {
+        Model::Traces => ("[T=", "[TW="),
+        Model::Failures => ("[F=", "[FW="),
+        _ => return None,
+    };
+    let styles = (style(program, specification).ok()?, style(program, implementation).ok()?);
+    (styles == (Style::Untimed, Style::Timed)).then(|| {
+        format!("the specification is untimed, and `{written}` compares times too; `{meant}` strikes them out, and may be what is meant")
+    })
+}
+
+pub fn style(program: &Program, side: ExprId) -> Result<Style> {
+    let mentions = program.mentions(side);
+    match (mentions.timed_operator, mentions.tock.or(mentions.section)) {
+        (None, None) => Ok(Style::Untimed),
+        (None, Some(_)) => Ok(Style::Tock),
+        (Some(_), None) => Ok(Style::Timed),
+        (Some(timed), Some(tock)) => Err(script(
+            Diagnostic::error("one process cannot be both timed and tock-style")
+                .label(timed, "this is a timed operator, outside any `Timed` section")
+                .label(tock, "but this counts time in tocks")
+                .label(program[side].span, "both are used by this process")
+                .note("move the timed operator into a `Timed` section, or do without `tock` and sections"),
+        )),
+    }
+}
+
+fn script(diagnostic: Diagnostic) -> Error {
+    Error::Script(diagnostic.into())
+}
+
+fn refuse<T>(span: Span, message: &str) -> Result<T> {
+    Err(script(Diagnostic::error(message).at(span)))
+}
+
+fn has_divergences(model: Model) -> bool {
+    matches!(model, Model::FailuresDivergences | Model::RevivalsDivergences | Model::RefusalTestingDivergences)
+}
+
+impl Side {
+    /// Evaluates one side. If `timed`, it runs under maximal progress, and any `tock` of its is a unit of evolution.
+    pub fn new(semantics: &mut Semantics, side: ExprId, fidelity: Fidelity, timed: bool, low: Option<ExprId>) -> Result<Side> {
+        let evaluator = &mut semantics.evaluator;
+        let (style, mentions) = (style(evaluator.program(), side)?, evaluator.program().mentions(side));
+        let written = evaluator.process(side)?;
+        let mut wrappers = Vec::new();
+        if let Some(low) = low {
+            let levels = [evaluator.set_of(&[]), evaluator.event_set(low)?];
+            wrappers.push(Operator::Prioritise(evaluator.intern_priority(Priority::Levels(levels.into()))));
+        }
+        if timed && style == Style::Tock {
+            let span = evaluator.program()[side].span;
+            let Some(tock) = evaluator.tock() else { return refuse(span, "a timed check needs `tock` to be declared at the top level") };
+            wrappers.push(Operator::TockAsTime(tock));
+        }
+        wrappers.extend(timed.then_some(Operator::MaximalProgress));
+        let term = wrappers.into_iter().fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
+        let time = if timed && style != Style::Tock { Time::Discrete } else { Time::Untimed };
+        Ok(Side { written, term, reading: Reading { time, fidelity }, style, mentions })
+    }
+}
+
+impl Question {
+    /// `assertion` must not be a boolean one.
+    pub fn new(semantics: &mut Semantics, assertion: &Assertion) -> Result<Question> {
+        let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
+        let mut asker = Asker { semantics, span: assertion.span, timed, low: assertion.options.tau_priority };
+        match &assertion.claim {
+            &Claim::Refinement { specification, model, implementation } => asker.refinement(specification, model, implementation),
+            Claim::Property { process, property, model } => asker.property(*process, property, *model),
+            Claim::Boolean(_) => unreachable!("a boolean assertion is only evaluated"),
+        }
+    }
+}
+
+struct Asker<'a> {
+    semantics: &'a mut Semantics,
+    span: Span,
+    timed: bool,
+    /// The events that `:[tau priority over]` names.
+    low: Option<ExprId>,
+}
+
+impl Asker<'_> {
+    fn refinement(&mut self, specification: ExprId, model: Model, implementation: ExprId) -> Result<Question> {
+        let (comparison, fidelity) = match (model, self.timed) {
+            (Model::Traces, _) => (Comparison::Traces, Fidelity::Traces),
+            (Model::TimewiseTraces, _) => (Comparison::TimewiseTraces, Fidelity::Traces),
+            (Model::TimewiseFailures, _) => (Comparison::TimewiseFailures, Fidelity::Failures),
+            (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Fidelity::Failures),
+            (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Fidelity::Branching),
+            (_, true) => return refuse(self.span, "revivals and refusal testing are not defined for timed processes; use `[F=`"),
+            (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Fidelity::Refusals),
+            (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => (Comparison::RefusalTesting, Fidelity::Refusals),
+        };
+        let program = self.semantics.evaluator.program();
+        let untimed = style(program, specification)? == Style::Untimed;
+        let timed_specification = match comparison {
+            Comparison::TimewiseFailures if !untimed => {
+                return refuse(program[specification].span, "the specification of `[FW=` must be untimed");
+            }
+            Comparison::TimewiseFailures => false,
+            // Without priority, an untimed process has the same traces whether or not it is read as timed.
+            Comparison::TimewiseTraces => !untimed || program.mentions(specification).priority.is_some() || self.low.is_some(),
+            _ => self.timed,
+        };
+        let specification = Side::new(self.semantics, specification, fidelity, timed_specification, self.low)?;
+        let subject = Side::new(self.semantics, implementation, fidelity, self.timed, self.low)?;
+        let goal = Goal::Refinement(specification, comparison);
+        Ok(Question { goal, subject, timed: self.timed, divergences: has_divergences(model) })
+    }
+
+    fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Question> {
+        let traces = model == Some(Model::Traces);
+        let divergences = model.is_none_or(has_divergences);
+        let (goal, divergences) = match *property {
+            Property::DeadlockFree | Property::Deterministic if traces => {
+                return refuse(self.span, "traces cannot show this property; use `[F]` or `[FD]`");
+            }
+            Property::Deterministic if self.timed => return refuse(self.span, "determinism is not defined for timed processes"),
+            Property::HasTrace(_) if self.timed && model.is_some() && !traces => {
+                return refuse(self.span, "`has trace` on a timed process strikes the times out, and takes no model but `[T]`");
+            }
+            Property::DeadlockFree => (Goal::DeadlockFree, divergences),
+            Property::DivergenceFree => (Goal::DivergenceFree, true),
+            Property::Deterministic => (Goal::Deterministic, divergences),
+            Property::HasTrace(trace) => {
+                let (trace, refusals) = (self.semantics.evaluator.events(trace)?, !traces && !self.timed);
+                (Goal::HasTrace { trace, refusals }, refusals && divergences)
+            }
+            Property::TimelockFree => (Goal::TimelockFree, false),
+            Property::ZenoFree => (Goal::ZenoFree, false),
+            Property::BoundedResponse { triggers, responses, bound } => (self.bounded_response(triggers, responses, bound)?, false),
+        };
+        let fidelity = if matches!(goal, Goal::HasTrace { refusals: false, .. }) { Fidelity::Traces } else { Fidelity::Failures };
+        let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
+        Ok(Question { goal, subject, timed: self.timed, divergences })
+    }
+
+    fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: ExprId) -> Result<Goal> {
+        let evaluator = &mut self.semantics.evaluator;
+        let (triggers, responses) = (evaluator.event_set(triggers)?, evaluator.event_set(responses)?);
+        let (span, bound) = (evaluator.program()[bound].span, evaluator.integer(bound)?);
+        if bound < 0 {
+            return refuse(span, &format!("the bound of a response cannot be negative, but it is {bound}"));
+        }
+        let size = |set| evaluator.size_hint(set).unwrap_or(usize::MAX);
+        let (smaller, larger) = if size(triggers) <= size(responses) { (triggers, responses) } else { (responses, triggers) };
+        for &event in evaluator.members(smaller)?.iter() {
+            if evaluator.contains(larger, event)? {
+                let name = evaluator.event_name(event);
+                return refuse(self.span, &format!("`{name}` is both a trigger and a response; the two sets must be disjoint"));
+            }
+        }
+        Ok(Goal::BoundedResponse { triggers, responses, bound })
+    }
+}

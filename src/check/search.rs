@@ -1,0 +1,282 @@
+//! The breadth-first search, one level at a time, on any number of threads.
+//!
+//! Threads only read the product. A state that is not ready is put aside, prepared afterwards on the
+//! calling thread, and then tried again. Those states are prepared in sorted order, and the least
+//! flawed state of a level is the one reported, so nothing depends on timing or the number of threads.
+//! No parent pointers are kept: a path is rebuilt by expanding the stored levels once more.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::observer::{Flaw, Halt};
+use super::product::{Product, Scratch};
+use super::store::Store;
+use super::{Options, Phase, Statistics};
+use crate::eval::{Error, Result};
+use crate::event::Event;
+use crate::limits::{Limit, Limits};
+use crate::machine::Width;
+use crate::process::Semantics;
+
+/// A level is a list of blocks of about this many words, which threads take one at a time.
+const BLOCK_WORDS: usize = 512;
+/// A level with fewer blocks is done before a second thread would have started.
+const BLOCKS_PER_THREAD: usize = 2;
+/// Successors are sent on to their shards whenever there are this many words of them.
+const ROUTE_WORDS: usize = 1024;
+const BATCH_WORDS: usize = 512;
+
+type Block = Box<[u64]>;
+pub type Path = Vec<(Event, Vec<u64>)>;
+
+pub struct Search<'a, W> {
+    pub width: W,
+    pub store: Store,
+    pub options: &'a Options,
+    pub limits: Limits,
+    pub statistics: Statistics,
+    blocks: Vec<Block>,
+    /// The first block of each level. The last level is the one not yet expanded.
+    levels: Vec<usize>,
+    workers: Vec<Worker>,
+}
+
+pub enum Step {
+    Continue,
+    Exhausted,
+    /// A field is too narrow, and the search must start again.
+    Outgrown,
+    /// The state is in the last level.
+    Flawed(Flaw, Vec<u64>),
+}
+
+#[derive(Default)]
+struct Worker {
+    scratch: Scratch,
+    batches: Vec<Vec<u64>>,
+    fresh: Vec<u64>,
+    blocks: Vec<Block>,
+    unready: Vec<u64>,
+    flawed: Option<(Flaw, Vec<u64>)>,
+    transitions: u64,
+}
+
+pub fn out_of(limit: Limit) -> Error {
+    Error::Limit(limit, "the states of the search".into())
+}
+
+/// Has `workers` call `work` on each of `0..count` between them, each on its own thread, and then `finish`.
+pub fn share<T: Send>(
+    workers: &mut [T],
+    count: usize,
+    work: impl Fn(&mut T, usize) -> Result<()> + Sync,
+    finish: impl Fn(&mut T) -> Result<()> + Sync,
+) -> Result<()> {
+    let next = AtomicUsize::new(0);
+    let run = |worker: &mut T| {
+        let mut items = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&item| item < count);
+        let result = items.try_for_each(|item| work(worker, item)).and_then(|()| finish(worker));
+        result.inspect_err(|_| next.store(count, Relaxed))
+    };
+    let threads = (count / BLOCKS_PER_THREAD).clamp(1, workers.len());
+    let (own, others) = workers[..threads].split_at_mut(1);
+    if others.is_empty() {
+        return run(&mut own[0]);
+    }
+    std::thread::scope(|scope| {
+        // A thread that cannot be started leaves its share to the others.
+        let spawn = |worker| std::thread::Builder::new().spawn_scoped(scope, || run(worker)).ok();
+        let handles: Vec<_> = others.iter_mut().filter_map(spawn).collect();
+        let result = run(&mut own[0]);
+        handles.into_iter().map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).fold(result, Result::and)
+    })
+}
+
+impl Worker {
+    fn expand_block<W: Width>(&mut self, width: W, product: &Product, block: &[u64], store: &Store, limits: &Limits) -> Result<()> {
+        for state in block.chunks_exact(width.words()) {
+            if let Err(halt) = product.expand(width, state, &mut self.scratch) {
+                self.note(halt, state);
+            }
+            if self.scratch.successors.targets.len() >= ROUTE_WORDS {
+                self.route(width, store, limits)?;
+            }
+        }
+        limits.poll().map_err(out_of)
+    }
+
+    #[cold]
+    fn note(&mut self, halt: Halt, state: &[u64]) {
+        match halt {
+            Halt::Unready => self.unready.extend_from_slice(state),
+            Halt::Flaw(flaw) => {
+                if self.flawed.as_ref().is_none_or(|(least, other)| (flaw, state) < (*least, other)) {
+                    self.flawed = Some((flaw, state.to_vec()));
+                }
+            }
+        }
+    }
+
+    /// Moves the successors to the batches of their shards, and inserts the batches that are full.
+    fn route<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
+        let successors = &mut self.scratch.successors;
+        successors.check()?;
+        self.transitions += successors.events.len() as u64;
+        for target in successors.targets.chunks_exact(width.words()) {
+            let target = &target[..width.words()];
+            self.batches[store.shard_of(target)].extend_from_slice(target);
+        }
+        if successors.targets.len() > 16 * ROUTE_WORDS {
+            limits.poll().map_err(out_of)?;
+        }
+        successors.clear();
+        self.insert(width, store, limits, BATCH_WORDS)
+    }
+
+    /// Inserts the batches of at least `least` words. One whose shard is busy may wait for a later call, unless it is due.
+    fn insert<W: Width>(&mut self, width: W, store: &Store, limits: &Limits, least: usize) -> Result<()> {
+        for (index, batch) in self.batches.iter_mut().enumerate().filter(|(_, batch)| batch.len() >= least) {
+            let due = least == 1 || batch.len() > 256 * BATCH_WORDS;
+            if let Some(mut shard) = if due { Some(store.lock(index)) } else { store.try_lock(index) } {
+                store.insert(width, &mut shard, batch, &mut self.fresh, limits).map_err(out_of)?;
+                batch.clear();
+            }
+        }
+        if self.fresh.len() >= least {
+            let size = BLOCK_WORDS.next_multiple_of(width.words());
+            let whole = if least == 1 { self.fresh.len() } else { self.fresh.len() / size * size };
+            self.blocks.extend(self.fresh[..whole].chunks(size).map(Block::from));
+            self.fresh.drain(..whole);
+        }
+        Ok(())
+    }
+
+    fn finish<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
+        self.route(width, store, limits)?;
+        self.insert(width, store, limits, 1)
+    }
+}
+
+impl<'a, W: Width> Search<'a, W> {
+    pub fn new(width: W, product: &Product, options: &'a Options, limits: Limits) -> Result<Search<'a, W>> {
+        let (store, initial) = (Store::new(options.threads), product.machine.initial());
+        store.insert(width, &mut store.lock(store.shard_of(&initial)), &initial, &mut Vec::new(), &limits).map_err(out_of)?;
+        let worker = |_| Worker { batches: vec![Vec::new(); store.shard_count()], ..Worker::default() };
+        let workers = (0..options.threads.max(1)).map(worker).collect();
+        let statistics = Statistics { states: 1, ..Statistics::default() };
+        Ok(Search { width, store, options, limits, statistics, blocks: vec![initial.into()], levels: vec![0], workers })
+    }
+
+    /// Expands the last level.
+    pub fn step(&mut self, semantics: &mut Semantics, product: &mut Product) -> Result<Step> {
+        let (words, end) = (self.width.words(), self.blocks.len());
+        self.expand(product, None)?;
+        let unready: Vec<u64> = self.workers.iter_mut().flat_map(|worker| std::mem::take(&mut worker.unready)).collect();
+        if !unready.is_empty() {
+            let mut states: Vec<&[u64]> = unready.chunks_exact(words).collect();
+            states.sort_unstable();
+            let mut scratch = Scratch::default();
+            for (count, state) in states.iter().enumerate() {
+                match product.prepare(semantics, state, &mut scratch) {
+                    Ok(true) if count % 256 == 255 => semantics.spend(0)?,
+                    Ok(true) => {}
+                    Ok(false) => return Ok(Step::Outgrown),
+                    Err(error) => return Err(error),
+                }
+            }
+            let retry: Vec<Block> = states.chunks(BLOCK_WORDS.div_ceil(words)).map(|states| states.concat().into()).collect();
+            self.expand(product, Some(&retry))?;
+            assert!(self.workers.iter().all(|worker| worker.unready.is_empty()), "a prepared state is ready");
+        }
+        self.statistics.depth += 1;
+        self.statistics.transitions = self.workers.iter().map(|worker| worker.transitions).sum();
+        if let Some((flaw, state)) = self.workers.iter_mut().filter_map(|worker| worker.flawed.take()).min() {
+            return Ok(Step::Flawed(flaw, state));
+        }
+        self.workers.iter_mut().for_each(|worker| self.blocks.append(&mut worker.blocks));
+        if self.blocks.len() == end {
+            return Ok(Step::Exhausted);
+        }
+        self.levels.push(end);
+        self.statistics.states += self.blocks[end..].iter().map(|block| (block.len() / words) as u64).sum::<u64>();
+        Ok(Step::Continue)
+    }
+
+    /// Expands `blocks`, or by default the last level.
+    fn expand(&mut self, product: &Product, blocks: Option<&[Block]>) -> Result<()> {
+        let Search { width, ref store, options, ref limits, statistics, .. } = *self;
+        let blocks = blocks.unwrap_or(&self.blocks[self.levels[self.levels.len() - 1]..]);
+        let threads = self.workers.len();
+        let work = |worker: &mut Worker, index: usize| {
+            if index.is_multiple_of(256) {
+                let found = worker.blocks.len() * threads * BLOCK_WORDS / width.words();
+                options.progress.set(Phase::Searching, Statistics { states: statistics.states + found as u64, ..statistics });
+            }
+            worker.expand_block(width, product, &blocks[index], store, limits)
+        };
+        share(&mut self.workers, blocks.len(), work, |worker| worker.finish(width, store, limits))
+    }
+
+    pub fn scratches(&self) -> impl Iterator<Item = &Scratch> {
+        self.workers.iter().map(|worker| &worker.scratch)
+    }
+
+    /// The depth of the last level.
+    pub fn depth(&self) -> usize {
+        self.levels.len() - 1
+    }
+
+    /// The stored states, apart from the store, so that both can be borrowed at once.
+    pub fn split(&mut self) -> (Levels<'_, W>, &mut Store) {
+        (Levels { width: self.width, blocks: &self.blocks, levels: &self.levels }, &mut self.store)
+    }
+
+    /// A shortest path to `state`, which is at `depth`.
+    pub fn path_to(&mut self, product: &Product, mut state: Vec<u64>, depth: usize) -> Result<Path> {
+        self.options.progress.set(Phase::Explaining, self.statistics);
+        let mut finders: Vec<(Scratch, Option<(Vec<u64>, Event)>)> = self.workers.iter().map(|_| Default::default()).collect();
+        let (width, mut path) = (self.width, Path::new());
+        let levels = Levels { width, blocks: &self.blocks, levels: &self.levels };
+        for blocks in (0..depth).rev().map(|depth| levels.blocks(depth)) {
+            let look = |(scratch, least): &mut (Scratch, Option<(Vec<u64>, Event)>), index: usize| {
+                for source in blocks[index].chunks_exact(width.words()) {
+                    if least.as_ref().is_some_and(|(least, _)| source > &least[..]) {
+                        continue;
+                    }
+                    scratch.successors.clear();
+                    let _ = product.expand(width, source, scratch);
+                    let mut targets = scratch.successors.targets.chunks_exact(width.words());
+                    if let Some(position) = targets.position(|target| target[..width.words()] == state[..width.words()]) {
+                        *least = Some((source.to_vec(), scratch.successors.events[position]));
+                    }
+                }
+                self.limits.poll().map_err(out_of)
+            };
+            share(&mut finders, blocks.len(), look, |_| Ok(()))?;
+            let least = finders.iter_mut().filter_map(|(_, least)| least.take()).min();
+            let (source, event) = least.expect("a state has a predecessor in the level before");
+            path.push((event, std::mem::replace(&mut state, source)));
+        }
+        path.reverse();
+        Ok(path)
+    }
+}
+
+pub struct Levels<'a, W> {
+    width: W,
+    blocks: &'a [Block],
+    levels: &'a [usize],
+}
+
+impl<'a, W: Width> Levels<'a, W> {
+    fn blocks(&self, depth: usize) -> &'a [Block] {
+        &self.blocks[self.levels[depth]..self.levels.get(depth + 1).copied().unwrap_or(self.blocks.len())]
+    }
+
+    /// The least state that is `wanted` in the first level that has one, with its depth.
+    pub fn first(&self, wanted: impl Fn(&[u64]) -> bool) -> Option<(Vec<u64>, usize)> {
+        (0..self.levels.len()).find_map(|depth| {
+            let states = self.blocks(depth).iter().flat_map(|block| block.chunks_exact(self.width.words()));
+            Some((states.filter(|state| wanted(state)).min()?.to_vec(), depth))
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! The set of visited states: exact, in sharded open-addressing tables.
+//!
+//! A search is bound by the latency of this memory. So states are inserted in batches, one shard at
+//! a time, with their slots prefetched; one lock a batch is all the synchronisation there is. Shards
+//! grow one by one and by less than doubling, so that the peak stays near the size of the states.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use memmap2::MmapMut;
+
+use crate::limits::{Limit, Limits};
+use crate::machine::Width;
+
+const PREFETCH_DISTANCE: usize = 24;
+const MAX_LOAD_PERCENT: usize = 80;
+const HUGE_PAGE_WORDS: usize = (2 << 20) / 8;
+
+pub struct Store {
+    shards: Vec<Mutex<Shard>>,
+    shard_bits: u32,
+}
+
+#[derive(Default)]
+pub struct Shard {
+    memory: Memory,
+    capacity: usize,
+    len: usize,
+}
+
+/// Zeroed words. A slot is empty while its first word is zero, which no state's is.
+enum Memory {
+    Heap(Vec<u64>),
+    Mapped(MmapMut),
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Memory::Heap(Vec::new())
+    }
+}
+
+impl Memory {
+    fn new(words: usize, limits: &Limits) -> Result<Memory, Limit> {
+        if words < HUGE_PAGE_WORDS {
+            return Ok(Memory::Heap(vec![0; words]));
+        }
+        limits.reserve(words * 8)?;
+        let map = MmapMut::map_anon(words * 8).map_err(|_| Limit::Memory(crate::limits::resident_bytes()))?;
+        // Huge pages only save time, so a system without them is no reason to stop.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Memory::Mapped(map))
+    }
+
+    #[inline]
+    fn words(&self) -> &[u64] {
+        match self {
+            Memory::Heap(words) => words,
+            Memory::Mapped(map) => bytemuck::cast_slice(map),
+        }
+    }
+
+    #[inline]
+    fn words_mut(&mut self) -> &mut [u64] {
+        match self {
+            Memory::Heap(words) => words,
+            Memory::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
+    }
+}
+
+/// Only the high bits are used: the first for the shard, the rest for the slot.
+#[inline(always)]
+fn hash(state: &[u64]) -> u64 {
+    state.iter().fold(0, |hash: u64, word| {
+        let mixed = (hash.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        (mixed ^ mixed >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93)
+    })
+}
+
+#[inline(always)]
+fn prefetch(words: &[u64], at: usize) {
+    let address = words.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that cannot fault, whatever the address, and every x86-64 has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that cannot fault, whatever the address.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+    let _ = address;
+}
+
+/// The slots of one shard.
+#[derive(Clone, Copy)]
+struct Geometry<W> {
+    width: W,
+    capacity: usize,
+    shard_bits: u32,
+}
+
+impl<W: Width> Geometry<W> {
+    /// This keeps the order of hashes, so that growing a shard reads and writes memory in sequence.
+    #[inline(always)]
+    fn home(self, state: &[u64]) -> usize {
+        ((u128::from(hash(&state[..self.width.words()]) << self.shard_bits) * self.capacity as u128) >> 64) as usize
+    }
+
+    /// The slot that holds `state`, or else the empty one where it belongs.
+    #[inline(always)]
+    fn probe(self, table: &[u64], state: &[u64], mut slot: usize) -> Result<usize, usize> {
+        let words = self.width.words();
+        loop {
+            let held = &table[slot * words..][..words];
+            if held[0] == state[0] && held[1..] == state[1..words] {
+                return Ok(slot);
+            }
+            if held[0] == 0 {
+                return Err(slot);
+            }
+            slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
+        }
+    }
+}
+
+impl Store {
+    pub fn new(threads: usize) -> Store {
+        let count = (threads * 8).next_power_of_two().max(16);
+        Store { shards: (0..count).map(|_| Mutex::default()).collect(), shard_bits: count.trailing_zeros() }
+    }
+
+    pub fn shard_count(&self) -> usize {
+        self.shards.len()
+    }
+
+    #[inline(always)]
+    pub fn shard_of(&self, state: &[u64]) -> usize {
+        (hash(state) >> (u64::BITS - self.shard_bits)) as usize
+    }
+
+    pub fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
+        self.shards[shard].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn try_lock(&self, shard: usize) -> Option<MutexGuard<'_, Shard>> {
+        self.shards[shard].try_lock().ok()
+    }
+
+    /// Inserts a batch of states that belong to `shard`, and appends the new ones to `fresh`.
+    pub fn insert<W: Width>(&self, width: W, shard: &mut Shard, batch: &[u64], fresh: &mut Vec<u64>, limits: &Limits) -> Result<(), Limit> {
+        let words = width.words();
+        let needed = shard.len + batch.len() / words;
+        if needed * 100 > shard.capacity * MAX_LOAD_PERCENT {
+            self.grow(width, shard, needed, limits)?;
+        }
+        let geometry = Geometry { width, capacity: shard.capacity, shard_bits: self.shard_bits };
+        let (table, before) = (shard.memory.words_mut(), fresh.len());
+        let mut ahead = batch.chunks_exact(words);
+        ahead.by_ref().take(PREFETCH_DISTANCE).for_each(|state| prefetch(table, geometry.home(state) * words));
+        for state in batch.chunks_exact(words) {
+            if let Some(later) = ahead.next() {
+                prefetch(table, geometry.home(later) * words);
+            }
+            if let Err(slot) = geometry.probe(table, state, geometry.home(state)) {
+                table[slot * words..][..words].copy_from_slice(state);
+                fresh.extend_from_slice(&state[..words]);
+            }
+        }
+        shard.len += (fresh.len() - before) / words;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn grow<W: Width>(&self, width: W, shard: &mut Shard, needed: usize, limits: &Limits) -> Result<(), Limit> {
+        let words = width.words();
+        let small = needed * words * 4;
+        let size = if small < HUGE_PAGE_WORDS { small } else { (needed * words * 7 / 4).next_multiple_of(HUGE_PAGE_WORDS) };
+        let (capacity, mut memory) = (size / words, Memory::new(size, limits)?);
+        let geometry = Geometry { width, capacity, shard_bits: self.shard_bits };
+        let table = memory.words_mut();
+        for state in shard.memory.words()[..shard.capacity * words].chunks_exact(words).filter(|state| state[0] != 0) {
+            let (Ok(slot) | Err(slot)) = geometry.probe(table, state, geometry.home(state));
+            table[slot * words..][..words].copy_from_slice(state);
+        }
+        *shard = Shard { memory, capacity, len: shard.len };
+        Ok(())
+    }
+
+    /// A view for reading, in which each state has a number: that of its slot.
+    pub fn slots<W: Width>(&mut self, width: W) -> Result<Slots<'_, W>, Limit> {
+        let (mut shards, mut count, shard_bits) = (Vec::new(), 0usize, self.shard_bits);
+        for shard in &mut self.shards {
+            let shard = &*shard.get_mut().unwrap_or_else(PoisonError::into_inner);
+            let geometry = Geometry { width, capacity: shard.capacity, shard_bits };
+            shards.push((count as u32, geometry, &shard.memory.words()[..shard.capacity * width.words()]));
+            count += shard.capacity;
+        }
+        u32::try_from(count).map_err(|_| Limit::Capacity)?;
+        Ok(Slots { shards, shard_bits })
+    }
+}
+
+pub struct Slots<'a, W> {
+    /// Each with the number of its first slot.
+    shards: Vec<(u32, Geometry<W>, &'a [u64])>,
+    shard_bits: u32,
+}
+
+impl<'a, W: Width> Slots<'a, W> {
+    /// The words of all slots in order, in pieces. A slot whose first word is zero is empty.
+    pub fn pieces(&self, slots: usize) -> Vec<&'a [u64]> {
+        self.shards.iter().flat_map(|&(_, geometry, table)| table.chunks(slots * geometry.width.words())).collect()
+    }
+
+    pub fn state(&self, slot: u32) -> &'a [u64] {
+        let (first, geometry, table) = self.shards[self.shards.partition_point(|shard| shard.0 <= slot) - 1];
+        &table[(slot - first) as usize * geometry.width.words()..][..geometry.width.words()]
+    }
+
+    #[inline(always)]
+    fn shard(&self, state: &[u64]) -> (u32, Geometry<W>, &'a [u64]) {
+        self.shards[(hash(state) >> (u64::BITS - self.shard_bits)) as usize]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, state: &[u64]) {
+        let (_, geometry, table) = self.shard(state);
+        prefetch(table, geometry.home(state) * geometry.width.words());
+    }
+
+    #[inline(always)]
+    pub fn find(&self, state: &[u64]) -> Option<u32> {
+        let (first, geometry, table) = self.shard(state);
+        (geometry.capacity > 0).then(|| geometry.probe(table, state, geometry.home(state)).ok())?.map(|slot| first + slot as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holds_exactly_what_was_inserted_through_every_growth() {
+        let (mut store, mut random, words) = (Store::new(1), fastrand::Rng::with_seed(7), 2);
+        let (mut expected, mut fresh) = (hashbrown::HashSet::new(), Vec::new());
+        for _ in 0..900_000 {
+            let state = [random.u64(..1 << 10) << 40 | 1, random.u64(..1 << 11)];
+            expected.insert(state);
+            store.insert(words, &mut store.lock(store.shard_of(&state)), &state, &mut fresh, &Limits::default()).unwrap();
+        }
+        assert_eq!(fresh.len(), expected.len() * words);
+        let slots = store.slots(words).unwrap();
+        assert!(expected.iter().all(|state| slots.find(state).is_some_and(|slot| slots.state(slot) == state)));
+        assert_eq!(slots.find(&[1, 1 << 11]), None);
+    }
+}
