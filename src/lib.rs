@@ -1,11 +1,15 @@
 //! A refinement checker for CSP_M and Timed CSP.
 
+pub mod check;
 pub mod diagnostic;
 pub mod eval;
 pub mod event;
+pub mod explain;
 pub mod limits;
 pub mod lts;
+pub mod machine;
 pub mod names;
+pub mod process;
 pub mod source;
 pub mod syntax;
 pub mod types;

@@ -9,10 +9,10 @@ use super::{Engine, Options, Outcome, Phase, Statistics, Verdict, discrete};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Error, Evaluator, Result, TermId};
 use crate::limits::Limit;
+use crate::machine;
 use crate::names::{Assertion, Claim, ExprId, Program};
 use crate::process::{Fidelity, Reading, Semantics};
 use crate::types::Types;
-use crate::{explain, machine};
 
 /// Checks the assertions of one script, which share whatever they evaluate and compile.
 pub struct Checker {
@@ -128,7 +128,9 @@ impl Checker {
         if let Some(prefix) = counted {
             let (name, _) = self.semantics.evaluator.timed_variable(prefix);
             let horizon = self.semantics.horizon(prefix);
-            reason += &format!("; the time `{name}` of a timed prefix had been counted up to {horizon}, and may never stop mattering");
+            reason += &format!(
+                "; the time `{name}` of a timed prefix had been counted up to {horizon}, and may never stop mattering"
+            );
         }
         reason
     }
@@ -136,26 +138,28 @@ impl Checker {
     /// Whether the claim holds, before any `not`.
     fn decide(&mut self, assertion: &Assertion, outcome: &mut Outcome) -> Result<bool> {
         if let Claim::Boolean(expr) = assertion.claim {
-            return Ok(self.semantics.evaluator.show(expr)? == "true");
+            return self.semantics.evaluator.boolean(expr);
         }
         let question = Question::new(&mut self.semantics, assertion)?;
         let finding = discrete::answer(&mut self.semantics, &question, &self.options, &mut outcome.statistics)?;
-        let notes = notes(&question, &finding);
+        let (notes, holds) = (notes(&question, &finding), finding.failure.is_none());
         if let Some((run, fault)) = finding.failure {
             self.options.progress.set(Phase::Explaining, outcome.statistics);
             let witness = confirm(&mut self.semantics, &question, run, fault)?;
-            outcome.counterexample = Some(explain::explain(&mut self.semantics, witness)?);
+            drop(witness);
         }
         outcome.notes.extend(notes);
         outcome.worst_latency = finding.worst_latency;
-        Ok(outcome.counterexample.is_none())
+        Ok(holds)
     }
 }
 
 fn notes(question: &Question, finding: &Finding) -> Vec<String> {
     let mut notes = Vec::new();
     if finding.stopped_clock {
-        notes.push("time can stop in this process, which may be why the check holds; `:[timelock free]` shows where".into());
+        notes.push(
+            "time can stop in this process, which may be why the check holds; `:[timelock free]` shows where".into(),
+        );
     }
     match question.goal {
         Goal::BoundedResponse { .. } if finding.failure.is_none() => notes.push(match finding.worst_latency {
@@ -165,7 +169,9 @@ fn notes(question: &Question, finding: &Finding) -> Vec<String> {
         Goal::Refinement(_, Comparison::Traces | Comparison::TimedFailures) if question.timed => {
             notes.push("checked in whole time units".into());
         }
-        _ if question.timed && question.subject.mentions.timed_prefix.or(question.subject.mentions.priority).is_some() => {
+        _ if question.timed
+            && question.subject.mentions.timed_prefix.or(question.subject.mentions.priority).is_some() =>
+        {
             notes.push("checked in whole time units".into());
         }
         _ => {}

@@ -80,19 +80,26 @@ impl Judge<'_> {
             Fault::Refusal { offers, .. }
             | Fault::Revival { offers, .. }
             | Fault::Nondeterminism { offers, .. }
-            | Fault::RefusedEvent { offers, .. } => self.acceptance(run.end(), run.reading)? == Some(visible(offers.iter().copied())),
+            | Fault::RefusedEvent { offers, .. } => {
+                self.acceptance(run.end(), run.reading)? == Some(visible(offers.iter().copied()))
+            }
             Fault::Divergence { start } => repeats(*start, |event| event == Event::TAU),
             Fault::Zeno { start } => repeats(*start, |event| event != Event::TIME),
-            Fault::Silence { start } => repeats(*start, |event| !event.is_visible()) && self.offers_over(run, *start)?.is_empty(),
+            Fault::Silence { start } => {
+                repeats(*start, |event| !event.is_visible()) && self.offers_over(run, *start)?.is_empty()
+            }
             Fault::TimewiseRefusal { start, offers, .. } => {
-                repeats(*start, |event| !event.is_visible()) && self.offers_over(run, *start)? == visible(offers.iter().copied())
+                repeats(*start, |event| !event.is_visible())
+                    && self.offers_over(run, *start)? == visible(offers.iter().copied())
             }
             Fault::Timelock | Fault::NoResponse { .. } => {
                 self.semantics.moves(run.end(), run.reading, &mut self.moves)?;
                 self.moves.iter().all(|(_, step)| step.event != Event::TIME)
             }
             Fault::LateResponse { trigger, bound } => {
-                let delays = run.steps[*trigger..].iter().map(|step| if let Action::Delay(units) = step.action { units } else { 0 });
+                let delays = run.steps[*trigger..]
+                    .iter()
+                    .map(|step| if let Action::Delay(units) = step.action { units } else { 0 });
                 delays.fold(0, i64::saturating_add) > *bound
             }
             Fault::Trace { .. } | Fault::RefusalTrace { .. } | Fault::MissingEvent { .. } => true,
@@ -109,13 +116,21 @@ impl Judge<'_> {
     }
 
     /// Also corrects a trace fault that is really due to a refusal earlier in the run.
-    fn specification_forbids(&mut self, start: (TermId, Reading), comparison: Comparison, run: &Run, fault: &mut Fault) -> Result<bool> {
+    fn specification_forbids(
+        &mut self,
+        start: (TermId, Reading),
+        comparison: Comparison,
+        run: &Run,
+        fault: &mut Fault,
+    ) -> Result<bool> {
         let terms = self.follow(start, comparison, run)?;
         let mut acceptances = Vec::new();
         for &term in &terms {
             acceptances.extend(self.acceptance(term, start.1)?);
         }
-        let within = |offers: &[Event]| acceptances.iter().filter(|needs| needs.iter().all(|event| offers.contains(event))).collect::<Vec<_>>();
+        let within = |offers: &[Event]| {
+            acceptances.iter().filter(|needs| needs.iter().all(|event| offers.contains(event))).collect::<Vec<_>>()
+        };
         Ok(match fault {
             Fault::Trace { .. } if comparison.records_refusal_before(Event::TIME) => {
                 if !self.follow(start, Comparison::Traces, run)?.is_empty() {
@@ -137,11 +152,17 @@ impl Judge<'_> {
         let mut terms = self.close(Terms::from([start]), reading, is_silent)?;
         for (index, step) in run.steps.iter().enumerate().filter(|(_, step)| !is_silent(step.action.event())) {
             let event = step.action.event();
-            let offers = if comparison.records_refusal_before(event) { self.acceptance(run.state(index), run.reading)? } else { None };
+            let offers = if comparison.records_refusal_before(event) {
+                self.acceptance(run.state(index), run.reading)?
+            } else {
+                None
+            };
             for _ in 0..if let Action::Delay(units) = step.action { units } else { 1 } {
                 let mut next = Terms::new();
                 for term in terms {
-                    let refuses = |needs: Vec<Event>| needs.iter().all(|event| offers.iter().any(|offers| offers.contains(event)));
+                    let refuses = |needs: Vec<Event>| {
+                        needs.iter().all(|event| offers.iter().any(|offers| offers.contains(event)))
+                    };
                     if offers.is_none() || self.acceptance(term, reading)?.is_some_and(refuses) {
                         next.extend(self.after(term, reading, |other| other == event)?);
                     }

@@ -21,7 +21,12 @@ const CHECKPOINT_FACTOR: u64 = 16;
 const LISTABLE: usize = 1 << 12;
 
 /// `statistics` is kept up to date even if the search ends in an error.
-pub fn answer(semantics: &mut Semantics, question: &Question, options: &Options, statistics: &mut Statistics) -> Result<Finding> {
+pub fn answer(
+    semantics: &mut Semantics,
+    question: &Question,
+    options: &Options,
+    statistics: &mut Statistics,
+) -> Result<Finding> {
     let term = semantics.settle(question.subject.term, question.subject.reading)?;
     let network = build_network(semantics, term, question.subject.reading)?;
     let observer = observer(semantics, question)?;
@@ -44,12 +49,16 @@ pub fn answer(semantics: &mut Semantics, question: &Question, options: &Options,
 
 fn observer(semantics: &mut Semantics, question: &Question) -> Result<Observer> {
     Ok(match question.goal {
-        Goal::Refinement(specification, comparison) => refinement(semantics, specification, comparison, question.divergences)?,
+        Goal::Refinement(specification, comparison) => {
+            refinement(semantics, specification, comparison, question.divergences)?
+        }
         Goal::Deterministic => refinement(semantics, question.subject, Comparison::Determinism, false)?,
         Goal::DeadlockFree => Observer::Deadlock,
         Goal::DivergenceFree | Goal::TimelockFree | Goal::ZenoFree => Observer::Idle,
         Goal::HasTrace { ref trace, refusals } => Observer::Trace { trace: trace.clone(), refusals },
-        Goal::BoundedResponse { triggers, responses, bound } => Observer::Response { classes: Classes::new(vec![triggers, responses]), bound },
+        Goal::BoundedResponse { triggers, responses, bound } => {
+            Observer::Response { classes: Classes::new(vec![triggers, responses]), bound }
+        }
     })
 }
 
@@ -58,7 +67,10 @@ fn refinement(semantics: &mut Semantics, side: Side, comparison: Comparison, div
     Ok(match (semantics.evaluator.term(term), comparison) {
         (&Term::Run(set) | &Term::Chaos(set), Comparison::Traces | Comparison::TimewiseTraces)
         | (&Term::Chaos(set), Comparison::Failures) => Observer::Confined(Classes::new(vec![set])),
-        _ => Observer::Refinement(Box::new(Normaliser::new(semantics, term, side.reading, comparison, divergences)?), comparison),
+        _ => Observer::Refinement(
+            Box::new(Normaliser::new(semantics, term, side.reading, comparison, divergences)?),
+            comparison,
+        ),
     })
 }
 
@@ -106,7 +118,9 @@ impl Discrete<'_> {
             }
         };
         let depth = search.depth();
-        let shorter = |(_, lasso): &(Loop, Lasso)| flawed.as_ref().is_none_or(|(flaw, _)| lasso.depth < depth + usize::from(flaw.transition().is_some()));
+        let shorter = |(_, lasso): &(Loop, Lasso)| {
+            flawed.as_ref().is_none_or(|(flaw, _)| lasso.depth < depth + usize::from(flaw.transition().is_some()))
+        };
         match (self.find_loop(&mut search)?.filter(shorter), flawed) {
             (Some((kind, lasso)), _) => self.looped(&mut search, kind, lasso),
             (None, Some((flaw, state))) => {
@@ -129,7 +143,8 @@ impl Discrete<'_> {
             && let Some(&event) = trace.get(furthest as usize)
         {
             let field = self.product.machine.layout.observer;
-            let (state, depth) = search.split().0.first(|state| field.get(state) == furthest).expect("some state got that far");
+            let (state, depth) =
+                search.split().0.first(|state| field.get(state) == furthest).expect("some state got that far");
             let path = search.path_to(self.product, state, depth)?;
             return Ok(Finding::failure(self.replay(&path, &[])?.0, Fault::MissingEvent { event }));
         }
@@ -177,7 +192,9 @@ impl Discrete<'_> {
     /// The step of `run` since which a response has been pending.
     fn trigger(&self, run: &Run) -> usize {
         let Observer::Response { classes, .. } = &self.product.observer else { return 0 };
-        let class = |step: usize| if let Action::Event { event, .. } = run.steps[step].action { classes.of(event) } else { None };
+        let class = |step: usize| {
+            if let Action::Event { event, .. } = run.steps[step].action { classes.of(event) } else { None }
+        };
         let since = (0..run.steps.len()).rev().take_while(|&step| class(step) != Classes::RESPONSE);
         since.filter(|&step| class(step) == Classes::TRIGGER).last().unwrap_or(0)
     }
@@ -187,7 +204,8 @@ impl Discrete<'_> {
         let successors = self.transitions(&state);
         let last = flaw.transition().and_then(|position| successors.iter(state.len()).nth(position));
         let mut cycle = Path::new();
-        if matches!(flaw, Flaw::IdleRefusal(_)) { &mut cycle } else { &mut path }.extend(last.map(|(event, target)| (event, target.to_vec())));
+        if matches!(flaw, Flaw::IdleRefusal(_)) { &mut cycle } else { &mut path }
+            .extend(last.map(|(event, target)| (event, target.to_vec())));
         let (run, start) = self.replay(&path, &cycle)?;
         let (offers, acceptances) = (visible(successors.events.iter().copied()), self.acceptances(&state));
         let fault = match (flaw, &self.question.goal) {
@@ -200,17 +218,25 @@ impl Discrete<'_> {
             (Flaw::Trace(_), _) => Fault::Trace { allows: self.allowed(&state)? },
             (Flaw::RefusalTrace(_), _) => Fault::RefusalTrace { offers, acceptances },
             (Flaw::IdleRefusal(_), _) => Fault::TimewiseRefusal { start, offers, acceptances },
-            (Flaw::LateResponse(_), &Goal::BoundedResponse { bound, .. }) => Fault::LateResponse { trigger: self.trigger(&run), bound },
+            (Flaw::LateResponse(_), &Goal::BoundedResponse { bound, .. }) => {
+                Fault::LateResponse { trigger: self.trigger(&run), bound }
+            }
             (Flaw::LateResponse(_) | Flaw::TraceComplete, _) => unreachable!("not a fault of this question"),
         };
         Ok(Finding::failure(run, fault))
     }
 
-    fn looped<W: Width>(&mut self, search: &mut Search<W>, kind: Loop, Lasso { state, depth, cycle }: Lasso) -> Result<Finding> {
+    fn looped<W: Width>(
+        &mut self,
+        search: &mut Search<W>,
+        kind: Loop,
+        Lasso { state, depth, cycle }: Lasso,
+    ) -> Result<Finding> {
         let path = search.path_to(self.product, state.clone(), depth)?;
         let (run, start) = self.replay(&path, &cycle)?;
         let sources = std::iter::once(&state).chain(cycle.iter().map(|(_, target)| target));
-        let delaying: Vec<_> = sources.zip(&cycle).filter(|(_, step)| step.0 == Event::TIME).map(|(source, _)| source).collect();
+        let delaying: Vec<_> =
+            sources.zip(&cycle).filter(|(_, step)| step.0 == Event::TIME).map(|(source, _)| source).collect();
         let fault = match kind {
             Loop::Silence if !delaying.is_empty() => Fault::Silence { start },
             Loop::Divergence | Loop::Silence => Fault::Divergence { start },

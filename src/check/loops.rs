@@ -82,7 +82,9 @@ impl Loop {
         let offers = self == Loop::Silence && events.iter().any(|event| event.is_visible());
         // The observer has judged idling already, and a cycle that idles on its way refuses no more than that.
         let moves_on = |target: &[u64]| !offers && target != state;
-        scratch.successors.retain(width, first, |event, target| !way_out && self.follows(event) && (event != Event::TIME || moves_on(target)));
+        scratch.successors.retain(width, first, |event, target| {
+            !way_out && self.follows(event) && (event != Event::TIME || moves_on(target))
+        });
         way_out
     }
 
@@ -99,7 +101,9 @@ impl Loop {
         let mut components = graph.components();
         let faulty = match self {
             Loop::Timelock | Loop::NoResponse => traps(&graph, &components, &ways_out),
-            Loop::Refusal => RefusalFinder { width, product, slots: &slots, graph: &graph, limits: &limits }.find(&mut components)?,
+            Loop::Refusal => {
+                RefusalFinder { width, product, slots: &slots, graph: &graph, limits: &limits }.find(&mut components)?
+            }
             _ => graph.on_cycles(&components),
         };
         if !faulty.contains(&true) {
@@ -113,8 +117,13 @@ impl Loop {
         let successors = |source: &Vec<u64>| {
             scratch.successors.clear();
             self.expand(width, product, source, &mut scratch);
-            let allowed = |event| self != Loop::Refusal || if event == Event::TIME { is_faulty(source) } else { *source != state };
-            let steps = scratch.successors.iter(width).filter(|&(event, target)| allowed(event) && component(target) == component(&state));
+            let allowed = |event| {
+                self != Loop::Refusal || if event == Event::TIME { is_faulty(source) } else { *source != state }
+            };
+            let steps = scratch
+                .successors
+                .iter(width)
+                .filter(|&(event, target)| allowed(event) && component(target) == component(&state));
             steps.map(|(event, target)| (event, target.to_vec())).collect()
         };
         let cycle = if self.is_trap() { Some(Path::new()) } else { lts::shortest_cycle(state.clone(), successors) };
@@ -122,9 +131,17 @@ impl Loop {
     }
 
     /// The graph over all slots, and which of them are ways out.
-    fn subgraph<W: Width>(self, width: W, product: &Product, slots: &Slots<W>, threads: usize, limits: &Limits) -> Result<(Lts, Vec<bool>)> {
+    fn subgraph<W: Width>(
+        self,
+        width: W,
+        product: &Product,
+        slots: &Slots<W>,
+        threads: usize,
+        limits: &Limits,
+    ) -> Result<(Lts, Vec<bool>)> {
         let pieces = slots.pieces(PIECE_SLOTS);
-        let mut workers: Vec<(Scratch, Vec<(usize, Lts, Vec<bool>)>)> = (0..threads).map(|_| Default::default()).collect();
+        let mut workers: Vec<(Scratch, Vec<(usize, Lts, Vec<bool>)>)> =
+            (0..threads).map(|_| Default::default()).collect();
         let build = |(scratch, built): &mut (Scratch, Vec<_>), index: usize| {
             let (mut graph, mut ways_out, mut row, mut ends) = (Lts::default(), Vec::new(), Vec::new(), Vec::new());
             for batch in pieces[index].chunks(BATCH_STATES * width.words()) {
@@ -216,13 +233,18 @@ impl<W: Width> RefusalFinder<'_, W> {
         let Observer::Refinement(normaliser, _) = &self.product.observer else { return Ok(None) };
         let node = normaliser.node(self.product.machine.layout.observer.get(self.slots.state(knot.members[0])));
         let offered: HashSet<Event> = knot.delaying.iter().flat_map(|state| &offers[state]).copied().collect();
-        let Some(acceptance) = node.and_then(|node| node.within(|event| offered.contains(&event)).next()) else { return Ok(Some(knot)) };
+        let Some(acceptance) = node.and_then(|node| node.within(|event| offered.contains(&event)).next()) else {
+            return Ok(Some(knot));
+        };
         for banned in acceptance {
             let may_delay = |state: &u32| knot.delaying.binary_search(state).is_ok() && !offers[state].contains(banned);
             let (mut graph, mut row) = (Lts::default(), Vec::new());
             for state in &knot.members {
-                let edges = self.graph.edges(*state).iter().filter(|edge| edge.event != Event::TIME || may_delay(state));
-                row.extend(edges.filter_map(|edge| Some(Edge { target: knot.members.binary_search(&edge.target).ok()? as u32, ..*edge })));
+                let edges =
+                    self.graph.edges(*state).iter().filter(|edge| edge.event != Event::TIME || may_delay(state));
+                row.extend(edges.filter_map(|edge| {
+                    Some(Edge { target: knot.members.binary_search(&edge.target).ok()? as u32, ..*edge })
+                }));
                 graph.push_state(&mut row);
             }
             let mut inner = knots(&graph, &graph.components(), |state| knot.members[state as usize]);
@@ -241,8 +263,16 @@ impl<W: Width> RefusalFinder<'_, W> {
 fn knots(graph: &Lts, components: &[u32], name: impl Fn(u32) -> u32) -> Vec<Knot> {
     let mut knots = indexmap::IndexMap::<u32, Knot>::new();
     for (state, &component) in (0..).zip(components) {
-        if graph.edges(state).iter().any(|edge| edge.event == Event::TIME && components[edge.target as usize] == component) {
-            knots.entry(component).or_insert(Knot { members: Vec::new(), delaying: Vec::new() }).delaying.push(name(state));
+        if graph
+            .edges(state)
+            .iter()
+            .any(|edge| edge.event == Event::TIME && components[edge.target as usize] == component)
+        {
+            knots
+                .entry(component)
+                .or_insert(Knot { members: Vec::new(), delaying: Vec::new() })
+                .delaying
+                .push(name(state));
         }
     }
     for (state, component) in (0..).zip(components) {

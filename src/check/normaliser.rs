@@ -65,13 +65,19 @@ impl Node {
         if self.window.is_empty() {
             return self.edges.binary_search_by_key(&event, |edge| edge.event).ok().map(|at| self.edges[at].target);
         }
-        self.window.get(event.index().wrapping_sub(self.edges[0].event.index())).copied().filter(|&node| node != NO_NODE)
+        self.window
+            .get(event.index().wrapping_sub(self.edges[0].event.index()))
+            .copied()
+            .filter(|&node| node != NO_NODE)
     }
 
     /// The acceptances that lie within `offers`: those of the states that can refuse all else.
     #[inline]
     pub fn within(&self, offers: impl Fn(Event) -> bool) -> impl Iterator<Item = &[Event]> {
-        self.acceptances.iter().map(|acceptance| &acceptance[..]).filter(move |acceptance| acceptance.iter().all(|&event| offers(event)))
+        self.acceptances
+            .iter()
+            .map(|acceptance| &acceptance[..])
+            .filter(move |acceptance| acceptance.iter().all(|&event| offers(event)))
     }
 
     fn selection(&self, offers: impl Fn(Event) -> bool) -> Selection {
@@ -85,10 +91,28 @@ impl Node {
 
 impl Normaliser {
     /// `term` is settled. Node 0 is the initial one.
-    pub fn new(semantics: &mut Semantics, term: TermId, reading: Reading, comparison: Comparison, divergences: bool) -> Result<Normaliser> {
+    pub fn new(
+        semantics: &mut Semantics,
+        term: TermId,
+        reading: Reading,
+        comparison: Comparison,
+        divergences: bool,
+    ) -> Result<Normaliser> {
         let explorer = Explorer::new(semantics, term, reading)?;
         let (rows, edges, sets, nodes, marks) = Default::default();
-        let mut this = Normaliser { explorer, comparison, divergences, rows, edges, sets, nodes, marks, closures: 0, work: 0, complete: false };
+        let mut this = Normaliser {
+            explorer,
+            comparison,
+            divergences,
+            rows,
+            edges,
+            sets,
+            nodes,
+            marks,
+            closures: 0,
+            work: 0,
+            complete: false,
+        };
         this.close(semantics, vec![0])?;
         if this.explorer.machine.is_complete() && !comparison.records_refusal_before(Event::TIME) {
             let mut next = 0;
@@ -129,7 +153,9 @@ impl Normaliser {
         let Some(whole) = self.node(node) else { return Ok(()) };
         let selection = whole.selection(&offers);
         let Err(at) = whole.views.binary_search_by_key(&&selection, |(selection, _)| selection) else { return Ok(()) };
-        let refuses = |&state: &u32| self.acceptance(state).is_some_and(|acceptance| acceptance.iter().all(|&event| offers(event)));
+        let refuses = |&state: &u32| {
+            self.acceptance(state).is_some_and(|acceptance| acceptance.iter().all(|&event| offers(event)))
+        };
         let states = self.sets[node as usize].iter().copied().filter(refuses).collect();
         let view = self.close(semantics, states)?;
         self.nodes[node as usize].iter_mut().for_each(|whole| whole.views.insert(at, (selection.clone(), view)));
@@ -145,7 +171,12 @@ impl Normaliser {
         let mut edges = Vec::new();
         // After a divergence anything is allowed, so what follows is never asked.
         if !divergent {
-            let mut moves: Vec<Edge> = states.iter().flat_map(|&state| self.row(state)).filter(|edge| !self.is_silent(edge.event)).copied().collect();
+            let mut moves: Vec<Edge> = states
+                .iter()
+                .flat_map(|&state| self.row(state))
+                .filter(|edge| !self.is_silent(edge.event))
+                .copied()
+                .collect();
             moves.sort_unstable();
             for group in moves.chunk_by(|left, right| left.event == right.event) {
                 let target = self.close(semantics, group.iter().map(|edge| edge.target).collect())?;
@@ -238,7 +269,10 @@ impl Normaliser {
         }
         let (mut graph, mut row) = (Lts::default(), Vec::new());
         for &state in states {
-            row.extend(taus(state).map(|edge| Edge { target: states.partition_point(|&other| other < edge.target) as u32, ..*edge }));
+            row.extend(
+                taus(state)
+                    .map(|edge| Edge { target: states.partition_point(|&other| other < edge.target) as u32, ..*edge }),
+            );
             graph.push_state(&mut row);
         }
         graph.on_cycles(&graph.components()).contains(&true)
@@ -257,7 +291,8 @@ impl Normaliser {
             .map_err(|limit| Error::Limit(limit, "the normal form of the specification".into()))?;
         for (node, class) in std::mem::take(&mut self.nodes).into_iter().flatten().zip(&classes) {
             if *class as usize == self.nodes.len() {
-                let edges = node.edges.iter().map(|edge| Edge { target: classes[edge.target as usize], ..*edge }).collect();
+                let edges =
+                    node.edges.iter().map(|edge| Edge { target: classes[edge.target as usize], ..*edge }).collect();
                 self.nodes.push(Some(Node::new(edges, node.acceptances, node.divergent)));
             }
         }

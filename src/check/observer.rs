@@ -19,10 +19,16 @@ pub enum Observer {
     /// Its state is a node of the normal form.
     Refinement(Box<Normaliser>, Comparison),
     /// Its state is the number of events of the trace that have happened.
-    Trace { trace: Vec<Event>, refusals: bool },
+    Trace {
+        trace: Vec<Event>,
+        refusals: bool,
+    },
     /// Its state is 0 while no response is pending, and then 1 more than the time for which one has been.
     /// The sets are the triggers and the responses.
-    Response { classes: Classes, bound: i64 },
+    Response {
+        classes: Classes,
+        bound: i64,
+    },
 }
 
 /// For each event that a machine has shown, the first of some sets that holds it.
@@ -191,7 +197,12 @@ impl Observer {
 }
 
 #[inline]
-fn refine<W: Width>(normaliser: &Normaliser, comparison: Comparison, at: u32, scene: &mut Scene<W>) -> Result<(), Halt> {
+fn refine<W: Width>(
+    normaliser: &Normaliser,
+    comparison: Comparison,
+    at: u32,
+    scene: &mut Scene<W>,
+) -> Result<(), Halt> {
     let node = normaliser.node(at).ok_or(Halt::Unready)?;
     let mut view = None;
     if !matches!(comparison, Comparison::Traces | Comparison::TimewiseTraces) && scene.is_stable() {
@@ -219,7 +230,9 @@ fn refine<W: Width>(normaliser: &Normaliser, comparison: Comparison, at: u32, sc
 fn check_refusals<W: Width>(node: &Node, comparison: Comparison, scene: &Scene<W>) -> Result<(), Halt> {
     let matching = || node.within(|event| scene.marks.has(event));
     match comparison {
-        Comparison::Failures | Comparison::Revivals | Comparison::RefusalTesting if matching().next().is_none() => flaw(Flaw::Refusal),
+        Comparison::Failures | Comparison::Revivals | Comparison::RefusalTesting if matching().next().is_none() => {
+            flaw(Flaw::Refusal)
+        }
         Comparison::Revivals => {
             let revived = |event: &Event| matching().any(|acceptance| acceptance.binary_search(event).is_ok());
             let lost = scene.events().iter().find(|&event| node.after(*event).is_some() && !revived(event));

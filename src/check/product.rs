@@ -106,7 +106,9 @@ impl Product {
 
     /// Looks up the events of new rules in the observer's sets.
     fn classify(&mut self, semantics: &mut Semantics) -> Result<()> {
-        let (Observer::Confined(classes) | Observer::Response { classes, .. }) = &mut self.observer else { return Ok(()) };
+        let (Observer::Confined(classes) | Observer::Response { classes, .. }) = &mut self.observer else {
+            return Ok(());
+        };
         for rule in &self.machine.rules.rules[classes.rules_seen..] {
             let Yield::Transition(event) = rule.yields else { continue };
             classes.by_event.resize(classes.by_event.len().max(event.index() + 1), None);

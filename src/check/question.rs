@@ -79,13 +79,15 @@ pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
     let (model, property) = match claim {
         Claim::Refinement { model, .. } => (*model, None),
         Claim::Property { property, model, .. } => (model.unwrap_or(Model::FailuresDivergences), Some(property)),
-        Claim::Boolean(_) => return ("boolean", false),
+        Claim::Boolean(_) | Claim::Symmetric(_) => return ("boolean", false),
     };
     let name = match (property, model, timed) {
         (Some(Property::HasTrace(_)), _, true) | (_, Model::TimewiseTraces, _) => "timewise traces",
         (Some(Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }), ..) => "timed runs",
         (Some(Property::DivergenceFree), _, false) | (_, Model::FailuresDivergences, false) => "failures-divergences",
-        (Some(Property::DivergenceFree), _, true) | (_, Model::FailuresDivergences, true) => "timed failures-divergences",
+        (Some(Property::DivergenceFree), _, true) | (_, Model::FailuresDivergences, true) => {
+            "timed failures-divergences"
+        }
         (_, Model::Traces, false) => "traces",
         (_, Model::Traces, true) => "timed traces",
         (_, Model::Failures, false) => "stable failures",
@@ -104,9 +106,12 @@ fn is_timed(program: &Program, claim: &Claim) -> bool {
     match *claim {
         Claim::Refinement { model: Model::TimewiseTraces | Model::TimewiseFailures, .. } => true,
         Claim::Refinement { specification, implementation, .. } => timed(specification) || timed(implementation),
-        Claim::Property { property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }, .. } => true,
+        Claim::Property {
+            property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. },
+            ..
+        } => true,
         Claim::Property { process, .. } => timed(process),
-        Claim::Boolean(_) => false,
+        Claim::Boolean(_) | Claim::Symmetric(_) => false,
     }
 }
 
@@ -154,7 +159,13 @@ fn has_divergences(model: Model) -> bool {
 
 impl Side {
     /// Evaluates one side. If `timed`, it runs under maximal progress, and any `tock` of its is a unit of evolution.
-    pub fn new(semantics: &mut Semantics, side: ExprId, fidelity: Fidelity, timed: bool, low: Option<ExprId>) -> Result<Side> {
+    pub fn new(
+        semantics: &mut Semantics,
+        side: ExprId,
+        fidelity: Fidelity,
+        timed: bool,
+        low: Option<ExprId>,
+    ) -> Result<Side> {
         let evaluator = &mut semantics.evaluator;
         let (style, mentions) = (style(evaluator.program(), side)?, evaluator.program().mentions(side));
         let written = evaluator.process(side)?;
@@ -165,11 +176,15 @@ impl Side {
         }
         if timed && style == Style::Tock {
             let span = evaluator.program()[side].span;
-            let Some(tock) = evaluator.tock() else { return refuse(span, "a timed check needs `tock` to be declared at the top level") };
+            let Some(tock) = evaluator.tock() else {
+                return refuse(span, "a timed check needs `tock` to be declared at the top level");
+            };
             wrappers.push(Operator::TockAsTime(tock));
         }
         wrappers.extend(timed.then_some(Operator::MaximalProgress));
-        let term = wrappers.into_iter().fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
+        let term = wrappers
+            .into_iter()
+            .fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
         let time = if timed && style != Style::Tock { Time::Discrete } else { Time::Untimed };
         Ok(Side { written, term, reading: Reading { time, fidelity }, style, mentions })
     }
@@ -181,8 +196,11 @@ impl Question {
         let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
         let mut asker = Asker { semantics, span: assertion.span, timed, low: assertion.options.tau_priority };
         match &assertion.claim {
-            &Claim::Refinement { specification, model, implementation } => asker.refinement(specification, model, implementation),
+            &Claim::Refinement { specification, model, implementation } => {
+                asker.refinement(specification, model, implementation)
+            }
             Claim::Property { process, property, model } => asker.property(*process, property, *model),
+            Claim::Symmetric(_) => refuse(assertion.span, "`:[symmetric]` cannot be checked"),
             Claim::Boolean(_) => unreachable!("a boolean assertion is only evaluated"),
         }
     }
@@ -204,9 +222,13 @@ impl Asker<'_> {
             (Model::TimewiseFailures, _) => (Comparison::TimewiseFailures, Fidelity::Failures),
             (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Fidelity::Failures),
             (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Fidelity::Branching),
-            (_, true) => return refuse(self.span, "revivals and refusal testing are not defined for timed processes; use `[F=`"),
+            (_, true) => {
+                return refuse(self.span, "revivals and refusal testing are not defined for timed processes; use `[F=`");
+            }
             (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Fidelity::Refusals),
-            (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => (Comparison::RefusalTesting, Fidelity::Refusals),
+            (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => {
+                (Comparison::RefusalTesting, Fidelity::Refusals)
+            }
         };
         let program = self.semantics.evaluator.program();
         let untimed = style(program, specification)? == Style::Untimed;
@@ -216,7 +238,9 @@ impl Asker<'_> {
             }
             Comparison::TimewiseFailures => false,
             // Without priority, an untimed process has the same traces whether or not it is read as timed.
-            Comparison::TimewiseTraces => !untimed || program.mentions(specification).priority.is_some() || self.low.is_some(),
+            Comparison::TimewiseTraces => {
+                !untimed || program.mentions(specification).priority.is_some() || self.low.is_some()
+            }
             _ => self.timed,
         };
         let specification = Side::new(self.semantics, specification, fidelity, timed_specification, self.low)?;
@@ -232,22 +256,30 @@ impl Asker<'_> {
             Property::DeadlockFree | Property::Deterministic if traces => {
                 return refuse(self.span, "traces cannot show this property; use `[F]` or `[FD]`");
             }
-            Property::Deterministic if self.timed => return refuse(self.span, "determinism is not defined for timed processes"),
+            Property::Deterministic if self.timed => {
+                return refuse(self.span, "determinism is not defined for timed processes");
+            }
             Property::HasTrace(_) if self.timed && model.is_some() && !traces => {
-                return refuse(self.span, "`has trace` on a timed process strikes the times out, and takes no model but `[T]`");
+                return refuse(
+                    self.span,
+                    "`has trace` on a timed process strikes the times out, and takes no model but `[T]`",
+                );
             }
             Property::DeadlockFree => (Goal::DeadlockFree, divergences),
             Property::DivergenceFree => (Goal::DivergenceFree, true),
             Property::Deterministic => (Goal::Deterministic, divergences),
             Property::HasTrace(trace) => {
-                let (trace, refusals) = (self.semantics.evaluator.events(trace)?, !traces && !self.timed);
+                let (trace, refusals) = (self.semantics.evaluator.trace(trace)?, !traces && !self.timed);
                 (Goal::HasTrace { trace, refusals }, refusals && divergences)
             }
             Property::TimelockFree => (Goal::TimelockFree, false),
             Property::ZenoFree => (Goal::ZenoFree, false),
-            Property::BoundedResponse { triggers, responses, bound } => (self.bounded_response(triggers, responses, bound)?, false),
+            Property::BoundedResponse { triggers, responses, bound } => {
+                (self.bounded_response(triggers, responses, bound)?, false)
+            }
         };
-        let fidelity = if matches!(goal, Goal::HasTrace { refusals: false, .. }) { Fidelity::Traces } else { Fidelity::Failures };
+        let fidelity =
+            if matches!(goal, Goal::HasTrace { refusals: false, .. }) { Fidelity::Traces } else { Fidelity::Failures };
         let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
         Ok(Question { goal, subject, timed: self.timed, divergences })
     }
@@ -260,11 +292,15 @@ impl Asker<'_> {
             return refuse(span, &format!("the bound of a response cannot be negative, but it is {bound}"));
         }
         let size = |set| evaluator.size_hint(set).unwrap_or(usize::MAX);
-        let (smaller, larger) = if size(triggers) <= size(responses) { (triggers, responses) } else { (responses, triggers) };
+        let (smaller, larger) =
+            if size(triggers) <= size(responses) { (triggers, responses) } else { (responses, triggers) };
         for &event in evaluator.members(smaller)?.iter() {
             if evaluator.contains(larger, event)? {
                 let name = evaluator.event_name(event);
-                return refuse(self.span, &format!("`{name}` is both a trigger and a response; the two sets must be disjoint"));
+                return refuse(
+                    self.span,
+                    &format!("`{name}` is both a trigger and a response; the two sets must be disjoint"),
+                );
             }
         }
         Ok(Goal::BoundedResponse { triggers, responses, bound })

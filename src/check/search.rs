@@ -87,12 +87,22 @@ pub fn share<T: Send>(
         let spawn = |worker| std::thread::Builder::new().spawn_scoped(scope, || run(worker)).ok();
         let handles: Vec<_> = others.iter_mut().filter_map(spawn).collect();
         let result = run(&mut own[0]);
-        handles.into_iter().map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).fold(result, Result::and)
+        handles
+            .into_iter()
+            .map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .fold(result, Result::and)
     })
 }
 
 impl Worker {
-    fn expand_block<W: Width>(&mut self, width: W, product: &Product, block: &[u64], store: &Store, limits: &Limits) -> Result<()> {
+    fn expand_block<W: Width>(
+        &mut self,
+        width: W,
+        product: &Product,
+        block: &[u64],
+        store: &Store,
+        limits: &Limits,
+    ) -> Result<()> {
         for state in block.chunks_exact(width.words()) {
             if let Err(halt) = product.expand(width, state, &mut self.scratch) {
                 self.note(halt, state);
@@ -159,7 +169,9 @@ impl Worker {
 impl<'a, W: Width> Search<'a, W> {
     pub fn new(width: W, product: &Product, options: &'a Options, limits: Limits) -> Result<Search<'a, W>> {
         let (store, initial) = (Store::new(options.threads), product.machine.initial());
-        store.insert(width, &mut store.lock(store.shard_of(&initial)), &initial, &mut Vec::new(), &limits).map_err(out_of)?;
+        store
+            .insert(width, &mut store.lock(store.shard_of(&initial)), &initial, &mut Vec::new(), &limits)
+            .map_err(out_of)?;
         let worker = |_| Worker { batches: vec![Vec::new(); store.shard_count()], ..Worker::default() };
         let workers = (0..options.threads.max(1)).map(worker).collect();
         let statistics = Statistics { states: 1, ..Statistics::default() };
@@ -170,7 +182,8 @@ impl<'a, W: Width> Search<'a, W> {
     pub fn step(&mut self, semantics: &mut Semantics, product: &mut Product) -> Result<Step> {
         let (words, end) = (self.width.words(), self.blocks.len());
         self.expand(product, None)?;
-        let unready: Vec<u64> = self.workers.iter_mut().flat_map(|worker| std::mem::take(&mut worker.unready)).collect();
+        let unready: Vec<u64> =
+            self.workers.iter_mut().flat_map(|worker| std::mem::take(&mut worker.unready)).collect();
         if !unready.is_empty() {
             let mut states: Vec<&[u64]> = unready.chunks_exact(words).collect();
             states.sort_unstable();
@@ -183,7 +196,8 @@ impl<'a, W: Width> Search<'a, W> {
                     Err(error) => return Err(error),
                 }
             }
-            let retry: Vec<Block> = states.chunks(BLOCK_WORDS.div_ceil(words)).map(|states| states.concat().into()).collect();
+            let retry: Vec<Block> =
+                states.chunks(BLOCK_WORDS.div_ceil(words)).map(|states| states.concat().into()).collect();
             self.expand(product, Some(&retry))?;
             assert!(self.workers.iter().all(|worker| worker.unready.is_empty()), "a prepared state is ready");
         }
@@ -209,7 +223,9 @@ impl<'a, W: Width> Search<'a, W> {
         let work = |worker: &mut Worker, index: usize| {
             if index.is_multiple_of(256) {
                 let found = worker.blocks.len() * threads * BLOCK_WORDS / width.words();
-                options.progress.set(Phase::Searching, Statistics { states: statistics.states + found as u64, ..statistics });
+                options
+                    .progress
+                    .set(Phase::Searching, Statistics { states: statistics.states + found as u64, ..statistics });
             }
             worker.expand_block(width, product, &blocks[index], store, limits)
         };
@@ -233,7 +249,8 @@ impl<'a, W: Width> Search<'a, W> {
     /// A shortest path to `state`, which is at `depth`.
     pub fn path_to(&mut self, product: &Product, mut state: Vec<u64>, depth: usize) -> Result<Path> {
         self.options.progress.set(Phase::Explaining, self.statistics);
-        let mut finders: Vec<(Scratch, Option<(Vec<u64>, Event)>)> = self.workers.iter().map(|_| Default::default()).collect();
+        let mut finders: Vec<(Scratch, Option<(Vec<u64>, Event)>)> =
+            self.workers.iter().map(|_| Default::default()).collect();
         let (width, mut path) = (self.width, Path::new());
         let levels = Levels { width, blocks: &self.blocks, levels: &self.levels };
         for blocks in (0..depth).rev().map(|depth| levels.blocks(depth)) {
@@ -245,7 +262,8 @@ impl<'a, W: Width> Search<'a, W> {
                     scratch.successors.clear();
                     let _ = product.expand(width, source, scratch);
                     let mut targets = scratch.successors.targets.chunks_exact(width.words());
-                    if let Some(position) = targets.position(|target| target[..width.words()] == state[..width.words()]) {
+                    if let Some(position) = targets.position(|target| target[..width.words()] == state[..width.words()])
+                    {
                         *least = Some((source.to_vec(), scratch.successors.events[position]));
                     }
                 }

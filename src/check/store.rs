@@ -150,7 +150,14 @@ impl Store {
     }
 
     /// Inserts a batch of states that belong to `shard`, and appends the new ones to `fresh`.
-    pub fn insert<W: Width>(&self, width: W, shard: &mut Shard, batch: &[u64], fresh: &mut Vec<u64>, limits: &Limits) -> Result<(), Limit> {
+    pub fn insert<W: Width>(
+        &self,
+        width: W,
+        shard: &mut Shard,
+        batch: &[u64],
+        fresh: &mut Vec<u64>,
+        limits: &Limits,
+    ) -> Result<(), Limit> {
         let words = width.words();
         let needed = shard.len + batch.len() / words;
         if needed * 100 > shard.capacity * MAX_LOAD_PERCENT {
@@ -177,7 +184,8 @@ impl Store {
     fn grow<W: Width>(&self, width: W, shard: &mut Shard, needed: usize, limits: &Limits) -> Result<(), Limit> {
         let words = width.words();
         let small = needed * words * 4;
-        let size = if small < HUGE_PAGE_WORDS { small } else { (needed * words * 7 / 4).next_multiple_of(HUGE_PAGE_WORDS) };
+        let size =
+            if small < HUGE_PAGE_WORDS { small } else { (needed * words * 7 / 4).next_multiple_of(HUGE_PAGE_WORDS) };
         let (capacity, mut memory) = (size / words, Memory::new(size, limits)?);
         let geometry = Geometry { width, capacity, shard_bits: self.shard_bits };
         let table = memory.words_mut();
@@ -234,7 +242,9 @@ impl<'a, W: Width> Slots<'a, W> {
     #[inline(always)]
     pub fn find(&self, state: &[u64]) -> Option<u32> {
         let (first, geometry, table) = self.shard(state);
-        (geometry.capacity > 0).then(|| geometry.probe(table, state, geometry.home(state)).ok())?.map(|slot| first + slot as u32)
+        (geometry.capacity > 0)
+            .then(|| geometry.probe(table, state, geometry.home(state)).ok())?
+            .map(|slot| first + slot as u32)
     }
 }
 
@@ -249,7 +259,9 @@ mod tests {
         for _ in 0..900_000 {
             let state = [random.u64(..1 << 10) << 40 | 1, random.u64(..1 << 11)];
             expected.insert(state);
-            store.insert(words, &mut store.lock(store.shard_of(&state)), &state, &mut fresh, &Limits::default()).unwrap();
+            store
+                .insert(words, &mut store.lock(store.shard_of(&state)), &state, &mut fresh, &Limits::default())
+                .unwrap();
         }
         assert_eq!(fresh.len(), expected.len() * words);
         let slots = store.slots(words).unwrap();

@@ -14,7 +14,9 @@ impl Lts {
 
     /// For each state, whether it lies on a cycle.
     pub fn on_cycles(&self, components: &[u32]) -> Vec<bool> {
-        let stays = |state: u32| self.edges(state).iter().any(|edge| components[edge.target as usize] == components[state as usize]);
+        let stays = |state: u32| {
+            self.edges(state).iter().any(|edge| components[edge.target as usize] == components[state as usize])
+        };
         (0..self.state_count() as u32).map(stays).collect()
     }
 }

@@ -80,8 +80,15 @@ pub fn build_network_with(
     maker: &mut dyn LeafMaker,
 ) -> Result<Network> {
     let network = Network { reading, nodes: Vec::new(), leaves: Vec::new(), fields: Vec::new() };
-    let mut builder =
-        Builder { semantics, maker, network, fuel: AMPLE, dormant_networks: 0, path: HashMap::new(), wide: HashMap::new() };
+    let mut builder = Builder {
+        semantics,
+        maker,
+        network,
+        fuel: AMPLE,
+        dormant_networks: 0,
+        path: HashMap::new(),
+        wide: HashMap::new(),
+    };
     builder.node(term, Place { parent: None, reading, tail_from: 0, permanent: true, dormant: false })?;
     Ok(builder.network)
 }
@@ -177,12 +184,13 @@ impl Builder<'_> {
     /// Plans a term that is sequential now, but may go on to start networks.
     fn sequential(&mut self, term: TermId, place: Place) -> Result<Plan> {
         let (path, wide, mut exits) = (&self.path, &mut self.wide, Vec::new());
-        let table = self.maker.table(self.semantics, term, place.reading, Some(self.fuel), &mut |semantics, state| {
-            let restarts = path.get(&state).is_some_and(|ancestor| ancestor.0 >= place.tail_from);
-            let leave = restarts || is_wide(semantics, wide, state);
-            exits.extend(leave.then_some(state));
-            leave
-        })?;
+        let table =
+            self.maker.table(self.semantics, term, place.reading, Some(self.fuel), &mut |semantics, state| {
+                let restarts = path.get(&state).is_some_and(|ancestor| ancestor.0 >= place.tail_from);
+                let leave = restarts || is_wide(semantics, wide, state);
+                exits.extend(leave.then_some(state));
+                leave
+            })?;
         if !table.is_closed() {
             self.fuel = SMALL.max(self.fuel / 2);
             return Ok(Plan::Leaf(table));
@@ -207,7 +215,8 @@ impl Builder<'_> {
         if !matches!(operator, Operator::ExternalChoice(..)) {
             return operands;
         }
-        let marked: Vec<_> = operands.iter().map(|&term| (term, is_wide(self.semantics, &mut self.wide, term))).collect();
+        let marked: Vec<_> =
+            operands.iter().map(|&term| (term, is_wide(self.semantics, &mut self.wide, term))).collect();
         let runs = marked.chunk_by(|left, right| !left.1 && !right.1);
         runs.map(|run| self.semantics.compose(operator, run.iter().map(|&(term, _)| term).collect())).collect()
     }
@@ -254,7 +263,13 @@ impl Builder<'_> {
         id
     }
 
-    fn add_operands(&mut self, id: NodeId, operator: Operator, operands: &[TermId], place: Place) -> Result<Vec<NodeId>> {
+    fn add_operands(
+        &mut self,
+        id: NodeId,
+        operator: Operator,
+        operands: &[TermId],
+        place: Place,
+    ) -> Result<Vec<NodeId>> {
         if operator.is_switch() {
             self.network.fields.push(Purpose::Mode { operands: operands.len() as u32 });
         }

@@ -43,7 +43,9 @@ fn sound(asked: Compression, reading: Reading) -> Result<Option<Compression>> {
     Ok(match asked {
         _ if reading.time == Time::Clocked => None,
         LazyEnumerate => None,
-        Diamond | Normal | ModelCompress | TauLoopFactor if reading.fidelity > Fidelity::Failures => Some(DelayBisimulation),
+        Diamond | Normal | ModelCompress | TauLoopFactor if reading.fidelity > Fidelity::Failures => {
+            Some(DelayBisimulation)
+        }
         _ => Some(asked),
     })
 }
@@ -83,7 +85,8 @@ impl Chase {
         let (mut path, mut taus) = (indexmap::IndexSet::<u32>::new(), Vec::new());
         while !self.ends.contains_key(&state) && path.insert(state) {
             let mut first = true;
-            self.explorer.edges_where(semantics, state, &mut taus, |event| event == Event::TAU && std::mem::take(&mut first))?;
+            self.explorer
+                .edges_where(semantics, state, &mut taus, |event| event == Event::TAU && std::mem::take(&mut first))?;
             state = taus.pop().map_or(state, |tau| tau.target);
         }
         let end = self.ends.get(&state).copied().unwrap_or(state);

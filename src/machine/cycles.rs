@@ -32,7 +32,8 @@ impl Machine {
             }
             for (leaf, labels) in self.network.leaf_ids().zip(usable) {
                 if std::mem::replace(&mut usable_counts[leaf.index()], labels.len()) != labels.len() {
-                    looping[leaf.index()] = if restartable[leaf.index()] { labels } else { self.on_loops(leaf, &labels) };
+                    looping[leaf.index()] =
+                        if restartable[leaf.index()] { labels } else { self.on_loops(leaf, &labels) };
                 }
             }
             let loops = |leaf: LeafId, label| looping[leaf.index()].contains(&label);
@@ -52,7 +53,8 @@ impl Machine {
         let mut restartable = vec![false; self.network.leaves.len()];
         for node in &self.network.nodes {
             if let NodeKind::Restart(ancestor) = node.kind {
-                let leaves = self.network.stop(ancestor).into_iter().filter_map(|(field, _)| self.network.leaf_of(field));
+                let leaves =
+                    self.network.stop(ancestor).into_iter().filter_map(|(field, _)| self.network.leaf_of(field));
                 leaves.for_each(|leaf| restartable[leaf.index()] = true);
             }
         }

@@ -67,7 +67,8 @@ impl Deriver<'_> {
     fn probe(&mut self, node: NodeId, event: Event) -> Result<Option<Yield>> {
         let NodeKind::Operator(operator) = self.network[node].kind else { return Ok(None) };
         let flags = self.semantics.raised_flags(operator, event)?;
-        Ok((!flags.is_empty()).then(|| Yield::Flags(flags.iter().map(|&flag| self.network[node].field(flag)).collect())))
+        Ok((!flags.is_empty())
+            .then(|| Yield::Flags(flags.iter().map(|&flag| self.network[node].field(flag)).collect())))
     }
 
     /// What `node` makes of `event` of its child number `operand`, in the firings which that child leads.
@@ -158,7 +159,9 @@ impl Deriver<'_> {
             for operand in self.candidates(node, cause)? {
                 let child = self.network[node].children[operand as usize];
                 let Some(inner) = with_stack(|| self.ways(child, cause))? else { continue };
-                for (_, mut parts) in self.lift(node, operand, cause)?.into_iter().filter(|(result, _)| *result == event) {
+                for (_, mut parts) in
+                    self.lift(node, operand, cause)?.into_iter().filter(|(result, _)| *result == event)
+                {
                     parts.insert(0, inner);
                     alternatives.push(self.rules.all(&parts));
                 }
@@ -186,7 +189,9 @@ impl Deriver<'_> {
             let mut directory = Directory { leader, ..Directory::default() };
             for (operand, &child) in (0..).zip(children) {
                 match self.alphabet(child)? {
-                    Some(events) => events.iter().for_each(|&event| directory.by_event.entry(event).or_default().push(operand)),
+                    Some(events) => {
+                        events.iter().for_each(|&event| directory.by_event.entry(event).or_default().push(operand))
+                    }
                     None => directory.open.push(operand),
                 }
             }

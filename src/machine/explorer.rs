@@ -87,7 +87,8 @@ impl Explorer {
             if wanted(event) {
                 let next = numbers.len() as u32;
                 let is_target = |&number: &u32| words[at(number)] == *target;
-                let entry = numbers.entry(hasher.hash_one(target), is_target, |&number| hasher.hash_one(&words[at(number)]));
+                let entry =
+                    numbers.entry(hasher.hash_one(target), is_target, |&number| hasher.hash_one(&words[at(number)]));
                 let number = *entry.or_insert(next).get();
                 if number == next {
                     words.extend_from_slice(target);
@@ -140,7 +141,8 @@ pub fn find_run(
     {
         let (index, mut taus, mut within) = (last_taus.state_count(), Vec::new(), true);
         explorer.edges_where(semantics, state, &mut edges, |event| {
-            within &= matches!(&ending, Ending::StableWithin(offers) if offers.contains(&event) || event == Event::TIME);
+            within &=
+                matches!(&ending, Ending::StableWithin(offers) if offers.contains(&event) || event == Event::TIME);
             event == Event::TAU || trace.get(position) == Some(&event)
         })?;
         for Edge { event, target } in edges.drain(..) {

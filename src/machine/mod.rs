@@ -58,7 +58,8 @@ impl Machine {
         let stages = (0..=network.root().height).map(|_| successors::Stage::new(network.leaves.len())).collect();
         let watched = network.leaf_ids().filter(|&id| network[id].needs_watching()).collect();
         let rules = Rules::new(&network);
-        let mut machine = Machine { network, layout, rules, stages, watched, workspace: Workspace::default(), broken: None };
+        let mut machine =
+            Machine { network, layout, rules, stages, watched, workspace: Workspace::default(), broken: None };
         for leaf in machine.network.leaf_ids() {
             for state in 0..machine.network[leaf].table.state_count() as u32 {
                 machine.index(semantics, leaf, state)?;

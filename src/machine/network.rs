@@ -78,7 +78,9 @@ pub struct Leaf {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Leaf(LeafId),
-    Mode { operands: u32 },
+    Mode {
+        operands: u32,
+    },
     /// Set only while successors are being listed, and 0 in every stored state.
     Flag,
 }

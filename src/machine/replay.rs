@@ -41,7 +41,10 @@ impl<'a> Replay<'a> {
                 movers.push(self.terms[leaf.index()]);
                 amount = self.move_leaf(semantics, leaf, edge)?.unwrap_or(amount);
             }
-            self.machine.started(act).into_iter().for_each(|leaf| self.terms[leaf.index()] = self.machine.network[leaf].term);
+            self.machine
+                .started(act)
+                .into_iter()
+                .for_each(|leaf| self.terms[leaf.index()] = self.machine.network[leaf].term);
         }
         self.state = target;
         let expected = self.machine.term_of(semantics, &self.state, &self.terms);
@@ -88,7 +91,8 @@ impl Machine {
     /// `None` if the node is not running.
     fn subterm(&self, semantics: &mut Semantics, id: NodeId, state: &[u64], leaves: &[TermId]) -> Option<TermId> {
         let node = &self.network[id];
-        let below = |semantics: &mut Semantics, &child: &NodeId| with_stack(|| self.subterm(semantics, child, state, leaves));
+        let below =
+            |semantics: &mut Semantics, &child: &NodeId| with_stack(|| self.subterm(semantics, child, state, leaves));
         let operator = match node.kind {
             NodeKind::Leaf(leaf) => return (self.leaf_state(leaf, state) != 0).then(|| leaves[leaf.index()]),
             NodeKind::Restart(_) => return None,
@@ -101,7 +105,8 @@ impl Machine {
             return below(semantics, &node.children[survivor as usize]);
         }
         let active = operator.active(node.children.len());
-        let mut operands = node.children[..active].iter().map(|child| below(semantics, child)).collect::<Option<Operands>>()?;
+        let mut operands =
+            node.children[..active].iter().map(|child| below(semantics, child)).collect::<Option<Operands>>()?;
         if active < node.children.len()
             && let Term::Operator(_, written) = semantics.evaluator.term(node.term)
         {

@@ -78,14 +78,19 @@ impl Rules {
         PartId(self.parts.len() as u32 - 1)
     }
 
-    pub(super) fn all(&mut self, parts: &[PartId]) -> PartId {
-        let spliced = |part| match &self.parts[PartId::index(*part)] {
-            Part::All(inner) => &inner[..],
+    /// The parts that must all hold for `part` to hold. None of them is an `All`.
+    #[inline]
+    pub fn conjuncts<'a>(&'a self, part: &'a PartId) -> &'a [PartId] {
+        match &self[*part] {
+            Part::All(parts) => parts,
             _ => std::slice::from_ref(part),
-        };
+        }
+    }
+
+    pub(super) fn all(&mut self, parts: &[PartId]) -> PartId {
         match parts {
             [only] => *only,
-            _ => self.add(Part::All(parts.iter().flat_map(spliced).copied().collect())),
+            _ => self.add(Part::All(parts.iter().flat_map(|part| self.conjuncts(part)).copied().collect())),
         }
     }
 
@@ -110,7 +115,9 @@ impl Rules {
     /// Calls `visit` on every move, condition and write in `part`.
     pub fn visit_atoms(&self, part: PartId, visit: &mut impl FnMut(&Part)) {
         match &self[part] {
-            Part::All(parts) | Part::Any(parts) => with_stack(|| parts.iter().for_each(|&part| self.visit_atoms(part, visit))),
+            Part::All(parts) | Part::Any(parts) => {
+                with_stack(|| parts.iter().for_each(|&part| self.visit_atoms(part, visit)))
+            }
             atom => visit(atom),
         }
     }

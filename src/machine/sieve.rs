@@ -84,7 +84,8 @@ impl Sieve {
         for (number, group) in self.groups.iter().enumerate() {
             each_case(number, self.enabled(width, group, flagged), |case| {
                 out.events.push(self.events[case]);
-                out.targets.extend(state.iter().zip(self.patch(width, case)).map(|(word, (keep, set))| word & keep | set));
+                out.targets
+                    .extend(state.iter().zip(self.patch(width, case)).map(|(word, (keep, set))| word & keep | set));
             });
         }
     }
@@ -158,7 +159,11 @@ impl Machine {
             let writes: Writes = case.choices.iter().flat_map(|choice| choice.writes.iter().copied()).collect();
             let first = sieve.patches.len();
             sieve.patches.resize(first + self.layout.words, (!0, 0));
-            self.layout.patch(&writes).0.into_iter().for_each(|(word, keep, set)| sieve.patches[first + word] = (keep, set));
+            self.layout
+                .patch(&writes)
+                .0
+                .into_iter()
+                .for_each(|(word, keep, set)| sieve.patches[first + word] = (keep, set));
             sieve.events.push(case.event);
         }
         Some(sieve)
@@ -172,7 +177,9 @@ impl Machine {
                 let field = self.layout[*id];
                 let table = match field.mask {
                     0 => std::slice::from_mut(all),
-                    mask => by_field.entry((field.word, field.shift, mask)).or_insert_with(|| vec![[!0; LANES]; mask as usize + 1]),
+                    mask => by_field
+                        .entry((field.word, field.shift, mask))
+                        .or_insert_with(|| vec![[!0; LANES]; mask as usize + 1]),
                 };
                 for (value, allowed) in (field.bias..).zip(table) {
                     allowed[case / 64] &= !(u64::from(values.binary_search(&value).is_err()) << (case % 64));
@@ -184,11 +191,13 @@ impl Machine {
         let mut rest = &fields[..];
         while let [((word, shift, _), _), others @ ..] = rest {
             let span = |(_, at, mask): (u32, u32, u32)| at + mask.count_ones() - shift;
-            let count = 1 + others.iter().take_while(|(place, _)| place.0 == *word && span(*place) <= CHUNK_BITS).count();
+            let count =
+                1 + others.iter().take_while(|(place, _)| place.0 == *word && span(*place) <= CHUNK_BITS).count();
             let mask = (1 << span(rest[count - 1].0)) - 1;
             lookups.push(Lookup { word: *word, shift: *shift, mask, first_row: rows.len() as u32 });
             rows.extend((0..=mask).map(|value| {
-                let allowed = rest[..count].iter().map(|((_, at, mask), table)| table[(value >> (at - shift) & mask) as usize]);
+                let allowed =
+                    rest[..count].iter().map(|((_, at, mask), table)| table[(value >> (at - shift) & mask) as usize]);
                 allowed.fold([!0; LANES], |left: Cases, right| std::array::from_fn(|lane| left[lane] & right[lane]))
             }));
             rest = &rest[count..];

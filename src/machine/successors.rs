@@ -66,7 +66,10 @@ impl Successors {
     /// Whether every list so far has been complete. To be asked before a search is believed.
     pub fn check(&self) -> Result<()> {
         if self.overflowed {
-            return Err(Error::Limit(Limit::Memory(MAX_SUCCESSOR_WORDS as u64 * 8), "the transitions of one state".into()));
+            return Err(Error::Limit(
+                Limit::Memory(MAX_SUCCESSOR_WORDS as u64 * 8),
+                "the transitions of one state".into(),
+            ));
         }
         Ok(())
     }
@@ -127,7 +130,12 @@ pub(super) struct Stage {
 
 impl Stage {
     pub fn new(leaves: usize) -> Stage {
-        Stage { triggers: vec![Triggers::default(); leaves], leaders: Vec::new(), sieve: None, unsieved: vec![None; leaves] }
+        Stage {
+            triggers: vec![Triggers::default(); leaves],
+            leaders: Vec::new(),
+            sieve: None,
+            unsieved: vec![None; leaves],
+        }
     }
 
     #[inline]
@@ -199,7 +207,14 @@ impl Machine {
         }
     }
 
-    fn triggered_transitions<W: Width>(&self, width: W, stage: &Stage, flagged: &[u64], state: &[u64], out: &mut Successors) {
+    fn triggered_transitions<W: Width>(
+        &self,
+        width: W,
+        stage: &Stage,
+        flagged: &[u64],
+        state: &[u64],
+        out: &mut Successors,
+    ) {
         for &leaf in &stage.leaders {
             for trigger in stage.row(leaf, self.leaf_state(leaf, state)) {
                 let rule = &self.rules.rules[trigger.rule as usize];
@@ -216,7 +231,9 @@ impl Machine {
     #[inline]
     pub(super) fn holds(&self, part: PartId, flagged: &[u64]) -> bool {
         self.rules.holds(part, &|atom| match *atom {
-            Part::Move(leaf, event) => !self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event).is_empty(),
+            Part::Move(leaf, event) => {
+                !self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event).is_empty()
+            }
             Part::Is(field, value) => self.layout[field].get(flagged) == value,
             _ => true,
         })
@@ -227,7 +244,10 @@ impl Machine {
         if self.network[leaf].exits.is_empty() || self.network[leaf].exit(target).is_none() {
             self.layout[self.network[leaf].field].set(state, target);
         } else {
-            self.network.enter(leaf, target).into_iter().for_each(|(field, value)| self.layout[field].set(state, value));
+            self.network
+                .enter(leaf, target)
+                .into_iter()
+                .for_each(|(field, value)| self.layout[field].set(state, value));
         }
     }
 
@@ -235,24 +255,24 @@ impl Machine {
     /// They are dropped if it does not hold, and multiplied if it holds in several ways.
     #[inline(always)]
     fn apply<W: Width>(&self, width: W, part: PartId, flagged: &[u64], out: &mut Successors, from: usize) {
-        let parts = match &self.rules[part] {
-            Part::All(parts) => &parts[..],
-            _ => std::slice::from_ref(&part),
-        };
-        for &part in parts {
+        for &part in self.rules.conjuncts(&part) {
             match &self.rules[part] {
-                &Part::Move(leaf, event) => match self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event) {
-                    [] => return out.targets.truncate(from),
-                    [edge] => {
-                        let targets = out.targets[from..].chunks_exact_mut(width.words());
-                        targets.for_each(|target| self.enter(leaf, edge.target, target));
+                &Part::Move(leaf, event) => {
+                    match self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event) {
+                        [] => return out.targets.truncate(from),
+                        [edge] => {
+                            let targets = out.targets[from..].chunks_exact_mut(width.words());
+                            targets.for_each(|target| self.enter(leaf, edge.target, target));
+                        }
+                        edges => branch(out, from, edges, |edge, out, from| {
+                            let targets = out.targets[from..].chunks_exact_mut(width.words());
+                            targets.for_each(|target| self.enter(leaf, edge.target, target));
+                        }),
                     }
-                    edges => branch(out, from, edges, |edge, out, from| {
-                        let targets = out.targets[from..].chunks_exact_mut(width.words());
-                        targets.for_each(|target| self.enter(leaf, edge.target, target));
-                    }),
-                },
-                &Part::Is(field, value) if self.layout[field].get(flagged) != value => return out.targets.truncate(from),
+                }
+                &Part::Is(field, value) if self.layout[field].get(flagged) != value => {
+                    return out.targets.truncate(from);
+                }
                 Part::Is(..) => {}
                 Part::Write(_, patch) => {
                     out.targets[from..].chunks_exact_mut(width.words()).for_each(|target| patch.apply(target));

@@ -117,7 +117,11 @@ impl Semantics {
     /// `WAIT(delay)`.
     pub fn wait(&mut self, delay: i64, tock: Tock) -> TermId {
         let skip = self.evaluator.intern(Term::Skip(tock));
-        if delay == 0 { skip } else { self.evaluator.intern(Term::Wait { remaining: delay, then: skip, clock: None, tock }) }
+        if delay == 0 {
+            skip
+        } else {
+            self.evaluator.intern(Term::Wait { remaining: delay, then: skip, clock: None, tock })
+        }
     }
 
     /// What a timer or a timed prefix is after `units`, or a `WAIT_BETWEEN` that has chosen so many.
@@ -125,7 +129,9 @@ impl Semantics {
         let advanced = match self.evaluator.term(term).clone() {
             Term::WaitBetween { tock, .. } => return self.wait(units, tock),
             Term::Wait { remaining, then, .. } if remaining == units => return then,
-            Term::Wait { remaining, then, clock, tock } => Term::Wait { remaining: remaining - units, then, clock, tock },
+            Term::Wait { remaining, then, clock, tock } => {
+                Term::Wait { remaining: remaining - units, then, clock, tock }
+            }
             Term::TimedMenu(closure, Elapsed::Exactly(elapsed), tock) => {
                 let horizon = self.horizon(self.evaluator.timed_prefix(&closure));
                 let elapsed = elapsed.saturating_add(units);

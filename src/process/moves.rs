@@ -218,7 +218,8 @@ impl Semantics {
             for position in range.clone() {
                 let own = moves.open[position];
                 let event = moves.get(own).event;
-                if !raised.is_empty() && self.blocking_flag(operator, event)?.is_some_and(|flag| raised[flag as usize]) {
+                if !raised.is_empty() && self.blocking_flag(operator, event)?.is_some_and(|flag| raised[flag as usize])
+                {
                     continue;
                 }
                 for firing in self.fire(operator, operand, event)? {
@@ -235,7 +236,9 @@ impl Semantics {
         let mut raised = SmallVec::from_elem(false, self.flag_count(operator) as usize);
         if !raised.is_empty() {
             for &index in &moves.open[base..] {
-                self.raised_flags(operator, moves.get(index).event)?.iter().for_each(|&flag| raised[flag as usize] = true);
+                self.raised_flags(operator, moves.get(index).event)?
+                    .iter()
+                    .for_each(|&flag| raised[flag as usize] = true);
             }
         }
         Ok(raised)

@@ -76,7 +76,8 @@ impl Semantics {
             let descent = std::iter::successors(Some(index), |&index| moves.parts(index).first().map(|part| part.1));
             descent.into_iter().any(|index| movers.contains(&moves.get(index).source))
         };
-        let mut candidates: Vec<u32> = moves.iter().filter(|(_, step)| step.event == event).map(|(index, _)| index).collect();
+        let mut candidates: Vec<u32> =
+            moves.iter().filter(|(_, step)| step.event == event).map(|(index, _)| index).collect();
         candidates.sort_by_cached_key(|&index| !involves_mover(index));
         for index in candidates {
             let allowed = moves.choices(index).unwrap_or_else(|| 1..=moves.stride(index)).contains(&amount);

@@ -36,7 +36,8 @@ impl Table {
     /// A table in which only the terminated state has its row.
     pub fn new(settled: TermId, reading: Reading) -> Table {
         let (terms, states) = (Vec::new(), HashMap::new());
-        let mut table = Table { reading, initial: 0, terms, states, rows: Vec::new(), edges: Vec::new(), closed: false };
+        let mut table =
+            Table { reading, initial: 0, terms, states, rows: Vec::new(), edges: Vec::new(), closed: false };
         table.add_state(TermId::TERMINATED);
         table.rows[0] = Some((0, 0));
         table.initial = table.add_state(settled);
