@@ -1,6 +1,7 @@
 //! A refinement checker for CSP_M and Timed CSP.
 
 pub mod check;
+mod components;
 pub mod diagnostic;
 pub mod eval;
 pub mod event;

@@ -4,7 +4,6 @@
 //! ✓ and time included, is an ordinary event that can be seen and refused.
 
 mod branching;
-mod components;
 mod cycles;
 mod graph;
 mod labelled;
@@ -19,7 +18,7 @@ mod watchdog;
 mod weak;
 
 pub use branching::tau_loop_factor;
-pub use components::components;
+pub use crate::components::components;
 pub use cycles::shortest_cycle;
 pub use graph::{Edge, Lts};
 pub use normal::{Keep, deter, diamond, model_compress, normal};

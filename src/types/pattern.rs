@@ -1,0 +1,95 @@
+//! The types of patterns, and so of the variables that they bind.
+
+use super::checker::Checker;
+use super::dots::{Part, Parts, Rule};
+use super::message::Reason;
+use super::store::{Form, Ty, Tys, deeper};
+use crate::names::{Constraint, Name, PatternId, PatternKind};
+use crate::source::Span;
+
+impl Checker<'_> {
+    /// Makes a pattern match values of type `expected`.
+    pub fn check_pattern(&mut self, pattern: PatternId, expected: Ty, reason: Reason) {
+        self.check_pattern_by(Rule::Dot, pattern, expected, reason);
+    }
+
+    /// As [`Checker::check_pattern`], for the left side of a definition.
+    pub fn check_parameter(&mut self, pattern: PatternId, expected: Ty, reason: Reason) {
+        self.check_pattern_by(Rule::Parameter, pattern, expected, reason);
+    }
+
+    /// The parts between the dots of a pattern, or else the pattern itself.
+    pub fn pattern_parts(&mut self, pattern: PatternId) -> Parts {
+        let parts = match &self.program[pattern].kind {
+            PatternKind::Dot(parts) => parts,
+            _ => std::slice::from_ref(&pattern),
+        };
+        let part = |&part: &PatternId| {
+            let ty = self.store.variable();
+            self.check_pattern(part, ty, Reason::Plain);
+            Part { ty, span: self.program[part].span, matches: true }
+        };
+        parts.iter().map(part).collect()
+    }
+
+    fn check_pattern_by(&mut self, rule: Rule, pattern: PatternId, expected: Ty, reason: Reason) {
+        let span = self.program[pattern].span;
+        let check_all = |checker: &mut Self, patterns: &[PatternId], ty: Ty| {
+            patterns.iter().for_each(|&pattern| checker.check_pattern_by(rule, pattern, ty, reason));
+        };
+        deeper(|| match &self.program[pattern].kind {
+            PatternKind::Wildcard => {}
+            PatternKind::Literal(literal) => {
+                let found = self.literal_type(literal);
+                self.expect(expected, found, span, reason);
+            }
+            PatternKind::Variable(id) => match self.tables.variables[id.index()] {
+                Some(used_as) => _ = self.expect(used_as, expected, span, Reason::Uses),
+                None => self.tables.variables[id.index()] = Some(expected),
+            },
+            PatternKind::Constructor(id) => {
+                let name = Name::Constructor(*id);
+                let found = self.name_type(name, span);
+                self.expect_of(Some(name), expected, found, span, reason);
+            }
+            PatternKind::Tuple(parts) => {
+                let types = self.take_apart(Form::Tuple, parts.len(), expected, span, reason);
+                parts.iter().zip(types).for_each(|(&part, ty)| check_all(self, &[part], ty));
+            }
+            PatternKind::Sequence(elements) => {
+                let element = self.take_apart(Form::Sequence, 1, expected, span, reason)[0];
+                check_all(self, elements, element);
+            }
+            PatternKind::Concatenation { front, middle, back } => {
+                let element = self.take_apart(Form::Sequence, 1, expected, span, reason)[0];
+                let sequence = self.store.make(Form::Sequence, &[element]);
+                check_all(self, front, element);
+                check_all(self, &[*middle], sequence);
+                check_all(self, back, element);
+            }
+            PatternKind::Set(only) => {
+                let element = self.take_apart(Form::Set, 1, expected, span, reason)[0];
+                // Whether a set has just one element depends on telling its elements apart.
+                self.require(if only.is_some() { Constraint::Eq } else { Constraint::Set }, element, span);
+                check_all(self, only.as_slice(), element);
+            }
+            PatternKind::Dot(_) => {
+                let parts = self.pattern_parts(pattern);
+                self.relate(rule, parts, expected, span);
+            }
+            PatternKind::Both(left, right) => check_all(self, &[*left, *right], expected),
+        })
+    }
+
+    /// The types of the `count` children of `ty`, which the pattern at `span` needs to be of the given form.
+    fn take_apart(&mut self, form: Form, count: usize, ty: Ty, span: Span, reason: Reason) -> Tys {
+        let children = self.store.children(ty);
+        if self.store.form(ty) == form && children.len() == count {
+            return children;
+        }
+        let children = self.store.variables(count);
+        let found = self.store.make(form, &children);
+        let known = self.store.form(ty) != Form::Any && self.expect(ty, found, span, reason);
+        if known { children } else { smallvec::smallvec![Ty::ANY; count] }
+    }
+}

@@ -1,0 +1,109 @@
+//! Polymorphism. Only definitions at the top level are generalised, so every variable left in a finished type is
+//! generic, and each use takes a fresh copy of the type and of the dots that still wait on it.
+
+use foldhash::{HashMap, HashSet};
+
+use super::dots::Relation;
+use super::store::{Form, Store, Ty, Tys, deeper};
+use crate::source::Span;
+
+/// The most relations that one type carries. Without a limit they could double with each definition. Dropping one
+/// can only let a faulty script through, to be stopped when it is evaluated.
+const RELATION_LIMIT: usize = 32;
+
+/// A new node takes memory for good, so it counts as this many steps.
+const STEPS_PER_COPY: usize = 4;
+
+/// The relations that still waited at the end of a group of definitions.
+pub struct Unsettled {
+    relations: Vec<(Relation, Tys)>,
+    by_variable: HashMap<Ty, Vec<usize>>,
+}
+
+impl Unsettled {
+    pub fn take(store: &mut Store) -> Unsettled {
+        let mut unsettled = Unsettled { relations: Vec::new(), by_variable: HashMap::default() };
+        for relation in store.agenda.take() {
+            let variables = store.free_variables(relation.types());
+            for &variable in &variables {
+                unsettled.by_variable.entry(variable).or_default().push(unsettled.relations.len());
+            }
+            unsettled.relations.push((relation, variables));
+        }
+        unsettled
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.relations.is_empty()
+    }
+
+    /// The relations that bear on `ty`, and whether that is all of them.
+    pub fn bearing_on(&self, store: &mut Store, ty: Ty) -> (Vec<Relation>, bool) {
+        let mut variables = store.free_variables([ty]);
+        let mut chosen: Vec<usize> = Vec::new();
+        let mut met = HashSet::default();
+        let mut all = true;
+        while let Some(variable) = variables.pop() {
+            let Some(indices) = self.by_variable.get(&variable).filter(|_| met.insert(variable)) else { continue };
+            for &index in indices {
+                if chosen.len() == RELATION_LIMIT {
+                    all = false;
+                    break;
+                }
+                if !chosen.contains(&index) {
+                    chosen.push(index);
+                    variables.extend_from_slice(&self.relations[index].1);
+                }
+            }
+        }
+        chosen.sort_unstable();
+        (chosen.into_iter().map(|index| self.relations[index].0.clone()).collect(), all)
+    }
+}
+
+impl Store {
+    /// A copy of `ty` with fresh variables, for the use at `used_at`. Copies of the relations go on the agenda.
+    pub fn instantiate(&mut self, ty: Ty, relations: &[Relation], used_at: Span) -> Ty {
+        if self.is_ground(ty) {
+            return ty;
+        }
+        let mut copies = HashMap::default();
+        // The agenda is a stack, and the first relation should be tried first.
+        for relation in relations.iter().rev() {
+            let mut relation = Relation { used_at: Some(used_at), ..relation.clone() };
+            for part in &mut relation.parts {
+                part.ty = self.copy(part.ty, &mut copies);
+            }
+            relation.result = self.copy(relation.result, &mut copies);
+            self.agenda.add(relation);
+        }
+        self.copy(ty, &mut copies)
+    }
+
+    fn copy(&mut self, ty: Ty, copies: &mut HashMap<Ty, Ty>) -> Ty {
+        let ty = self.compress(ty);
+        if self.is_ground(ty) {
+            return ty;
+        }
+        if let Some(&copy) = copies.get(&ty) {
+            return copy;
+        }
+        let children = self.children(ty);
+        if !self.spend(STEPS_PER_COPY + children.len()) {
+            return Ty::ANY;
+        }
+        let copy = match self.form(ty) {
+            Form::Variable | Form::Rigid(_) => {
+                let variable = self.variable();
+                *self.classes_mut(variable) = self.classes(ty);
+                variable
+            }
+            form => {
+                let children: Tys = deeper(|| children.iter().map(|&child| self.copy(child, copies)).collect());
+                self.make(form, &children)
+            }
+        };
+        copies.insert(ty, copy);
+        copy
+    }
+}
