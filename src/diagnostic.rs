@@ -12,6 +12,9 @@ use crate::source::{Sources, Span};
 /// The most errors that one phase reports.
 pub const ERROR_LIMIT: usize = 20;
 
+/// A place on a longer line, which only a program would write, is given by its line and column alone.
+const LONGEST_LINE_SHOWN: usize = 2000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
     Error,
@@ -77,15 +80,22 @@ impl Diagnostic {
 
     /// The message with its source lines, safe to write to a terminal. Ends with a line end.
     pub fn render(&self, sources: &Sources, colour: Colour) -> String {
-        let mut files = SimpleFiles::new();
-        for file in sources.files() {
-            files.add(harmless(file.name()), harmless(file.text()));
-        }
-        let labels = self.labels.iter().enumerate().map(|(index, label)| {
+        let (mut files, mut ids, mut labels) = (SimpleFiles::new(), IndexSet::new(), Vec::new());
+        let mut notes = Vec::new();
+        for (index, label) in self.labels.iter().enumerate() {
+            let file = sources.file(label.span);
+            let range = file.range(label.span);
+            if file.lines(range.clone()).any(|line| line.len() > LONGEST_LINE_SHOWN) {
+                notes.push(format!("at {} {}", sources.describe(label.span), label.message).trim_end().to_owned());
+                continue;
+            }
+            let (id, is_new) = ids.insert_full(sources.file_index(label.span));
+            if is_new {
+                files.add(harmless(file.name()), harmless(file.text()));
+            }
             let style = if index == 0 { codespan::LabelStyle::Primary } else { codespan::LabelStyle::Secondary };
-            let range = sources.file(label.span).range(label.span);
-            codespan::Label::new(style, sources.file_index(label.span), range).with_message(harmless(&label.message))
-        });
+            labels.push(codespan::Label::new(style, id, range).with_message(harmless(&label.message)));
+        }
         let severity = match self.severity {
             Severity::Error => codespan::Severity::Error,
             Severity::Warning => codespan::Severity::Warning,
@@ -93,8 +103,8 @@ impl Diagnostic {
         };
         let diagnostic = codespan::Diagnostic::new(severity)
             .with_message(harmless(&self.message))
-            .with_labels(labels.collect())
-            .with_notes(self.notes.iter().map(|note| harmless(note).into_owned()).collect());
+            .with_labels(labels)
+            .with_notes(notes.iter().chain(&self.notes).map(|note| harmless(note).into_owned()).collect());
         let mut buffer = if colour == Colour::Ansi { Buffer::ansi() } else { Buffer::no_color() };
         term::emit_to_write_style(&mut buffer, &term::Config::default(), &files, &diagnostic)
             .expect("every span lies in a loaded file");
@@ -115,10 +125,45 @@ pub fn in_order(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 
 /// `text` with a `?` for each byte of a character that could steer a terminal. Tabs and line ends stay.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    let steers = |c: char| {
+        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        reorders || c.is_control() && !matches!(c, '\n' | '\t')
+    };
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }
     let replace = |c: char| if steers(c) { "?".repeat(c.len_utf8()) } else { c.to_string() };
-    Cow::Owned(text.replace("\r\n", " \n").chars().map(replace).collect())
+    Cow::Owned(text.chars().map(replace).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rendered(text: &str, marked: &str, colour: Colour) -> String {
+        let mut sources = Sources::default();
+        sources.add("first.csp", "x = 1");
+        let start = sources.add("a.csp", text).unwrap().span().start + text.find(marked).unwrap() as u32;
+        let span = Span::new(start, start + marked.len() as u32);
+        Diagnostic::error(format!("bad {marked}")).label(span, "here").note("a note").render(&sources, colour)
+    }
+
+    #[test]
+    fn the_place_is_marked_in_its_line() {
+        let expected = "error: bad Q\n  ┌─ a.csp:2:10\n  │\n2 │ P = a -> Q\n  │          ^ here\n  │\n  = a note\n\n";
+        assert_eq!(rendered("\nP = a -> Q", "Q", Colour::Plain), expected);
+        assert!(rendered("Q", "Q", Colour::Ansi).contains('\x1b'));
+    }
+
+    #[test]
+    fn control_characters_do_not_reach_the_terminal() {
+        let output = rendered("-- \x1b[2J \u{9b} \u{202e} x\x07", "x\x07", Colour::Plain);
+        assert!(output.contains("bad x?") && output.contains("-- ?[2J ?? ??? x?"), "{output}");
+    }
+
+    #[test]
+    fn a_very_long_line_is_not_quoted() {
+        let output = rendered(&format!("{}Q", " ".repeat(5000)), "Q", Colour::Plain);
+        assert!(output.contains("a.csp:1:5001 here") && output.len() < 100, "{output}");
+    }
 }

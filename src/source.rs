@@ -70,6 +70,11 @@ impl File {
         start(index)..start(index + 1)
     }
 
+    /// The whole lines that some bytes of [`File::text`] touch.
+    pub fn lines(&self, bytes: Range<usize>) -> impl Iterator<Item = &str> {
+        (self.line_index(bytes.start)..=self.line_index(bytes.end)).map(|index| &self.text[self.line_range(index)])
+    }
+
     fn position(&self, byte: usize) -> Position {
         let index = self.line_index(byte);
         let column = self.text[self.line_range(index).start..byte].chars().count() + 1;
@@ -85,7 +90,7 @@ pub struct Sources {
 
 impl Sources {
     /// The most text, in bytes, that a script may have together with all that it includes.
-    pub const SIZE_LIMIT: usize = 32 << 20;
+    pub const SIZE_LIMIT: usize = 16 << 20;
 
     /// Adds a file with its line ends made `\n`, unless that would pass [`Sources::SIZE_LIMIT`].
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> Option<Arc<File>> {

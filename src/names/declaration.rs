@@ -80,6 +80,9 @@ pub struct Constructor {
     pub template: bool,
 }
 
+/// What the definition of a duration function is called. It is a keyword, so no other definition has this name.
+pub(super) const DURATION_NAME: &str = "Timed";
+
 /// `Timed(f) { ... }`
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section {

@@ -11,6 +11,8 @@ mod program;
 mod resolve;
 mod scope;
 mod show;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub use crate::syntax::{

@@ -89,7 +89,7 @@ impl Builder<'_> {
             let error = Diagnostic::error(format!("`{words}` is not a property or an option"));
             return Err(error.note(format!("the nearest is `:[{nearest}]`")));
         };
-        let arguments = self.attribute_arguments(kind, arguments);
+        let arguments = self.attribute_arguments(head, kind, arguments);
         let arguments = arguments.map_err(|needed| Diagnostic::error(format!("`{words}` takes {needed}")))?;
         let mut attribute =
             Attribute { kind, model: None, mode: PartialOrderMode::Precise, arguments, span: head.span };
@@ -106,14 +106,31 @@ impl Builder<'_> {
         Ok(attribute)
     }
 
-    fn attribute_arguments(&self, kind: AttributeKind, written: Vec<NodeId>) -> Result<Vec<NodeId>, &'static str> {
+    /// The `T` of `T` or of `diff(T, {| ... |})`.
+    fn symmetric_type(&self, id: NodeId) -> Option<NodeId> {
+        let NodeKind::Apply(function, arguments) = &self.tree[id].kind else { return Some(id) };
+        let [datatype, excluded] = arguments[..] else { return None };
+        let is_diff = self.sources.snippet(self.tree[*function].span) == "diff";
+        (is_diff && matches!(self.tree[excluded].kind, NodeKind::Productions(..))).then_some(datatype)
+    }
+
+    fn attribute_arguments(
+        &self,
+        head: Lexeme,
+        kind: AttributeKind,
+        written: Vec<NodeId>,
+    ) -> Result<Vec<NodeId>, &'static str> {
         let only = if let [only] = written[..] { Some(&self.tree[only].kind) } else { None };
         match (kind, only) {
             (AttributeKind::BoundedResponse, Some(NodeKind::Tuple(parts))) if parts.len() == 3 => Ok(parts.clone()),
             (AttributeKind::BoundedResponse, _) => Err("a triple `(triggers, responses, bound)`"),
             (AttributeKind::HasTrace, None) => Err("one sequence of events"),
             (AttributeKind::TauPriority, None) => Err("one set of events"),
-            (AttributeKind::Symmetric, _) if written.is_empty() => Err("one datatype or more"),
+            (AttributeKind::Symmetric, _) => {
+                let datatypes = written.iter().map(|&id| self.symmetric_type(id)).collect::<Option<Vec<_>>>();
+                let has_colon = self.sources.snippet(head.span).ends_with(':');
+                datatypes.filter(|datatypes| has_colon && !datatypes.is_empty()).ok_or("a `:` and a list of datatypes")
+            }
             _ if kind.needs_argument() || kind == AttributeKind::SymmetryReduce || written.is_empty() => Ok(written),
             _ => Err("no argument"),
         }

@@ -4,7 +4,7 @@ use super::precedence::Level;
 use super::token::Lexeme;
 use super::tree::*;
 use super::{BinaryOperator, Constraint, Literal};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, ERROR_LIMIT};
 use crate::source::{Sources, Span};
 
 pub struct Builder<'s> {
@@ -15,7 +15,9 @@ pub struct Builder<'s> {
 
 impl Builder<'_> {
     pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
-        self.errors.push(Diagnostic::error(message).at(span));
+        if self.errors.len() <= ERROR_LIMIT {
+            self.errors.push(Diagnostic::error(message).at(span));
+        }
     }
 
     pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {
@@ -179,7 +181,9 @@ impl Builder<'_> {
                 _ => continue,
             };
             node.claimed = true;
-            errors.push(Diagnostic::error(message).at(node.span));
+            if errors.len() <= ERROR_LIMIT {
+                errors.push(Diagnostic::error(message).at(node.span));
+            }
         }
         errors
     }

@@ -42,29 +42,11 @@ const TYPESET: [(&str, &str); 33] = [
     ("∩", "inter(A, B)"),
 ];
 
-/// The terminals that end or continue a construct. Operators are always possible too, and are not worth listing.
-const WORTH_LISTING: [&str; 21] = [
-    "=",
-    "then",
-    "else",
-    "within",
-    "exports",
-    "endmodule",
-    "@",
-    "||",
-    "<->",
-    "=>",
-    ")",
-    "}",
-    ">",
-    "]",
-    "]]",
-    "|}",
-    "|)",
-    "|]",
-    "|>",
-    "+]",
-    "+\\\\",
+/// Where an operator could follow, the only terminals named. If none but the first applies, a binder's `@` is due.
+#[rustfmt::skip]
+const WORTH_LISTING: [&str; 24] = [
+    "operator", "=", "then", "else", "within", "exports", "endmodule", "||", "<->", "=>", ")", "}", "delay }", ">", "]",
+    "]]", "|}", "|)", "|]", "|>", "+]", "+\\", "[T=", "line end",
 ];
 
 /// `found` is `None` at the end of the text. `expected` has the grammar's quoted terminals.
@@ -79,9 +61,12 @@ pub fn unexpected(sources: &Sources, layout: &Layout, found: Option<Lexeme>, exp
         None => ("the end of the text".to_owned(), Span::new(latest.span.end, latest.span.end)),
     };
     let previous = if found.is_some() { before } else { latest };
+    let opener = if found.is_some() { layout.opener() } else { layout.innermost() };
+    if opener.is_none() && found.is_some_and(|found| found.token.closes_brackets()) && previous.token.ends_operand() {
+        return Diagnostic::error(format!("this {what} has no opening bracket")).at(span);
+    }
     let due = describe_expected(expected, previous.token);
     let mut error = Diagnostic::error(format!("expected {due}, but found {what}")).at(span);
-    let opener = if found.is_some() { layout.opener() } else { layout.innermost() };
     if let Some(opener) = opener.filter(|_| previous.token.ends_operand()) {
         error = error.label(opener, format!("this `{}` is still open", sources.snippet(opener)));
     }
@@ -90,28 +75,33 @@ pub fn unexpected(sources: &Sources, layout: &Layout, found: Option<Lexeme>, exp
 }
 
 fn describe_expected(expected: &[String], previous: Token) -> String {
-    let has = |terminal: &str| expected.iter().any(|quoted| quoted[1..quoted.len() - 1] == *terminal);
-    if has("name") && !previous.ends_declaration() {
-        let kind = [("channel", "a declaration"), ("if", "an expression"), ("(|", "a type"), ("name", "a name")];
-        return kind.iter().find(|kind| has(kind.0)).map_or("", |kind| kind.1).to_owned();
+    let terminals: Vec<_> = expected.iter().map(|quoted| quoted[1..quoted.len() - 1].replace("\\\\", "\\")).collect();
+    let has = |wanted: &str| terminals.iter().any(|terminal| terminal == wanted);
+    let starts = [("channel", "a declaration"), ("if", "an expression"), ("(|", "a type"), ("name", "a name")];
+    if let Some((_, start)) = starts.iter().find(|start| has(start.0) && !previous.ends_declaration()) {
+        return (*start).to_owned();
     }
-    let quote = |terminal: &str| format!("`{}`", terminal.replace("\\\\", "\\"));
-    let mut choices = Vec::new();
+    let mut choices: Vec<_> = terminals.iter().map(String::as_str).collect();
     if has("operator") {
-        choices.push("an operator".to_owned());
-        let listed = WORTH_LISTING.iter().filter(|terminal| has(terminal) && (**terminal != "@" || !has("line end")));
-        let listed: Vec<_> = listed.collect();
-        choices.extend(listed.iter().filter(|terminal| ***terminal != "@" || listed.len() == 1).map(|t| quote(t)));
-        choices.extend(has("delay }").then(|| quote("}")));
-    } else {
-        let terminals = expected.iter().map(|quoted| quoted[1..quoted.len() - 1].trim_start_matches("delay "));
-        choices.extend(terminals.filter(|terminal| *terminal != "line end").map(quote));
+        choices = WORTH_LISTING.into_iter().filter(|terminal| has(terminal)).collect();
+        if choices.len() == 1 {
+            choices.push("@");
+        }
     }
-    choices.extend(has("line end").then(|| "a new line".to_owned()));
-    match choices.split_last() {
+    let words: Vec<_> = choices.into_iter().map(describe_terminal).collect();
+    match words.split_last() {
         None => "nothing more".to_owned(),
         Some((last, [])) => last.clone(),
         Some((last, others)) => format!("{} or {last}", others.join(", ")),
+    }
+}
+
+fn describe_terminal(terminal: &str) -> String {
+    match terminal {
+        "operator" => "an operator".to_owned(),
+        "name" => "a name".to_owned(),
+        "line end" => "a new line".to_owned(),
+        _ => format!("`{}`", terminal.trim_start_matches("delay ")),
     }
 }
 
@@ -120,10 +110,10 @@ fn hint(sources: &Sources, previous: Lexeme, found: Lexeme) -> Option<String> {
     let is_keyword = found.token != Token::Name && text.bytes().all(|byte| byte.is_ascii_alphabetic());
     Some(match found.token {
         Token::Separator if found.gap == Gap::File => "a declaration cannot run on into another file".to_owned(),
-        Token::Separator => {
-            "to carry on over a line end, break the line beside an operator, or use brackets".to_owned()
+        Token::Separator => "a line that starts with a name, `(`, `{`, `<` or `-` begins a new declaration".to_owned(),
+        Token::Equals if previous.token.ends_operand() => {
+            "a comparison is `==`; if this is a new definition, the one before it is unfinished".to_owned()
         }
-        Token::Equals if previous.token.ends_operand() => "`=` makes a definition; a comparison is `==`".to_owned(),
         Token::Draw => "to compare with a negative number, put a space after the `<`".to_owned(),
         Token::Bars if previous.token.ends_operand() => {
             "parallel composition is `P [| A |] Q`, `P [A || B] Q` or `P ||| Q`; disjunction is `or`".to_owned()
@@ -139,25 +129,25 @@ fn hint(sources: &Sources, previous: Lexeme, found: Lexeme) -> Option<String> {
     })
 }
 
-/// Why the lexer could make nothing of some text.
 fn invalid(sources: &Sources, span: Span) -> Diagnostic {
     let text = sources.snippet(span);
-    let first = text.chars().next().unwrap_or_default();
-    let opening = Span::new(span.start, span.start + first.len_utf8() as u32);
-    let error = |message: &str| Diagnostic::error(message).at(opening);
-    match first {
-        '{' => {
-            let error = Diagnostic::error("this comment is never closed").at(Span::new(span.start, span.start + 2));
-            error.note("`{-` always opens a comment; a set that starts with a minus is written `{ -1..1}`")
-        }
-        ':' => error("this `:[` is not closed by a `]`"),
-        '"' => error("this string is not closed on its line"),
-        '\'' => error("single quotes must hold exactly one character"),
-        '\u{FFFD}' | '\0' => error("this is not UTF-8 text").note("save the script as plain text in UTF-8"),
-        _ => match TYPESET.iter().find(|entry| entry.0.contains(first)) {
-            Some((_, ascii)) => error(&format!("`{first}` is not CSP_M; write `{ascii}`")),
-            None if first.is_alphabetic() => error(&format!("`{first}` cannot be used in a name, which is ASCII")),
-            None => error(&format!("the character `{}` has no meaning in CSP_M", first.escape_debug())),
-        },
+    let width = if text.starts_with("{-") { 2 } else { text.chars().next().map_or(0, char::len_utf8) };
+    stray(text).at(Span::new(span.start, span.start + width as u32))
+}
+
+/// Why the lexer could make nothing of some text.
+pub fn stray(text: &str) -> Diagnostic {
+    match text.chars().next().unwrap_or_default() {
+        '{' => Diagnostic::error("this comment is never closed")
+            .note("`{-` always opens a comment; a set that starts with a minus is written `{ -1..1}`"),
+        ':' => Diagnostic::error("this `:[` is not closed by a `]`"),
+        '"' => Diagnostic::error("this string is not closed on its line"),
+        '\'' => Diagnostic::error("single quotes must hold exactly one character"),
+        '\u{FFFD}' | '\0' => Diagnostic::error("this is not UTF-8 text").note("save the script as plain text in UTF-8"),
+        first => Diagnostic::error(match TYPESET.iter().find(|entry| entry.0.contains(first)) {
+            Some((_, ascii)) => format!("`{first}` is not CSP_M; write `{ascii}`"),
+            None if first.is_alphabetic() => format!("`{first}` cannot be used in a name, which is ASCII"),
+            None => format!("the character `{}` has no meaning in CSP_M", first.escape_debug()),
+        }),
     }
 }

@@ -32,6 +32,7 @@ pub struct Layout {
     previous: Lexeme,
     before_previous: Lexeme,
     in_annotation: bool,
+    is_script: bool,
 }
 
 impl Layout {
@@ -41,7 +42,16 @@ impl Layout {
         input.reverse();
         let (previous, before_previous) = (start, start);
         let open = Vec::new();
-        Layout { input, compared_sets, open, just_closed: None, previous, before_previous, in_annotation: false }
+        Layout {
+            input,
+            compared_sets,
+            open,
+            just_closed: None,
+            previous,
+            before_previous,
+            in_annotation: false,
+            is_script: start.token == Token::StartScript,
+        }
     }
 
     /// The latest token handed out, and the one before it.
@@ -92,7 +102,7 @@ impl Layout {
     fn separates(&self, next: Lexeme) -> bool {
         use Token::*;
         let previous = self.previous.token;
-        let among_declarations = matches!(self.context(), None | Some(Context::Declarations));
+        let among_declarations = self.context().map_or(self.is_script, |context| context == Context::Declarations);
         match next.gap {
             Gap::SameLine => false,
             // A separator in the middle of a declaration is what stops it from running on into another file.

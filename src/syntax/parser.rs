@@ -89,7 +89,11 @@ pub fn classify(text: &str) -> Input {
     match (attempt(Token::StartScript), attempt(Token::StartExpression)) {
         (None, _) => Input::Declarations,
         (_, None) => Input::Expression,
-        _ if lexemes.first().is_some_and(|first| first.token == Token::Include) => Input::Declarations,
+        (Some(Failure { progress: Progress::Offset(at), .. }), _)
+            if file.text()[at as usize..].starts_with("include") =>
+        {
+            Input::Declarations
+        }
         (_, Some(Failure { progress: Progress::Complete, .. })) => Input::Expression,
         (Some(script), Some(expression)) if script.progress.max(expression.progress) == Progress::End => {
             Input::Unfinished
@@ -118,16 +122,7 @@ struct Failure {
     progress: Progress,
 }
 
-fn parse(
-    tree: &mut Tree,
-    sources: &Sources,
-    mut lexemes: Vec<Lexeme>,
-    start: Token,
-    whole: Span,
-) -> Result<Root, Failure> {
-    if start == Token::StartExpression {
-        lexemes.iter_mut().for_each(|lexeme| lexeme.gap = Gap::SameLine);
-    }
+fn parse(tree: &mut Tree, sources: &Sources, lexemes: Vec<Lexeme>, start: Token, whole: Span) -> Result<Root, Failure> {
     let start = Lexeme { token: start, gap: Gap::SameLine, span: Span::new(whole.start, whole.start) };
     let first_node = tree.nodes.len();
     let mut layout = Layout::new(lexemes, start);
@@ -146,7 +141,7 @@ fn parse(
     };
     // What the actions would say of a script with gaps in it cannot be trusted, so only syntax errors are added.
     errors.push(first_error);
-    while errors.len() <= ERROR_LIMIT && layout.recover() {
+    while start.token == Token::StartScript && errors.len() <= ERROR_LIMIT && layout.recover() {
         errors.extend(run(&mut builder, &mut layout, start).err().map(|stop| stop.0));
     }
     builder.claim_rest(first_node);

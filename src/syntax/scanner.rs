@@ -7,7 +7,7 @@ use std::sync::Arc;
 use logos::{Lexer, Logos};
 
 use super::token::{Gap, Lexeme, Token, skip_line};
-use super::{Loader, Script};
+use super::{Loader, Script, error};
 use crate::diagnostic::Diagnostic;
 use crate::source::{File, Sources, Span};
 
@@ -122,6 +122,7 @@ impl Includer<'_> {
             let quoted = argument.map_or("", |argument| &file.text()[file.range(argument.span)]);
             let result = match quoted.strip_prefix('"').and_then(|name| name.strip_suffix('"')) {
                 Some(name) => self.include(name),
+                None if quoted.starts_with(|c: char| !c.is_ascii()) => Err(error::stray(quoted)),
                 None => Err(Diagnostic::error("`include` needs a file name in double quotes")),
             };
             self.errors.extend(result.err().map(|error| error.at(span)));

@@ -230,8 +230,13 @@ pub enum Token {
 impl Token {
     pub fn ends_operand(self) -> bool {
         use Token::*;
-        matches!(self, Name | Literal | Bool(_) | Wildcard | EmptySequence)
-            || matches!(self, RoundClose | BraceClose | ProductionsClose | MapClose | RenameClose | SequenceClose)
+        matches!(self, Name | Literal | Bool(_) | Wildcard | EmptySequence) || self.closes_brackets()
+    }
+
+    /// Whether this is the closing bracket of an operand.
+    pub fn closes_brackets(self) -> bool {
+        use Token::*;
+        matches!(self, RoundClose | BraceClose | ProductionsClose | MapClose | RenameClose | SequenceClose)
     }
 
     pub fn ends_declaration(self) -> bool {

@@ -109,7 +109,7 @@ pub enum Statement {
     Guard(NodeId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pairs {
     pub pairs: Vec<(NodeId, NodeId)>,
     pub statements: Vec<Statement>,

@@ -51,6 +51,14 @@ impl Resolver<'_> {
         Assertion { span, negated: written.negated, claim, options }
     }
 
+    fn require_datatype(&mut self, id: ExprId) {
+        let Some(Expr { kind, span, .. }) = self.program.exprs.get(id.index()) else { return };
+        let is_datatype = |id| matches!(self.program[id], Definition { kind: DefinitionKind::Datatype(_), .. });
+        if !matches!(*kind, ExprKind::Name(Name::Definition(id)) if is_datatype(id)) {
+            self.fail(*span, "the name of a datatype is needed here");
+        }
+    }
+
     fn property(&mut self, process: ExprId, written: &Attribute) -> Claim {
         let property = match (written.kind, &self.exprs(&written.arguments)[..]) {
             (AttributeKind::DeadlockFree, _) => Property::DeadlockFree,
@@ -62,7 +70,10 @@ impl Resolver<'_> {
             (AttributeKind::BoundedResponse, &[triggers, responses, bound]) => {
                 Property::BoundedResponse { triggers, responses, bound }
             }
-            (AttributeKind::Symmetric, _) => return Claim::Symmetric(process),
+            (AttributeKind::Symmetric, datatypes) => {
+                datatypes.iter().for_each(|&id| self.require_datatype(id));
+                return Claim::Symmetric(process);
+            }
             _ => unreachable!("the parser has checked the property and its arguments"),
         };
         Claim::Property { process, property, model: written.model }

@@ -154,7 +154,7 @@ impl<'a> Resolver<'a> {
 
     fn declare_section(&mut self, word: Span, duration: Option<NodeId>, body: &[DeclarationId], tasks: &mut Tasks<'a>) {
         let duration = duration.map(|function| {
-            let id = self.add_definition("Timed", self.tree[function].span);
+            let id = self.add_definition(DURATION_NAME, self.tree[function].span);
             tasks.push((self.context, Task::Value(id, Source::Written(function, self.context))));
             id
         });

@@ -8,12 +8,10 @@ use crate::source::Span;
 use crate::syntax::tree::{self, NodeId, Variant};
 
 impl<'a> Resolver<'a> {
-    /// Annotations go first, since their type variables are visible in the bodies.
-    pub(super) fn define_all(&mut self, tasks: Tasks<'a>) {
-        let (early, rest): (Vec<_>, Vec<_>) =
-            tasks.into_iter().partition(|task| matches!(task.1, Task::Annotation(..)));
-        let (late, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(|task| matches!(task.1, Task::Tock(_)));
-        for (context, task) in early.into_iter().chain(rest).chain(late) {
+    /// Bodies see the type variables of annotations, and a section looks at the fields of `tock`, so those go first.
+    pub(super) fn define_all(&mut self, mut tasks: Tasks<'a>) {
+        tasks.sort_by_key(|task| !matches!(task.1, Task::Annotation(..) | Task::Fields(..)));
+        for (context, task) in tasks {
             self.within(context, |this| this.define(task));
         }
     }

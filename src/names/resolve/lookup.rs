@@ -4,6 +4,7 @@ use super::Resolver;
 use crate::diagnostic::{Diagnostic, ERROR_LIMIT};
 use crate::names::scope::{Binding, Entity, Miss};
 use crate::names::{Builtin, ConstructorId, Import, Name};
+use crate::source::Span;
 use crate::syntax::tree::Identifier;
 
 impl Resolver<'_> {
@@ -50,7 +51,7 @@ impl Resolver<'_> {
         self.report(error);
     }
 
-    fn is_followed_by_arguments(&self, span: crate::source::Span) -> bool {
+    fn is_followed_by_arguments(&self, span: Span) -> bool {
         let file = self.sources.file(span);
         file.text()[file.range(span).end..].starts_with('(')
     }
@@ -134,13 +135,14 @@ impl Resolver<'_> {
     /// Proposes the nearest candidate, if one is near. Each search reads them all, so only the first errors get one.
     pub(super) fn suggest<'c>(&self, name: &str, candidates: impl Iterator<Item = &'c str>) -> Option<String> {
         const LONGEST: usize = 100;
-        if self.errors.len() > ERROR_LIMIT || name.len() > LONGEST {
+        if self.searches.replace(self.searches.get() + 1) > ERROR_LIMIT || name.len() > LONGEST {
             return None;
         }
         let tolerance = name.len() / 3;
         let distance = |other: &str| strsim::osa_distance(&name.to_ascii_lowercase(), &other.to_ascii_lowercase());
         let close = candidates.filter(|other| other.len().abs_diff(name.len()) <= tolerance);
-        let (distance, nearest) = close.map(|other| (distance(other), other)).min()?;
+        let (distance, _, nearest) =
+            close.map(|other| (distance(other), strsim::osa_distance(name, other), other)).min()?;
         (distance <= tolerance).then(|| format!("did you mean `{nearest}`?"))
     }
 }

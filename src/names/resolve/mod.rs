@@ -13,6 +13,8 @@ mod module;
 mod pattern;
 mod process;
 
+use std::cell::Cell;
+
 use hashbrown::HashMap;
 
 use super::scope::{Binding, Context, Mark, ModuleId, ScopeId, Scopes, Shadows};
@@ -20,6 +22,9 @@ use super::{DefinitionId, ExprId, NESTING_LIMIT, Program, SIZE_LIMIT, TypeVariab
 use crate::diagnostic::{self, Diagnostic};
 use crate::source::{Sources, Span};
 use crate::syntax::tree::{DeclarationId, NodeId, Tree};
+
+/// More than are shown, because each copy of a module repeats its errors.
+const ERRORS_KEPT: usize = 1000;
 
 /// A `-D NAME=EXPR`, parsed.
 pub struct Override<'a> {
@@ -44,6 +49,8 @@ pub struct Resolver<'a> {
     /// How many steps have been taken, which instances can make far more than the script has characters.
     size: usize,
     errors: Vec<Diagnostic>,
+    /// How many times a near name has been searched for.
+    searches: Cell<usize>,
 }
 
 impl<'a> Resolver<'a> {
@@ -68,6 +75,7 @@ impl<'a> Resolver<'a> {
             depth: 0,
             size: 0,
             errors: Vec::new(),
+            searches: Cell::new(0),
         }
     }
 
@@ -96,7 +104,7 @@ impl<'a> Resolver<'a> {
 
     /// Once the size limit has cut declarations out, further errors would mislead.
     fn report(&mut self, error: Diagnostic) {
-        if self.size <= SIZE_LIMIT && self.errors.last() != Some(&error) {
+        if self.size <= SIZE_LIMIT && self.errors.len() < ERRORS_KEPT {
             self.errors.push(error);
         }
     }

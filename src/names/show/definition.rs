@@ -48,7 +48,7 @@ impl Printer<'_, '_> {
     /// `let ... within `, or nothing if there are no definitions. `section` is the one around the `let`.
     pub(super) fn definitions(&mut self, ids: &[DefinitionId], section: Option<SectionId>, around: Surroundings) {
         let program = self.program;
-        let is_duration = |id: DefinitionId| program[id].name == "Timed";
+        let is_duration = |id: DefinitionId| program[id].name == DURATION_NAME;
         let mut written: Vec<_> =
             ids.iter().copied().filter(|&id| program.whole_of(id).is_none() && !is_duration(id)).collect();
         written.sort_by_key(|&id| program[id].span);

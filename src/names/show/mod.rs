@@ -93,7 +93,7 @@ impl Printer<'_, '_> {
 
     /// Writes the start of an operand, apart from any symbol with which it would form another token.
     fn opening(&mut self, text: &str) -> &mut Self {
-        if text.starts_with(['-', '|', '[']) && self.out.ends_with(['{', '<', '-', '[']) {
+        if text.starts_with(['-', '|', '[']) && self.out.ends_with(['{', '<', '-', '[', ':']) {
             self.out.push(' ');
         }
         self.text(text)
@@ -166,7 +166,7 @@ impl Printer<'_, '_> {
             ExprKind::Hide(process, set) => self.infix(*process, " \\ ", *set, Level::Hiding, around),
             ExprKind::Project(process, set) => self.infix(*process, " |\\ ", *set, Level::Hiding, around),
             ExprKind::Rename(process, pairs) => {
-                self.expr(*process, around.before(Level::Operand)).text("[[").links(pairs, " <- ").text("]]")
+                self.expr(*process, around.before(Level::Operand)).text(" [[").links(pairs, " <- ").text("]]")
             }
             ExprKind::Replicated { operator, statements, body } => self.replicated(operator, statements, *body, around),
         }

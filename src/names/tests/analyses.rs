@@ -1,0 +1,49 @@
+//! Free variables, and what a process mentions.
+
+use super::*;
+
+#[test]
+fn free_variables_are_followed_through_local_definitions() {
+    let script = "channel tock, a\nf(x, y, z, w) = let g = h\n(h, _) = (x, g)\nunused = y\nTimed(\\ _ @ z) { P = a -> g } within P";
+    let program = loaded(script).1;
+    let whole = body(&program, "f");
+    let ExprKind::Let(_, inner) = program[whole].kind else { panic!() };
+    let names = |id| program.free_variables(id).into_iter().map(|id| program[id].name.clone()).collect::<Vec<_>>();
+    assert_eq!(names(inner), ["x", "z"]);
+    assert_eq!(names(whole), ["x", "y", "z"]);
+}
+
+#[test]
+fn mentions_are_followed_through_definitions() {
+    let (sources, program) = loaded(
+        "channel a, tock\nexternal prioritise
+        Plain = let Unused = WAIT(1) within a -> Plain
+        Native = a -> Cycle
+        (Cycle, _) = (Native [>{2} STOP, 0)
+        Timed { Inside = a@u -> WAIT(u) }
+        Tocking = Inside
+        Ranked = prioritise(tock -> STOP, <>)",
+    );
+    let mentions = |name| program.mentions(body(&program, name));
+    let text = |place: Option<_>| place.map(|span| sources.snippet(span));
+    let only_operator =
+        Mentions { operator_outside_section: mentions("Plain").operator_outside_section, ..Mentions::default() };
+    assert_eq!(mentions("Plain"), only_operator);
+    assert_eq!(text(only_operator.operator_outside_section), Some("a -> Plain"));
+    assert_eq!(text(mentions("Native").timed_operator), Some("Native [>{2} STOP"));
+    let tocking = mentions("Tocking");
+    assert_eq!((text(tocking.section), text(tocking.timed_prefix)), (Some("Inside"), Some("a@u -> WAIT(u)")));
+    assert_eq!((tocking.timed_operator, tocking.operator_outside_section), (None, None));
+    assert_eq!((text(mentions("Ranked").priority), text(mentions("Ranked").tock)), (Some("prioritise"), Some("tock")));
+}
+
+#[test]
+fn substituted_text_is_bracketed_where_it_must_be() {
+    let program = loaded("channel c\nf(x) = (x, x * 2, c.x, {x}, \\ x @ x)").1;
+    let with = |text: &str| {
+        program.show_with(body(&program, "f"), &mut |name| matches!(name, Name::Variable(_)).then(|| text.to_owned()))
+    };
+    assert_eq!(with("<1, 2>"), "(<1, 2>, <1, 2> * 2, c.<1, 2>, {<1, 2>}, \\ x @ x)");
+    assert_eq!(with("A.1"), "(A.1, (A.1) * 2, c.A.1, {A.1}, \\ x @ x)");
+    assert_eq!(with("-1"), "(-1, (-1) * 2, c.(-1), { -1}, \\ x @ x)");
+}
