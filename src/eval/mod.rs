@@ -24,6 +24,8 @@ mod settle;
 mod show;
 mod store;
 pub mod term;
+#[cfg(test)]
+mod tests;
 mod thunk;
 mod value;
 
