@@ -9,7 +9,7 @@ use super::thunk::Task;
 use super::value::{Items, Row, Value};
 
 /// The greatest length to which a sequence is followed.
-pub const SEQUENCE_LIMIT: usize = 5_000_000;
+pub const SEQUENCE_LIMIT: usize = 2_000_000;
 
 /// The number of integers that a range gives at a time.
 const RANGE_STRETCH: i64 = 256;

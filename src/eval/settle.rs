@@ -1,7 +1,6 @@
 //! Evaluating a value all the way down, so that it can be compared, hashed and stored.
 
 use super::error::{Fallible, Fault};
-use super::sequence::SEQUENCE_LIMIT;
 use super::set::{SET_LIMIT, SMALL, Size};
 use super::store::Word;
 use super::value::{Form, Items, Row, Value};
@@ -10,8 +9,8 @@ use super::{Evaluator, deep};
 /// A sequence that a state holds is given up as endless once it has drawn this many integers from open ranges.
 const ENDLESS_DRAWS: u64 = 1024;
 
-/// Or once it has this many elements.
-const ENDLESS_LENGTH: usize = SEQUENCE_LIMIT / 5;
+/// Or once it has this many elements and is still not finished.
+const ENDLESS_LENGTH: usize = 100_000;
 
 impl Evaluator {
     /// The value in [`Form::Plain`], apart from functions and sets too large to list. Any error in it is raised.

@@ -75,8 +75,8 @@ impl Evaluator {
     }
 
     fn is_in_dotted(&mut self, fields: &[Value], value: &Value, set: &Value) -> Fallible<bool> {
-        match self.factors(set) {
-            Ok(factors) if self.as_list(value).is_some() && factors.len() == fields.len() => {
+        match self.factors(set).map(Some).or_else(|fault| self.defer(fault).map(|_| None))? {
+            Some(factors) if self.as_list(value).is_some() && factors.len() == fields.len() => {
                 self.are_members(fields.iter().zip(&factors))
             }
             // The parts do not line up with the fields, as in `{A}.{0, 1}` where `A` takes a field.
