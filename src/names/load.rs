@@ -11,7 +11,7 @@ use crate::syntax::{self, Loader, NoFiles, Script};
 /// What a program keeps so that more can be resolved in its top-level scope.
 #[derive(Clone, Debug)]
 pub(super) struct Environment {
-    /// Still needed for the modules in it, of which later text may make instances.
+    /// Kept only for the modules in it, of which later text may make instances.
     tree: Tree,
     scopes: Scopes,
     top: ScopeId,
@@ -88,6 +88,9 @@ impl Program {
     ) -> Result<T, Vec<Diagnostic>> {
         let (extent, mut environment) = (self.extent(), std::mem::take(&mut self.environment));
         let result = add(self, &mut environment).inspect_err(|_| self.truncate(extent));
+        if !environment.scopes.has_modules() {
+            environment.tree = Tree::default();
+        }
         self.environment = environment;
         self.mentions.take();
         result

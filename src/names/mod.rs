@@ -30,7 +30,7 @@ pub use walk::Part;
 /// The greatest depth of an expression, a pattern or a type.
 pub const NESTING_LIMIT: usize = 20_000;
 
-/// The greatest number of parts (expressions, patterns, types, declarations) in a script with its instances copied out.
+/// The greatest size of a script with its instances copied out, in parts that each take about an expression's memory.
 pub const SIZE_LIMIT: usize = 8_000_000;
 
 /// Runs one step of a recursion over a tree, on a new stack if this one is nearly full.

@@ -87,6 +87,10 @@ impl Scopes {
         ModuleId(self.modules.len() - 1)
     }
 
+    pub fn has_modules(&self) -> bool {
+        !self.modules.is_empty()
+    }
+
     pub fn module(&mut self, id: ModuleId) -> &mut Module {
         &mut self.modules[id.0]
     }

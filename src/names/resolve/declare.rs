@@ -218,5 +218,6 @@ impl<'a> Resolver<'a> {
 }
 
 /// What a declared name counts for against the size limit, beside its text.
-const DECLARATION_COST: usize = 3;
+const DECLARATION_COST: usize = 6;
+/// How much text counts as one part.
 pub(super) const BYTES_PER_PART: usize = 64;

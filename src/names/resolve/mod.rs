@@ -46,7 +46,7 @@ pub struct Resolver<'a> {
     /// Parameterised modules that may turn out to have no instance.
     parameterised: Vec<ModuleId>,
     depth: usize,
-    /// How many steps have been taken, which instances can make far more than the script has characters.
+    /// How many parts have been made, which instances can make far more than the script has characters.
     size: usize,
     errors: Vec<Diagnostic>,
     /// How many times a near name has been searched for.

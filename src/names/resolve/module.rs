@@ -1,13 +1,16 @@
 //! Modules and instances, which are flattened into the program.
 
 use super::Resolver;
-use super::declare::{Source, Task, Tasks};
+use super::declare::{BYTES_PER_PART, Source, Task, Tasks};
 use crate::diagnostic::Diagnostic;
 use crate::names::scope::{Context, Entity, Module, ModuleId, ScopeId};
 use crate::syntax::tree::{self, DeclarationId, DeclarationKind, Identifier, NodeId};
 
 /// A name is looked up through each enclosing module in turn, so their number is kept small.
 const MODULE_DEPTH_LIMIT: usize = 100;
+
+/// What a scope counts for against the size limit, beside its members.
+const COPY_COST: usize = 80;
 
 impl<'a> Resolver<'a> {
     pub(super) fn declare_module(&mut self, id: DeclarationId, syntax: &'a tree::Module, tasks: &mut Tasks<'a>) {
@@ -97,7 +100,7 @@ impl<'a> Resolver<'a> {
         tasks: &mut Tasks<'a>,
     ) -> ScopeId {
         let qualifier = self.scopes.qualify(self.context.scope, &name.text) + "::";
-        self.spend(4 + qualifier.len() / super::declare::BYTES_PER_PART, name.span);
+        self.spend(COPY_COST + qualifier.len() / BYTES_PER_PART, name.span);
         let scope = self.scopes.add(Some(around.scope), qualifier);
         if self.scopes.module_depth(scope) > MODULE_DEPTH_LIMIT {
             self.fail(name.span, format!("modules and instances may nest at most {MODULE_DEPTH_LIMIT} deep"));

@@ -50,6 +50,13 @@ fn brackets_and_flat_runs_are_not_nesting() {
 }
 
 #[test]
+fn a_token_may_be_very_long() {
+    let string = format!("\"{}\"", "é\\n".repeat(500_000));
+    assert_eq!(shown(&format!("x ={}{string}", " \u{A0}".repeat(500_000)), "x"), string);
+    assert_refused(&[(&format!("x = {}y", "M::".repeat(500_000)), "`M` is not a module")]);
+}
+
+#[test]
 fn instances_that_multiply_are_stopped() {
     let module = |level| {
         format!("module M{}(x)\nexports\ninstance A = M{level}(x)\ninstance B = M{level}(x)\nendmodule\n", level + 1)
