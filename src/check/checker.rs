@@ -8,6 +8,7 @@ use super::witness::Finding;
 use super::{Engine, Options, Outcome, Phase, Statistics, Verdict, discrete};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Error, Evaluator, Result, TermId};
+use crate::explain::explain;
 use crate::limits::Limit;
 use crate::machine;
 use crate::names::{Assertion, Claim, ExprId, Program};
@@ -146,7 +147,7 @@ impl Checker {
         if let Some((run, fault)) = finding.failure {
             self.options.progress.set(Phase::Explaining, outcome.statistics);
             let witness = confirm(&mut self.semantics, &question, run, fault)?;
-            drop(witness);
+            outcome.counterexample = Some(explain(&mut self.semantics, witness)?);
         }
         outcome.notes.extend(notes);
         outcome.worst_latency = finding.worst_latency;

@@ -1,13 +1,66 @@
 //! Turns a failing run into an account that a person can follow.
 //!
-//! ```text
-//! explain::explain(&mut Semantics, Witness) -> eval::Result<Counterexample>
-//! report::counterexample::render(&Counterexample, &Sources, Colour) -> String   lines indented by two spaces
-//! report::html::render(&[html::Script { name: &str, sources: &Sources, errors: &[Diagnostic], outcomes: &[Outcome] }]) -> String
-//! report::graph::{Format::{Dot, Svg, Aut}, render(&mut Checker, ExprId, Format) -> Result<String, Diagnostic>}
-//! repl::run(script: Option<&Path>, overrides: &[(String, String)], Options, Colour) -> std::io::Result<()>
-//! ```
+//! The run is followed on a [`network`] of named components, which gives a [`trail`] of who did what. Compressed
+//! components are opened by [`splice`], and [`obstacle`] finds who stands in whose way at the end. Only then does
+//! anything become text, in a [`Counterexample`] that every report can read without an evaluator.
 
+mod account;
 mod counterexample;
+pub(crate) mod naming;
+mod network;
+mod obstacle;
+mod retrace;
+mod splice;
+pub(crate) mod summary;
+mod trail;
 
 pub use counterexample::*;
+
+use self::account::Account;
+use self::network::Network;
+use self::splice::LastState;
+use self::trail::{Marks, Trail};
+use crate::check::{self, Witness};
+use crate::eval::Result;
+use crate::process::Semantics;
+
+/// The work, in steps of the evaluator, that may go into each refinement of an explanation. It is well under a second.
+const FUEL: u64 = 3_000_000;
+
+/// Explains a witness, in time proportional to the length of its run and the width of its process.
+pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<Counterexample> {
+    let (mut network, run) = (Network::default(), &witness.run);
+    let root = network.root(semantics, run.start, witness.subject, run.reading)?;
+    let trail = Trail { marks: marks(&witness.fault), ..Trail::follow(semantics, &mut network, root, run)? };
+    let last = last_state(&witness.fault);
+    let mut trail = within_fuel(semantics, |semantics| splice::splice(semantics, &mut network, trail, last));
+    trail.merge_delays(account::turns_on_offers(&witness.fault));
+    Ok(Account::new(semantics, &network, &trail).tell(witness))
+}
+
+fn within_fuel<T>(semantics: &mut Semantics, work: impl FnOnce(&mut Semantics) -> T) -> T {
+    let before = semantics.evaluator.set_fuel(Some(FUEL));
+    let result = work(semantics);
+    semantics.evaluator.set_fuel(before);
+    result
+}
+
+fn marks(fault: &check::Fault) -> Marks {
+    use check::Fault::*;
+    match *fault {
+        TimewiseRefusal { start, .. } | Divergence { start } | Silence { start } | Zeno { start } => {
+            Marks { loop_start: Some(start), trigger: None }
+        }
+        LateResponse { trigger, .. } | NoResponse { trigger } => Marks { loop_start: None, trigger: Some(trigger) },
+        _ => Marks::default(),
+    }
+}
+
+fn last_state(fault: &check::Fault) -> LastState {
+    use check::Fault::*;
+    match fault {
+        Refusal { .. } | Revival { .. } | Nondeterminism { .. } | RefusedEvent { .. } => LastState::Matters,
+        Deadlock | Timelock | NoResponse { .. } => LastState::Matters,
+        _ => LastState::Arbitrary,
+    }
+}

@@ -129,9 +129,8 @@ impl Semantics {
         self.tables.clear();
     }
 
-    /// The name, such as `PHIL(0)`, of a process that is in this state when it starts.
-    pub fn name(&mut self, term: TermId) -> Option<String> {
-        let call = self.names.get(&term).copied().unwrap_or(term);
-        self.evaluator.call_name(call)
+    /// The call, such as `PHIL(0)`, of a process that is in this state when it starts.
+    pub fn call_of(&self, term: TermId) -> Option<TermId> {
+        self.names.get(&term).copied()
     }
 }

@@ -146,12 +146,12 @@ impl Evaluator {
     }
 
     /// A term as CSP_M, bounded in depth and in length. `name` may supply the text of any subterm.
-    pub fn show_term(&mut self, term: TermId, name: &mut dyn FnMut(TermId) -> Option<String>) -> String {
+    pub fn show_term(&self, term: TermId, name: &mut dyn FnMut(TermId) -> Option<String>) -> String {
         self.print(Bounds::TERM, name, |printer| printer.term(term))
     }
 
     /// `PHIL(0)`, for a call or a menu that is a named process.
-    pub fn call_name(&mut self, term: TermId) -> Option<String> {
+    pub fn call_name(&self, term: TermId) -> Option<String> {
         let (Term::Call(closure) | Term::Menu(closure, _)) = self.term(term) else { return None };
         let named = matches!(self.codes[closure.code].origin, Origin::Definition(_));
         named.then(|| self.show_term(term, &mut |_| None))

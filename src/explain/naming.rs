@@ -1,0 +1,102 @@
+//! Text for events, states and components.
+
+use hashbrown::HashMap;
+
+use super::Text;
+use super::network::{Lane, Network};
+use crate::eval::{Term, TermId};
+use crate::event::Event;
+use crate::process::Semantics;
+
+/// The longest text of a state, in characters.
+const STATE_LENGTH: usize = 160;
+/// The longest name of a component that the script has not named.
+const UNNAMED_LENGTH: usize = 32;
+/// The longest name of one that it has, with its arguments.
+const NAME_LENGTH: usize = 60;
+
+/// Keeps what it has worked out, since a run repeats few events and states.
+#[derive(Default)]
+pub struct Namer {
+    events: HashMap<Event, Text>,
+    states: HashMap<TermId, Text>,
+}
+
+impl Namer {
+    pub fn event(&mut self, semantics: &Semantics, event: Event) -> Text {
+        self.events.entry(event).or_insert_with(|| semantics.evaluator.event_name(event).into()).clone()
+    }
+
+    /// Without repeats, in the order of the script's declarations.
+    pub fn events(&mut self, semantics: &Semantics, events: &[Event]) -> Vec<Text> {
+        let mut events = events.to_vec();
+        events.sort_by(|&left, &right| semantics.evaluator.compare_events(left, right));
+        events.dedup();
+        events.into_iter().map(|event| self.event(semantics, event)).collect()
+    }
+
+    pub fn state(&mut self, semantics: &Semantics, term: TermId) -> Text {
+        self.states.entry(term).or_insert_with(|| clipped(&state_text(semantics, term), STATE_LENGTH).into()).clone()
+    }
+
+    pub fn states_named(&self) -> usize {
+        self.states.len()
+    }
+}
+
+/// A state by its name, or as CSP_M with its parts by theirs.
+pub fn state_text(semantics: &Semantics, term: TermId) -> String {
+    semantics.evaluator.show_term(term, &mut |part| part_name(semantics, part))
+}
+
+/// A state as CSP_M, where only the parts that `is_folded` go by their names.
+pub fn unfolded_text(semantics: &Semantics, term: TermId, is_folded: impl Fn(TermId) -> bool) -> String {
+    let is_graph = |part| matches!(semantics.evaluator.term(part), Term::Graph { .. });
+    let mut name = |part| if is_folded(part) || is_graph(part) { part_name(semantics, part) } else { None };
+    semantics.evaluator.show_term(term, &mut name)
+}
+
+fn part_name(semantics: &Semantics, term: TermId) -> Option<String> {
+    let written = |term| semantics.evaluator.show_term(term, &mut |_| None);
+    match (semantics.call_of(term), semantics.evaluator.term(term)) {
+        (_, Term::Menu(..)) if semantics.evaluator.call_name(term).is_some() => None,
+        (Some(call), _) => Some(written(call)),
+        (None, &Term::Graph { graph, state }) => {
+            let source = clipped(&written(semantics.graph(graph).source), NAME_LENGTH);
+            Some(format!("{source} {{- compressed, in state {state} -}}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a term is a process's name with its arguments.
+pub fn is_named(semantics: &Semantics, term: TermId) -> bool {
+    semantics.evaluator.call_name(term).is_some()
+}
+
+/// What to call the part of a process that started as `label`.
+pub fn label_text(semantics: &Semantics, label: TermId) -> String {
+    clipped(&state_text(semantics, label), if is_named(semantics, label) { NAME_LENGTH } else { UNNAMED_LENGTH })
+}
+
+/// A name for each lane. Namesakes are numbered from 1.
+pub fn lane_names(semantics: &Semantics, network: &Network, lanes: impl Iterator<Item = Lane>) -> Vec<String> {
+    let mut names: Vec<String> = lanes.map(|lane| label_text(semantics, network.label(lane))).collect();
+    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, name) in names.iter().enumerate() {
+        namesakes.entry_ref(name).or_default().push(index);
+    }
+    for indices in namesakes.values().filter(|indices| indices.len() > 1) {
+        (1..).zip(indices).for_each(|(number, &index)| names[index] += &format!(" #{number}"));
+    }
+    names
+}
+
+/// `text` on one line, and in at most `length` characters.
+pub fn clipped(text: &str, length: usize) -> String {
+    let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= length {
+        return line;
+    }
+    line.chars().take(length - 1).collect::<String>().trim_end().to_owned() + "…"
+}

@@ -1,0 +1,260 @@
+//! The sentences that say what went wrong, each fault in its own terms.
+
+use super::{Action, Component, Counterexample, Fault, Internal, Obstacle, Offered, Refusal, Step, Text, Wait};
+
+/// A list names this many things, and counts the rest.
+const LISTED: usize = 6;
+
+/// `a`, `a and b`, `a, b and c`, or `a, b and 7 more`, with `conjunction` for `and`.
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let items: Vec<T> = items.into_iter().collect();
+    let mut words: Vec<String> = items.iter().take(LISTED + 1).map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > words.len() {
+        words[LISTED] = format!("{} more", items.len() - LISTED);
+    }
+    match words.split_last() {
+        None => "nothing".into(),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} {conjunction} {last}", others.join(", ")),
+    }
+}
+
+/// `{a, b}`, cut short if long.
+pub fn set(events: &[Text]) -> String {
+    match events.split_at_checked(2 * LISTED) {
+        Some((first, rest)) if rest.len() > 1 => format!("{{{}, and {} more}}", first.join(", "), rest.len()),
+        _ => format!("{{{}}}", events.join(", ")),
+    }
+}
+
+/// `1 unit`, `5 units`.
+pub fn units(amount: i64) -> String {
+    format!("{amount} unit{}", if amount == 1 { "" } else { "s" })
+}
+
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Action::Visible(event) => write!(f, "{event}"),
+            Action::Hidden(event) => write!(f, "τ {event}"),
+            Action::Termination => write!(f, "✓"),
+            Action::Delay(1) => write!(f, "1 unit passes"),
+            Action::Delay(amount) => write!(f, "{amount} units pass"),
+            Action::Internal(Internal::Choice) => write!(f, "τ (chooses)"),
+            Action::Internal(Internal::Duration(amount)) => write!(f, "τ (will wait {amount})"),
+            Action::Internal(Internal::Sequence) => write!(f, "τ (moves on)"),
+            Action::Internal(Internal::Timeout) => write!(f, "τ (times out)"),
+            Action::Internal(Internal::Interrupt) => write!(f, "τ (is interrupted)"),
+            Action::Internal(Internal::Other) => write!(f, "τ"),
+        }
+    }
+}
+
+impl Counterexample {
+    /// What a component waits for and why, such as `waits for pick.1, which FORK(1) refuses`: a phrase for each obstacle.
+    pub fn describe_waits(&self, component: &Component) -> Vec<String> {
+        let phrase = |waits: &[Wait]| {
+            let events = listed(waits.iter().map(|wait| &wait.event), "or");
+            match &waits[0].obstacle {
+                Obstacle::RefusedBy(others) => {
+                    let names = listed(others.iter().map(|&other| &self.components[other].name), "and");
+                    format!("waits for {events}, which {names} refuse{}", if others.len() == 1 { "s" } else { "" })
+                }
+                Obstacle::NeverOfferedBy(name) => format!("waits for {events}, which {name} never offers"),
+                Obstacle::OutsideAlphabet => format!("waits for {events}, which its alphabet lacks"),
+            }
+        };
+        component.waits.chunk_by(|left, right| left.obstacle == right.obstacle).map(phrase).collect()
+    }
+
+    /// `After <a, b>`, or `At time 3`.
+    fn when(&self, steps: &[Step], time: i64) -> String {
+        let trace: Vec<&str> = steps.iter().filter_map(|step| step.action.visible()).collect();
+        match trace.len() {
+            _ if self.timed => format!("At time {time}"),
+            0 => "At the start".into(),
+            1..=LISTED => format!("After <{}>", trace.join(", ")),
+            length => format!("After {length} events"),
+        }
+    }
+
+    fn at_end(&self) -> String {
+        self.when(&self.steps, self.end_time())
+    }
+
+    fn cycle(&self) -> &[Step] {
+        &self.steps[self.loop_start.unwrap_or(self.steps.len())..]
+    }
+
+    fn at_loop(&self) -> String {
+        let stem = &self.steps[..self.steps.len() - self.cycle().len()];
+        self.when(stem, self.loop_time())
+    }
+
+    fn loop_time(&self) -> i64 {
+        self.cycle().first().map_or(self.end_time(), |step| step.time)
+    }
+
+    /// The named events of the loop, each once.
+    fn loop_events(&self) -> indexmap::IndexSet<&str> {
+        let named = self.cycle().iter().filter_map(|step| match &step.action {
+            Action::Visible(event) | Action::Hidden(event) => Some(&**event),
+            _ => None,
+        });
+        named.collect()
+    }
+
+    /// `a at time 3`.
+    fn request(&self, trigger: usize) -> String {
+        self.steps.get(trigger).map_or_else(String::new, |step| format!("{} at time {}", step.action, step.time))
+    }
+
+    fn stoppers(&self) -> String {
+        let names: Vec<&str> = self.components.iter().filter(|part| part.stops_time).map(|part| &*part.name).collect();
+        match names.len() {
+            0 => String::new(),
+            count => format!(" {} hold{} the clock.", listed(names, "and"), if count == 1 { "s" } else { "" }),
+        }
+    }
+}
+
+pub fn summary(told: &Counterexample) -> String {
+    let end = told.at_end();
+    match &told.fault {
+        Fault::Trace { allows } => forbidden_step(told, allows),
+        Fault::Refusal(refusal) => {
+            format!("{end} the implementation can offer {}, but {}.", only(&refusal.offers), demand(refusal))
+        }
+        Fault::RefusalTrace(refusal) => refusal_trace(told, refusal),
+        Fault::TimewiseRefusal(refusal) => format!(
+            "From time {} on, for ever, the implementation can offer {}, but {} in the end.",
+            told.loop_time(),
+            only(&refusal.offers),
+            demand(refusal)
+        ),
+        Fault::Revival(Offered { offers, event }) => format!(
+            "{end} the implementation can offer {} and then do {event}. \
+             The specification cannot do {event} from a stable state that offers so little.",
+            only(offers)
+        ),
+        Fault::Nondeterminism(Offered { event, .. }) => {
+            format!("{end} the process may do {event}, and may also refuse it, as it does here.")
+        }
+        Fault::RefusedEvent(Offered { offers, event }) => {
+            format!("{end} the process can refuse {event}, which comes next in the trace: it offers {}.", only(offers))
+        }
+        Fault::MissingEvent { event } => {
+            format!("{end} the process can never do {event}, which comes next in the trace.")
+        }
+        Fault::Divergence => divergence(told),
+        Fault::Deadlock if told.timed => {
+            format!("{end} the process is deadlocked: no event is possible, now or later.")
+        }
+        Fault::Deadlock => format!("{end} the process is deadlocked: no event is possible."),
+        Fault::Termination => format!(
+            "{} the process terminates, and so can do nothing more. That counts as a deadlock.",
+            told.when(&told.steps[..told.steps.len().saturating_sub(1)], told.end_time())
+        ),
+        Fault::Silence => format!(
+            "From time {} on the process can stay silent for ever: time passes, but nothing is on offer.",
+            told.loop_time()
+        ),
+        Fault::Timelock => {
+            format!(
+                "Time stops at {}: whatever happens next, it can never pass again.{}",
+                told.end_time(),
+                told.stoppers()
+            )
+        }
+        Fault::Zeno => match told.loop_events() {
+            events if events.is_empty() => divergence(told),
+            events => format!(
+                "{} the process can repeat {} for ever, with no time passing.",
+                told.at_loop(),
+                listed(events, "and")
+            ),
+        },
+        Fault::LateResponse { trigger, bound } => format!(
+            "The response to {} has still not come at time {}, though it is due within {}.",
+            told.request(*trigger),
+            told.end_time(),
+            units(*bound)
+        ),
+        Fault::NoResponse { trigger } => no_response(told, *trigger),
+    }
+}
+
+fn only(offers: &[Text]) -> String {
+    if offers.is_empty() { "nothing".into() } else { format!("only {}", set(offers)) }
+}
+
+fn demand(refusal: &Refusal) -> String {
+    match &refusal.acceptances[..] {
+        [] => "the specification cannot refuse that much".into(),
+        [only] if only.len() == 1 => format!("the specification must offer {}", only[0]),
+        [only] => format!("the specification must offer all of {}", set(only)),
+        sets => format!("the specification must offer {}", listed(sets.iter().map(|events| set(events)), "or")),
+    }
+}
+
+fn forbidden_step(told: &Counterexample, allows: &[Text]) -> String {
+    let Some((last, before)) = told.steps.split_last() else { return "The specification has no such trace.".into() };
+    let instead = if allows.is_empty() { "no event there".into() } else { format!("only {}", set(allows)) };
+    match &last.action {
+        Action::Delay(_) => format!(
+            "The implementation lets time pass until {}, but the specification does not let it pass {}: it allows {instead}.",
+            last.end_time(),
+            last.end_time() - 1
+        ),
+        event => format!(
+            "{} the implementation can do {event}, but the specification allows {instead}.",
+            told.when(before, last.time)
+        ),
+    }
+}
+
+fn refusal_trace(told: &Counterexample, refusal: &Refusal) -> String {
+    let Some((last, before)) = told.steps.split_last() else { return "The specification has no such refusal.".into() };
+    if !matches!(last.action, Action::Delay(_)) {
+        let when = told.when(before, last.time);
+        return format!(
+            "{when} the implementation can do {}, but the specification cannot once it has refused what this run refuses.",
+            last.action
+        );
+    }
+    let lacking = refusal.acceptances.iter().flatten().filter(|event| !refusal.offers.contains(event));
+    let refused: indexmap::IndexSet<&Text> = lacking.collect();
+    let refuses_too = |step: &&Step| match &step.offers {
+        Some(offers) if refused.is_empty() => *offers == refusal.offers,
+        Some(offers) => offers.iter().all(|event| !refused.contains(event)),
+        None => step.action.is_hidden(),
+    };
+    let from = before.iter().rev().take_while(refuses_too).last().unwrap_or(last).time;
+    let what = match refused.len() {
+        0 => format!("offers {}", only(&refusal.offers)),
+        _ => format!("refuses {}", listed(refused, "and")),
+    };
+    let until = last.end_time();
+    format!("From time {from} until {until} the implementation {what}, but at time {} {}.", until - 1, demand(refusal))
+}
+
+fn divergence(told: &Counterexample) -> String {
+    let what = match told.loop_events() {
+        events if events.is_empty() => "its internal steps".into(),
+        events => format!("the hidden {}", listed(events, "and")),
+    };
+    format!("{} the process diverges: it can repeat {what} for ever.", told.at_loop())
+}
+
+fn no_response(told: &Counterexample, trigger: usize) -> String {
+    let why = match told.steps.last() {
+        Some(Step { action: Action::Termination, .. }) => "the process terminates",
+        _ => "time stops",
+    };
+    format!(
+        "The response to {} never comes: {why} at time {}.{}",
+        told.request(trigger),
+        told.end_time(),
+        told.stoppers()
+    )
+}

@@ -1,0 +1,225 @@
+//! A counterexample as text: what went wrong, the steps that lead there, and where each component ends.
+
+use std::ops::Range;
+
+use anstyle::{AnsiColor, Style};
+
+use super::table::{Cell, table};
+use super::words::{BOLD, DIM, counted, paint, place};
+use crate::diagnostic::Colour;
+use crate::explain::naming::clipped;
+use crate::explain::summary::{listed, set, units};
+use crate::explain::{Action, Component, Counterexample, Fault, Internal, Step};
+use crate::source::{Sources, Span};
+
+const ALERT: Style = AnsiColor::Red.on_default().bold();
+const PLAIN: Style = Style::new();
+
+/// A stretch with no visible event keeps this many rows at each end.
+const QUIET_ROWS: usize = 8;
+/// A whole run keeps this many rows at each end.
+const RUN_ROWS: usize = 100;
+const COMPONENTS_SHOWN: usize = 24;
+const STATE_WIDTH: usize = 72;
+const SOURCE_WIDTH: usize = 110;
+
+/// A line of the table of steps.
+#[derive(Clone)]
+enum Row {
+    /// One step, or several alike.
+    Steps(Range<usize>),
+    Folded(Range<usize>),
+}
+
+/// Safe for a terminal. Ends with a line end.
+pub fn render(told: &Counterexample, sources: &Sources, colour: Colour) -> String {
+    let summary = paint(colour, BOLD, &told.summary) + "\n";
+    let source = told.span.map(|span| excerpt(sources, span, colour)).unwrap_or_default();
+    let sections = [summary, steps(told, colour), source, components(told, colour)];
+    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+impl Row {
+    fn range(&self) -> Range<usize> {
+        let (Row::Steps(range) | Row::Folded(range)) = self;
+        range.clone()
+    }
+}
+
+/// What the fault has to say of a step.
+pub(super) fn remark(told: &Counterexample, index: usize) -> Option<&'static str> {
+    let is_last = index + 1 == told.steps.len();
+    match told.fault {
+        Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } if trigger == index => {
+            Some("asks for a response")
+        }
+        Fault::LateResponse { .. } if is_last => Some("too late"),
+        Fault::Trace { .. } | Fault::RefusalTrace(_) if is_last => Some("not allowed"),
+        _ if told.loop_start == Some(index) => Some(if is_last { "repeats for ever" } else { "the loop starts" }),
+        _ if told.loop_start.is_some() && is_last => Some("and the loop starts again"),
+        _ => None,
+    }
+}
+
+/// The end of a `WAIT` or of the left side of `;` is seldom news, and the times show it anyway.
+pub(super) fn is_routine(told: &Counterexample, index: usize) -> bool {
+    told.steps[index].action == Action::Internal(Internal::Sequence) && remark(told, index).is_none()
+}
+
+fn rows(told: &Counterexample) -> Vec<Row> {
+    let is_plain = |index| remark(told, index).is_none();
+    let mut rows: Vec<Row> = Vec::new();
+    for index in (0..told.steps.len()).filter(|&index| !is_routine(told, index)) {
+        match rows.last_mut() {
+            Some(Row::Steps(alike))
+                if is_plain(index)
+                    && is_plain(alike.start)
+                    && are_alike(&told.steps[alike.start], &told.steps[index]) =>
+            {
+                alike.end = index + 1
+            }
+            _ => rows.push(Row::Steps(index..index + 1)),
+        }
+    }
+    let is_quiet = |row: &Row| is_plain(row.range().start) && told.steps[row.range().start].action.visible().is_none();
+    let stretches = rows.chunk_by(|left, right| is_quiet(left) && is_quiet(right));
+    let rows: Vec<Row> = stretches.flat_map(|stretch| folded(stretch, QUIET_ROWS)).collect();
+    let sections = rows.chunk_by(|_, right| is_plain(right.range().start));
+    sections.flat_map(|section| folded(section, RUN_ROWS)).collect()
+}
+
+fn are_alike(first: &Step, second: &Step) -> bool {
+    match (&first.action, &second.action) {
+        (Action::Delay(_), Action::Delay(_)) => first.offers == second.offers,
+        (left, right) => {
+            left == right
+                && first.parts.iter().map(|part| part.component).eq(second.parts.iter().map(|part| part.component))
+        }
+    }
+}
+
+fn folded(rows: &[Row], kept: usize) -> Vec<Row> {
+    if rows.len() <= 3 * kept {
+        return rows.to_vec();
+    }
+    let (head, tail) = (&rows[..kept], &rows[rows.len() - kept..]);
+    [head, &[Row::Folded(rows[kept].range().start..tail[0].range().start)], tail].concat()
+}
+
+fn steps(told: &Counterexample, colour: Colour) -> String {
+    if told.steps.iter().enumerate().all(|(index, _)| is_routine(told, index)) {
+        return String::new();
+    }
+    let heading =
+        [Cell::right(DIM, "time"), Cell::left(DIM, "event"), Cell::left(DIM, "components"), Cell::left(DIM, "")];
+    let shown = [told.timed, true, told.components.len() > 1, true];
+    let lines = std::iter::once(heading).chain(rows(told).into_iter().map(|row| match row {
+        Row::Steps(range) => step_cells(told, range),
+        Row::Folded(range) => fold_cells(&told.steps[range]),
+    }));
+    let chosen =
+        |cells: [Cell; 4]| cells.into_iter().zip(shown).filter_map(|(cell, shown)| shown.then_some(cell)).collect();
+    table(&lines.map(chosen).collect::<Vec<_>>(), colour)
+}
+
+fn step_cells(told: &Counterexample, range: Range<usize>) -> [Cell; 4] {
+    let (step, remark) = (&told.steps[range.start], remark(told, range.start));
+    let count = told.steps[range.clone()].iter().filter(|other| other.action == step.action).count();
+    let event = match &step.action {
+        Action::Delay(_) => Action::Delay(told.steps[range.end - 1].end_time() - step.time).to_string(),
+        action if count > 1 => format!("{action} ×{count}"),
+        action => action.to_string(),
+    };
+    let style = match step.action.visible() {
+        _ if told.offending_step() == Some(range.start) => ALERT,
+        Some(_) => PLAIN,
+        None => DIM,
+    };
+    let time = if matches!(step.action, Action::Delay(_)) { String::new() } else { step.time.to_string() };
+    let offering = step.offers.iter().map(|offers| format!("offering {}", set(offers)));
+    let notes: Vec<String> = offering.chain(remark.map(|remark| format!("← {remark}"))).collect();
+    [
+        Cell::right(PLAIN, time),
+        Cell::left(style, event),
+        Cell::left(PLAIN, participants(told, step)),
+        Cell::left(if remark.is_some() { ALERT } else { DIM }, notes.join("  ")),
+    ]
+}
+
+fn participants(told: &Counterexample, step: &Step) -> String {
+    let names: Vec<&str> = step.parts.iter().map(|part| &*told.components[part.component].name).collect();
+    match names.len() {
+        0..=5 => names.join(", "),
+        count => format!("{} and {} more", names[..4].join(", "), count - 4),
+    }
+}
+
+fn fold_cells(steps: &[Step]) -> [Cell; 4] {
+    let count = |wanted: fn(&Action) -> bool| steps.iter().filter(|step| wanted(&step.action)).count() as u64;
+    let (visible, hidden) = (count(|action| action.visible().is_some()), count(Action::is_hidden));
+    let time = steps.last().map_or(0, |last| last.end_time() - steps[0].time);
+    let phrases = [
+        (visible > 0).then(|| counted(visible, "event")),
+        (hidden > 0).then(|| counted(hidden, "hidden step")),
+        (time > 0).then(|| units(time) + " of time"),
+    ];
+    let text = format!("⋮ {}", listed(phrases.into_iter().flatten(), "and"));
+    [Cell::right(DIM, ""), Cell::left(DIM, text), Cell::left(DIM, ""), Cell::left(DIM, "")]
+}
+
+/// The line on which `span` starts, with its place, and a mark under the span.
+pub(crate) fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
+    let file = sources.file(span);
+    let range = file.range(span);
+    let line = file.line_range(file.line_index(range.start));
+    let cut = |range: Range<usize>| file.text()[range].trim_end_matches(['\r', '\n']).replace('\t', " ");
+    let end = range.end.min(line.end);
+    let before: Vec<char> = cut(line.start..range.start).trim_start().chars().collect();
+    let before = match before.len().checked_sub(SOURCE_WIDTH / 2) {
+        Some(excess @ 1..) => format!("…{}", String::from_iter(&before[excess..])),
+        _ => String::from_iter(before),
+    };
+    let marked = clipped(&cut(range.start..end), SOURCE_WIDTH / 2);
+    let line = clipped(&format!("{before}{marked}{}", cut(end..line.end)), SOURCE_WIDTH);
+    let marks = " ".repeat(before.chars().count()) + &"^".repeat(marked.chars().count().max(1));
+    let rows = [
+        vec![Cell::left(DIM, place(sources, span)), Cell::left(PLAIN, line)],
+        vec![Cell::left(DIM, ""), Cell::left(ALERT, marks)],
+    ];
+    table(&rows, colour)
+}
+
+/// Of many components, those that bear on the fault are shown first.
+fn shown_components(told: &Counterexample) -> Vec<&Component> {
+    let mut last_active = vec![0; told.components.len()];
+    for (step, position) in told.steps.iter().zip(1..) {
+        step.parts.iter().for_each(|part| last_active[part.component] = position);
+    }
+    let mut living: Vec<usize> =
+        (0..last_active.len()).filter(|&index| told.components[index].last_state.is_some()).collect();
+    living.sort_by_key(|&index| {
+        let component = &told.components[index];
+        std::cmp::Reverse((component.stops_time, !component.waits.is_empty(), last_active[index]))
+    });
+    living.truncate(COMPONENTS_SHOWN);
+    living.sort_unstable();
+    living.into_iter().map(|index| &told.components[index]).collect()
+}
+
+fn components(told: &Counterexample, colour: Colour) -> String {
+    let mut rows = vec![vec![Cell::left(DIM, "component"), Cell::left(DIM, "ends as")]];
+    let shown = shown_components(told);
+    for component in &shown {
+        let state = clipped(component.last_state.as_deref().unwrap_or_default(), STATE_WIDTH);
+        rows.push(vec![Cell::left(BOLD, &component.name), Cell::left(PLAIN, state)]);
+        let stops = component.stops_time.then(|| (ALERT, "holds the clock".to_owned()));
+        let waits = told.describe_waits(component).into_iter().map(|phrase| (AnsiColor::Yellow.on_default(), phrase));
+        let notes = stops.into_iter().chain(waits);
+        rows.extend(notes.map(|(style, note)| vec![Cell::left(PLAIN, ""), Cell::left(style, format!("└ {note}"))]));
+    }
+    let others = told.components.iter().filter(|component| component.last_state.is_some()).count() - shown.len();
+    if others > 0 {
+        rows.push(vec![Cell::left(DIM, format!("and {others} more"))]);
+    }
+    table(&rows, colour)
+}
