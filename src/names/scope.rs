@@ -145,6 +145,11 @@ impl Scopes {
         self.candidates(scope, name).find(|entity| matches!(entity, Entity::Module(_)))
     }
 
+    /// All that a name may mean, the nearest first.
+    pub fn meanings<'s>(&'s self, scope: ScopeId, name: &'s str) -> impl Iterator<Item = Entity> {
+        self.find(scope, name).ok().into_iter().chain(self.candidates(scope, name).skip(1))
+    }
+
     /// The unqualified names visible from a scope.
     pub fn visible(&self, scope: ScopeId) -> impl Iterator<Item = (&str, Entity)> {
         self.chain(scope).flat_map(|scope| &scope.bindings).map(|(name, binding)| (&**name, binding.entity))

@@ -14,30 +14,21 @@ use crate::source::Span;
 struct Reading {
     variables: HashMap<TypeVariableId, Ty>,
     span: Span,
+    /// Whether this is the one reading made for the annotated definition itself.
+    is_definition: bool,
 }
 
 impl Checker<'_> {
     /// The annotated type with fresh variables, for a use at `span`.
     pub fn annotation_for_use(&mut self, scheme: &Scheme, span: Span) -> Ty {
         let variables = scheme.variables.iter().map(|&id| (id, self.store.variable())).collect();
-        self.read_scheme(scheme, &Reading { variables, span })
+        self.read_scheme(scheme, &Reading { variables, span, is_definition: false })
     }
 
     /// The annotated type with rigid variables, for the definition itself to live up to.
     pub fn annotation_for_body(&mut self, scheme: &Scheme) -> Ty {
         let variables = scheme.variables.iter().map(|&id| (id, self.rigid(id))).collect();
-        for &(class, id) in scheme.constraints.iter().filter(|(_, id)| !scheme.variables.contains(id)) {
-            let outer = self.rigid(id);
-            if !self.store.classes(outer).contains(class) {
-                self.report(|checker| {
-                    let variable = &checker.program[id];
-                    Diagnostic::error(format!("`{class:?} {}` constrains another annotation's variable", variable.name))
-                        .at(scheme.span)
-                        .label(variable.span, "the constraint belongs in this annotation")
-                });
-            }
-        }
-        self.read_scheme(scheme, &Reading { variables, span: scheme.span })
+        self.read_scheme(scheme, &Reading { variables, span: scheme.span, is_definition: true })
     }
 
     fn rigid(&mut self, id: TypeVariableId) -> Ty {
@@ -77,7 +68,14 @@ impl Checker<'_> {
             }
             Type::Dot(..) => self.read_dots(id, reading),
             Type::Dotable(..) => self.read_partial(id, reading),
-            Type::Extendable(_, result) => {
+            Type::Extendable(fields, result) => {
+                if !matches!(self.program[fields], Type::Variable(_)) && reading.is_definition {
+                    self.report(|_| {
+                        Diagnostic::error("only a type variable may stand before `=>*`")
+                            .at(reading.span)
+                            .note("`a =>* Event` means an event after any fields; `Int => Event` names the field")
+                    });
+                }
                 let (ty, result) = (self.store.variable(), self.read(result, reading));
                 self.yields(ty, result, reading.span);
                 ty

@@ -2,11 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::dots::{Part, Parts, Relation, Rule};
+use super::dots::{Fault, Part, Parts, Relation, Rule};
 use super::message::Reason;
 use super::scheme::Unsettled;
 use super::store::{Form, Store, Ty};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::names::{Constraint, DefinitionId, ExprId, Name, Program, TypeVariableId, VariableId};
 use crate::source::Span;
 
@@ -38,7 +38,10 @@ pub struct Checker<'a> {
     pub dropped_relations: bool,
     /// Includes those past the limit.
     pub error_count: usize,
+    /// Found when first needed.
+    pub used_variables: Option<HashSet<VariableId>>,
     errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
     budget: u64,
     /// Where the budget ran out.
     exhausted_at: Option<Span>,
@@ -59,18 +62,22 @@ impl<'a> Checker<'a> {
             durations: program.sections.iter().filter_map(|section| section.duration).collect(),
             dropped_relations: false,
             error_count: 0,
+            used_variables: None,
             errors: Vec::new(),
+            warnings: Vec::new(),
             budget,
             exhausted_at: None,
         }
     }
 
-    /// Hands over the errors found since the last call.
-    pub fn finish(&mut self) -> Result<(), Vec<Diagnostic>> {
-        let mut errors = std::mem::take(&mut self.errors);
-        errors.sort_by_key(Diagnostic::span);
-        // Each instance of a module repeats the faults of its text.
-        errors.dedup_by(|error, previous| error.span() == previous.span());
+    /// Hands over the errors found since the last call, or else the warnings.
+    pub fn finish(&mut self) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+        let [mut errors, warnings] = [&mut self.errors, &mut self.warnings].map(|found| {
+            found.sort_by_key(Diagnostic::span);
+            // Each instance of a module repeats the faults of its text.
+            found.dedup_by(|fault, previous| fault.span() == previous.span());
+            std::mem::take(found)
+        });
         if let Some(last) = errors.last_mut().filter(|_| self.error_count > ERROR_LIMIT) {
             last.notes.push(format!("only the first {ERROR_LIMIT} type errors are shown"));
         }
@@ -80,13 +87,19 @@ impl<'a> Checker<'a> {
                 .note("this happens when each definition doubles the type of the one before")
         }));
         self.error_count = 0;
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        if errors.is_empty() { Ok(warnings) } else { Err(errors) }
     }
 
     pub fn report(&mut self, word: impl FnOnce(&Self) -> Diagnostic) {
         self.error_count += 1;
         if self.errors.len() < ERROR_LIMIT && self.store.steps_left() > 0 {
             self.errors.push(word(self));
+        }
+    }
+
+    pub fn warn(&mut self, word: impl FnOnce(&Self) -> Diagnostic) {
+        if self.warnings.len() < ERROR_LIMIT {
+            self.warnings.push(Diagnostic { severity: Severity::Warning, ..word(self) });
         }
     }
 
@@ -207,7 +220,14 @@ impl<'a> Checker<'a> {
 
     fn settle(&mut self) {
         for (relation, fault) in self.store.settle() {
-            self.report(|checker| checker.broken_relation(&relation, fault));
+            let word = |checker: &Self| checker.broken_relation(&relation, fault);
+            match fault {
+                // FDR2's scripts pass channels of several widths to one process. That spoils only this use of it.
+                Fault::Surplus(part) if part.matches && !relation.parts[0].matches && relation.used_at.is_some() => {
+                    self.warn(word);
+                }
+                _ => self.report(word),
+            }
         }
     }
 }

@@ -40,7 +40,8 @@ impl Checker<'_> {
         definitions.iter().for_each(|&id| self.check_definition(id));
 
         let unsettled = self.close(span);
-        constructors.iter().for_each(|&id| self.close_constructor(id, &unsettled));
+        let is_certain = !self.dropped_relations && self.error_count == 0 && !unsettled.invite_a_guess(self.store);
+        constructors.iter().for_each(|&id| self.close_constructor(id, is_certain));
         let faulty = self.error_count > errors_before;
         definitions.iter().for_each(|&id| self.generalise(id, &unsettled, faulty));
         self.note_exhaustion(span);
@@ -98,13 +99,12 @@ impl Checker<'_> {
         }
     }
 
-    /// A constructor is never polymorphic: what is still open in its type is an error, or else is not checked.
-    fn close_constructor(&mut self, id: ConstructorId, unsettled: &Unsettled) {
+    /// A constructor is never polymorphic: what is certainly open in its type is an error, and goes unchecked.
+    fn close_constructor(&mut self, id: ConstructorId, is_certain: bool) {
         let constructor = &self.program[id];
         let ty = self.name_type(Name::Constructor(id), constructor.span);
         let open = self.store.free_variables([ty]);
-        let excused = constructor.template || self.dropped_relations || self.error_count > 0 || !unsettled.is_empty();
-        if !open.is_empty() && !excused {
+        if !open.is_empty() && is_certain && !constructor.template {
             self.report(|checker| {
                 Diagnostic::error(format!("the fields of `{}` have no definite type", constructor.name))
                     .label(constructor.span, format!("this has type `{}`", checker.show(ty)))
@@ -112,7 +112,6 @@ impl Checker<'_> {
             });
         }
         open.into_iter().for_each(|variable| self.store.abandon(variable));
-        self.store.free_variables([ty]);
     }
 
     /// Settles as much of a definition's type as can be told without its body, for the uses that come before that.

@@ -60,7 +60,7 @@ pub enum Fault {
     /// The value at `span` has the wrong type: for a field of `owner`, if there is one.
     Mismatch { span: Span, expected: Ty, found: Ty, clash: Clash, owner: Option<Span> },
     /// The value is complete before this part.
-    Surplus(Span),
+    Surplus(Part),
     /// Fields of these types are still to come.
     Missing(Ty),
     /// This is not, and cannot become, an event or a value of a datatype.
@@ -164,7 +164,7 @@ impl Store {
         }
         let whole = self.components(relation.result);
         let last = self.form(whole[whole.len() - 1]);
-        if last == Form::Any {
+        if last == Form::Any || !self.spend(whole.len()) {
             return Err(Stop::Abandon);
         }
         if !matches!(last, Form::Variable | Form::Partial) {
@@ -242,21 +242,19 @@ impl<'a> Walk<'a> {
     fn run(mut self) -> Result<(), Stop> {
         let parts = &self.relation.parts;
         for (index, &part) in parts.iter().enumerate() {
-            if self.guided && self.needs.is_empty() {
-                return Err(Stop::Fault(Fault::Surplus(part.span)));
-            }
             if self.store.is_variable(part.ty) {
                 self.take_unknown(part, parts.len() - index)?;
                 continue;
             }
             for component in self.store.known_components(part.ty)? {
-                self.take(component, part.span)?;
+                self.take(component, part)?;
             }
         }
         self.finish()
     }
 
-    fn take(&mut self, component: Ty, span: Span) -> Result<(), Stop> {
+    fn take(&mut self, component: Ty, part: Part) -> Result<(), Stop> {
+        let span = part.span;
         let (fields, found) = match self.store.form(component) {
             Form::Partial => (Some(self.store.children(component)[0]), self.store.children(component)[1]),
             _ => (None, component),
@@ -268,7 +266,7 @@ impl<'a> Walk<'a> {
                 return Err(Stop::Wait(need.ty));
             }
             Some(need) => self.store.agree(need, found, span)?,
-            None if self.guided => return Err(Stop::Fault(Fault::Surplus(span))),
+            None if self.guided => return Err(Stop::Fault(Fault::Surplus(part))),
             None => self.made.extend(self.store.known_components(found)?),
         }
         if let Some(fields) = fields {
@@ -280,6 +278,9 @@ impl<'a> Walk<'a> {
 
     /// `remaining` counts this part and those after it.
     fn take_unknown(&mut self, part: Part, remaining: usize) -> Result<(), Stop> {
+        if self.guided && self.needs.is_empty() {
+            return Err(Stop::Fault(Fault::Surplus(part)));
+        }
         let width = match remaining {
             1 if self.guided || self.relation.rule == Rule::Parameter => self.needs.len(),
             1 => 0,

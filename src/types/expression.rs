@@ -154,12 +154,12 @@ impl Checker<'_> {
             }
             signature = smallvec::smallvec![Ty::ANY; arguments.len() + 1];
         }
-        let errors_before = self.error_count;
+        let result = signature[arguments.len()];
+        let (is_fixed, errors_before) = (self.store.is_ground(result), self.error_count);
         for (index, &argument) in arguments.iter().enumerate() {
             self.check(argument, signature[index], Reason::Argument { function, index });
         }
-        let result = signature[arguments.len()];
-        if self.error_count == errors_before || self.store.is_ground(result) { result } else { Ty::ANY }
+        if is_fixed || self.error_count == errors_before { result } else { Ty::ANY }
     }
 
     fn infer_lambda(&mut self, patterns: &[PatternId], body: ExprId) -> Ty {

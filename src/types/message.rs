@@ -2,10 +2,10 @@
 
 use super::checker::Checker;
 use super::display::Printer;
-use super::dots::{Fault, Relation};
+use super::dots::{Fault, Part, Relation};
 use super::store::{Form, Ty};
 use super::unify::Clash;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Label};
 use crate::names::{Constraint, ExprId, Name};
 use crate::source::Span;
 
@@ -28,6 +28,8 @@ pub enum Reason {
     /// Recursive or earlier uses of the name being defined.
     Uses,
 }
+
+const HOW_TO_SPLIT: &str = "a pattern takes an event or a datatype's value apart only by naming how it begins";
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -175,6 +177,12 @@ impl Checker<'_> {
         if self.store.form(ty) == Form::Partial { error.note("fields follow dots, as in `c.1.2`") } else { error }
     }
 
+    pub fn idle_split(&self, ty: Ty, span: Span) -> Diagnostic {
+        Diagnostic::warning(format!("this pattern cannot take {} apart", self.describe(ty, &self.show(ty))))
+            .label(span, "its first part is neither a channel nor a constructor")
+            .note(HOW_TO_SPLIT)
+    }
+
     pub fn broken_relation(&self, relation: &Relation, fault: Fault) -> Diagnostic {
         let first = relation.parts[0];
         let explain_first =
@@ -187,15 +195,11 @@ impl Checker<'_> {
                     None => error,
                 }
             }
-            Fault::Surplus(span) => {
+            Fault::Surplus(Part { span, .. }) => {
                 let result = self.describe(relation.result, &self.show(relation.result));
                 let error = Diagnostic::error(format!("too many fields for {result}"));
                 let error = error.label(span, "no field is left for this");
-                if first.matches && relation.parts.len() == 2 {
-                    error.note("a pattern can take an event or a datatype's value apart only by naming how it begins")
-                } else {
-                    explain_first(error)
-                }
+                if first.matches && relation.parts.len() == 2 { error.note(HOW_TO_SPLIT) } else { explain_first(error) }
             }
             Fault::Missing(fields) => {
                 let result = self.describe(relation.result, &self.show(relation.result));
@@ -209,7 +213,7 @@ impl Checker<'_> {
             }
         };
         if let Some(span) = relation.used_at {
-            error.labels.insert(0, crate::diagnostic::Label { span, message: "in this use".into() });
+            error.labels.insert(0, Label { span, message: "in this use".into() });
         }
         error
     }

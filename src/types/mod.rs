@@ -58,9 +58,9 @@ pub fn check(program: &Program) -> Result<Types, Vec<Diagnostic>> {
             checker.check_assertion(assertion);
         }
     }
-    checker.finish()?;
-    types.note_processes(program);
+    types.warnings = checker.finish()?;
     types.check_prints(program);
+    types.note_processes(program);
     Ok(types)
 }
 
@@ -71,6 +71,7 @@ impl Types {
         self.processes.get(definition.index()).is_some_and(|&is_process| is_process)
     }
 
+    /// Faults that FDR4 would refuse, and that need not stop the script from loading.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }
@@ -102,7 +103,6 @@ impl Types {
                 }
             }
         }
-        self.note_processes(program);
     }
 
     fn note_processes(&mut self, program: &Program) {

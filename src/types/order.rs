@@ -16,8 +16,10 @@ pub fn groups(program: &Program) -> Vec<Vec<Declaration>> {
     let definitions = program.definition_ids().map(|id| (!program[id].local).then_some(Declaration::Definition(id)));
     let channels =
         program.constructor_ids().map(|id| program[id].datatype.is_none().then_some(Declaration::Channel(id)));
-    let nodes: Vec<_> = definitions.chain(channels).collect();
-    let edges: Vec<_> = nodes.iter().map(|node| node.map_or(Vec::new(), |node| Uses::of(program, node))).collect();
+    let mut nodes: Vec<_> = definitions.chain(channels).collect();
+    let mut edges: Vec<_> = nodes.iter().map(|node| node.map_or(Vec::new(), |node| Uses::of(program, node))).collect();
+    edges.extend(program.definition_ids().map(|id| Uses::of_annotation(program, id)));
+    nodes.resize(edges.len(), None);
     let component = components(nodes.len(), |node| edges[node as usize].iter().copied());
     let mut groups = vec![Vec::new(); nodes.len()];
     for (node, component) in nodes.into_iter().zip(component) {
@@ -27,7 +29,7 @@ pub fn groups(program: &Program) -> Vec<Vec<Declaration>> {
     groups
 }
 
-/// What a declaration uses, as nodes: definitions are numbered first, and channels after them.
+/// What a declaration uses, as nodes. Definitions are numbered first, then channels, then definitions' annotations.
 struct Uses<'a> {
     program: &'a Program,
     nodes: Vec<u32>,
@@ -43,12 +45,22 @@ impl<'a> Uses<'a> {
         uses.nodes
     }
 
+    fn of_annotation(program: &'a Program, id: DefinitionId) -> Vec<u32> {
+        let mut uses = Uses { program, nodes: Vec::new() };
+        uses.search_annotation(program[id].annotation.as_ref());
+        uses.nodes
+    }
+
     fn search(&mut self, root: Part) {
         let program = self.program;
         program.walk(root, |part| {
             match part {
                 Part::Definition(id) => self.search_heading(id),
                 Part::Expr(id) => match program[id].kind {
+                    // The body of an annotated definition has no bearing on its users.
+                    ExprKind::Name(Name::Definition(id)) if program[id].annotation.is_some() => {
+                        self.nodes.push((program.definitions.len() + program.constructors.len()) as u32 + id.0);
+                    }
                     ExprKind::Name(Name::Definition(id)) => self.add_definition(id),
                     ExprKind::Name(Name::Constructor(id)) => self.add_constructor(id),
                     _ => {}

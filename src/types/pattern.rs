@@ -1,11 +1,25 @@
 //! The types of patterns, and so of the variables that they bind.
 
+use foldhash::HashSet;
+
 use super::checker::Checker;
 use super::dots::{Part, Parts, Rule};
 use super::message::Reason;
 use super::store::{Form, Ty, Tys, deeper};
-use crate::names::{Constraint, Name, PatternId, PatternKind};
+use crate::names::{Constraint, DefinitionKind, ExprKind, Name, PatternId, PatternKind, Program, VariableId};
 use crate::source::Span;
+
+fn used_variables(program: &Program) -> HashSet<VariableId> {
+    let in_exprs = program.exprs.iter().filter_map(|expr| match expr.kind {
+        ExprKind::Name(Name::Variable(id)) => Some(id),
+        _ => None,
+    });
+    let defined = program.definitions.iter().filter_map(|definition| match definition.kind {
+        DefinitionKind::Part { variable, .. } => Some(variable),
+        _ => None,
+    });
+    in_exprs.chain(defined).collect()
+}
 
 impl Checker<'_> {
     /// Makes a pattern match values of type `expected`.
@@ -27,7 +41,12 @@ impl Checker<'_> {
         let part = |&part: &PatternId| {
             let ty = self.store.variable();
             self.check_pattern(part, ty, Reason::Plain);
-            Part { ty, span: self.program[part].span, matches: true }
+            // `(x.y) @@ z` is as wide as its sides, and not one component.
+            Part {
+                ty,
+                span: self.program[part].span,
+                matches: !matches!(self.program[part].kind, PatternKind::Both(..)),
+            }
         };
         parts.iter().map(part).collect()
     }
@@ -73,12 +92,29 @@ impl Checker<'_> {
                 self.require(if only.is_some() { Constraint::Eq } else { Constraint::Set }, element, span);
                 check_all(self, only.as_slice(), element);
             }
+            PatternKind::Dot(parts) if self.is_idle_split(parts, expected) => {
+                self.warn(|checker| checker.idle_split(expected, span));
+                parts.iter().for_each(|&part| self.check_pattern(part, Ty::ANY, reason));
+            }
             PatternKind::Dot(_) => {
                 let parts = self.pattern_parts(pattern);
                 self.relate(rule, parts, expected, span);
             }
             PatternKind::Both(left, right) => check_all(self, &[*left, *right], expected),
         })
+    }
+
+    /// Whether the parts try to take an event or a datatype's value apart without naming how it begins, and bind
+    /// nothing that is used. No type depends on such a pattern, so it need not stop a script.
+    fn is_idle_split(&mut self, parts: &[PatternId], ty: Ty) -> bool {
+        matches!(self.store.form(ty), Form::Event | Form::Datatype(_))
+            && parts.iter().all(|&part| match self.program[part].kind {
+                PatternKind::Wildcard => true,
+                PatternKind::Variable(id) => {
+                    !self.used_variables.get_or_insert_with(|| used_variables(self.program)).contains(&id)
+                }
+                _ => false,
+            })
     }
 
     /// The types of the `count` children of `ty`, which the pattern at `span` needs to be of the given form.

@@ -33,8 +33,11 @@ impl Unsettled {
         unsettled
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.relations.is_empty()
+    /// Whether a guess at the widths of fields, as FDR makes, might settle a variable that is left open here.
+    pub fn invite_a_guess(&self, store: &Store) -> bool {
+        self.relations.iter().any(|(relation, _)| {
+            !store.is_variable(relation.result) || relation.types().any(|ty| store.form(ty) == Form::Partial)
+        })
     }
 
     /// The relations that bear on `ty`, and whether that is all of them.

@@ -83,7 +83,7 @@ impl Store {
     }
 
     pub fn require(&mut self, class: Constraint, ty: Ty) -> Result<(), Clash> {
-        if self.classes(ty).contains(class) {
+        if self.classes(ty).contains(class) || !self.spend(1) {
             return Ok(());
         }
         let (part_class, parts) = self.conditions(class, ty).ok_or(Clash::Class { class, culprit: ty })?;

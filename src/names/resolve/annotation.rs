@@ -58,8 +58,13 @@ impl Resolver<'_> {
     }
 
     fn named_type(&mut self, name: &Identifier) -> Type {
-        match (self.scopes.find(self.context.scope, &name.text), &*name.text) {
-            (Ok(Entity::Value(Name::Definition(id))), _) if self.is_type(id) => Type::Named(id),
+        // A value, such as a module's parameter, does not hide a type of the same name.
+        let declared = self.scopes.meanings(self.context.scope, &name.text).find_map(|entity| match entity {
+            Entity::Value(Name::Definition(id)) if self.is_type(id) => Some(id),
+            _ => None,
+        });
+        match (declared, &*name.text) {
+            (Some(id), _) => Type::Named(id),
             (_, "Int") => Type::Int,
             (_, "Bool") => Type::Bool,
             (_, "Char") => Type::Char,
