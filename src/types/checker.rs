@@ -171,13 +171,18 @@ impl<'a> Checker<'a> {
                 let error = checker.mismatch(expected, found, clash, span);
                 checker.point_to_name(checker.give_reason(error, reason), name)
             });
-            // The first use of a variable may be the wrong one, and then every other would be blamed.
-            if let Some(Name::Variable(id)) = name {
-                self.tables.variables[id.index()] = Some(Ty::ANY);
-            }
+            self.forgive(name);
         }
         self.settle();
         outcome.is_ok()
+    }
+
+    /// Lets a variable that took part in an error have any type from now on. Its first use may have been the wrong
+    /// one, and then every other would be blamed.
+    pub fn forgive(&mut self, name: Option<Name>) {
+        if let Some(Name::Variable(id)) = name {
+            self.tables.variables[id.index()] = Some(Ty::ANY);
+        }
     }
 
     pub fn require(&mut self, class: Constraint, ty: Ty, span: Span) {

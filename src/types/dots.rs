@@ -5,6 +5,8 @@
 //! certain is concluded. One that cannot be settled waits for the variables that hold it up. If it still waits when
 //! its definition is generalised, it becomes part of that definition's type and is tried again at each use.
 
+use std::collections::VecDeque;
+
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -72,12 +74,13 @@ pub enum Fault {
 pub struct Agenda {
     relations: Vec<Option<Relation>>,
     waiting: HashMap<Ty, SmallVec<[usize; 2]>>,
-    woken: Vec<usize>,
+    /// Tried in turn, so that a fault is found where the text first shows it.
+    woken: VecDeque<usize>,
 }
 
 impl Agenda {
     pub fn add(&mut self, relation: Relation) {
-        self.woken.push(self.relations.len());
+        self.woken.push_back(self.relations.len());
         self.relations.push(Some(relation));
     }
 
@@ -119,7 +122,7 @@ impl Store {
     /// Settles all that can be settled now, and gives the relations that turned out not to hold.
     pub fn settle(&mut self) -> Vec<(Relation, Fault)> {
         let mut faults = Vec::new();
-        while let Some(index) = self.agenda.woken.pop() {
+        while let Some(index) = self.agenda.woken.pop_front() {
             let Some(relation) = self.agenda.relations[index].take() else { continue };
             if !self.spend(relation.parts.len()) {
                 continue;

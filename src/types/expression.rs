@@ -100,7 +100,11 @@ impl Checker<'_> {
             let expected = if self.error_count == errors_before { ty } else { Ty::ANY };
             self.check(expr, expected, Reason::Like(self.program[model].span, first));
         }
-        if self.error_count == errors_before { ty } else { Ty::ANY }
+        if self.error_count == errors_before {
+            return ty;
+        }
+        self.forgive(self.name_of(model));
+        Ty::ANY
     }
 
     fn infer_unary(&mut self, operator: UnaryOperator, operand: ExprId) -> Ty {

@@ -71,8 +71,7 @@ impl Store {
             return ty;
         }
         let mut copies = HashMap::default();
-        // The agenda is a stack, and the first relation should be tried first.
-        for relation in relations.iter().rev() {
+        for relation in relations {
             let mut relation = Relation { used_at: Some(used_at), ..relation.clone() };
             for part in &mut relation.parts {
                 part.ty = self.copy(part.ty, &mut copies);

@@ -46,7 +46,7 @@ fn a_parameter_may_fill_any_number_of_fields() {
     let emit = "Emit(c, x, y) = c.x.y -> STOP\n";
     accepts(&format!("{emit}P = Emit(pair, 1, true) [] Emit(route, Red.Ack, 1) [] Emit(send, Wrap, Red)"));
     accepts("Own(i) = {| route.i |}\nA = union(Own(Red), Own(Red.Data.1))");
-    refuses(&format!("{emit}P = Emit(pair, 1, 2)"), "expected `Bool`, found `Int`", "Emit");
+    refuses(&format!("{emit}P = Emit(pair, 1, 2)"), "expected `Bool`, found `Int`", "2");
     refuses(&format!("{emit}Via(c) = Emit(c, 1, true)\nP = Via(num)"), "too many fields", "Via");
 }
 
@@ -77,7 +77,7 @@ fn the_sides_of_a_renaming_or_a_link_lack_the_same_fields() {
     refuses("P = STOP [[ num <- pair ]]", "expected `Int => Event`", "pair");
     refuses("P = STOP [ num <-> go ] STOP", "expected `Int => Event`", "go");
     refuses("P = STOP [[ Wrap <- Wrap ]]", "expected an event, found `Packet`", "Wrap");
-    refuses("Swap(a, b) = STOP [[ a.1 <- b.1 ]]\nP = Swap(num, pair)", "expected an event", "Swap");
+    refuses("Swap(a, b) = STOP [[ a.1 <- b.1 ]]\nP = Swap(num, pair)", "too few fields", "Swap");
 }
 
 #[test]

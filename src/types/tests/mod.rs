@@ -1,6 +1,7 @@
 mod annotations;
 mod classes;
 mod dots;
+mod fuzz;
 mod inference;
 mod messages;
 mod scale;
