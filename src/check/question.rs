@@ -79,7 +79,7 @@ pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
     let (model, property) = match claim {
         Claim::Refinement { model, .. } => (*model, None),
         Claim::Property { property, model, .. } => (model.unwrap_or(Model::FailuresDivergences), Some(property)),
-        Claim::Boolean(_) | Claim::Symmetric(_) => return ("boolean", false),
+        Claim::Boolean(_) | Claim::Symmetric(..) => return ("boolean", false),
     };
     let name = match (property, model, timed) {
         (Some(Property::HasTrace(_)), _, true) | (_, Model::TimewiseTraces, _) => "timewise traces",
@@ -111,7 +111,7 @@ fn is_timed(program: &Program, claim: &Claim) -> bool {
             ..
         } => true,
         Claim::Property { process, .. } => timed(process),
-        Claim::Boolean(_) | Claim::Symmetric(_) => false,
+        Claim::Boolean(_) | Claim::Symmetric(..) => false,
     }
 }
 
@@ -200,7 +200,7 @@ impl Question {
                 asker.refinement(specification, model, implementation)
             }
             Claim::Property { process, property, model } => asker.property(*process, property, *model),
-            Claim::Symmetric(_) => refuse(assertion.span, "`:[symmetric]` cannot be checked"),
+            Claim::Symmetric(..) => refuse(assertion.span, "`:[symmetric]` cannot be checked"),
             Claim::Boolean(_) => unreachable!("a boolean assertion is only evaluated"),
         }
     }

@@ -170,7 +170,7 @@ pub enum Claim {
     /// `assert b`, as FDR2 has it.
     Boolean(ExprId),
     /// `assert e :[symmetric]: T`, from a research branch of FDR. It loads, and checking it is an error.
-    Symmetric(ExprId),
+    Symmetric(ExprId, Vec<ExprId>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

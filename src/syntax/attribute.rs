@@ -106,12 +106,12 @@ impl Builder<'_> {
         Ok(attribute)
     }
 
-    /// The `T` of `T` or of `diff(T, {| ... |})`.
-    fn symmetric_type(&self, id: NodeId) -> Option<NodeId> {
-        let NodeKind::Apply(function, arguments) = &self.tree[id].kind else { return Some(id) };
-        let [datatype, excluded] = arguments[..] else { return None };
+    /// Whether this can be `T` or `diff(T, {| ... |})`.
+    fn is_symmetric_set(&self, id: NodeId) -> bool {
+        let NodeKind::Apply(function, arguments) = &self.tree[id].kind else { return true };
+        let [_, excluded] = arguments[..] else { return false };
         let is_diff = self.sources.snippet(self.tree[*function].span) == "diff";
-        (is_diff && matches!(self.tree[excluded].kind, NodeKind::Productions(..))).then_some(datatype)
+        is_diff && matches!(self.tree[excluded].kind, NodeKind::Productions(..))
     }
 
     fn attribute_arguments(
@@ -127,9 +127,9 @@ impl Builder<'_> {
             (AttributeKind::HasTrace, None) => Err("one sequence of events"),
             (AttributeKind::TauPriority, None) => Err("one set of events"),
             (AttributeKind::Symmetric, _) => {
-                let datatypes = written.iter().map(|&id| self.symmetric_type(id)).collect::<Option<Vec<_>>>();
+                let are_sets = !written.is_empty() && written.iter().all(|&id| self.is_symmetric_set(id));
                 let has_colon = self.sources.snippet(head.span).ends_with(':');
-                datatypes.filter(|datatypes| has_colon && !datatypes.is_empty()).ok_or("a `:` and a list of datatypes")
+                (has_colon && are_sets).then_some(written).ok_or("a `:` and a list of datatypes")
             }
             _ if kind.needs_argument() || kind == AttributeKind::SymmetryReduce || written.is_empty() => Ok(written),
             _ => Err("no argument"),

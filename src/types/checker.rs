@@ -15,7 +15,7 @@ const BASE_STEPS: u64 = 10_000_000;
 const STEPS_PER_EXPRESSION: u64 = 100;
 
 /// Checking goes on after this many errors, but no more are worded.
-const ERROR_LIMIT: usize = 100;
+const ERROR_LIMIT: usize = 20;
 
 /// The types of names. An entry is made when its name is first met.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
             std::mem::take(found)
         });
         if let Some(last) = errors.last_mut().filter(|_| self.error_count > ERROR_LIMIT) {
-            last.notes.push(format!("only the first {ERROR_LIMIT} type errors are shown"));
+            last.notes.push(format!("there are more errors than the {ERROR_LIMIT} shown"));
         }
         errors.extend(self.exhausted_at.take().map(|span| {
             Diagnostic::error("the types in this script are too large to check")
@@ -94,6 +94,13 @@ impl<'a> Checker<'a> {
         self.error_count += 1;
         if self.errors.len() < ERROR_LIMIT && self.store.steps_left() > 0 {
             self.errors.push(word(self));
+        }
+    }
+
+    /// Adds a note to the error just reported.
+    pub fn add_note(&mut self, note: &str) {
+        if let Some(error) = self.errors.last_mut().filter(|_| self.error_count <= ERROR_LIMIT) {
+            error.notes.push(note.into());
         }
     }
 
@@ -126,11 +133,13 @@ impl<'a> Checker<'a> {
 
     /// The type of a definition as its own body sees it.
     pub fn definition_type(&mut self, id: DefinitionId) -> Ty {
-        *self.tables.definitions[id.index()].get_or_insert_with(|| self.store.variable())
+        let ty = *self.tables.definitions[id.index()].get_or_insert_with(|| self.store.variable());
+        self.store.compress(ty)
     }
 
     pub fn variable_type(&mut self, id: VariableId) -> Ty {
-        *self.tables.variables[id.index()].get_or_insert_with(|| self.store.variable())
+        let ty = *self.tables.variables[id.index()].get_or_insert_with(|| self.store.variable());
+        self.store.compress(ty)
     }
 
     /// The type of a name for its use at `span`.

@@ -42,10 +42,7 @@ impl Checker<'_> {
             ExprKind::Name(name) => self.name_type(*name, span),
             ExprKind::Unary(operator, operand) => self.infer_unary(*operator, *operand),
             ExprKind::Binary(operator, left, right) => self.infer_binary(*operator, *left, *right),
-            ExprKind::Dot(_) => {
-                let parts = self.infer_parts(expr);
-                self.dot(parts, span)
-            }
+            ExprKind::Dot(parts) => self.infer_dot(expr, parts),
             ExprKind::Apply(function, arguments) => self.infer_call(*function, arguments, span),
             ExprKind::Lambda(patterns, body) => self.infer_lambda(patterns, *body),
             ExprKind::If { .. } | ExprKind::Let(..) => {
@@ -79,6 +76,22 @@ impl Checker<'_> {
             Literal::Char(_) => Ty::CHAR,
             Literal::String(_) => self.store.make(Form::Sequence, &[Ty::CHAR]),
         }
+    }
+
+    fn infer_dot(&mut self, expr: ExprId, written: &[ExprId]) -> Ty {
+        let errors_before = self.error_count;
+        let parts = self.infer_parts(expr);
+        let ty = self.dot(parts, self.program[expr].span);
+        if self.error_count == errors_before {
+            return ty;
+        }
+        let compares = |&part: &ExprId| {
+            matches!(self.program[part].kind, ExprKind::Binary(BinaryOperator::Equal | BinaryOperator::NotEqual, ..))
+        };
+        if written.iter().any(compares) {
+            self.add_note("a comparison binds more tightly than a dot: write `x == (c.1)`, not `x == c.1`");
+        }
+        Ty::ANY
     }
 
     /// The parts between the dots of an expression, or else the expression itself.

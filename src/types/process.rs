@@ -19,7 +19,7 @@ impl Checker<'_> {
                 self.check_each([(*process, Ty::PROC)]);
                 self.check_property(property);
             }
-            Claim::Symmetric(subject) => _ = self.infer(*subject),
+            Claim::Symmetric(subject, sets) => sets.iter().chain([subject]).for_each(|&expr| _ = self.infer(expr)),
             Claim::Boolean(condition) => {
                 let rule = "an assertion is a refinement such as `S [T= P`, a property such as `P :[deadlock free]`, \
                             or a condition";

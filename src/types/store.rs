@@ -10,7 +10,7 @@ use super::dots::Agenda;
 use crate::names::{Constraint, DefinitionId, TypeVariableId};
 
 /// A type in a [`Store`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 
 pub type Tys = SmallVec<[Ty; 4]>;

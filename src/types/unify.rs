@@ -1,5 +1,7 @@
 //! Making two types equal, and making a type belong to a class.
 
+use std::cmp::Reverse;
+
 use foldhash::HashSet;
 
 use super::store::{Form, Store, Ty, Tys, deeper};
@@ -60,9 +62,10 @@ impl Store {
     }
 
     fn merge(&mut self, expected: Ty, found: Ty) {
-        // Only the relations that wait for the variable that goes are looked at again.
-        let fewer = self.agenda.waiting_for(expected) < self.agenda.waiting_for(found);
-        let (goes, stays) = if fewer { (expected, found) } else { (found, expected) };
+        // The relations that wait for the variable that goes are looked at again. Keeping the older of two equals
+        // keeps the links short.
+        let worth = |variable| (self.agenda.waiting_for(variable), Reverse(variable));
+        let (goes, stays) = if worth(expected) < worth(found) { (expected, found) } else { (found, expected) };
         for class in self.classes(goes).iter() {
             self.classes_mut(stays).set(class, true);
         }

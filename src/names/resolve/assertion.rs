@@ -51,8 +51,12 @@ impl Resolver<'_> {
         Assertion { span, negated: written.negated, claim, options }
     }
 
+    /// `id` is a datatype, or the `diff` of one and some of its values.
     fn require_datatype(&mut self, id: ExprId) {
         let Some(Expr { kind, span, .. }) = self.program.exprs.get(id.index()) else { return };
+        if let ExprKind::Apply(_, arguments) = kind {
+            return self.require_datatype(arguments[0]);
+        }
         let is_datatype = |id| matches!(self.program[id], Definition { kind: DefinitionKind::Datatype(_), .. });
         if !matches!(*kind, ExprKind::Name(Name::Definition(id)) if is_datatype(id)) {
             self.fail(*span, "the name of a datatype is needed here");
@@ -72,7 +76,7 @@ impl Resolver<'_> {
             }
             (AttributeKind::Symmetric, datatypes) => {
                 datatypes.iter().for_each(|&id| self.require_datatype(id));
-                return Claim::Symmetric(process);
+                return Claim::Symmetric(process, datatypes.to_vec());
             }
             _ => unreachable!("the parser has checked the property and its arguments"),
         };

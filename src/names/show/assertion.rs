@@ -29,7 +29,7 @@ impl Program {
                 format!("{} :[{words}{model}]{argument}", self.show_subject(process))
             }
             Claim::Boolean(condition) => self.show_subject(condition),
-            Claim::Symmetric(subject) => format!("{} :[symmetric]", self.show_subject(subject)),
+            Claim::Symmetric(subject, _) => format!("{} :[symmetric]", self.show_subject(subject)),
         }
     }
 

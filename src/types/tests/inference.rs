@@ -75,6 +75,7 @@ fn each_part_of_an_assertion_is_checked() {
     refuses("assert STOP :[has trace]: <1>", "expected `<Event>`", "<1>");
     refuses("assert STOP [T= STOP :[tau priority over]: go", "expected `{Event}`", "go");
     refuses("assert STOP :[bounded response]: ({go}, {go}, Red)", "expected `Int`", "Red");
+    refuses("assert STOP :[symmetric]: diff(Colour, {| Ack |})", "expected `{Colour}`", "{| Ack |}");
     refuses("assert STOP", "expected `Bool`, found a process", "STOP");
 }
 

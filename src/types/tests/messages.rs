@@ -32,6 +32,7 @@ fn independent_errors_are_all_reported_in_order() {
 fn one_fault_gives_one_error() {
     refuses("bad = if true then 1 else go\nP = bad -> STOP\nn = #bad", "expected `Int`", "go");
     refuses("f(x) = not x and x > 0 and x > 1 and x > 2", "expected", "0");
+    refuses("b = not (go == num.1)", "expected an event", "num");
     refuses("S = {go, 1, 2, 3}", "expected an event", "1");
     refuses("channel c : 1\nP = c?x -> c!(x + 1) -> P", "expected a set", "1");
     refuses("module M(S)\nexports\nx = not 1\nendmodule\ninstance A = M(1)\ninstance B = M(2)", "expected", "1");
@@ -41,6 +42,7 @@ fn one_fault_gives_one_error() {
 fn a_likely_fix_is_offered() {
     for (script, hint) in [
         ("P = STOP \\ {num}", "`{| c |}`"),
+        ("b = go == num.1", "binds more tightly than a dot"),
         ("P = go -> go", "`e -> SKIP`"),
         ("Q(n) = STOP\nP = go -> Q", "has not been given its 1 argument"),
     ] {

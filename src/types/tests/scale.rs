@@ -42,5 +42,5 @@ fn types_that_double_are_refused() {
 
 #[test]
 fn errors_past_a_limit_are_left_out() {
-    assert_eq!(errors(&lines(500, |i| format!("x{i} = not {i}"))).len(), 100);
+    assert_eq!(errors(&lines(500, |i| format!("x{i} = not {i}"))).len(), 20);
 }
