@@ -18,7 +18,7 @@ use crate::source::Span;
 pub enum Rule {
     /// The parts, dotted together, have the type of the result.
     Dot,
-    /// The same for a function's parameter, where a final variable completes the constructor before it.
+    /// The same for a function's parameter, whose last variable completes the value if its type is not known.
     Parameter,
     /// The only part has the type of the result after zero or more fields.
     Yields,
@@ -284,8 +284,9 @@ impl<'a> Walk<'a> {
         if self.guided && self.needs.is_empty() {
             return Err(Stop::Fault(Fault::Surplus(part)));
         }
+        let completes = self.relation.rule == Rule::Parameter && self.store.is_variable(self.relation.result);
         let width = match remaining {
-            1 if self.guided || self.relation.rule == Rule::Parameter => self.needs.len(),
+            1 if self.guided || completes => self.needs.len(),
             1 => 0,
             _ if part.matches || self.guided && self.leaves_no_choice(remaining) => self.needs.len().min(1),
             _ => 0,

@@ -46,3 +46,8 @@ fn annotations_describe_channels() {
     refuses(&format!("{all}A = All(Wrap)"), "expected an event, found `Packet`", "All");
     assert_eq!(errors("f :: (Int =>* Event) -> Int\nf(_) = 0")[0].0, "only a type variable may stand before `=>*`");
 }
+
+#[test]
+fn an_annotation_may_make_a_pattern_partial() {
+    accepts("first :: (Bool => Event) -> Int\nfirst(pair.n) = n\nv = first(pair.1)");
+}
