@@ -2,7 +2,7 @@
 
 use super::code::{Body, CodeId, Frame, Node, Origin, Slot, Yield};
 use super::error::{Fallible, Fault, RECURSION_LIMIT};
-use super::store::{Closure, Word, Words};
+use super::store::{Closure, Word};
 use super::term::{Elapsed, Term};
 use super::thunk::Task;
 use super::value::{Items, Row, Value};
@@ -16,7 +16,7 @@ impl Evaluator {
 
     #[inline]
     pub(super) fn set_slot(&mut self, slot: Slot, value: Value) {
-        self.stack[self.base + slot as usize] = value;
+        std::mem::replace(&mut self.stack[self.base + slot as usize], value).discard();
     }
 
     pub(super) fn force_slot(&mut self, slot: Slot) -> Fallible<Value> {
@@ -129,10 +129,9 @@ impl Evaluator {
     /// Puts the inputs of a closure on the stack, and gives the base of the frame that they begin.
     #[inline]
     pub(super) fn push_inputs(&mut self, closure: &Closure) -> usize {
-        let base = self.stack.len();
-        for word in self.inputs(closure) {
-            self.stack.push(self.value(word));
-        }
+        let (base, mut stack) = (self.stack.len(), std::mem::take(&mut self.stack));
+        stack.extend(self.inputs(closure));
+        self.stack = stack;
         base
     }
 
@@ -162,41 +161,51 @@ impl Evaluator {
 
     #[inline(never)]
     pub(super) fn shared(&mut self, code: CodeId, captured: &[Node]) -> Fallible<Value> {
-        let words = self.input_words(captured)?;
-        let (closure, values) = (self.closure(code, &words), words.iter().map(|&word| self.value(word)).collect());
+        let closure = self.eval_closure(code, captured)?;
+        let values = self.inputs(&closure).collect();
         let delayed = self.shared.entry(closure).or_insert_with(|| Task::Definition(code, values).into()).clone();
         self.force(&delayed)
     }
 
     #[inline]
-    fn input_words(&mut self, inputs: &[Node]) -> Fallible<Words> {
-        let mut words = Words::new();
-        for input in inputs {
-            let value = self.attempt(input)?;
-            words.push(self.settled_word(value).map_err(|fault| fault.at(input.span))?);
+    fn input_word(&mut self, input: &Node) -> Fallible<Word> {
+        match self.scalar(input).word() {
+            Some(word) => Ok(word),
+            None => self.settle_input(input),
         }
-        Ok(words)
+    }
+
+    fn settle_input(&mut self, input: &Node) -> Fallible<Word> {
+        let value = self.attempt(input)?;
+        self.settled_word(value).map_err(|fault| fault.at(input.span))
+    }
+
+    #[inline]
+    pub(super) fn eval_closure(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<Closure> {
+        self.closure(code, inputs.len(), |this, index| this.input_word(&inputs[index]))
     }
 
     #[inline(never)]
     pub(super) fn run_suspend(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<TermId> {
-        let words = self.input_words(inputs)?;
-        Ok(self.suspend(code, &words))
+        self.eval_closure(code, inputs).map(|closure| self.suspend(closure))
     }
 
-    pub(super) fn suspend_with(&mut self, code: CodeId, inputs: impl IntoIterator<Item = Value>) -> Fallible<TermId> {
-        let words = inputs.into_iter().map(|input| self.settled_word(input)).collect::<Fallible<Words>>()?;
-        Ok(self.suspend(code, &words))
+    pub(super) fn suspend_with(&mut self, code: CodeId, inputs: &[Value]) -> Fallible<TermId> {
+        let closure = self.closure(code, inputs.len(), |this, index| this.settled_word(inputs[index].clone()))?;
+        Ok(self.suspend(closure))
+    }
+
+    pub(super) fn suspend(&mut self, closure: Closure) -> TermId {
+        self.intern(self.suspension(closure))
     }
 
     #[inline]
-    pub(super) fn suspend(&mut self, code: CodeId, inputs: &[Word]) -> TermId {
-        let closure = self.closure(code, inputs);
-        self.intern(match self.codes[code].yields {
+    pub(super) fn suspension(&self, closure: Closure) -> Term {
+        match self.codes[closure.code].yields {
             Yield::Menu(tock) => Term::Menu(closure, tock),
             Yield::TimedMenu(tock) => Term::TimedMenu(closure, Elapsed::Exactly(0), tock),
             Yield::Call | Yield::Value => Term::Call(closure),
-        })
+        }
     }
 
     #[inline(never)]
@@ -218,7 +227,7 @@ impl Evaluator {
         match self.codes[*code].yields {
             _ if groups.len() > 1 => Ok(Value::Function(Row::new(inputs.collect::<Items>()), *code, given + 1)),
             Yield::Value => self.call_with(*code, inputs),
-            _ => self.suspend_with(*code, inputs).map(Value::Process),
+            _ => self.suspend_with(*code, &inputs.collect::<Items>()).map(Value::Process),
         }
     }
 }

@@ -135,6 +135,14 @@ impl<T> Drop for Deep<T> {
 pub struct Node {
     pub op: Op,
     pub span: Span,
+    /// Whether the [`scalar`](super::scalar) path is worth trying.
+    pub scalar: bool,
+}
+
+impl Node {
+    pub fn new(op: Op, span: Span) -> Node {
+        Node { scalar: op.may_be_scalar(), op, span }
+    }
 }
 
 pub type Nodes = Box<[Node]>;

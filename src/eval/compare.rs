@@ -21,6 +21,10 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    pub fn is_equality(self) -> bool {
+        matches!(self, Comparison::Equal | Comparison::NotEqual)
+    }
+
     /// `None` is for values of which neither is below the other.
     #[inline]
     pub fn holds(self, ordering: Option<Ordering>) -> bool {
@@ -48,6 +52,7 @@ impl Evaluator {
     /// Compares two values whose outermost parts are evaluated.
     pub(super) fn compare(&mut self, comparison: Comparison, left: &Value, right: &Value) -> Fallible<bool> {
         match (comparison, left, right) {
+            (_, Value::Int(a), Value::Int(b)) => Ok(comparison.holds(Some(a.cmp(b)))),
             (_, Value::AtLeast(prefix, least), Value::Int(n)) => {
                 compare_elapsed(*prefix, *least, *n, |ordering| comparison.holds(Some(ordering)))
             }

@@ -159,9 +159,14 @@ impl Evaluator {
     #[inline]
     pub(super) fn extend(&mut self, prefix: DotId, part: &Value) -> Fallible<DotId> {
         let word = self.word(part);
+        self.extend_by_word(prefix, word)
+    }
+
+    #[inline]
+    pub(super) fn extend_by_word(&mut self, prefix: DotId, word: Word) -> Fallible<DotId> {
         match self.dots.edge(prefix, word) {
             Some(id) => Ok(id),
-            None => self.add_edge(prefix, part, word),
+            None => self.add_edge(prefix, &self.value(word), word),
         }
     }
 
@@ -173,6 +178,7 @@ impl Evaluator {
         }
     }
 
+    #[inline(never)]
     fn add_edge(&mut self, prefix: DotId, part: &Value, word: Word) -> Fallible<DotId> {
         self.spend(1, "the table of dotted values")?;
         let node = self.dots[prefix];

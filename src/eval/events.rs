@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
+use super::dot::DotId;
 use super::error::{Fallible, Fault, Result};
 use super::set::{self, Operation, Size};
 use super::term::Priority;
@@ -46,14 +47,14 @@ pub struct EventSets {
 
 impl Evaluator {
     #[inline]
-    pub(super) fn as_event(&mut self, value: &Value) -> Fallible<Event> {
-        match value.as_dot() {
-            Some(id) if self.dots[id].known_event().is_declared() => Ok(self.dots[id].known_event()),
-            _ => self.as_new_event(value),
+    pub(super) fn dot_event(&mut self, id: DotId) -> Fallible<Event> {
+        match self.dots[id].known_event() {
+            Event::TAU => self.as_event(&Value::Dot(id)),
+            event => Ok(event),
         }
     }
 
-    fn as_new_event(&mut self, value: &Value) -> Fallible<Event> {
+    pub(super) fn as_event(&mut self, value: &Value) -> Fallible<Event> {
         let on_channel = |id: &_| self.dots[*id].head.is_some_and(|head| self.program[head].datatype.is_none());
         match value.as_dot().filter(on_channel) {
             Some(id) if self.dots[id].complete => Ok(self.dots.event(id)),

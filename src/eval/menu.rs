@@ -1,10 +1,11 @@
 //! Listing the offers of a menu.
 
-use super::code::{Branch, Node, Origin, Prefix, Step};
+use super::code::{Branch, Node, Op, Origin, Prefix, Step};
 use super::dot::DotId;
 use super::error::{Fallible, Fault, Result};
 use super::gather::Order;
-use super::store::Closure;
+use super::scalar::Scalar;
+use super::store::{Closure, Word};
 use super::term::{Elapsed, Operator, Term};
 use super::value::Value;
 use super::{Evaluator, TermId, deep};
@@ -32,7 +33,12 @@ impl Evaluator {
             other => unreachable!("{other:?} is not a menu"),
         };
         let before = out.len();
-        self.list_offers(&closure, elapsed, out).map_err(|fault| {
+        let result = self.list_offers(&closure, elapsed, out);
+        let mut waiting = std::mem::take(&mut self.waiting);
+        self.suspend_all(&waiting, out);
+        waiting.clear();
+        self.waiting = waiting;
+        result.map_err(|fault| {
             out.truncate(before);
             fault.at(self.code_span(closure.code)).into()
         })
@@ -84,7 +90,7 @@ impl Evaluator {
             Branch::Deep(inner) => deep(|| self.offer(inner, out)),
             Branch::Prefix(prefix) => {
                 let start = self.eval_dot(&prefix.event)?;
-                let mut add = |this: &mut Self, whole| this.complete(prefix, whole).map(|offer| out.push(offer));
+                let mut add = |this: &mut Self, whole| this.complete(prefix, whole, out);
                 self.fill(&prefix.steps, start, &mut add).map_err(|fault| fault.at(prefix.event.span))
             }
         }
@@ -92,6 +98,9 @@ impl Evaluator {
 
     #[inline]
     pub(super) fn eval_dot(&mut self, node: &Node) -> Fallible<DotId> {
+        if let Scalar::Dot(id) = self.scalar(node) {
+            return Ok(DotId(id as u32));
+        }
         let value = self.eval(node)?;
         value.as_dot().ok_or_else(|| self.mismatch("an event or a channel", &value).at(node.span))
     }
@@ -133,9 +142,12 @@ impl Evaluator {
             }
             Step::Restricted(pattern, set) => {
                 for member in self.draw(set, Order::Script)? {
-                    let member = self.plain(member)?;
-                    if self.matches(pattern, member.clone())? {
-                        let next = self.extend(begun, &member).map_err(|fault| fault.at(set.span))?;
+                    let word = match Word::inline(&member) {
+                        Some(word) => word,
+                        None => self.plain(member.clone()).map(|member| self.word(&member))?,
+                    };
+                    if self.matches(pattern, member)? {
+                        let next = self.extend_by_word(begun, word).map_err(|fault| fault.at(set.span))?;
                         self.fill(rest, next, filled)?;
                     }
                 }
@@ -145,13 +157,22 @@ impl Evaluator {
     }
 
     #[inline]
-    fn complete(&mut self, prefix: &Prefix, whole: DotId) -> Fallible<Offer> {
-        let event = self.as_event(&Value::Dot(whole))?;
-        let mut next = self.operand(&prefix.then)?;
-        if prefix.delay.is_some() || prefix.section.is_some() {
-            next = self.after_delays(prefix, whole, next).or_else(|fault| self.failed_process(fault))?;
-        }
-        Ok(Offer { event, next, prefix: prefix.expr })
+    fn complete(&mut self, prefix: &Prefix, whole: DotId, out: &mut Vec<Offer>) -> Fallible<()> {
+        let event = self.dot_event(whole)?;
+        let next = match &prefix.then.op {
+            _ if prefix.delay.is_some() || prefix.section.is_some() => {
+                let next = self.operand(&prefix.then)?;
+                self.after_delays(prefix, whole, next).or_else(|fault| self.failed_process(fault))?
+            }
+            Op::Suspend(code, inputs) => {
+                let closure = self.eval_closure(*code, inputs)?;
+                self.waiting.push((out.len(), closure));
+                TermId::TERMINATED
+            }
+            _ => self.operand(&prefix.then)?,
+        };
+        out.push(Offer { event, next, prefix: prefix.expr });
+        Ok(())
     }
 
     /// Puts `next` after the delay of the prefix, and that after the time that the event itself takes.

@@ -18,6 +18,7 @@ mod pattern;
 mod process;
 mod relation;
 mod run;
+mod scalar;
 mod sequence;
 mod set;
 mod settle;
@@ -76,6 +77,8 @@ pub struct Evaluator {
     facts: compile::Facts,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
+    /// The offers in hand whose continuations are still to be interned, by place.
+    waiting: Vec<(usize, Closure)>,
     store: store::Store,
     dots: dot::Dots,
     declarations: field::Declarations,
@@ -101,6 +104,7 @@ impl Evaluator {
             facts: Default::default(),
             codes: Default::default(),
             shared: HashMap::new(),
+            waiting: Vec::new(),
             store: Default::default(),
             dots: Default::default(),
             declarations: Default::default(),
@@ -169,10 +173,7 @@ impl Evaluator {
     }
 
     pub fn boolean(&mut self, expr: ExprId) -> Result<bool> {
-        self.evaluate(expr, |this, value| match value {
-            Value::Bool(truth) => Ok(*truth),
-            _ => Err(this.mismatch("true or false", value)),
-        })
+        self.evaluate(expr, |this, value| this.as_bool(value))
     }
 
     /// The value as CSP_M. A named process is shown by its definition.

@@ -10,7 +10,7 @@ use crate::names::ConstructorId;
 
 impl Evaluator {
     /// Binds the slots of the pattern. If it does not match, some of them may have been bound.
-    #[inline]
+    #[inline(always)]
     pub(super) fn matches(&mut self, pattern: &Pattern, value: Value) -> Fallible<bool> {
         match pattern {
             Pattern::Any => Ok(true),
@@ -18,13 +18,17 @@ impl Evaluator {
                 self.set_slot(*slot, value);
                 Ok(true)
             }
-            Pattern::Literal(literal) => self.equal(&value, literal),
-            Pattern::Nested(nested) => self.matches_nested(nested, &value),
+            Pattern::Literal(literal) => self.matches_literal(literal, value),
+            Pattern::Nested(nested) => self.matches_nested(nested, value),
         }
     }
 
-    fn matches_nested(&mut self, pattern: &Nested, value: &Value) -> Fallible<bool> {
-        let value = self.force(value)?;
+    fn matches_literal(&mut self, literal: &Value, value: Value) -> Fallible<bool> {
+        self.equal(&value, literal)
+    }
+
+    fn matches_nested(&mut self, pattern: &Nested, value: Value) -> Fallible<bool> {
+        let value = self.force(&value)?;
         deep(|| match (pattern, &value) {
             (Nested::Tuple(parts), Value::Tuple(row)) => self.all_match(parts, &row.items),
             (Nested::Tuple(_), _) => Ok(false),

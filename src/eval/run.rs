@@ -2,7 +2,8 @@
 
 use super::code::{Arithmetic, Bindings, Node, Op, Pattern, Product, Shape, Slot};
 use super::error::{Fallible, Fault};
-use super::set::{self, Kind};
+use super::scalar::Scalar;
+use super::set::{self, Kind, Operation};
 use super::value::{Items, Row, Value};
 use super::{Evaluator, deep};
 
@@ -41,15 +42,10 @@ impl Shape {
 impl Evaluator {
     #[inline(always)]
     pub(super) fn eval(&mut self, node: &Node) -> Fallible<Value> {
-        if let Op::Slot(slot) = node.op {
-            match *self.slot(slot) {
-                Value::Int(n) => return Ok(Value::Int(n)),
-                Value::Bits(bits) => return Ok(Value::Bits(bits)),
-                Value::Dot(id) => return Ok(Value::Dot(id)),
-                _ => {}
-            }
+        match self.scalar(node).value() {
+            Some(value) => Ok(value),
+            None => self.run(node).map_err(|fault| fault.at(node.span)),
         }
-        self.run(node).map_err(|fault| fault.at(node.span))
     }
 
     fn run(&mut self, node: &Node) -> Fallible<Value> {
@@ -68,11 +64,8 @@ impl Evaluator {
             Op::Not(_) | Op::Compare(..) => self.decide(node).map(Value::Bool),
             Op::Arithmetic(operator, operands) => self.calculate(*operator, operands).map(Value::Int),
             Op::Append(operands) => self.run_append(operands),
-            Op::Combine(operation, operands) => match (self.eval(&operands[0])?, self.eval(&operands[1])?) {
-                (Value::Bits(a), Value::Bits(b)) => Ok(Value::Bits(operation.on_bits(a, b))),
-                (left, right) => self.combine(*operation, &left, &right),
-            },
-            Op::Singleton(member) => self.eval_plain(member).map(set::singleton),
+            Op::Combine(operation, operands) => self.run_combine(*operation, operands),
+            Op::Singleton(member) => self.run_singleton(member),
             Op::Dot(parts) => self.run_dot(parts),
             Op::If(parts) => {
                 let taken = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
@@ -105,20 +98,19 @@ impl Evaluator {
     /// Evaluates a node all the way down, without first delaying its parts.
     #[inline]
     pub(super) fn eval_plain(&mut self, node: &Node) -> Fallible<Value> {
-        if let Op::Delay(_) | Op::Build(Shape::Tuple | Shape::Sequence, _) = node.op {
-            return self.build_plain(node);
+        match self.scalar(node).value() {
+            Some(value) => Ok(value),
+            None => self.run_plain(node).map_err(|fault| fault.at(node.span)),
         }
-        let value = self.eval(node)?;
-        self.plain(value).map_err(|fault| fault.at(node.span))
     }
 
-    fn build_plain(&mut self, node: &Node) -> Fallible<Value> {
+    fn run_plain(&mut self, node: &Node) -> Fallible<Value> {
         match &node.op {
             Op::Delay(delayed) => self.eval_plain(&delayed.node),
-            Op::Build(shape, parts) => {
-                Ok(shape.make(parts.iter().map(|p| self.eval_plain(p)).collect::<Fallible<_>>()?))
+            Op::Build(shape @ (Shape::Tuple | Shape::Sequence), parts) => {
+                Ok(shape.make(parts.iter().map(|part| self.eval_plain(part)).collect::<Fallible<_>>()?))
             }
-            _ => self.eval_plain(node),
+            _ => self.run(node).and_then(|value| self.plain(value)),
         }
     }
 
@@ -130,37 +122,51 @@ impl Evaluator {
 
     #[inline]
     pub(super) fn int(&mut self, node: &Node) -> Fallible<i64> {
-        if let Op::Constant(Value::Int(n)) = node.op {
-            return Ok(n);
+        match self.scalar(node) {
+            Scalar::Int(n) => Ok(n),
+            _ => self.run_int(node),
         }
-        match self.eval(node)? {
-            Value::Int(n) => Ok(n),
-            other => Err(self.mismatch("an integer", &other).at(node.span)),
-        }
+    }
+
+    #[inline(never)]
+    fn run_int(&mut self, node: &Node) -> Fallible<i64> {
+        self.run(node).and_then(|value| self.as_int(&value)).map_err(|fault| fault.at(node.span))
     }
 
     #[inline]
     pub(super) fn test(&mut self, node: &Node) -> Fallible<bool> {
-        self.decide(node).map_err(|fault| fault.at(node.span))
+        match self.scalar(node) {
+            Scalar::Bool(truth) => Ok(truth != 0),
+            _ => self.decide(node).map_err(|fault| fault.at(node.span)),
+        }
     }
 
+    #[inline(never)]
     fn decide(&mut self, node: &Node) -> Fallible<bool> {
         match &node.op {
             Op::Not(operand) => self.test(operand).map(|truth| !truth),
-            Op::Compare(comparison, operands) => match (self.eval(&operands[0])?, self.eval(&operands[1])?) {
-                (Value::Int(a), Value::Int(b)) => Ok(comparison.holds(Some(a.cmp(&b)))),
-                (left, right) => self.compare(*comparison, &left, &right),
-            },
-            _ => match self.eval(node)? {
-                Value::Bool(truth) => Ok(truth),
-                other => Err(self.mismatch("true or false", &other)),
-            },
+            Op::Compare(comparison, operands) => {
+                let (left, right) = (self.eval(&operands[0])?, self.eval(&operands[1])?);
+                self.compare(*comparison, &left, &right)
+            }
+            _ => self.run(node).and_then(|value| self.as_bool(&value)),
         }
     }
 
     fn calculate(&mut self, operator: Arithmetic, operands: &[Node; 2]) -> Fallible<i64> {
         let (a, b) = (self.int(&operands[0])?, self.int(&operands[1])?);
         operator.apply(a, b).ok_or_else(|| operator.fault(a, b))
+    }
+
+    #[inline(never)]
+    fn run_combine(&mut self, operation: Operation, operands: &[Node; 2]) -> Fallible<Value> {
+        let (left, right) = (self.eval(&operands[0])?, self.eval(&operands[1])?);
+        self.combine(operation, &left, &right)
+    }
+
+    #[inline(never)]
+    fn run_singleton(&mut self, member: &Node) -> Fallible<Value> {
+        self.eval_plain(member).map(set::singleton)
     }
 
     #[inline(never)]

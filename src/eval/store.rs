@@ -10,15 +10,14 @@ use smallvec::SmallVec;
 
 use super::code::CodeId;
 use super::dot::DotId;
+use super::error::Fallible;
 use super::term::Term;
 use super::value::Value;
-use super::{Evaluator, IndexSet, TermId};
+use super::{Evaluator, IndexSet, Offer, TermId};
 
 /// A settled value in 32 bits: a tag, and either the value itself or its place in a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Word(u32);
-
-pub type Words = SmallVec<[Word; 8]>;
 
 impl Word {
     const TAG_BITS: u32 = 3;
@@ -79,6 +78,13 @@ pub struct Closure {
     words: [Word; INLINE_WORDS],
 }
 
+impl Closure {
+    /// For code that has no inputs.
+    pub(super) fn empty(code: CodeId) -> Closure {
+        Closure { code, words: Default::default() }
+    }
+}
+
 impl std::hash::Hash for Closure {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         let [a, b, c, d, e] = self.words.map(|word| u64::from(word.0));
@@ -104,6 +110,20 @@ impl Store {
     }
 }
 
+/// The rest of a call or a menu follows from its closure, so that alone is hashed.
+#[inline]
+fn digest(term: &Term) -> u32 {
+    match term {
+        Term::Call(closure) | Term::Menu(closure, _) => short_hash(closure),
+        _ => short_hash(term),
+    }
+}
+
+#[inline]
+fn short_hash(content: &impl std::hash::Hash) -> u32 {
+    (FixedState::default().hash_one(content) >> 32) as u32
+}
+
 fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
@@ -120,7 +140,7 @@ impl Evaluator {
 
     pub fn intern(&mut self, term: Term) -> TermId {
         let Store { terms, index, .. } = &mut self.store;
-        let hash = (FixedState::default().hash_one(&term) >> 32) as u32;
+        let hash = digest(&term);
         if let Some(entry) = index.find(spread(hash), |entry| entry.1 == hash && terms[entry.0.index()] == term) {
             return entry.0;
         }
@@ -128,6 +148,22 @@ impl Evaluator {
         terms.push(term);
         index.insert_unique(spread(hash), (id, hash), |entry| spread(entry.1));
         id
+    }
+
+    /// Gives each of these offers the term of its closure. Finding a term means waiting for memory twice, so the
+    /// work is done in two short loops, in which the processor overlaps the waits.
+    pub(super) fn suspend_all(&mut self, waiting: &[(usize, Closure)], offers: &mut [Offer]) {
+        for (offer, closure) in waiting {
+            let hash = short_hash(closure);
+            let likely = self.store.index.find(spread(hash), |entry| entry.1 == hash);
+            offers[*offer].next = likely.map_or(TermId::TERMINATED, |entry| entry.0);
+        }
+        for (offer, closure) in waiting {
+            let next = &mut offers[*offer].next;
+            if !matches!(self.term(*next), Term::Call(found) | Term::Menu(found, _) if found == closure) {
+                *next = self.suspend(closure.clone());
+            }
+        }
     }
 
     #[inline]
@@ -154,21 +190,35 @@ impl Evaluator {
         }
     }
 
+    /// The closure whose inputs are `input(0)` and on, up to `count`.
     #[inline]
-    pub(super) fn closure(&mut self, code: CodeId, inputs: &[Word]) -> Closure {
-        if inputs.len() <= INLINE_WORDS {
-            return Closure { code, words: std::array::from_fn(|i| inputs.get(i).copied().unwrap_or_default()) };
+    pub(super) fn closure(
+        &mut self,
+        code: CodeId,
+        count: usize,
+        mut input: impl FnMut(&mut Self, usize) -> Fallible<Word>,
+    ) -> Fallible<Closure> {
+        let mut closure = Closure::empty(code);
+        if count <= INLINE_WORDS {
+            for (index, word) in closure.words[..count].iter_mut().enumerate() {
+                *word = input(self, index)?;
+            }
+        } else {
+            let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
+            let table = &mut self.store.long_closures;
+            let index = table.get_index_of(&words[..]).unwrap_or_else(|| table.insert_full(words[..].into()).0);
+            closure.words[0] = Word(index as u32);
         }
-        let table = &mut self.store.long_closures;
-        let index = table.get_index_of(inputs).unwrap_or_else(|| table.insert_full(inputs.into()).0);
-        Closure { code, words: [Word(index as u32); INLINE_WORDS] }
+        Ok(closure)
     }
 
     /// The captured values of a closure, and then its arguments.
-    pub(super) fn inputs(&self, closure: &Closure) -> Words {
-        match self.codes[closure.code].input_count {
-            count @ 0..=INLINE_WORDS => Words::from_slice(&closure.words[..count]),
-            _ => Words::from_slice(&self.store.long_closures[closure.words[0].0 as usize]),
-        }
+    #[inline]
+    pub(super) fn inputs<'a>(&'a self, closure: &'a Closure) -> impl ExactSizeIterator<Item = Value> {
+        let words = match self.codes[closure.code].input_count {
+            count @ 0..=INLINE_WORDS => &closure.words[..count],
+            _ => &self.store.long_closures[closure.words[0].0 as usize],
+        };
+        words.iter().map(|&word| self.value(word))
     }
 }

@@ -130,12 +130,8 @@ impl Evaluator {
             Op::Constant(value) => Some(value.clone()),
             Op::Global(code) => Some(self.global(*code)).map(|value| value.peek().unwrap_or(value)),
             Op::Once(_, known) => known.get().cloned(),
-            Op::Arithmetic(operator, operands) => match (self.glance(&operands[0])?, self.glance(&operands[1])?) {
-                (Value::Int(a), Value::Int(b)) => operator.apply(a, b).map(Value::Int),
-                _ => None,
-            },
             Op::Build(shape, parts) => Some(self.build(*shape, parts)),
-            _ => None,
+            _ => self.scalar(node).value(),
         }
     }
 }

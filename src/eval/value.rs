@@ -160,8 +160,17 @@ impl Value {
     }
 
     /// Whether this lies on the heap.
+    #[inline]
     pub fn is_shared(&self) -> bool {
         self.rank() >= 8
+    }
+
+    /// Drops the value, without a call if it is inline.
+    #[inline(always)]
+    pub fn discard(self) {
+        if !self.is_shared() {
+            std::mem::forget(self);
+        }
     }
 
     #[inline]
@@ -180,6 +189,7 @@ impl Value {
         }
     }
 
+    #[inline]
     fn rank(&self) -> u8 {
         match self {
             Value::Int(_) => 0,

@@ -25,7 +25,7 @@ impl Evaluator {
             return Err(Fault::script(format!("{} has more than one use in this buffer", self.event_name(repeated))));
         }
         let code = self.code(Origin::Buffer(invocation));
-        self.suspend_with(code, arguments.iter().cloned().chain([Value::sequence(Items::new())]))
+        self.suspend_with(code, &[arguments, &[Value::sequence(Items::new())]].concat())
     }
 
     pub(in crate::eval) fn buffer_offers(
@@ -34,8 +34,7 @@ impl Evaluator {
         named: Invocation,
         out: &mut Vec<Offer>,
     ) -> Fallible<()> {
-        let mut words = self.inputs(closure);
-        let inputs: Vec<Value> = words.iter().map(|&word| self.value(word)).collect();
+        let inputs: Vec<Value> = self.inputs(closure).collect();
         let [Value::Int(capacity), signals @ .., pairs, Value::Sequence(held, _)] = &inputs[..] else {
             unreachable!("a buffer is made with a capacity and a sequence")
         };
@@ -51,12 +50,9 @@ impl Evaluator {
             None => moves.extend(signals.get(1).map(|empty| (empty.clone(), Vec::new()))),
         }
         for (event, held) in moves {
-            words[inputs.len() - 1] = self.word(&Value::sequence(held));
-            out.push(Offer {
-                event: self.as_event(&event)?,
-                next: self.suspend(closure.code, &words),
-                prefix: named.site,
-            });
+            let next =
+                self.suspend_with(closure.code, &[&inputs[..inputs.len() - 1], &[Value::sequence(held)]].concat())?;
+            out.push(Offer { event: self.as_event(&event)?, next, prefix: named.site });
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ mod relation;
 use smallvec::SmallVec;
 
 use super::Evaluator;
-use super::code::{Invocation, Node};
+use super::code::{Invocation, Node, Op};
 use super::error::{Fallible, Fault};
 use super::set::{self, Kind, Operation};
 use super::term::Term;
@@ -74,7 +74,7 @@ impl Evaluator {
         let mut arguments = SmallVec::<[Value; 4]>::new();
         for (index, node) in nodes.iter().enumerate() {
             arguments.push(match (builtin, index) {
-                (Member, 0) if !matches!(node.op, super::code::Op::Slot(_)) => self.eval_plain(node)?,
+                (Member, 0) if !matches!(node.op, Op::Slot(_)) => self.eval_plain(node)?,
                 _ if tolerated == Some(index) => self.attempt(node)?,
                 _ => self.eval(node)?,
             });
@@ -178,6 +178,10 @@ impl Evaluator {
 
     pub(super) fn as_int(&self, value: &Value) -> Fallible<i64> {
         if let Value::Int(n) = value { Ok(*n) } else { Err(self.mismatch("an integer", value)) }
+    }
+
+    pub(super) fn as_bool(&self, value: &Value) -> Fallible<bool> {
+        if let Value::Bool(truth) = value { Ok(*truth) } else { Err(self.mismatch("true or false", value)) }
     }
 
     /// The two parts of a pair, perhaps still delayed.

@@ -50,7 +50,7 @@ impl Evaluator {
             Buffer | WeakBuffer | SignalBuffer => return self.buffer(invocation, arguments),
             Loop => {
                 let code = self.code(Origin::Loop(invocation));
-                return self.suspend_with(code, [first.clone()]);
+                return self.suspend_with(code, arguments);
             }
             TraceWatchdog | FailureWatchdog => {
                 let watchdog =

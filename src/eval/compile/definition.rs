@@ -13,7 +13,7 @@ use crate::source::Span;
 impl Compiler<'_> {
     pub(super) fn body(&mut self, origin: Origin) -> Body<Node> {
         let program = self.program;
-        let slots = |count: Slot, span: Span| (0..count).map(|slot| Node { op: Op::Slot(slot), span }).collect();
+        let slots = |count: Slot, span: Span| (0..count).map(|slot| Node::new(Op::Slot(slot), span)).collect();
         let result = match origin {
             Origin::Definition(id) => match &program[id].kind {
                 DefinitionKind::Function(_) => return self.function(id, Self::expression),
@@ -28,13 +28,13 @@ impl Compiler<'_> {
             Origin::Type(expr) => self.type_expression(expr),
             Origin::Builtin(invocation) => {
                 let span = program[invocation.site].span;
-                Node { op: Op::Builtin(invocation.into(), slots(self.next_slot, span)), span }
+                Node::new(Op::Builtin(invocation.into(), slots(self.next_slot, span)), span)
             }
             Origin::Loop(invocation) => {
                 let span = program[invocation.site].span;
-                let again = Node { op: Op::Suspend(self.evaluator.code(origin), slots(1, span)), span };
-                let operands = Box::new([Node { op: Op::Slot(0), span }, again]);
-                Node { op: Op::Process(Process::Many(Many::Sequence, None, Box::new([]), operands).into()), span }
+                let again = Node::new(Op::Suspend(self.evaluator.code(origin), slots(1, span)), span);
+                let operands = Box::new([Node::new(Op::Slot(0), span), again]);
+                Node::new(Op::Process(Process::Many(Many::Sequence, None, Box::new([]), operands).into()), span)
             }
             Origin::Menu(_) | Origin::Chosen(_) | Origin::Buffer(_) => unreachable!("a menu has no value to compute"),
         };
@@ -82,10 +82,7 @@ impl Compiler<'_> {
                 let (value, compiled) = (self.delayed(*expr), self.pattern(*pattern));
                 let slots =
                     binders(program, Part::Pattern(*pattern)).into_iter().map(|v| self.slots[&Name::Variable(v)]);
-                return Node {
-                    op: Op::Destructure((compiled, value).into(), slots.collect()),
-                    span: program[*pattern].span,
-                };
+                return Node::new(Op::Destructure((compiled, value).into(), slots.collect()), program[*pattern].span);
             }
             DefinitionKind::Part { whole, variable } => {
                 let DefinitionKind::Pattern(pattern, _) = program[*whole].kind else { unreachable!("not a whole") };
@@ -103,12 +100,12 @@ impl Compiler<'_> {
             DefinitionKind::Parameter => Op::Fail("a module's parameter has a value only in an instance".into()),
             DefinitionKind::Function(_) => unreachable!("a function is not a value definition"),
         };
-        Node { op, span }
+        Node::new(op, span)
     }
 
     fn subtype_clause(&mut self, clause: &SubtypeClause) -> Node {
         let fields = clause.fields.iter().map(|&field| self.type_expression(field)).collect();
-        Node { op: Op::Product(Product::Clause(clause.constructor), fields), span: clause.span }
+        Node::new(Op::Product(Product::Clause(clause.constructor), fields), clause.span)
     }
 
     /// In a type, a tuple or a dot of sets stands for their product.
@@ -137,6 +134,6 @@ impl Compiler<'_> {
     }
 
     pub(super) fn constant(&self, value: Value, expr: ExprId) -> Node {
-        Node { op: Op::Constant(value), span: self.program[expr].span }
+        Node::new(Op::Constant(value), self.program[expr].span)
     }
 }

@@ -33,14 +33,14 @@ impl Compiler<'_> {
         self.runs_once = closed && !repeats(&self.program[expr].kind);
         let (op, checked) = self.descend(build);
         self.runs_once = parent_runs_once;
-        let mut node = Node { op, span };
+        let mut node = Node::new(op, span);
         if matches!(node.op, Op::Constant(_) | Op::Slot(_) | Op::Global(_)) {
             return node;
         }
         if closed && !parent_runs_once {
-            node = Node { op: Op::Once(node.into(), OnceCell::new()), span };
+            node = Node::new(Op::Once(node.into(), OnceCell::new()), span);
         }
-        if checked { Node { op: Op::Deep(Deep::new(node)), span } } else { node }
+        if checked { Node::new(Op::Deep(Deep::new(node)), span) } else { node }
     }
 
     /// `tail` compiles the parts that may give the value of the whole.

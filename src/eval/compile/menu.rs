@@ -101,7 +101,7 @@ impl Compiler<'_> {
         let branch = if origin == Origin::Menu(expr) {
             self.branch(expr)
         } else {
-            self.prefix(expr, Node { op: Op::Slot(argument), span: self.program[expr].span })
+            self.prefix(expr, Node::new(Op::Slot(argument), self.program[expr].span))
         };
         self.sole(branch)
     }
@@ -156,8 +156,8 @@ impl Compiler<'_> {
         let event = self.expression(prefix.event);
         let steps = self.steps(chosen, if offered.is_empty() { Extent::AllFields } else { Extent::OneField });
         let slot = self.new_slot();
-        let op = self.suspension(Origin::Chosen(expr), span, vec![Node { op: Op::Slot(slot), span }]);
-        Op::Process(Process::Choose { event, steps, slot, menu: Node { op, span } }.into())
+        let op = self.suspension(Origin::Chosen(expr), span, vec![Node::new(Op::Slot(slot), span)]);
+        Op::Process(Process::Choose { event, steps, slot, menu: Node::new(op, span) }.into())
     }
 
     /// `last` is how much the very last pattern takes.

@@ -211,7 +211,8 @@ impl Compiler<'_> {
         if matches!(node.op, Op::Constant(_) | Op::Slot(_) | Op::Global(_) | Op::Build(..)) {
             return node;
         }
-        Node { span: node.span, op: Op::Delay(Rc::new(Delayed { node, frame })) }
+        let span = node.span;
+        Node::new(Op::Delay(Rc::new(Delayed { node, frame })), span)
     }
 
     fn delayed(&mut self, expr: ExprId) -> Node {
@@ -221,7 +222,7 @@ impl Compiler<'_> {
 
     /// The slots that hold what `code` captures.
     fn captured(&self, code: CodeId, span: Span) -> Vec<Node> {
-        self.evaluator.codes[code].captures.iter().map(|name| Node { op: Op::Slot(self.slots[name]), span }).collect()
+        self.evaluator.codes[code].captures.iter().map(|name| Node::new(Op::Slot(self.slots[name]), span)).collect()
     }
 
     fn tock(&mut self, expr: ExprId) -> Tock {

@@ -4,6 +4,7 @@ use super::Compiler;
 use crate::eval::builtin;
 use crate::eval::code::{CodeId, Gathered, Invocation, Node, Op, Origin, Shape, Yield};
 use crate::eval::set::Operation;
+use crate::eval::store::Closure;
 use crate::eval::value::Value;
 use crate::names::{Builtin, Collection, DefinitionId, ExprId, ExprKind, Head, Name};
 use crate::source::Span;
@@ -36,7 +37,7 @@ impl Compiler<'_> {
 
     pub(super) fn definition(&mut self, id: DefinitionId, span: Span) -> Node {
         if let Some(&slot) = self.slots.get(&Name::Definition(id)) {
-            return Node { op: Op::Slot(slot), span };
+            return Node::new(Op::Slot(slot), span);
         }
         let code = self.evaluator.code(Origin::Definition(id));
         let known = &self.evaluator.codes[code];
@@ -46,7 +47,7 @@ impl Compiler<'_> {
             Yield::Value => Op::Shared(code, self.captured(code, span).into()),
             _ => self.suspension(Origin::Definition(id), span, Vec::new()),
         };
-        Node { op, span }
+        Node::new(op, span)
     }
 
     pub(super) fn function_value(&mut self, origin: Origin, span: Span) -> Op {
@@ -63,7 +64,7 @@ impl Compiler<'_> {
         let mut inputs = self.captured(code, span);
         inputs.extend(arguments);
         if inputs.is_empty() {
-            return Op::Constant(Value::Process(self.evaluator.suspend(code, &[])));
+            return Op::Constant(Value::Process(self.evaluator.suspend(Closure::empty(code))));
         }
         Op::Suspend(code, inputs.into())
     }

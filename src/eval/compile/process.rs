@@ -11,7 +11,7 @@ impl Compiler<'_> {
     pub(super) fn operand(&mut self, expr: ExprId) -> Node {
         if self.may_recur(expr) {
             let span = self.program[expr].span;
-            return Node { op: self.suspension(Origin::Expression(expr), span, Vec::new()), span };
+            return Node::new(self.suspension(Origin::Expression(expr), span, Vec::new()), span);
         }
         self.node(expr, |this| this.operation(expr, Self::operand))
     }

@@ -18,7 +18,7 @@ pub enum Members {
 impl Iterator for Members {
     type Item = Value;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value> {
         match self {
             Members::Bits(0) | Members::Integers { left: 0, .. } => None,

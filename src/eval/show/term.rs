@@ -31,12 +31,8 @@ impl Evaluator {
         let code = &self.codes[closure.code];
         let Origin::Definition(id) = code.origin else { return None };
         let DefinitionKind::Value(body) = self.program[id].kind else { return None };
-        let captured = self.input_values(closure);
+        let captured = self.inputs(closure).collect::<Vec<_>>();
         Some(self.print(Bounds::TERM, &mut |_| None, |printer| printer.source(body, &code.captures, &captured)))
-    }
-
-    fn input_values(&self, closure: &Closure) -> Vec<Value> {
-        self.inputs(closure).into_iter().map(|word| self.value(word)).collect()
     }
 }
 
@@ -90,7 +86,7 @@ impl Printer<'_, '_> {
     }
 
     fn closure(&mut self, closure: &Closure) {
-        let (code, inputs) = (&self.evaluator.codes[closure.code], self.evaluator.input_values(closure));
+        let (code, inputs) = (&self.evaluator.codes[closure.code], self.evaluator.inputs(closure).collect::<Vec<_>>());
         match (code.origin, inputs.split_last()) {
             (Origin::Expression(expr) | Origin::Menu(expr), _) => self.source(expr, &code.captures, &inputs),
             (Origin::Chosen(expr), Some((begun, captured))) => {
