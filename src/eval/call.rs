@@ -1,6 +1,6 @@
 //! Frames and calls. Code that yields a process is not run when it is called: the call itself is the term.
 
-use super::code::{Body, CodeId, Frame, Node, Origin, Slot, Yield};
+use super::code::{Body, ClauseTable, CodeId, Frame, Node, Origin, Slot, Yield};
 use super::error::{Fallible, Fault, RECURSION_LIMIT};
 use super::store::{Closure, Word};
 use super::term::{Elapsed, Term};
@@ -82,7 +82,8 @@ impl Evaluator {
 
     #[inline]
     fn select_clause<'a, T>(&mut self, code: CodeId, body: &'a Body<T>) -> Fallible<&'a T> {
-        'clauses: for clause in &body.clauses {
+        let start = body.table.as_ref().map_or(Ok(0), |table| self.first_candidate(table))?;
+        'clauses: for clause in &body.clauses[start..] {
             for (slot, pattern) in &clause.patterns {
                 if !self.matches(pattern, self.slot(*slot).clone())? {
                     continue 'clauses;
@@ -91,6 +92,11 @@ impl Evaluator {
             return Ok(&clause.result);
         }
         Err(self.no_clause(code))
+    }
+
+    fn first_candidate(&mut self, table: &ClauseTable) -> Fallible<usize> {
+        let key = Word::inline(&self.force_slot(table.slot)?);
+        Ok(key.map_or(0, |key| table.first.get(&key).copied().unwrap_or(table.length)))
     }
 
     #[cold]

@@ -14,6 +14,7 @@ use super::compare::Comparison;
 use super::deep;
 use super::field::Extent;
 use super::set::Operation;
+use super::store::Word;
 use super::term::Tock;
 use super::value::Value;
 use crate::event::Event;
@@ -99,6 +100,36 @@ impl IndexMut<CodeId> for Codes {
 pub struct Body<T> {
     pub frame_size: Slot,
     pub clauses: Box<[Clause<T>]>,
+    pub table: Option<ClauseTable>,
+}
+
+impl<T> Body<T> {
+    pub fn new(frame_size: Slot, clauses: Box<[Clause<T>]>) -> Body<T> {
+        Body { frame_size, table: ClauseTable::new(&clauses), clauses }
+    }
+}
+
+/// For a function written as a long table: where to start, given the argument that its leading clauses test first.
+pub struct ClauseTable {
+    pub slot: Slot,
+    pub first: HashMap<Word, usize>,
+    /// The number of leading clauses.
+    pub length: usize,
+}
+
+impl ClauseTable {
+    const LEAST_LENGTH: usize = 8;
+
+    fn new<T>(clauses: &[Clause<T>]) -> Option<ClauseTable> {
+        let slot = clauses.get(Self::LEAST_LENGTH)?.patterns.first()?.0;
+        let key = |clause: &Clause<T>| match clause.patterns.first()? {
+            (tested, Pattern::Literal(value)) if *tested == slot && !value.is_set() => Word::inline(value),
+            _ => None,
+        };
+        let keys: Vec<Word> = clauses.iter().map_while(key).collect();
+        let (length, first) = (keys.len(), keys.into_iter().enumerate().rev().map(|(at, key)| (key, at)).collect());
+        (length >= Self::LEAST_LENGTH).then_some(ClauseTable { slot, first, length })
+    }
 }
 
 pub struct Clause<T> {

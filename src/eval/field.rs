@@ -121,6 +121,10 @@ impl Evaluator {
         Ok((base, sets))
     }
 
+    pub(super) fn is_counted(&self, prefix: DotId) -> bool {
+        self.dots[prefix].complete || self.declarations.counts.contains_key(&prefix)
+    }
+
     /// The number of complete values that begin with `prefix`.
     pub(super) fn count_productions(&mut self, prefix: DotId) -> Fallible<Size> {
         if self.dots[prefix].complete {

@@ -90,7 +90,9 @@ impl Evaluator {
         }
         if Rc::get_mut(&mut row).is_none() || row.endless.get() {
             self.reserve(row.items.len() - offset as usize, "a sequence")?;
-            (row, offset) = (Row::followed_by(row.items[offset as usize..].into(), row.rest.clone()), 0);
+            let mut items = Vec::with_capacity(row.items.len() - offset as usize + 1);
+            items.extend_from_slice(&row.items[offset as usize..]);
+            (row, offset) = (Row::followed_by(items.into(), row.rest.clone()), 0);
         }
         let own = Rc::get_mut(&mut row).expect("a shared row was copied");
         let mut next = Some(right);

@@ -67,10 +67,10 @@ impl Evaluator {
         let value = self.force(value)?;
         Ok(match &value {
             _ if value.form() <= Form::Settled => value,
-            Value::Tuple(row) => Value::tuple(self.settle_all(&row.items)?),
-            Value::Map(row) => Value::Map(Row::new(self.settle_all(&row.items)?)),
+            Value::Tuple(row) => Value::tuple(self.settle_all(row.items.to_vec())?),
+            Value::Map(row) => Value::Map(Row::new(self.settle_all(row.items.to_vec())?)),
             Value::Function(row, code, groups) => {
-                Value::Function(Row::new(self.settle_all(&row.items)?), *code, *groups)
+                Value::Function(Row::new(self.settle_all(row.items.to_vec())?), *code, *groups)
             }
             Value::Set(_) => self.listed_if_small(value)?,
             _ => self.settle_sequence(value)?,
@@ -81,8 +81,12 @@ impl Evaluator {
         if self.size(&set)?.is_at_most(SMALL) { self.explicit(&set) } else { Ok(set) }
     }
 
-    fn settle_all(&mut self, items: &[Value]) -> Fallible<Items> {
-        items.iter().map(|item| self.settle(item.clone())).collect()
+    fn settle_all(&mut self, mut items: Vec<Value>) -> Fallible<Vec<Value>> {
+        for item in items.iter_mut().filter(|item| item.form() == Form::Lazy) {
+            *item = self.settle(item.clone())?;
+        }
+        items.shrink_to_fit();
+        Ok(items)
     }
 
     fn settle_sequence(&mut self, sequence: Value) -> Fallible<Value> {
@@ -90,7 +94,7 @@ impl Evaluator {
         while let Value::Sequence(row, offset) = &next {
             self.spend(row.items.len(), "a sequence")?;
             elements.extend_from_slice(&row.items[*offset as usize..]);
-            let Some(rest) = &row.rest else { return Ok(Value::sequence(self.settle_all(&elements)?)) };
+            let Some(rest) = &row.rest else { return Ok(Value::sequence(self.settle_all(elements)?)) };
             if row.endless.get() || elements.len() > ENDLESS_LENGTH || self.open_draws - draws > ENDLESS_DRAWS {
                 mark_endless(sequence.clone());
                 break;

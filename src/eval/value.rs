@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::code::CodeId;
 use super::dot::DotId;
-use super::set::Set;
+use super::set::{Kind, Set};
 use super::thunk::Thunk;
 use super::{ErrorId, TermId, deep};
 use crate::names::ExprId;
@@ -209,6 +209,15 @@ impl Value {
         }
     }
 
+    fn equal_parts(&self, other: &Value) -> bool {
+        let (a, b): (&[Value], &[Value]) = match (self, other, self.set_kind(), other.set_kind()) {
+            (_, _, Some(Kind::Listed(a)), Some(Kind::Listed(b))) => (a, b),
+            (Value::Tuple(a), Value::Tuple(b), ..) | (Value::Map(a), Value::Map(b), ..) => (&a.items, &b.items),
+            _ => return self.compare_parts(other).is_eq(),
+        };
+        std::ptr::eq(a, b) || deep(|| a == b)
+    }
+
     fn compare_parts(&self, other: &Value) -> Ordering {
         let rows = |a: &Row, i, b: &Row, j| match (a.key(i), b.key(j)) {
             ((Some(a), _), (Some(b), _)) => (a, i).cmp(&(b, j)),
@@ -254,15 +263,30 @@ impl PartialOrd for Value {
 impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Value) -> bool {
-        self.cmp(other).is_eq()
+        match (self, other) {
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Dot(a), Value::Dot(b)) => a == b,
+            _ => self.equal_parts(other),
+        }
     }
 }
 
 impl Eq for Value {}
 
 impl Hash for Value {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let digest = match self {
+        state.write_u64(match *self {
+            Value::Int(n) => n as u64,
+            Value::Dot(id) => id.0.into(),
+            _ => self.digest(),
+        });
+    }
+}
+
+impl Value {
+    fn digest(&self) -> u64 {
+        match self {
             Value::Int(n) | Value::AtLeast(_, n) => *n as u64,
             Value::Bool(b) => u64::from(*b),
             Value::Char(c) => u64::from(*c),
@@ -275,7 +299,6 @@ impl Hash for Value {
             Value::Sequence(row, 0) => row.digest(),
             Value::Sequence(row, offset) => CachedHash::default().of(&row.key(*offset).1),
             Value::Thunk(thunk) => Rc::as_ptr(thunk) as u64,
-        };
-        state.write_u64(digest);
+        }
     }
 }

@@ -22,7 +22,7 @@ impl Compiler<'_> {
             Origin::Lambda(expr) => {
                 let ExprKind::Lambda(patterns, body) = &program[expr].kind else { unreachable!("not a lambda") };
                 let clause = self.clause(patterns, *body, Self::expression);
-                return Body { frame_size: self.frame_size, clauses: Box::new([clause]) };
+                return Body::new(self.frame_size, Box::new([clause]));
             }
             Origin::Expression(expr) => self.expression(expr),
             Origin::Type(expr) => self.type_expression(expr),
@@ -43,7 +43,7 @@ impl Compiler<'_> {
 
     /// A body with no patterns.
     pub(super) fn sole<T>(&self, result: T) -> Body<T> {
-        Body { frame_size: self.frame_size, clauses: Box::new([Clause { patterns: Box::new([]), result }]) }
+        Body::new(self.frame_size, Box::new([Clause { patterns: Box::new([]), result }]))
     }
 
     pub(super) fn function<T>(&mut self, id: DefinitionId, result: fn(&mut Self, ExprId) -> T) -> Body<T> {
@@ -54,7 +54,7 @@ impl Compiler<'_> {
             DefinitionKind::Value(body) => Box::from([self.clause(&[], *body, result)]),
             _ => unreachable!("only functions and values have clauses"),
         };
-        Body { frame_size: self.frame_size, clauses }
+        Body::new(self.frame_size, clauses)
     }
 
     /// The arguments are the last slots in use. One that is just a variable stays where it is.

@@ -1,6 +1,6 @@
 //! Membership, union, intersection and difference, in each pair of representations.
 
-use super::{Kind, ascending, from_ranges, marks, of, ranges};
+use super::{Kind, SMALL, ascending, from_ranges, marks, of, ranges};
 use crate::eval::error::Fallible;
 use crate::eval::value::Value;
 use crate::eval::{Evaluator, deep};
@@ -135,6 +135,12 @@ impl Evaluator {
     }
 
     fn combine_symbolic(&mut self, operation: Operation, left: &Value, right: &Value) -> Fallible<Value> {
+        if left.is_explicit_set() && self.is_known_small(right)?
+            || right.is_explicit_set() && self.is_known_small(left)?
+        {
+            let (left, right) = (self.explicit(left)?, self.explicit(right)?);
+            return self.combine(operation, &left, &right);
+        }
         if let Some((a, b)) = marks::of(&self.dots, left).zip(marks::of(&self.dots, right)) {
             self.spend(a.len() + b.len(), "a set")?;
             return Ok(marks::combine(&self.dots, operation, &a, &b));
@@ -146,6 +152,13 @@ impl Evaluator {
             (Operation::Union, true, true) => Ok(of(self.unordered(left)?.chain(self.unordered(right)?).collect())),
             _ => Ok(Kind::Combined(operation, left.clone(), right.clone()).into()),
         }
+    }
+
+    /// Whether a marked set is small, as far as is known already. Finding out could need the very set being made.
+    fn is_known_small(&mut self, set: &Value) -> Fallible<bool> {
+        let Some(Kind::Marked(marks)) = set.set_kind() else { return Ok(false) };
+        let counted = marks.len() as u64 <= SMALL && marks.iter().all(|mark| self.is_counted(mark.0));
+        Ok(counted && self.size(set)?.is_at_most(SMALL))
     }
 
     fn is_cheap_to_list(&mut self, set: &Value) -> Fallible<bool> {

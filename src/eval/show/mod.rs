@@ -19,7 +19,7 @@ struct Bounds {
 
 impl Bounds {
     /// For a value inside a message.
-    const BRIEF: Bounds = Bounds { length: 100, depth: 3 };
+    const BRIEF: Bounds = Bounds { length: 100, depth: 4 };
     const TERM: Bounds = Bounds { length: 2000, depth: 12 };
     const FULL: Bounds = Bounds { length: 1 << 26, depth: 12 };
 }
@@ -31,23 +31,35 @@ struct Printer<'a, 'n> {
     name: Namer<'n>,
     bounds: Bounds,
     text: String,
+    /// The length of what is set aside while `text` holds a value to be put in an expression.
+    set_aside: usize,
     depth: usize,
 }
 
 impl Printer<'_, '_> {
     fn is_full(&self) -> bool {
-        self.text.len() > self.bounds.length
+        self.set_aside + self.text.len() > self.bounds.length
     }
 
     fn write(&mut self, text: &str) {
         if self.is_full() {
             return;
         }
-        // `{-` opens a comment, `<-` is an arrow, and `>=` a comparison.
+        // `{-` opens a comment, and `<-` is an arrow.
         if text.starts_with('-') && self.text.ends_with(['{', '<']) {
             self.text.push(' ');
         }
         self.text.push_str(text);
+    }
+
+    /// Prints one level further down, if the bounds allow.
+    fn inside(&mut self, print: impl FnOnce(&mut Self)) {
+        if self.depth >= self.bounds.depth || self.is_full() {
+            return self.write("...");
+        }
+        self.depth += 1;
+        print(self);
+        self.depth -= 1;
     }
 
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, separator: &str, mut print: impl FnMut(&mut Self, T)) {
@@ -92,7 +104,7 @@ impl Printer<'_, '_> {
 
 impl Evaluator {
     fn print(&self, bounds: Bounds, name: Namer, print: impl FnOnce(&mut Printer)) -> String {
-        let mut printer = Printer { evaluator: self, name, bounds, text: String::new(), depth: 0 };
+        let mut printer = Printer { evaluator: self, name, bounds, text: String::new(), set_aside: 0, depth: 0 };
         print(&mut printer);
         if printer.is_full() {
             let end = (0..=bounds.length).rfind(|&end| printer.text.is_char_boundary(end));
@@ -126,7 +138,7 @@ impl Evaluator {
     pub(super) fn definition_text(&mut self, mut term: TermId) -> super::Result<String> {
         if let Term::Call(_) = self.term(term) {
             term = self.unfold(term)?;
-        } else if let Some(text) = self.menu_source(term) {
+        } else if let Some(text) = self.menu_definition(term)? {
             return Ok(text);
         }
         match self.term(term) {

@@ -5,7 +5,7 @@ use crate::eval::code::Origin;
 use crate::eval::store::Closure;
 use crate::eval::term::{Compression, Elapsed, Operator, Priority, Term};
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, EventSet, Relation, TermId};
+use crate::eval::{Evaluator, EventSet, Offer, Relation, Result, TermId};
 use crate::event::Event;
 use crate::names::{DefinitionKind, ExprId, Name};
 
@@ -25,28 +25,36 @@ enum Piece<'a> {
 use Piece::{Argument, Delay, Number, Operand, Pairs, Set, Text};
 
 impl Evaluator {
-    /// The body of a named menu that has no parameters.
-    pub(super) fn menu_source(&self, term: TermId) -> Option<String> {
-        let Term::Menu(closure, _) = self.term(term) else { return None };
+    /// What a named menu stands for: its body, or if it has parameters, its offers.
+    pub(super) fn menu_definition(&mut self, term: TermId) -> Result<Option<String>> {
+        let Term::Menu(closure, _) = self.term(term) else { return Ok(None) };
         let code = &self.codes[closure.code];
-        let Origin::Definition(id) = code.origin else { return None };
-        let DefinitionKind::Value(body) = self.program[id].kind else { return None };
-        let captured = self.inputs(closure).collect::<Vec<_>>();
-        Some(self.print(Bounds::TERM, &mut |_| None, |printer| printer.source(body, &code.captures, &captured)))
+        let Origin::Definition(id) = code.origin else { return Ok(None) };
+        if let DefinitionKind::Value(body) = self.program[id].kind {
+            let captured: Vec<Value> = self.inputs(closure).collect();
+            return Ok(Some(
+                self.print(Bounds::TERM, &mut |_| None, |printer| printer.source(body, &code.captures, &captured)),
+            ));
+        }
+        let mut offers = Vec::new();
+        self.offers(term, &mut offers)?;
+        Ok(Some(self.print(Bounds::TERM, &mut |_| None, |printer| printer.offers(&offers))))
     }
 }
 
 impl Printer<'_, '_> {
     pub(super) fn term(&mut self, id: TermId) {
-        if let Some(name) = (self.name)(id) {
-            return self.write(&name);
+        match (self.name)(id) {
+            Some(name) => self.write(&name),
+            None => self.inside(|this| this.unnamed(id)),
         }
-        if self.depth >= self.bounds.depth || self.is_full() {
-            return self.write("...");
-        }
-        self.depth += 1;
-        self.unnamed(id);
-        self.depth -= 1;
+    }
+
+    fn offers(&mut self, offers: &[Offer]) {
+        self.write(if offers.is_empty() { "STOP" } else { "" });
+        self.list(offers, " [] ", |this, offer| {
+            this.pieces(&[Piece::Event(offer.event), Text(" -> "), Operand(offer.next)])
+        });
     }
 
     fn unnamed(&mut self, id: TermId) {
@@ -103,12 +111,15 @@ impl Printer<'_, '_> {
 
     /// An expression, with values in place of the names that it captures.
     pub(super) fn source(&mut self, expr: ExprId, names: &[Name], values: &[Value]) {
+        let (before, outer_aside) = (std::mem::take(&mut self.text), self.set_aside);
+        self.set_aside += before.len();
         let text = self.evaluator.program.show_with(expr, &mut |name| {
             let value = &values[names.binary_search(&name).ok()?];
-            let outer = std::mem::take(&mut self.text);
-            self.value(value);
-            Some(std::mem::replace(&mut self.text, outer))
+            self.inside(|this| this.value(value));
+            self.set_aside += self.text.len();
+            Some(std::mem::take(&mut self.text))
         });
+        (self.text, self.set_aside) = (before, outer_aside);
         self.write(&text);
     }
 

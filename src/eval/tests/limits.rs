@@ -38,6 +38,16 @@ fn deep_and_wide_expressions_compile_and_run() {
 }
 
 #[test]
+fn printing_is_bounded() {
+    let script = "twice(f) = \\ x @ f(f(f(f(x))))\nnest(0) = \\ x @ x + 1\nnest(n) = twice(nest(n - 1))
+        channel a\nHold(f) = f(0) > 0 & a -> STOP";
+    let mut session = Session::new(script);
+    let term = session.process("Hold(nest(50000))");
+    assert!(session.text(term).len() <= 2003);
+    assert_eq!(session.show("Hold(nest(1))").expect("a menu"), "a -> STOP");
+}
+
+#[test]
 fn endless_work_is_a_located_error() {
     assert_errors(
         "up(n) = up(n + 1)\nknot = knot + 1\nones = <1> ^ ones",

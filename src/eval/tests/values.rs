@@ -114,6 +114,14 @@ fn patterns_take_values_apart() {
 }
 
 #[test]
+fn a_long_table_of_clauses_keeps_its_order() {
+    let rows: String = (0..20).map(|n| format!("f({}, {}) = {n}\n", n % 10, n >= 10)).collect();
+    let script = format!("{rows}f(n, true) = 100\nf(50, _) = 200");
+    let cases = "<f(3, false), f(3, true), f(50, true), f(50, false), f(5000000000, true)>";
+    assert_values(&script, &[(cases, "<3, 13, 100, 200, 100>")]);
+}
+
+#[test]
 fn grouping_does_not_matter_to_dots() {
     assert_values(
         DATA,
