@@ -106,6 +106,19 @@ fn recursion_through_an_operand_is_put_off() {
 }
 
 #[test]
+fn a_pattern_may_define_processes() {
+    let mut session = session("Ring(n) = let (P, Q) = (c!n -> Q, b -> P) within P");
+    let (first, mut seen) = (session.process("Ring(1)"), Vec::new());
+    let mut state = first;
+    for _ in 0..2 {
+        let offer = session.offers(state).expect("a menu")[0];
+        seen.push(session.evaluator.event_name(offer.event));
+        state = session.evaluator.unfold(offer.next).expect("a call");
+    }
+    assert_eq!((seen.join(" ").as_str(), state), ("c.1 b", first));
+}
+
+#[test]
 fn an_error_waits_for_whatever_reaches_it() {
     let mut session = session("P(n, m) = a -> STOP [] n > 0 & c!m -> STOP\nFeed(s) = any!head(s) -> Feed(tail(s))");
     assert_eq!(session.menu("P(0, 1 / 0)"), ["a: STOP"]);

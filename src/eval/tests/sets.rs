@@ -109,6 +109,13 @@ fn large_and_infinite_sets_are_not_listed() {
 }
 
 #[test]
+fn a_field_may_be_part_of_its_own_datatype() {
+    let script = "datatype Job = Idle | Busy.{0, 1} | Held.Active\nActive = diff(Job, union({Idle}, {| Held |}))";
+    assert_values(script, &[("Active", "{Busy.0, Busy.1}"), ("card(Job)", "5")]);
+    assert_values(script, &[("Job", "{Idle, Busy.0, Busy.1, Held.Busy.0, Held.Busy.1}")]);
+}
+
+#[test]
 fn equal_event_sets_have_one_id() {
     let mut session = Session::new(CHANNELS);
     let small = session.event_set("diff(Events, {| huge |})");
