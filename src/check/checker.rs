@@ -181,11 +181,12 @@ fn notes(question: &Question, finding: &Finding) -> Vec<String> {
 }
 
 /// An error as a diagnostic, placed at `span` if it has no place of its own.
-fn located(error: &Error, span: crate::source::Span) -> Diagnostic {
+pub(crate) fn located(error: &Error, span: crate::source::Span) -> Diagnostic {
     let diagnostic = match error {
         Error::Script(diagnostic) => Diagnostic::clone(diagnostic),
         Error::Limit(limit, growing) => Diagnostic::error(format!("{limit} (growing: {growing})")),
-        Error::Imprecise { .. } | Error::Fuel => unreachable!("whoever sets a horizon or an allowance handles its end"),
+        Error::Imprecise { .. } => Diagnostic::error("the time of a timed prefix was not counted far enough to go on"),
+        Error::Fuel => unreachable!("whoever sets an allowance handles its end"),
     };
     if diagnostic.span().is_some() { diagnostic } else { diagnostic.at(span) }
 }

@@ -4,19 +4,15 @@
 //! followed along it as a plain set of terms, with no machine and no normal form. A disagreement
 //! is a bug of ours, so it panics: no verdict is better than a wrong one.
 
-use indexmap::IndexSet;
-
 use super::discrete::visible;
 use super::question::{Comparison, Goal, Question};
 use super::{Fault, Witness};
 use crate::eval::{Error, Result, TermId};
 use crate::event::Event;
-use crate::process::{Action, Moves, Reading, Run, Semantics};
+use crate::process::{Action, Moves, Reading, Run, Semantics, Terms};
 
 /// A specification whose sets of terms cost more than this to follow is left to the normaliser.
 const FUEL: u64 = 1 << 20;
-
-type Terms = IndexSet<TermId>;
 
 pub fn confirm(semantics: &mut Semantics, question: &Question, mut run: Run, mut fault: Fault) -> Result<Witness> {
     let mut judge = Judge { semantics, moves: Moves::default() };
@@ -149,7 +145,7 @@ impl Judge<'_> {
     /// The terms that the specification can be after all that `comparison` observes of `run`.
     fn follow(&mut self, (start, reading): (TermId, Reading), comparison: Comparison, run: &Run) -> Result<Terms> {
         let is_silent = |event| event == Event::TAU || event == Event::TIME && comparison.is_timewise();
-        let mut terms = self.close(Terms::from([start]), reading, is_silent)?;
+        let mut terms = self.semantics.close(Terms::from([start]), reading, &mut self.moves, is_silent)?;
         for (index, step) in run.steps.iter().enumerate().filter(|(_, step)| !is_silent(step.action.event())) {
             let event = step.action.event();
             let offers = if comparison.records_refusal_before(event) {
@@ -164,27 +160,12 @@ impl Judge<'_> {
                         needs.iter().all(|event| offers.iter().any(|offers| offers.contains(event)))
                     };
                     if offers.is_none() || self.acceptance(term, reading)?.is_some_and(refuses) {
-                        next.extend(self.after(term, reading, |other| other == event)?);
+                        next.extend(self.semantics.after(term, reading, &mut self.moves, |other| other == event)?);
                     }
                 }
-                terms = self.close(next, reading, is_silent)?;
+                terms = self.semantics.close(next, reading, &mut self.moves, is_silent)?;
             }
         }
         Ok(terms)
-    }
-
-    fn close(&mut self, mut terms: Terms, reading: Reading, is_silent: impl Fn(Event) -> bool + Copy) -> Result<Terms> {
-        let mut next = 0;
-        while let Some(&term) = terms.get_index(next) {
-            terms.extend(self.after(term, reading, is_silent)?);
-            next += 1;
-        }
-        Ok(terms)
-    }
-
-    fn after(&mut self, term: TermId, reading: Reading, wanted: impl Fn(Event) -> bool) -> Result<Vec<TermId>> {
-        let mut transitions = Vec::new();
-        self.semantics.transitions(term, reading, &mut self.moves, &mut transitions)?;
-        Ok(transitions.into_iter().filter(|&(event, _)| wanted(event)).map(|(_, target)| target).collect())
     }
 }

@@ -20,6 +20,7 @@ mod store;
 mod witness;
 
 pub use checker::Checker;
+pub(crate) use checker::located;
 pub use options::{Options, Phase, Progress};
 pub use outcome::{Engine, Outcome, Statistics, Verdict};
 pub use witness::{Fault, Witness};

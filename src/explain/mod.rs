@@ -3,14 +3,19 @@
 //! The run is followed on a [`network`] of named components, which gives a [`trail`] of who did what. Compressed
 //! components are opened by [`splice`], and [`obstacle`] finds who stands in whose way at the end. Only then does
 //! anything become text, in a [`Counterexample`] that every report can read without an evaluator.
+//!
+//! The [`stepper`] gives the same view of a process one transition at a time.
 
 mod account;
 mod counterexample;
 pub(crate) mod naming;
 mod network;
 mod obstacle;
+pub(crate) mod outlook;
 mod retrace;
+pub(crate) mod specification;
 mod splice;
+pub(crate) mod stepper;
 pub(crate) mod summary;
 mod trail;
 

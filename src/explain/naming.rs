@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::Text;
 use super::network::{Lane, Network};
-use crate::eval::{Term, TermId};
+use crate::eval::{Operator, Term, TermId};
 use crate::event::Event;
 use crate::process::Semantics;
 
@@ -99,4 +99,14 @@ pub fn clipped(text: &str, length: usize) -> String {
         return line;
     }
     line.chars().take(length - 1).collect::<String>().trim_end().to_owned() + "…"
+}
+
+/// `term` without the operators that a check puts around a whole process, which have no syntax.
+pub fn unwrapped(semantics: &Semantics, mut term: TermId) -> TermId {
+    while let Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(_), operands) =
+        semantics.evaluator.term(term)
+    {
+        term = operands[0];
+    }
+    term
 }

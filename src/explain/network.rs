@@ -61,6 +61,8 @@ pub struct Leaf {
 pub struct Share {
     pub node: NodeId,
     pub lane: Lane,
+    /// The leaf's own move.
+    pub index: u32,
     pub event: Event,
     pub prefix: Option<ExprId>,
 }
@@ -177,8 +179,8 @@ impl Network {
         while let Some((node, index)) = pending.pop() {
             match &self[node].shape {
                 Shape::Leaf(leaf) => {
-                    let step = moves.get(index);
-                    shares.push(Share { node, lane: leaf.lane, event: step.event, prefix: prefix(moves, index) });
+                    let event = moves.get(index).event;
+                    shares.push(Share { node, lane: leaf.lane, index, event, prefix: prefix(moves, index) });
                 }
                 Shape::Operator(_, children) => {
                     let parts = moves.parts(index).iter().rev();

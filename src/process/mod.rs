@@ -15,6 +15,7 @@ pub mod operator;
 pub mod priority;
 mod run;
 mod settle;
+mod subset;
 mod table;
 
 use std::rc::Rc;
@@ -26,6 +27,7 @@ pub use graph::{Compressor, Graph, GraphBody, LazyGraph};
 pub use moves::{Derivation, Move, Moves};
 pub use run::{Action, Run, RunStep};
 pub use settle::with_stack;
+pub use subset::Terms;
 pub use table::{Table, Workspace};
 
 use crate::eval::{Evaluator, Offer, TermId, Tock};

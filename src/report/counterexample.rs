@@ -12,8 +12,8 @@ use crate::explain::summary::{listed, set, units};
 use crate::explain::{Action, Component, Counterexample, Fault, Internal, Step};
 use crate::source::{Sources, Span};
 
-const ALERT: Style = AnsiColor::Red.on_default().bold();
-const PLAIN: Style = Style::new();
+pub(crate) const ALERT: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const PLAIN: Style = Style::new();
 
 /// A stretch with no visible event keeps this many rows at each end.
 const QUIET_ROWS: usize = 8;
@@ -168,7 +168,7 @@ fn fold_cells(steps: &[Step]) -> [Cell; 4] {
 }
 
 /// The line on which `span` starts, with its place, and a mark under the span.
-pub(crate) fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
+fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
     let file = sources.file(span);
     let range = file.range(span);
     let line = file.line_range(file.line_index(range.start));

@@ -1,0 +1,127 @@
+//! What can happen next in a stepper: the transitions, and how long time can pass.
+
+use std::ops::RangeInclusive;
+
+use hashbrown::HashSet;
+
+use super::network::{Choice, NodeId, written_target};
+use super::obstacle::Inquiry;
+use super::stepper::Stepper;
+use super::trail::origin;
+use super::{Action, Text, account, within_fuel};
+use crate::eval::{Error, Result};
+use crate::event::Event;
+use crate::process::{self, Moves, Semantics};
+
+/// An event transition of the present state.
+pub struct Transition {
+    /// Among the state's [`Moves`].
+    pub index: u32,
+    pub event: Event,
+    pub action: Action,
+    /// The delays of a `WAIT_BETWEEN`, one of which must be picked to take this transition.
+    pub delays: Option<RangeInclusive<i64>>,
+    pub components: Vec<String>,
+}
+
+/// How long time can pass.
+pub enum Passage {
+    /// Not at all, for one of these τs or a ✓ is due first.
+    Preempted(Vec<Transition>),
+    /// Not at all, for these components refuse it or offer an urgent event.
+    Stopped(Vec<String>),
+    /// Nothing changes for so many units. Then these become possible, and time may or may not go on.
+    Until { units: i64, due: Vec<Transition>, goes_on: bool },
+    /// Time can pass, and no change is in sight.
+    Open,
+}
+
+impl Transition {
+    /// The name by which it can be chosen.
+    pub fn name(&self) -> &str {
+        match &self.action {
+            Action::Hidden(event) => event,
+            action => action.visible().unwrap_or("τ"),
+        }
+    }
+}
+
+impl Stepper {
+    /// The transitions among the present state's `moves`: visible events in the order declared, then τs.
+    pub fn transitions(&mut self, semantics: &Semantics, moves: &Moves) -> Vec<Transition> {
+        self.transitions_of(semantics, self.here().node, moves)
+    }
+
+    /// The state in which a transition leaves each component that takes part. No state is computed that is not written.
+    pub fn preview(&mut self, semantics: &mut Semantics, moves: &Moves, transition: &Transition) -> Result<Vec<Text>> {
+        let amount = transition.delays.as_ref().map_or(1, |delays| *delays.start());
+        let mut states = Vec::new();
+        for share in self.network.shares(self.here().node, moves, transition.index) {
+            let target = match written_target(semantics, moves, share.index) {
+                Some(written) => written,
+                None => semantics.target(moves, share.index, amount, self.network[share.node].reading)?,
+            };
+            states.push(self.namer.state(semantics, target));
+        }
+        Ok(states)
+    }
+
+    /// `moves` are those of the present state.
+    pub fn passage(&mut self, semantics: &mut Semantics, moves: &Moves) -> Result<Passage> {
+        let node = self.here().node;
+        if moves.iter().any(|(_, step)| step.event == Event::TIME) {
+            return match within_fuel(semantics, |semantics| self.next_change(semantics, moves)) {
+                // A fault that lies ahead is reported on reaching it.
+                Err(Error::Fuel | Error::Script(_)) => Ok(Passage::Open),
+                passage => passage,
+            };
+        }
+        let mut due = self.transitions(semantics, moves);
+        due.retain(|transition| !transition.event.is_declared());
+        if !due.is_empty() {
+            return Ok(Passage::Preempted(due));
+        }
+        let stoppers = Inquiry::new(semantics, &self.network).time_stoppers(node)?;
+        Ok(Passage::Stopped(stoppers.into_iter().map(|lane| self.name(lane).to_owned()).collect()))
+    }
+
+    fn next_change(&mut self, semantics: &mut Semantics, now: &Moves) -> Result<Passage> {
+        let labels = |moves: &Moves| moves.iter().map(|(_, step)| step.event).collect::<HashSet<Event>>();
+        let (before, mut seen, mut moves) = (labels(now), HashSet::new(), Moves::default());
+        let (mut node, mut units) = (self.here().node, 0);
+        while seen.insert(self.network[node].term)
+            && let Some((next, passed)) = self.stride(semantics, node, i64::MAX - units, &mut moves)?
+            && passed < i64::MAX - units
+        {
+            (node, units) = (next, units + passed);
+            self.list(semantics, node, &mut moves)?;
+            let after = labels(&moves);
+            if after != before {
+                self.enrol(semantics);
+                let mut due = self.transitions_of(semantics, node, &moves);
+                due.retain(|transition| !before.contains(&transition.event));
+                return Ok(Passage::Until { units, due, goes_on: after.contains(&Event::TIME) });
+            }
+        }
+        Ok(Passage::Open)
+    }
+
+    fn transitions_of(&mut self, semantics: &Semantics, node: NodeId, moves: &Moves) -> Vec<Transition> {
+        let mut listed: Vec<_> = moves.iter().filter(|(_, step)| step.event != Event::TIME).collect();
+        listed.sort_by(|(_, left), (_, right)| {
+            let rank = |step: &process::Move| (step.event == Event::TAU, !step.cause.is_declared());
+            rank(left).cmp(&rank(right)).then_with(|| semantics.evaluator.compare_events(left.cause, right.cause))
+        });
+        let transition = |(index, step): (u32, &process::Move)| {
+            let delays = moves.choices(index);
+            let origin =
+                origin(semantics, Choice { moves, index, amount: delays.as_ref().map_or(1, |all| *all.start()) });
+            let action = process::Action::Event { event: step.event, cause: step.cause };
+            let action = account::action(semantics, &mut self.namer, action, origin);
+            let shares = self.network.shares(node, moves, index);
+            let components = shares.iter().map(|share| self.name(share.lane).to_owned()).collect();
+            Transition { index, event: step.event, action, delays, components }
+        };
+        listed.into_iter().map(transition).collect()
+    }
+}

@@ -1,0 +1,239 @@
+//! A path through a process that is extended one transition at a time, and can be walked back.
+//!
+//! Nothing is explored ahead of the step in hand, so the process may be infinite.
+
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+
+use super::naming::{Namer, lane_names, unfolded_text, unwrapped};
+use super::network::{Choice, Lane, Network, NodeId};
+use super::trail::origin;
+use super::{Action, Internal, account};
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Error, Result, TermId};
+use crate::event::Event;
+use crate::process::{self, Moves, Reading, Run, Semantics};
+
+/// A state on the path, and the step that led to it.
+#[derive(Clone)]
+pub struct Frame {
+    pub(super) node: NodeId,
+    pub time: i64,
+    /// `None` at the start.
+    pub arrival: Option<Arrival>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Arrival {
+    pub action: process::Action,
+    origin: Internal,
+    lanes: Vec<Lane>,
+}
+
+pub struct Stepper {
+    pub(super) network: Network,
+    pub(super) namer: Namer,
+    pub(super) reading: Reading,
+    /// Those past `position` have been stepped back over, and can be taken again.
+    frames: Vec<Frame>,
+    position: usize,
+    lanes: IndexSet<Lane>,
+    names: Vec<String>,
+}
+
+impl Stepper {
+    /// `start` is `subject` settled, under whatever a check puts around it.
+    pub fn new(semantics: &mut Semantics, start: TermId, subject: TermId, reading: Reading) -> Result<Stepper> {
+        let mut network = Network::default();
+        let node = network.root(semantics, start, subject, reading)?;
+        let frames = vec![Frame { node, time: 0, arrival: None }];
+        let (namer, lanes, names) = Default::default();
+        let mut stepper = Stepper { network, namer, reading, frames, position: 0, lanes, names };
+        stepper.enrol(semantics);
+        Ok(stepper)
+    }
+
+    /// At the start of `run`, with all its steps ahead and each stretch of time as one.
+    pub fn along(semantics: &mut Semantics, run: &Run, subject: TermId) -> Result<Stepper> {
+        let mut stepper = Stepper::new(semantics, run.start, subject, run.reading)?;
+        let mut moves = Moves::default();
+        for step in &run.steps {
+            stepper.list(semantics, stepper.here().node, &mut moves)?;
+            let (index, amount) = step.choice;
+            if !moves.iter().any(|(listed, offered)| listed == index && offered.event == step.action.event()) {
+                return Err(Error::Script(Diagnostic::error("this run cannot be stepped with exact times").into()));
+            }
+            stepper.take(semantics, &moves, index, amount)?;
+            stepper.merge_delays();
+        }
+        stepper.position = 0;
+        Ok(stepper)
+    }
+
+    /// The number of steps from the start to here.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// Every state from the start, including those stepped back over.
+    pub fn frames(&self) -> &[Frame] {
+        &self.frames
+    }
+
+    pub fn here(&self) -> &Frame {
+        &self.frames[self.position]
+    }
+
+    /// Goes as near to `position` as the path allows.
+    pub fn go_to(&mut self, position: usize) {
+        self.position = position.min(self.frames.len() - 1);
+    }
+
+    /// Returns to a path that [`Stepper::frames`] once gave.
+    pub fn restore(&mut self, frames: &[Frame], position: usize) {
+        (self.frames, self.position) = (frames.to_vec(), position);
+    }
+
+    /// How many steps the path has in common with `frames`.
+    pub fn steps_shared_with(&self, frames: &[Frame]) -> usize {
+        self.frames.iter().zip(frames).take_while(|(own, other)| self.are_alike(own, other)).count() - 1
+    }
+
+    pub fn has_terminated(&self) -> bool {
+        self.network[self.here().node].term == TermId::TERMINATED
+    }
+
+    /// The moves of the present state.
+    pub fn moves(&self, semantics: &mut Semantics) -> Result<Moves> {
+        let mut moves = Moves::default();
+        self.list(semantics, self.here().node, &mut moves)?;
+        Ok(moves)
+    }
+
+    /// Takes one of the present state's moves.
+    pub fn take(&mut self, semantics: &mut Semantics, moves: &Moves, index: u32, amount: i64) -> Result<()> {
+        let (from, choice, step) = (self.here().node, Choice { moves, index, amount }, moves.get(index));
+        let node = self.network.advance(semantics, from, choice)?;
+        if step.event == Event::TIME {
+            self.push_delay(semantics, node, amount);
+            return Ok(());
+        }
+        let action = process::Action::Event { event: step.event, cause: step.cause };
+        let lanes = self.network.shares(from, moves, index).iter().map(|share| share.lane).collect();
+        let arrival = Some(Arrival { action, origin: origin(semantics, choice), lanes });
+        self.push(semantics, Frame { node, time: self.here().time, arrival });
+        Ok(())
+    }
+
+    /// Lets `units` pass as one step. If so many cannot, nothing changes, and the most that can is returned.
+    pub fn wait(&mut self, semantics: &mut Semantics, units: i64) -> Result<std::result::Result<(), i64>> {
+        let (mut node, mut left, mut moves) = (self.here().node, units, Moves::default());
+        let mut seen = HashMap::new();
+        while left > 0 {
+            let Some((next, passed)) = self.stride(semantics, node, left, &mut moves)? else {
+                return Ok(Err(units - left));
+            };
+            (node, left) = (next, left - passed);
+            // A compressed process evolves a unit at a time, but comes round to where it was.
+            if let Some(before) = seen.insert(self.network[node].term, left) {
+                left %= before - left;
+            }
+        }
+        self.push_delay(semantics, node, units);
+        Ok(Ok(()))
+    }
+
+    /// Lets time pass from `node` until something changes, or for `most` units. `moves` become those of `node`.
+    pub(super) fn stride(
+        &mut self,
+        semantics: &mut Semantics,
+        node: NodeId,
+        most: i64,
+        moves: &mut Moves,
+    ) -> Result<Option<(NodeId, i64)>> {
+        self.list(semantics, node, moves)?;
+        let Some((index, _)) = moves.iter().find(|(_, step)| step.event == Event::TIME) else { return Ok(None) };
+        let amount = moves.stride(index).min(most);
+        Ok(Some((self.network.advance(semantics, node, Choice { moves, index, amount })?, amount)))
+    }
+
+    pub(super) fn list(&self, semantics: &mut Semantics, node: NodeId, moves: &mut Moves) -> Result<()> {
+        semantics.spend(1)?;
+        semantics.moves(self.network[node].term, self.reading, moves)
+    }
+
+    /// A step of the path in words, with the components that took part.
+    pub fn describe(&mut self, semantics: &Semantics, arrival: &Arrival) -> (Action, Vec<String>) {
+        let action = account::action(semantics, &mut self.namer, arrival.action, arrival.origin);
+        (action, arrival.lanes.iter().map(|&lane| self.name(lane).to_owned()).collect())
+    }
+
+    /// Whether the process has had more than one component, so that it helps to name them.
+    pub fn is_composite(&self) -> bool {
+        self.lanes.len() > 1
+    }
+
+    /// The present state as CSP_M, with its components by name.
+    pub fn process_text(&self, semantics: &Semantics) -> String {
+        let whole = unwrapped(semantics, self.network[self.here().node].term);
+        let leaves: IndexSet<TermId> =
+            self.network.leaves(self.here().node).iter().map(|&(node, _)| self.network[node].term).collect();
+        unfolded_text(semantics, whole, |part| part != whole && (leaves.len() == 1 || leaves.contains(&part)))
+    }
+
+    /// The name and state of each component that there is now. A timer is spelt out, to show its countdown.
+    pub fn components(&self, semantics: &Semantics) -> impl ExactSizeIterator<Item = (&str, String)> {
+        self.network.leaves(self.here().node).into_iter().map(move |(node, leaf)| {
+            let term = self.network[node].term;
+            let is_timer = matches!(
+                semantics.evaluator.term(term),
+                crate::eval::Term::Operator(..) | crate::eval::Term::Wait { .. }
+            );
+            let shown = if is_timer { term } else { leaf.written };
+            (self.name(leaf.lane), unfolded_text(semantics, shown, |part| !is_timer || part != term))
+        })
+    }
+
+    pub(super) fn name(&self, lane: Lane) -> &str {
+        self.lanes.get_index_of(&lane).map_or("", |index| &self.names[index])
+    }
+
+    /// Names the components that have just been born.
+    pub(super) fn enrol(&mut self, semantics: &Semantics) {
+        self.lanes.extend(self.network.take_updates().iter().map(|update| update.lane));
+        if self.lanes.len() > self.names.len() {
+            self.names = lane_names(semantics, &self.network, self.lanes.iter().copied());
+        }
+    }
+
+    fn are_alike(&self, left: &Frame, right: &Frame) -> bool {
+        left.arrival == right.arrival && self.network[left.node].term == self.network[right.node].term
+    }
+
+    fn push_delay(&mut self, semantics: &Semantics, node: NodeId, units: i64) {
+        let arrival =
+            Some(Arrival { action: process::Action::Delay(units), origin: Internal::Other, lanes: Vec::new() });
+        self.push(semantics, Frame { node, time: self.here().time.saturating_add(units), arrival });
+    }
+
+    /// The steps ahead are kept if this is the first of them.
+    fn push(&mut self, semantics: &Semantics, frame: Frame) {
+        self.enrol(semantics);
+        self.position += 1;
+        if !self.frames.get(self.position).is_some_and(|next| self.are_alike(next, &frame)) {
+            self.frames.truncate(self.position);
+            self.frames.push(frame);
+        }
+    }
+
+    fn merge_delays(&mut self) {
+        if let [.., first, second] = &mut self.frames[..]
+            && let Some(Arrival { action: process::Action::Delay(earlier), .. }) = first.arrival
+            && let Some(Arrival { action: process::Action::Delay(units), .. }) = &mut second.arrival
+        {
+            *units = units.saturating_add(earlier);
+            self.position -= 1;
+            self.frames.swap_remove(self.position);
+        }
+    }
+}

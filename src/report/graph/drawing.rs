@@ -1,0 +1,171 @@
+//! A small transition system with words on it, found by walking terms, which know their names.
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::diagnostic::harmless;
+use crate::eval::{Result, Term, TermId};
+use crate::event::Event;
+use crate::explain::naming::{clipped, state_text, unwrapped};
+use crate::process::{Moves, Reading, Semantics};
+
+/// A caption's lines are at most this many characters long.
+const LINE_LENGTH: usize = 34;
+/// A caption has at most this many lines.
+const LINES: usize = 5;
+
+/// State 0 is the initial one, and the others are in breadth-first order.
+pub struct Drawing {
+    pub(super) states: Vec<State>,
+    pub(super) arrows: Vec<Arrow>,
+}
+
+pub(super) struct State {
+    /// The process, or the states of its components.
+    pub parts: Vec<String>,
+    /// Whether it has no transition but one to itself by time, and has not terminated.
+    pub is_stuck: bool,
+}
+
+/// All the transitions of one kind between two states.
+pub(super) struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    pub kind: Kind,
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Visible,
+    Hidden,
+    Evolution,
+}
+
+pub(super) fn max_arrows(max_states: usize) -> usize {
+    max_states.saturating_mul(5)
+}
+
+impl State {
+    pub fn name(&self) -> String {
+        self.parts.join(" ‖ ")
+    }
+
+    pub fn caption(&self) -> Vec<String> {
+        caption(&self.parts, " ‖ ")
+    }
+}
+
+impl Arrow {
+    pub fn caption(&self) -> Vec<String> {
+        caption(&self.labels, ", ")
+    }
+}
+
+/// Fills a few short lines with `items`, and counts those left over.
+fn caption(items: &[String], separator: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let (item, is_full) = (clipped(&harmless(item), LINE_LENGTH), lines.len() + 1 == LINES);
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + item.chars().count() < LINE_LENGTH - 8 => {
+                *line += &(separator.to_owned() + &item)
+            }
+            _ if is_full && index + 1 < items.len() => {
+                lines.push(format!("and {} more", items.len() - index));
+                break;
+            }
+            _ => lines.push(item),
+        }
+    }
+    lines
+}
+
+impl Drawing {
+    /// `None` if there are too many states or arrows. Time in which nothing else can happen is one arrow.
+    pub fn new(
+        semantics: &mut Semantics,
+        start: TermId,
+        reading: Reading,
+        max_states: usize,
+    ) -> Result<Option<Drawing>> {
+        let (mut terms, mut moves) = (IndexSet::from([start]), Moves::default());
+        let mut arrows: IndexMap<(usize, usize, Kind), IndexSet<String>> = IndexMap::new();
+        let (mut stuck, tock) = (Vec::new(), semantics.evaluator.tock());
+        while let Some(&term) = terms.get_index(stuck.len()) {
+            let from = stuck.len();
+            stuck.push(term != TermId::TERMINATED);
+            semantics.moves(term, reading, &mut moves)?;
+            let mut ordered: Vec<_> = moves.iter().collect();
+            ordered.sort_by(|(_, left), (_, right)| semantics.evaluator.compare_events(left.cause, right.cause));
+            for &(index, step) in &ordered {
+                let is_time = step.event == Event::TIME || Some(step.event) == tock;
+                let stride =
+                    Some(moves.stride(index)).filter(|&stride| is_time && ordered.len() == 1 && stride < i64::MAX);
+                let stride = stride.unwrap_or(1);
+                for amount in moves.choices(index).unwrap_or(stride..=stride) {
+                    let to = terms.insert_full(semantics.target(&moves, index, amount, reading)?).0;
+                    let (kind, label) = words(semantics, step, is_time.then_some(amount));
+                    stuck[from] &= is_time && to == from;
+                    arrows.entry((from, to, kind)).or_default().insert(label);
+                    if terms.len() > max_states || arrows.len() > max_arrows(max_states) {
+                        return Ok(None);
+                    }
+                }
+            }
+        }
+        let states = terms.iter().zip(stuck).map(|(&term, is_stuck)| State { parts: parts(semantics, term), is_stuck });
+        let arrow =
+            |((from, to, kind), labels): (_, IndexSet<_>)| Arrow { from, to, kind, labels: Vec::from_iter(labels) };
+        Ok(Some(Drawing { states: states.collect(), arrows: arrows.into_iter().map(arrow).collect() }))
+    }
+
+    /// Each state, and under it its transitions.
+    pub fn listing(&self) -> String {
+        let (mut text, mut arrows) = (String::new(), self.arrows.iter().peekable());
+        for (number, state) in self.states.iter().enumerate() {
+            text += &format!("{number}: {}\n", clipped(&state.name(), 200));
+            while let Some(arrow) = arrows.next_if(|arrow| arrow.from == number) {
+                text += &format!("     {} → {}\n", clipped(&arrow.labels.join(", "), 200), arrow.to);
+            }
+        }
+        harmless(&text).into_owned()
+    }
+}
+
+fn words(semantics: &Semantics, step: &crate::process::Move, units: Option<i64>) -> (Kind, String) {
+    let name = semantics.evaluator.event_name(step.cause);
+    match (step.event, units) {
+        (Event::TIME, Some(units)) => (Kind::Evolution, format!("+{units}")),
+        (_, Some(1)) => (Kind::Evolution, name),
+        (_, Some(units)) => (Kind::Evolution, format!("{name} ×{units}")),
+        (Event::TAU, _) if step.cause.is_declared() => (Kind::Hidden, format!("τ {name}")),
+        (Event::TAU, _) => (Kind::Hidden, "τ".into()),
+        _ => (Kind::Visible, name),
+    }
+}
+
+/// The operators above parallel composition are the same in most states, so only what is below them is named.
+fn parts(semantics: &Semantics, term: TermId) -> Vec<String> {
+    let whole = unwrapped(semantics, term);
+    if semantics.call_of(whole).is_some() {
+        return vec![state_text(semantics, whole)];
+    }
+    let (mut parts, mut pending) = (Vec::new(), vec![whole]);
+    while let Some(term) = pending.pop() {
+        match parallel_operands(semantics, term) {
+            Some(operands) => pending.extend(operands.iter().rev()),
+            None => parts.push(state_text(semantics, term)),
+        }
+    }
+    parts
+}
+
+fn parallel_operands(semantics: &Semantics, mut term: TermId) -> Option<&[TermId]> {
+    loop {
+        match semantics.evaluator.term(term) {
+            Term::Operator(operator, operands) if operator.is_parallel() => return Some(operands),
+            Term::Operator(_, operands) if operands.len() == 1 => term = operands[0],
+            _ => return None,
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The transition system of a process, as a drawing or as data for other tools.
+
+mod aut;
+mod dot;
+mod drawing;
+mod layout;
+mod svg;
+
+pub use drawing::Drawing;
+
+use crate::check::{Checker, located};
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Error, Result, TermId};
+use crate::machine;
+use crate::names::ExprId;
+use crate::process::{Reading, Semantics};
+use crate::report::words::grouped;
+
+/// How a transition system is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For Graphviz
+    #[default]
+    Dot,
+    /// A picture, laid out by tcsp
+    Svg,
+    /// Aldebaran, for mCRL2 and CADP
+    Aut,
+    /// Each state with its transitions, to read in a terminal
+    Text,
+}
+
+impl Format {
+    /// The format that a file's extension names.
+    pub fn of_path(path: &std::path::Path) -> Option<Format> {
+        match path.extension()?.to_str()? {
+            "dot" | "gv" => Some(Format::Dot),
+            "svg" => Some(Format::Svg),
+            "aut" => Some(Format::Aut),
+            "txt" => Some(Format::Text),
+            _ => None,
+        }
+    }
+
+    /// The most states that are written unless more are asked for.
+    pub fn default_limit(self) -> usize {
+        match self {
+            Format::Svg => 300,
+            Format::Text => 1_000,
+            Format::Dot => 10_000,
+            Format::Aut => 10_000_000,
+        }
+    }
+}
+
+/// The transition system of `process`, or why there is none: a fault in the script, or more than `max_states`.
+pub fn render(
+    checker: &mut Checker,
+    process: ExprId,
+    format: Format,
+    max_states: usize,
+) -> std::result::Result<String, Diagnostic> {
+    let span = checker.semantics().evaluator.program()[process].span;
+    let (start, reading) = checker.process(process).map_err(|error| located(&error, span))?;
+    let semantics = checker.semantics();
+    loop {
+        return match write(semantics, start, reading, format, max_states) {
+            Ok(Some(text)) => Ok(text),
+            Ok(None) => Err(too_large(format, max_states).at(span)),
+            Err(Error::Imprecise { prefix, needs }) if semantics.horizon(prefix) <= max_states as i64 => {
+                semantics.extend_horizon(prefix, needs);
+                continue;
+            }
+            Err(Error::Imprecise { .. }) => Err(too_large(format, max_states).at(span)),
+            Err(error) => Err(located(&error, span)),
+        };
+    }
+}
+
+fn write(
+    semantics: &mut Semantics,
+    start: TermId,
+    reading: Reading,
+    format: Format,
+    max_states: usize,
+) -> Result<Option<String>> {
+    let draw = match format {
+        Format::Aut => {
+            let graph = machine::explore(semantics, start, reading, max_states)?;
+            return Ok(graph.map(|graph| aut::write(&graph, &semantics.evaluator)));
+        }
+        Format::Dot => dot::write,
+        Format::Svg => svg::write,
+        Format::Text => Drawing::listing,
+    };
+    Ok(Drawing::new(semantics, start, reading, max_states)?.map(|drawing| draw(&drawing)))
+}
+
+fn too_large(format: Format, max_states: usize) -> Diagnostic {
+    let states = grouped(max_states as u64);
+    let diagnostic = match format {
+        Format::Aut => Diagnostic::error(format!("this process has more than {states} states")),
+        _ => Diagnostic::error(format!(
+            "this process is too large to draw: it has more than {states} states or {} transitions",
+            grouped(drawing::max_arrows(max_states) as u64)
+        ))
+        .note("`--format aut` writes far larger systems, for mCRL2 or CADP"),
+    };
+    diagnostic
+        .note("try one component, smaller constants and delays (`-D N=2`), or a compression such as `sbisim(P)`")
+        .note("`--max-states` raises the limit, and `:probe` in `tcsp repl` steps through a process of any size")
+}
