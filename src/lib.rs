@@ -1,6 +1,7 @@
 //! A refinement checker for CSP_M and Timed CSP.
 
 pub mod check;
+pub mod cli;
 mod components;
 pub mod diagnostic;
 pub mod eval;
@@ -11,6 +12,8 @@ pub mod lts;
 pub mod machine;
 pub mod names;
 pub mod process;
+pub mod report;
+pub mod script;
 pub mod source;
 pub mod syntax;
 pub mod types;

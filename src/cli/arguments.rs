@@ -1,0 +1,157 @@
+//! The commands, and the options that several of them share.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::{check, eval, lint, refines, system};
+use crate::check::{Engine, Options};
+
+/// A refinement checker for CSP_M and Timed CSP
+///
+/// The exit status is 2 for any error in a script or in the call, else 1 if an assertion failed, else 3 if one is
+/// inconclusive because a limit was reached, else 0.
+#[derive(Debug, Parser)]
+#[command(name = "tcsp", bin_name = "tcsp", version, max_term_width = 120)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Check assertions and evaluate prints
+    Check(check::Arguments),
+    /// Parse and type-check scripts
+    Lint(lint::Arguments),
+    /// Print a value or a process as CSP_M
+    Eval(eval::Arguments),
+    /// Check with the flags, output and exit status of FDR's `refines`
+    Refines(refines::Arguments),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Debug, Args)]
+pub struct Overrides {
+    /// Replace the definition of a top-level constant
+    #[arg(short = 'D', long = "define", value_name = "NAME=EXPR", value_parser = definition)]
+    pub definitions: Vec<(String, String)>,
+}
+
+#[derive(Debug, Default, Args)]
+pub struct Budget {
+    /// Give up on an assertion or expression after this long, compilation included
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Give up at this much memory, such as 500M or 8G [default: 80% of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_memory: Option<u64>,
+}
+
+impl Budget {
+    /// Options with these limits, which Ctrl-C interrupts from now on.
+    pub fn options(&self) -> Options {
+        Options {
+            timeout: self.timeout,
+            max_memory: self.max_memory.or_else(system::default_memory_limit),
+            interrupt: system::catch_interrupts(),
+            ..Options::default()
+        }
+    }
+}
+
+#[derive(Debug, Default, Args)]
+pub struct Search {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    pub threads: Option<NonZeroUsize>,
+    /// How to search timed processes
+    #[arg(long, value_enum, default_value_t)]
+    pub engine: EngineChoice,
+    #[command(flatten)]
+    pub budget: Budget,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum EngineChoice {
+    /// Whichever should be faster
+    #[default]
+    Auto,
+    /// Explicit states, with time in whole units
+    Discrete,
+    /// Sets of clock values, at a cost that does not depend on the size of the delays
+    Zones,
+}
+
+impl Search {
+    /// As [`Budget::options`].
+    pub fn options(&self) -> Options {
+        let options = self.budget.options();
+        let engine = match self.engine {
+            EngineChoice::Auto => None,
+            EngineChoice::Discrete => Some(Engine::Discrete),
+            EngineChoice::Zones => Some(Engine::Zones),
+        };
+        Options { threads: self.threads.map_or(options.threads, usize::from), engine, ..options }
+    }
+}
+
+pub fn definition(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => Ok((name.into(), value.into())),
+        _ => Err("expected a name and a value, such as N=3".into()),
+    }
+}
+
+/// Each thread has buffers and a stack of its own, so a slip of the finger must not ask for millions.
+const MOST_THREADS: usize = 1024;
+
+pub fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS);
+    count.ok_or(format!("expected a number from 1 to {MOST_THREADS}"))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0, such as 30 or 0.5".into())
+}
+
+/// `K`, `M`, `G` and `T` are powers of 1024, as is usual for memory.
+fn size(text: &str) -> Result<u64, String> {
+    let binary = if text.ends_with(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']) { "iB" } else { "" };
+    match format!("{text}{binary}").parse() {
+        Ok(bytesize::ByteSize(bytes)) if bytes >= bytesize::MB => Ok(bytes),
+        _ => Err("expected a size of at least 1M, such as 500M or 8G".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        Arguments::command().debug_assert();
+    }
+
+    #[test]
+    fn sizes_have_units() {
+        assert_eq!(size("500M"), Ok(500 << 20));
+        assert_eq!(size("1.5g"), Ok(3 << 29));
+        assert_eq!(size("2 GiB"), Ok(2 << 30));
+        assert_eq!(size("2GB"), Ok(2_000_000_000));
+        assert_eq!(size("8000000"), Ok(8_000_000));
+        for wrong in ["", "8", "-1G", "G", "lots"] {
+            assert!(size(wrong).is_err(), "{wrong}");
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Many jobs on all cores: the scripts of a suite, or the points of a sweep.
+//!
+//! Most checks are small and cannot keep several threads busy, so jobs run side by side, each in a lane of its own.
+//! Two kinds are set aside and finished alone afterwards: one that reached the memory limit, which is for the whole
+//! process and may have been a neighbour's doing, and one that turns out to be big while other lanes stand idle.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::job::{Job, Worker};
+use super::progress::{self, Meter, Rate};
+use super::{Failure, system};
+use crate::check::{Options, Phase, Verdict};
+use crate::report::words::{counted, grouped};
+use crate::report::{Entry, ScriptReport};
+
+/// How often the lanes are looked at, and so how soon they learn of Ctrl-C.
+const PERIOD: Duration = Duration::from_millis(20);
+/// A search that has this many states while it is young is wide enough to share among threads.
+const BIG: u64 = 1_000_000;
+/// The most work that is thrown away to start a search again on all threads.
+const YOUNG: Duration = Duration::from_secs(2);
+
+/// Runs jobs `0..count`, and hands each report to `done` with its number, in no set order.
+/// After Ctrl-C the jobs that were not begun are left out. `noun` is what the progress line calls a job.
+pub fn run(
+    count: usize,
+    noun: &'static str,
+    options: &Options,
+    load: impl Fn(usize) -> Job + Sync,
+    mut done: impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let finished = Arc::new(AtomicUsize::new(0));
+    let _meter = meter(count, noun, finished.clone(), options);
+    let mut done = |number, report| {
+        finished.fetch_add(1, Relaxed);
+        done(number, report)
+    };
+    let lanes = options.threads.min(count);
+    if lanes <= 1 {
+        let mut numbers = (0..count).take_while(|_| !options.interrupt.load(Relaxed));
+        return numbers.try_for_each(|number| done(number, load(number).finish(options)));
+    }
+    let lanes = (0..lanes).map(|_| Lane::new(options, options.threads / lanes)).collect();
+    let batch = Batch { count, options, lanes, next: AtomicUsize::new(0), abandoned: AtomicBool::new(false) };
+    let mut set_aside = batch.side_by_side(&load, &mut done)?;
+    set_aside.sort_by_key(|(number, _)| *number);
+    set_aside.into_iter().try_for_each(|(number, job)| {
+        system::release_memory();
+        done(number, job.finish(options))
+    })
+}
+
+fn meter(count: usize, noun: &'static str, finished: Arc<AtomicUsize>, options: &Options) -> Meter {
+    let (alone, mut rate) = (options.progress.clone(), Rate::default());
+    Meter::new(move || {
+        let jobs = format!("{} of {}", grouped(finished.load(Relaxed) as u64), counted(count as u64, noun));
+        match alone.get().1.states {
+            0 => jobs,
+            _ => format!("{jobs} · {}", progress::describe(&alone, &mut rate)),
+        }
+    })
+}
+
+struct Batch<'a> {
+    count: usize,
+    options: &'a Options,
+    lanes: Vec<Lane>,
+    next: AtomicUsize,
+    /// Set when the reports can no longer be written.
+    abandoned: AtomicBool,
+}
+
+impl Batch<'_> {
+    /// Returns the jobs that were set aside.
+    fn side_by_side(
+        &self,
+        load: &(impl Fn(usize) -> Job + Sync),
+        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
+    ) -> Result<Vec<(usize, Job)>, Failure> {
+        std::thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            let started =
+                self.lanes.iter().zip(std::iter::repeat_n(sender, self.lanes.len())).try_for_each(|(lane, sender)| {
+                    system::spawn(scope, move || self.work(lane, load, &sender)).map(drop)
+                });
+            let set_aside = started.and_then(|()| self.supervise(&receiver, done));
+            self.abandoned.store(true, Relaxed);
+            self.lanes.iter().for_each(Lane::stop);
+            set_aside
+        })
+    }
+
+    fn work(&self, lane: &Lane, load: impl Fn(usize) -> Job, results: &Sender<(usize, Job)>) {
+        loop {
+            lane.options.interrupt.store(false, Relaxed);
+            let number = self.next.fetch_add(1, Relaxed);
+            if number >= self.count || self.is_stopping() {
+                return lane.set_start(None);
+            }
+            let mut job = load(number);
+            lane.advance(&mut job);
+            // The receiver is gone only when the batch is abandoned.
+            let _ = results.send((number, job));
+        }
+    }
+
+    fn supervise(
+        &self,
+        results: &Receiver<(usize, Job)>,
+        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
+    ) -> Result<Vec<(usize, Job)>, Failure> {
+        let mut set_aside = Vec::new();
+        loop {
+            match results.recv_timeout(PERIOD) {
+                Ok((number, job)) if job.pending().next().is_some() => set_aside.push((number, job)),
+                Ok((number, job)) => done(number, job.report)?,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(set_aside),
+            }
+            let busy = self.lanes.iter().filter(|lane| lane.start().is_some()).count();
+            let has_room = self.next.load(Relaxed) > self.count && 2 * busy <= self.lanes.len();
+            self.lanes.iter().filter(|lane| self.is_stopping() || has_room && lane.is_big()).for_each(Lane::stop);
+        }
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.options.interrupt.load(Relaxed) || self.abandoned.load(Relaxed)
+    }
+}
+
+/// One of the threads that take jobs in turn.
+struct Lane {
+    /// With an interrupt flag and a progress record of its own.
+    options: Options,
+    /// When its latest query began, until it has no more work.
+    start: Mutex<Option<Instant>>,
+}
+
+impl Lane {
+    fn new(options: &Options, threads: usize) -> Lane {
+        let options = Options { threads, interrupt: Arc::default(), progress: Arc::default(), ..options.clone() };
+        Lane { options, start: Mutex::new(Some(Instant::now())) }
+    }
+
+    /// Answers queries up to the first that might end otherwise if it ran alone.
+    fn advance(&self, job: &mut Job) {
+        let mut worker = Worker::new(&self.options);
+        loop {
+            let start = Instant::now();
+            self.set_start(Some(start));
+            let Some(entry) = worker.attempt(job) else { return };
+            let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
+            let maybe_cut_short = match &entry {
+                Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,
+                Entry::Print(printed) => printed.value.is_err(),
+            };
+            if maybe_cut_short && !timed_out {
+                return;
+            }
+            job.record(entry);
+        }
+    }
+
+    fn is_big(&self) -> bool {
+        let (phase, statistics) = self.options.progress.get();
+        phase == Phase::Searching && statistics.states >= BIG && self.start().is_some_and(|at| at.elapsed() < YOUNG)
+    }
+
+    fn stop(&self) {
+        self.options.interrupt.store(true, Relaxed);
+    }
+
+    fn start(&self) -> Option<Instant> {
+        *self.start.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn set_start(&self, start: Option<Instant>) {
+        *self.start.lock().unwrap_or_else(PoisonError::into_inner) = start;
+    }
+}

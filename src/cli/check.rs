@@ -1,0 +1,195 @@
+//! `tcsp check`: one script with its results shown as they come, or a suite of them side by side.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::{Args, ValueEnum};
+
+use super::arguments::{Overrides, Search};
+use super::job::{Job, Worker};
+use super::output::{self, Output};
+use super::progress::Meter;
+use super::target::Target;
+use super::{Failure, Status, batch};
+use crate::check::Options;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::report::text::{Detail, Text};
+use crate::report::{Entry, ScriptReport, Tally, json, junit};
+use crate::source::Sources;
+
+#[derive(Debug, Args)]
+pub struct Arguments {
+    /// A script, SCRIPT:LINE for one assertion, a folder for every .csp and .cspm below it, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// How to write the results
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Write the results to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Show every result of a suite, and the counterexamples by which an `assert not` passed
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    search: Search,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For a terminal
+    Text,
+    /// One object a line, one for each script
+    Json,
+    /// XML for CI systems, with a test case for each assertion
+    Junit,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+    let targets = Target::all(&arguments.paths);
+    let mut writer = Writer::new(arguments, &targets)?;
+    let load = |number: usize| Job::new(&targets[number], &arguments.overrides.definitions);
+    if targets.len() == 1 && !arguments.paths.iter().any(|path| path.is_dir()) {
+        // Until the script is loaded there are no results to keep, and Ctrl-C simply ends the program.
+        let job = load(0);
+        single(job, &arguments.search.options(), &mut writer)?;
+    } else {
+        suite(targets.len(), load, &arguments.search.options(), &mut writer)?;
+    }
+    writer.finish()
+}
+
+fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Failure> {
+    writer.output.protect(&job.report.sources)?;
+    writer.loading_messages(&job.report);
+    let _meter = Meter::of_check(options.progress.clone());
+    let mut worker = Worker::new(options);
+    loop {
+        if writer.format == Format::Text
+            && let Some(advice) = worker.advice(&job)
+        {
+            output::diagnose(&job.report.sources, &[Diagnostic::new(Severity::Note, advice)]);
+        }
+        let Some(entry) = worker.answer(&mut job) else { break };
+        writer.entry(&job.report.sources, &entry)?;
+        job.record(entry);
+    }
+    // The process is about to end, and freeing a large model piece by piece can take seconds.
+    std::mem::forget(worker);
+    writer.keep(job.report)
+}
+
+fn suite(
+    count: usize,
+    load: impl Fn(usize) -> Job + Sync,
+    options: &Options,
+    writer: &mut Writer,
+) -> Result<(), Failure> {
+    let mut early = BTreeMap::new();
+    batch::run(count, "script", options, &load, |number, report| {
+        early.insert(number, report);
+        while let Some(report) = early.remove(&writer.reports.len()) {
+            writer.script_of_suite(report)?;
+        }
+        Ok(())
+    })?;
+    // Only Ctrl-C leaves any, and then their assertions are inconclusive at once.
+    for number in writer.reports.len()..count {
+        writer.script_of_suite(early.remove(&number).unwrap_or_else(|| load(number).finish(options)))?;
+    }
+    writer.details()
+}
+
+/// Sends results to the output as soon as their format allows.
+struct Writer {
+    format: Format,
+    text: Text,
+    verbose: bool,
+    /// The length of the longest name of a script.
+    width: usize,
+    output: Output,
+    reports: Vec<ScriptReport>,
+    started: Instant,
+}
+
+impl Writer {
+    fn new(arguments: &Arguments, targets: &[Target]) -> Result<Writer, Failure> {
+        let output = Output::new(arguments.output.as_deref())?;
+        let singled_out = targets.iter().all(|target| !target.lines.is_empty());
+        let detail = if arguments.verbose || singled_out { Detail::Everything } else { Detail::Failures };
+        Ok(Writer {
+            format: arguments.format,
+            text: Text { colour: output.colour(), detail },
+            verbose: arguments.verbose,
+            width: targets.iter().map(|target| target.name.chars().count()).max().unwrap_or(0),
+            output,
+            reports: Vec::new(),
+            started: Instant::now(),
+        })
+    }
+
+    fn loading_messages(&self, report: &ScriptReport) {
+        if self.format == Format::Text {
+            output::diagnose(&report.sources, &report.warnings);
+            output::diagnose(&report.sources, &report.errors);
+        }
+    }
+
+    fn entry(&mut self, sources: &Sources, entry: &Entry) -> Result<(), Failure> {
+        if self.format == Format::Text {
+            self.output.write(&self.text.entry(sources, entry))?;
+            output::diagnose(sources, entry.errors());
+        }
+        Ok(())
+    }
+
+    fn script_of_suite(&mut self, report: ScriptReport) -> Result<(), Failure> {
+        self.output.protect(&report.sources)?;
+        if self.format == Format::Text {
+            self.output.write(&self.text.script_line(&report, self.width))?;
+        }
+        self.keep(report)
+    }
+
+    fn keep(&mut self, report: ScriptReport) -> Result<(), Failure> {
+        if self.format == Format::Json {
+            self.output.write(&json::render(&report))?;
+        }
+        self.reports.push(report);
+        Ok(())
+    }
+
+    /// All that a suite's lines leave out and that needs attention.
+    fn details(&mut self) -> Result<(), Failure> {
+        let (reports, verbose) = (std::mem::take(&mut self.reports), self.verbose);
+        for report in &reports {
+            let shown: Vec<_> = report.entries.iter().filter(|entry| verbose || !entry.is_good()).collect();
+            if self.format == Format::Text && !(shown.is_empty() && report.errors.is_empty()) {
+                self.output.write("\n")?;
+                self.loading_messages(report);
+                shown.into_iter().try_for_each(|entry| self.entry(&report.sources, entry))?;
+            }
+        }
+        self.reports = reports;
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Status, Failure> {
+        let tally: Tally = self.reports.iter().map(ScriptReport::tally).sum();
+        let ending = match (self.format, &self.reports[..]) {
+            (Format::Text, [only]) if !only.errors.is_empty() && self.output.is_standard() => String::new(),
+            (Format::Text, reports) => {
+                let gap = if matches!(reports, [only] if only.entries.is_empty()) { "" } else { "\n" };
+                format!("{gap}{}", self.text.summary(tally, reports.len(), self.started.elapsed()))
+            }
+            (Format::Json, _) => String::new(),
+            (Format::Junit, reports) => junit::render(reports),
+        };
+        self.output.write(&ending)?;
+        self.output.finish()?;
+        Ok(tally.verdict().into())
+    }
+}

@@ -1,0 +1,144 @@
+//! Answering the queries of one script, one at a time, so that the work can be shown as it goes or set aside.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::system;
+use super::target::Target;
+use crate::check::{Checker, Options, Phase, Statistics};
+use crate::limits::resident_bytes;
+use crate::names::Query;
+use crate::report::{Checked, Entry, Printed, ScriptReport};
+use crate::script::Script;
+
+/// A query that ends sooner cannot have taken enough memory for it to be worth a system call to ask.
+const QUICK: Duration = Duration::from_millis(20);
+
+/// A script that is being checked.
+#[derive(Debug)]
+pub struct Job {
+    /// The results so far.
+    pub report: ScriptReport,
+    pub script: Option<Script>,
+    /// The indices of the queries that are left, the next one last.
+    queries: Vec<usize>,
+}
+
+impl Job {
+    /// A script that does not load gives a job that is done, with the errors in its report.
+    pub fn new(target: &Target, overrides: &[(String, String)]) -> Job {
+        let mut report = ScriptReport { file: target.name.clone(), ..ScriptReport::default() };
+        match target.load(overrides).and_then(|script| Ok((target.select(&script)?, script))) {
+            Ok((mut queries, script)) => {
+                queries.reverse();
+                (report.sources, report.warnings) = (script.sources().clone(), script.warnings().to_vec());
+                Job { report, script: Some(script), queries }
+            }
+            Err(error) => {
+                (report.sources, report.errors) = (error.sources, error.diagnostics);
+                Job { report, script: None, queries: Vec::new() }
+            }
+        }
+    }
+
+    pub fn without_queries(self) -> Job {
+        Job { queries: Vec::new(), ..self }
+    }
+
+    pub fn without_prints(mut self) -> Job {
+        if let Some(script) = &self.script {
+            self.queries.retain(|&index| matches!(script.queries()[index], Query::Assertion(_)));
+        }
+        self
+    }
+
+    /// The queries that are left, in order.
+    pub fn pending(&self) -> impl Iterator<Item = &Query> {
+        self.script.iter().flat_map(|script| self.queries.iter().rev().map(|&index| &script.queries()[index]))
+    }
+
+    /// Answers all that is left.
+    pub fn finish(mut self, options: &Options) -> ScriptReport {
+        let mut worker = Worker::new(options);
+        while let Some(entry) = worker.answer(&mut self) {
+            self.record(entry);
+        }
+        self.report
+    }
+
+    /// Accepts the answer to the next query, and moves on.
+    pub fn record(&mut self, entry: Entry) {
+        self.queries.pop();
+        self.report.entries.push(entry);
+    }
+}
+
+/// Answers the queries of one job, and keeps the compiled work that they share.
+pub struct Worker<'a> {
+    options: &'a Options,
+    checker: Option<Checker>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(options: &'a Options) -> Worker<'a> {
+        Worker { options, checker: None }
+    }
+
+    /// What the user should know before the next query is searched.
+    pub fn advice(&mut self, job: &Job) -> Option<String> {
+        match job.pending().next()? {
+            Query::Assertion(assertion) => self.checker(job.script.as_ref()?).advice(assertion),
+            Query::Print(_) => None,
+        }
+    }
+
+    /// The answer to the next query, if there is one. After Ctrl-C assertions are inconclusive and prints are left out.
+    pub fn answer(&mut self, job: &mut Job) -> Option<Entry> {
+        loop {
+            match self.attempt(job)? {
+                Entry::Print(Printed { value: Err(_), .. }) if self.is_interrupted() => job.queries.pop(),
+                entry => return Some(entry),
+            };
+        }
+    }
+
+    /// Whatever comes of the next query, if there is one.
+    pub fn attempt(&mut self, job: &Job) -> Option<Entry> {
+        let started = Instant::now();
+        let entry = self.evaluate(job.script.as_ref()?, job.pending().next()?);
+        self.options.progress.set(Phase::Compiling, Statistics::default());
+        if started.elapsed() > QUICK {
+            self.make_room();
+        }
+        Some(entry)
+    }
+
+    fn evaluate(&mut self, script: &Script, query: &Query) -> Entry {
+        match query {
+            Query::Assertion(assertion) => {
+                let outcome = self.checker(script).check(assertion);
+                Entry::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+            }
+            Query::Print(print) => {
+                let value = script.printed(print).and_then(|expr| self.checker(script).show(expr));
+                Entry::Print(Printed { span: print.span, text: print.text.clone(), value })
+            }
+        }
+    }
+
+    fn checker(&mut self, script: &Script) -> &mut Checker {
+        self.checker.get_or_insert_with(|| script.checker(self.options.clone()))
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.options.interrupt.load(Relaxed)
+    }
+
+    /// What a checker keeps for later assertions must not be the reason why one of them runs out of memory.
+    fn make_room(&mut self) {
+        if !self.is_interrupted() && self.options.max_memory.is_some_and(|limit| resident_bytes() > limit / 4) {
+            self.checker = None;
+            system::release_memory();
+        }
+    }
+}

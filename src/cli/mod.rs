@@ -1,0 +1,57 @@
+//! The command line. With the REPL, it is the only code that prints or exits.
+
+mod arguments;
+mod batch;
+mod check;
+mod eval;
+mod failure;
+mod job;
+mod lint;
+mod manual;
+pub(crate) mod output;
+pub(crate) mod progress;
+mod refines;
+pub(crate) mod system;
+mod target;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use arguments::{Arguments, Command};
+pub(crate) use failure::{Failure, Status};
+use output::Output;
+
+/// Runs the program with the arguments of this process.
+pub fn main() -> ExitCode {
+    system::own_up_to_panics();
+    let status = std::thread::scope(|scope| system::spawn(scope, run).and_then(system::join));
+    ExitCode::from(status.unwrap_or_else(Failure::report) as u8)
+}
+
+fn run() -> Result<Status, Failure> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    if words.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "refines") {
+        words.splice(..1, ["tcsp".into(), "refines".into()]);
+    }
+    match Arguments::parse_from(words).command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Lint(arguments) => lint::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+        Command::Refines(arguments) => refines::run(&arguments),
+        Command::Completions { shell } => generate(|text| {
+            clap_complete::generate(shell, &mut Arguments::command(), "tcsp", text);
+            Ok(())
+        }),
+        Command::Man => generate(|text| manual::write(Arguments::command(), text)),
+    }
+}
+
+fn generate(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status, Failure> {
+    let mut text = Vec::new();
+    write(&mut text).expect("writing to memory succeeds");
+    Output::Standard.write(&String::from_utf8_lossy(&text))?;
+    Ok(Status::Success)
+}

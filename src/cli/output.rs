@@ -1,0 +1,133 @@
+//! Where results and messages go. A file of results appears whole or not at all, and never in place of a script.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use tempfile::NamedTempFile;
+
+use super::{Failure, progress, target};
+use crate::diagnostic::{Colour, Diagnostic};
+use crate::source::Sources;
+
+/// The destination of a command's results.
+#[derive(Debug)]
+pub enum Output {
+    Standard,
+    /// The text is kept until [`Output::finish`].
+    File {
+        path: PathBuf,
+        text: String,
+    },
+}
+
+impl Output {
+    /// Standard output unless there is a path. A path that cannot be written is refused now, before any long check.
+    pub fn new(path: Option<&Path>) -> Result<Output, Failure> {
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Output::Standard) };
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if path.exists() && (target::is_script(path) || target::is_script(&real)) {
+            return Err(refusal(path));
+        }
+        if path.is_dir() {
+            return Err(cannot_write(path, &io::ErrorKind::IsADirectory.into()));
+        }
+        if !is_special(path) {
+            draft(&real).map_err(|error| cannot_write(path, &error.kind().into()))?;
+        }
+        Ok(Output::File { path: path.to_owned(), text: String::new() })
+    }
+
+    /// Fails if the results would replace one of these files.
+    pub fn protect(&self, sources: &Sources) -> Result<(), Failure> {
+        let Output::File { path, .. } = self else { return Ok(()) };
+        let Ok(real) = path.canonicalize() else { return Ok(()) };
+        let is_output = |name: &str| fs::canonicalize(name).is_ok_and(|source| source == real);
+        if sources.files().iter().any(|file| is_output(file.name())) { Err(refusal(path)) } else { Ok(()) }
+    }
+
+    pub fn is_standard(&self) -> bool {
+        matches!(self, Output::Standard)
+    }
+
+    pub fn colour(&self) -> Colour {
+        match self {
+            Output::Standard => colour(AutoStream::choice(&io::stdout())),
+            Output::File { .. } => Colour::Plain,
+        }
+    }
+
+    pub fn write(&mut self, more: &str) -> Result<(), Failure> {
+        match self {
+            Output::Standard => {
+                let written = progress::suspend(|| io::stdout().write_all(more.as_bytes()).and(io::stdout().flush()));
+                written.map_err(|error| cannot_write(Path::new("standard output"), &error))
+            }
+            Output::File { text, .. } => {
+                text.push_str(more);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<(), Failure> {
+        match self {
+            Output::Standard => Ok(()),
+            Output::File { path, text } => replace(&path, &text).map_err(|error| cannot_write(&path, &error)),
+        }
+    }
+}
+
+/// Writes to standard error. If that fails there is nowhere left to say so.
+pub fn log(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Shows messages on standard error, beside their source lines.
+pub fn diagnose(sources: &Sources, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        progress::suspend(|| log(&diagnostic.render(sources, colour(AutoStream::choice(&io::stderr())))));
+    }
+}
+
+fn colour(choice: ColorChoice) -> Colour {
+    if choice == ColorChoice::Never { Colour::Plain } else { Colour::Ansi }
+}
+
+/// A device or a pipe is written to, not replaced.
+fn is_special(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if is_special(path) {
+        return fs::write(path, text);
+    }
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut draft = draft(&real)?;
+    if let Ok(old) = fs::metadata(&real) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&real)?;
+    Ok(())
+}
+
+/// A file beside `path`, so that renaming it is one step, with the permissions of any new file.
+fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidFilename)?;
+    tempfile::Builder::new().prefix(".tcsp").make_in(folder, |path| File::create_new(path))
+}
+
+fn refusal(path: &Path) -> Failure {
+    Failure::new(format!("--output would overwrite the script {}", path.display()))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::new(format!("cannot write to {}: {error}", path.display())),
+    }
+}

@@ -1,0 +1,88 @@
+//! What the program asks of the operating system: threads, memory and Ctrl-C.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::thread::{Builder, Scope, ScopedJoinHandle};
+use std::time::{Duration, Instant};
+
+use super::{Failure, Status, output};
+
+/// Deep recursion grows the stack as it goes. This much makes that rare, and costs only address space.
+const STACK_BYTES: usize = 64 << 20;
+
+/// A Ctrl-C this long after the first ends the program at once. Some programs send the signal twice in a row.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Starts a thread on which scripts can be loaded and checked.
+pub fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>, Failure> {
+    let thread = Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+    thread.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
+}
+
+pub fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().expect("a panic ends the process")
+}
+
+/// A panic in any thread ends the process, since the others may be waiting for that one.
+pub fn own_up_to_panics() {
+    let describe = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        describe(panic);
+        output::log(concat!(
+            "\nerror: this is a fault in tcsp ",
+            env!("CARGO_PKG_VERSION"),
+            ", not in your script. Please report it, with the script and the command.\n"
+        ));
+        std::process::exit(Status::Error as i32);
+    }));
+}
+
+/// The flag that Ctrl-C sets from now on. Clear it to go on working.
+pub fn catch_interrupts() -> Arc<AtomicBool> {
+    static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+    let install = || {
+        let flag = Arc::new(AtomicBool::new(false));
+        let (interrupt, mut first) = (flag.clone(), Instant::now());
+        // Without the handler Ctrl-C still stops the program, so a failure to set it is no reason not to check.
+        let _ = ctrlc::set_handler(move || {
+            if !interrupt.swap(true, Relaxed) {
+                first = Instant::now();
+            } else if first.elapsed() > PATIENCE {
+                std::process::exit(Status::Abandoned as i32);
+            }
+        });
+        flag
+    };
+    FLAG.get_or_init(install).clone()
+}
+
+/// Four fifths of what the machine and the container can give, and at most half of any cap on the address space,
+/// which also has to hold stacks and what the allocator has reserved.
+pub fn default_memory_limit() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
+    let container =
+        machine.and_then(|_| system.cgroup_limits()).map(|group| group.total_memory.saturating_sub(group.rss));
+    let shares = machine.into_iter().chain(container).map(|bytes| bytes / 5 * 4);
+    shares.chain(address_space().map(|bytes| bytes / 2)).min()
+}
+
+#[cfg(unix)]
+fn address_space() -> Option<u64> {
+    let caps = [rlimit::Resource::AS, rlimit::Resource::DATA].into_iter().filter_map(|cap| cap.get_soft().ok());
+    caps.filter(|&bytes| bytes != rlimit::INFINITY).min()
+}
+
+#[cfg(not(unix))]
+fn address_space() -> Option<u64> {
+    None
+}
+
+/// Returns freed memory to the system at once. The memory limit is on the resident size, which would still count it.
+pub fn release_memory() {
+    mimalloc::collect(true);
+}

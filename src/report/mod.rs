@@ -1,0 +1,13 @@
+//! Results as text, JSON, XML, pages and plots. Everything here returns strings, and nothing prints.
+
+pub mod counterexample;
+pub mod json;
+pub mod junit;
+mod markup;
+pub mod refines;
+mod results;
+mod table;
+pub mod text;
+pub mod words;
+
+pub use results::*;

@@ -1,0 +1,57 @@
+//! Results in the formats of FDR's `refines`, for the programs that read them.
+
+mod behaviour;
+mod json;
+mod plain;
+
+pub use json::Json;
+pub use plain::Plain;
+
+use super::Entry;
+use super::words::indent;
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+
+/// Callers look for the digits after `Version `.
+pub const NAME: &str = concat!("tcsp Version ", env!("CARGO_PKG_VERSION"));
+
+/// How much of a counterexample to give.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    /// None of it.
+    pub brief: bool,
+    /// Also each component's share.
+    pub divide: bool,
+    /// Also the trace with its hidden events named.
+    pub reveal_taus: bool,
+}
+
+/// Each starts with a location and a colon, and has its text indented on the next lines.
+pub fn messages<'a>(sources: &Sources, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<String> {
+    let message = |diagnostic: &Diagnostic| {
+        let labels = diagnostic.labels.iter().map(|label| &label.message).filter(|words| !words.is_empty());
+        let lines = [&diagnostic.message].into_iter().chain(labels).chain(&diagnostic.notes);
+        let text: String = lines.map(|line| indent(line, 4)).collect();
+        let place = diagnostic.span().map_or("<unknown location>".to_owned(), |span| location(sources, span));
+        format!("{place}:\n{}", text.trim_end())
+    };
+    diagnostics.into_iter().map(message).collect()
+}
+
+/// These formats have no third verdict, so a limit that was reached is an error.
+pub fn errors(sources: &Sources, entry: &Entry) -> Vec<String> {
+    let limit = match entry {
+        Entry::Assertion(checked) => checked.outcome.reason.as_ref(),
+        Entry::Print(_) => None,
+    };
+    let limit = limit.map(|reason| Diagnostic::error(format!("inconclusive: {reason}")).at(entry.span()));
+    messages(sources, entry.errors().iter().chain(&limit))
+}
+
+fn location(sources: &Sources, span: Span) -> String {
+    let end = sources.end(span);
+    match sources.start(span).line == end.line {
+        true => format!("{}-{}", sources.describe(span), end.column),
+        false => format!("{}-{}:{}", sources.describe(span), end.line, end.column),
+    }
+}

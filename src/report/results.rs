@@ -1,0 +1,201 @@
+//! What came of running a script, as the plain data that every format renders.
+
+use std::time::Duration;
+
+use crate::check::{Engine, Outcome, Verdict};
+use crate::diagnostic::Diagnostic;
+use crate::names::{Assertion, Claim, Program};
+use crate::source::{Sources, Span};
+
+/// The results of one script.
+#[derive(Clone, Debug, Default)]
+pub struct ScriptReport {
+    /// The script's name, as the user gave it.
+    pub file: String,
+    pub sources: Sources,
+    /// Why the script did not load, or why nothing in it was selected. If there are any, there are no entries.
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// In the order written.
+    pub entries: Vec<Entry>,
+}
+
+/// The answer to one of a script's queries.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    Assertion(Box<Checked>),
+    Print(Printed),
+}
+
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// Without the word `assert`.
+    pub text: String,
+    /// The process that is checked, or the expression of a Boolean assertion.
+    pub subject: String,
+    /// The left side of a refinement.
+    pub specification: Option<String>,
+    pub assertion: Assertion,
+    pub outcome: Outcome,
+}
+
+impl Checked {
+    pub fn new(program: &Program, assertion: &Assertion, outcome: Outcome) -> Checked {
+        let (subject, specification) = match assertion.claim {
+            Claim::Refinement { specification, implementation, .. } => (implementation, Some(specification)),
+            Claim::Property { process: subject, .. } | Claim::Boolean(subject) | Claim::Symmetric(subject, _) => {
+                (subject, None)
+            }
+        };
+        Checked {
+            text: program.show_assertion(assertion),
+            subject: program.show(subject),
+            specification: specification.map(|expr| program.show(expr)),
+            assertion: assertion.clone(),
+            outcome,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Printed {
+    pub span: Span,
+    /// Without the word `print`.
+    pub text: String,
+    pub value: Result<String, Diagnostic>,
+}
+
+impl ScriptReport {
+    pub fn assertions(&self) -> impl Iterator<Item = &Checked> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Assertion(checked) => Some(&**checked),
+            Entry::Print(_) => None,
+        })
+    }
+
+    pub fn prints(&self) -> impl Iterator<Item = &Printed> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Assertion(_) => None,
+            Entry::Print(printed) => Some(printed),
+        })
+    }
+
+    /// A script that did not load counts as one error, and so does each `print` that failed.
+    pub fn tally(&self) -> Tally {
+        let verdicts = self.assertions().map(|checked| checked.outcome.verdict);
+        let mut tally: Tally = verdicts.collect();
+        tally.errors += usize::from(!self.errors.is_empty());
+        tally.errors += self.prints().filter(|printed| printed.value.is_err()).count();
+        tally
+    }
+
+    /// The time spent on the assertions.
+    pub fn elapsed(&self) -> Duration {
+        self.assertions().map(|checked| checked.outcome.elapsed).sum()
+    }
+}
+
+impl Entry {
+    pub fn span(&self) -> Span {
+        match self {
+            Entry::Assertion(checked) => checked.outcome.span,
+            Entry::Print(printed) => printed.span,
+        }
+    }
+
+    pub fn errors(&self) -> &[Diagnostic] {
+        match self {
+            Entry::Assertion(checked) => &checked.outcome.errors,
+            Entry::Print(printed) => printed.value.as_ref().err().map_or(&[], std::slice::from_ref),
+        }
+    }
+
+    /// Whether this is an assertion that passed, or a `print` that has a value.
+    pub fn is_good(&self) -> bool {
+        match self {
+            Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Passed,
+            Entry::Print(printed) => printed.value.is_ok(),
+        }
+    }
+}
+
+/// How often each verdict was given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub inconclusive: usize,
+    pub errors: usize,
+}
+
+impl Tally {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        match verdict {
+            Verdict::Passed => self.passed,
+            Verdict::Failed => self.failed,
+            Verdict::Inconclusive => self.inconclusive,
+            Verdict::Error => self.errors,
+        }
+    }
+
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.inconclusive + self.errors
+    }
+
+    /// The verdict on the whole: an error outweighs a failure, and a failure a limit.
+    pub fn verdict(&self) -> Verdict {
+        let gravest_first = [Verdict::Error, Verdict::Failed, Verdict::Inconclusive];
+        gravest_first.into_iter().find(|&verdict| self.count(verdict) > 0).unwrap_or(Verdict::Passed)
+    }
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.inconclusive += other.inconclusive;
+        self.errors += other.errors;
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Tally>>(tallies: I) -> Tally {
+        let mut sum = Tally::default();
+        tallies.for_each(|tally| sum += tally);
+        sum
+    }
+}
+
+impl FromIterator<Verdict> for Tally {
+    fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Tally {
+        let mut tally = Tally::default();
+        for verdict in verdicts {
+            match verdict {
+                Verdict::Passed => tally.passed += 1,
+                Verdict::Failed => tally.failed += 1,
+                Verdict::Inconclusive => tally.inconclusive += 1,
+                Verdict::Error => tally.errors += 1,
+            }
+        }
+        tally
+    }
+}
+
+/// Every verdict, in the order in which summaries and legends list them.
+pub const VERDICTS: [Verdict; 4] = [Verdict::Passed, Verdict::Failed, Verdict::Inconclusive, Verdict::Error];
+
+pub fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Passed => "passed",
+        Verdict::Failed => "failed",
+        Verdict::Inconclusive => "inconclusive",
+        Verdict::Error => "error",
+    }
+}
+
+pub fn engine_name(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Discrete => "discrete",
+        Engine::Zones => "zones",
+    }
+}

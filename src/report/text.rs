@@ -1,0 +1,122 @@
+//! Results for a person to read in a terminal.
+
+use std::time::Duration;
+
+use anstyle::Style;
+
+use super::words::{BOLD, DIM, counted, duration, grouped, indent, paint, place, verdict_style};
+use super::{Checked, Entry, Printed, ScriptReport, Tally, VERDICTS, counterexample, verdict_name};
+use crate::check::{Engine, Outcome, Verdict};
+use crate::diagnostic::{Colour, harmless};
+use crate::source::Sources;
+
+/// The column at which the text beside a verdict starts.
+const MARGIN: usize = 8;
+
+/// Which counterexamples to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Those of assertions that failed.
+    Failures,
+    /// Also those by which an `assert not` passed.
+    Everything,
+}
+
+/// Writes results as text. Errors are not part of it: they go to another stream.
+#[derive(Clone, Copy, Debug)]
+pub struct Text {
+    pub colour: Colour,
+    pub detail: Detail,
+}
+
+impl Text {
+    pub fn entry(&self, sources: &Sources, entry: &Entry) -> String {
+        match entry {
+            Entry::Assertion(checked) => self.assertion(sources, checked),
+            Entry::Print(printed) => self.print(printed),
+        }
+    }
+
+    fn assertion(&self, sources: &Sources, checked: &Checked) -> String {
+        let outcome = &checked.outcome;
+        let mut body = self.paint(DIM, &format!("{} · {}", place(sources, outcome.span), figures(outcome))) + "\n";
+        for sentence in outcome.reason.iter().chain(&outcome.notes) {
+            body += &format!("{}\n", harmless(sentence));
+        }
+        let mut text = self.heading(outcome.verdict, &checked.text) + &indent(&body, MARGIN);
+        if let Some(found) = outcome.counterexample.as_ref()
+            && (outcome.verdict == Verdict::Failed || self.detail == Detail::Everything)
+        {
+            text += &format!("\n{}\n", indent(&counterexample::render(found, sources, self.colour), MARGIN - 2));
+        }
+        text
+    }
+
+    fn print(&self, printed: &Printed) -> String {
+        match &printed.value {
+            Ok(value) => {
+                let label = self.paint(BOLD, &format!("{:MARGIN$}", "print"));
+                format!("{label}{}{}", hanging(&printed.text), indent(&harmless(value), MARGIN))
+            }
+            Err(_) => self.heading(Verdict::Error, &format!("print {}", printed.text)),
+        }
+    }
+
+    fn heading(&self, verdict: Verdict, subject: &str) -> String {
+        let label = self.paint(verdict_style(verdict), verdict_name(verdict));
+        let gap = MARGIN.saturating_sub(verdict_name(verdict).len()).max(2);
+        format!("{label}{:gap$}{}", "", hanging(subject))
+    }
+
+    /// One line for a script of a suite, with its name padded to `width`.
+    pub fn script_line(&self, report: &ScriptReport, width: usize) -> String {
+        let tally = report.tally();
+        let counts = match () {
+            () if !report.errors.is_empty() => "not checked".to_owned(),
+            () if tally.total() == 0 => "no assertions".to_owned(),
+            () => format!("{} in {}", counts(tally, Colour::Plain), duration(report.elapsed())),
+        };
+        let verdict = tally.verdict();
+        let word = if tally.total() == 0 { "" } else { verdict_name(verdict) };
+        let label = self.paint(verdict_style(verdict), &format!("{word:12}"));
+        format!("{label}  {:width$}  {}\n", harmless(&report.file).replace('\n', "?"), self.paint(DIM, &counts))
+    }
+
+    /// The last line. `scripts` is how many there were.
+    pub fn summary(&self, tally: Tally, scripts: usize, elapsed: Duration) -> String {
+        let suite = if scripts > 1 { format!("{}: ", counted(scripts as u64, "script")) } else { String::new() };
+        match tally.total() {
+            0 => format!("{suite}no assertions to check\n"),
+            _ => format!("{suite}{} in {}\n", counts(tally, self.colour), duration(elapsed)),
+        }
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        paint(self.colour, style, text)
+    }
+}
+
+/// `3 passed, 1 failed`, without the verdicts that were not given.
+pub fn counts(tally: Tally, colour: Colour) -> String {
+    let words = |verdict| match (verdict, tally.count(verdict) as u64) {
+        (Verdict::Error, count) => counted(count, "error"),
+        (_, count) => format!("{} {}", grouped(count), verdict_name(verdict)),
+    };
+    let given = VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0);
+    given.map(|verdict| paint(colour, verdict_style(verdict), &words(verdict))).collect::<Vec<_>>().join(", ")
+}
+
+fn figures(outcome: &Outcome) -> String {
+    let noun = if outcome.engine == Engine::Zones { "zone" } else { "state" };
+    let size = match outcome.statistics {
+        size if size.states == 0 => String::new(),
+        size => format!("{}, {} · ", counted(size.states, noun), counted(size.transitions, "transition")),
+    };
+    let model = if outcome.model.is_empty() { String::new() } else { format!("{} · ", outcome.model) };
+    format!("{model}{size}{}", duration(outcome.elapsed))
+}
+
+/// `text` with its later lines under its first, which starts at the margin.
+fn hanging(text: &str) -> String {
+    format!("{}\n", indent(&harmless(text), MARGIN).trim())
+}

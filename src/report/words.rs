@@ -1,0 +1,68 @@
+//! Numbers, times, places and colours, written the same way in every report.
+
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::check::Verdict;
+use crate::diagnostic::{Colour, Diagnostic, harmless};
+use crate::source::{Sources, Span};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Passed => AnsiColor::Green,
+        Verdict::Failed => AnsiColor::Red,
+        Verdict::Inconclusive => AnsiColor::Yellow,
+        Verdict::Error => AnsiColor::Magenta,
+    };
+    colour.on_default().bold()
+}
+
+/// `text` made safe for a terminal, and styled if there is colour.
+pub fn paint(colour: Colour, style: Style, text: &str) -> String {
+    match colour {
+        Colour::Plain => harmless(text).into_owned(),
+        Colour::Ansi => format!("{style}{}{style:#}", harmless(text)),
+    }
+}
+
+/// With a comma between thousands.
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// `1 state`, `1,200 states`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        0 if time.as_millis() < 10 => format!("{:.1} ms", time.as_secs_f64() * 1000.0),
+        0 => format!("{} ms", time.as_millis()),
+        1..120 => format!("{:.1} s", time.as_secs_f64()),
+        seconds => format!("{} min {} s", seconds / 60, seconds % 60),
+    }
+}
+
+/// `file:line`, which also selects an assertion on the command line.
+pub fn place(sources: &Sources, span: Span) -> String {
+    format!("{}:{}", sources.file(span).name(), sources.start(span).line)
+}
+
+/// A message after its place, without the source lines.
+pub fn brief(sources: &Sources, diagnostic: &Diagnostic) -> String {
+    match diagnostic.span() {
+        Some(span) => format!("{}: {}", sources.describe(span), diagnostic.message),
+        None => diagnostic.message.clone(),
+    }
+}
+
+/// `text` with `margin` spaces before each line that is not empty, and a line end after each.
+pub fn indent(text: &str, margin: usize) -> String {
+    let line = |line: &str| format!("{}{line}\n", " ".repeat(if line.is_empty() { 0 } else { margin }));
+    text.lines().map(line).collect()
+}

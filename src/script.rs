@@ -1,0 +1,134 @@
+//! A loaded script: the way into the library.
+//!
+//! A [`Script`] exists only once its text has been parsed, resolved and type-checked, so nothing unchecked can
+//! reach an engine.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::check::{Checker, Options};
+use crate::diagnostic::{Colour, Diagnostic};
+use crate::names::{self, Assertion, ExprId, Print, Program, Query};
+use crate::source::{Sources, Span};
+use crate::syntax::{self, FileSystem};
+use crate::types::{self, Types};
+
+/// Where the text of a script is.
+pub type Origin<'a> = syntax::Script<'a>;
+
+/// A well-typed script, with all that it includes. Clones share their contents.
+#[derive(Clone, Debug)]
+pub struct Script {
+    sources: Sources,
+    program: Arc<Program>,
+    types: Arc<Types>,
+}
+
+impl Script {
+    /// Loads a script. Each override, a name and an expression, replaces the definition of a top-level constant.
+    pub fn load(origin: Origin, overrides: &[(String, String)]) -> Result<Script, LoadError> {
+        let (sources, program) = names::load(origin, &FileSystem, overrides);
+        match program.and_then(|program| Ok((types::check(&program)?, program))) {
+            Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types) }),
+            Err(diagnostics) => Err(LoadError { sources, diagnostics }),
+        }
+    }
+
+    /// Loads a file as it stands.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Script, LoadError> {
+        Script::load(Origin::Path(path.as_ref()), &[])
+    }
+
+    /// Loads text as it stands. Its includes are relative to the current folder.
+    pub fn from_text(text: &str) -> Result<Script, LoadError> {
+        Script::load(Origin::Text { name: "<text>", text }, &[])
+    }
+
+    /// The assertions and prints, in the order written.
+    pub fn queries(&self) -> &[Query] {
+        &self.program.queries
+    }
+
+    /// The assertions, in the order written.
+    pub fn assertions(&self) -> impl Iterator<Item = &Assertion> {
+        self.queries().iter().filter_map(|query| match query {
+            Query::Assertion(assertion) => Some(assertion),
+            Query::Print(_) => None,
+        })
+    }
+
+    /// An assertion as CSP_M, without the word `assert`.
+    pub fn describe(&self, assertion: &Assertion) -> String {
+        self.program.show_assertion(assertion)
+    }
+
+    /// The line, counted from 1 in its own file, on which `span` starts.
+    pub fn line(&self, span: Span) -> usize {
+        self.sources.start(span).line
+    }
+
+    /// What is doubtful in the script, but does not stop it from loading.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        self.types.warnings()
+    }
+
+    /// The text of the script and of its includes, which [`Diagnostic::render`] needs.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// A checker for this script's assertions. Those given to one checker share compiled work.
+    pub fn checker(&self, options: Options) -> Checker {
+        Checker::new(self.program.clone(), self.types.clone(), options)
+    }
+
+    /// The expression of a `print` for [`Checker::show`], or its fault, which does not stop a script from loading.
+    pub fn printed(&self, print: &Print) -> Result<ExprId, Diagnostic> {
+        let expr = print.expr.clone()?;
+        self.types.print_fault(expr).map_or(Ok(expr), |fault| Err(fault.clone()))
+    }
+
+    /// Reads an expression in the scope of the script, for [`Checker::show`] of a checker made afterwards.
+    pub fn add_expression(&mut self, text: &str) -> Result<ExprId, LoadError> {
+        let program = Arc::make_mut(&mut self.program);
+        let added = program.add_expression(&mut self.sources, "<expression>", text);
+        let typed = added.and_then(|expr| Arc::make_mut(&mut self.types).add_expression(program, expr).map(|_| expr));
+        typed.map_err(|diagnostics| LoadError { sources: self.sources.clone(), diagnostics })
+    }
+}
+
+/// Why a script did not load. It displays as the messages beside their source lines.
+#[derive(Clone)]
+pub struct LoadError {
+    /// As much text as was read.
+    pub sources: Sources,
+    /// At least one.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl LoadError {
+    /// Every message with its source lines.
+    pub fn render(&self, colour: Colour) -> String {
+        self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources, colour)).collect()
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.render(Colour::Plain).trim_end())
+    }
+}
+
+// `main` and `unwrap` show an error through `Debug`, where the whole text of the script would bury the message.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for LoadError {}
