@@ -17,6 +17,8 @@ pub(crate) mod specification;
 mod splice;
 pub(crate) mod stepper;
 pub(crate) mod summary;
+#[cfg(test)]
+mod tests;
 mod trail;
 
 pub use counterexample::*;
