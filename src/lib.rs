@@ -12,6 +12,7 @@ pub mod lts;
 pub mod machine;
 pub mod names;
 pub mod process;
+mod repl;
 pub mod report;
 pub mod script;
 pub mod source;

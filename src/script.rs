@@ -12,7 +12,7 @@ use crate::diagnostic::{Colour, Diagnostic};
 use crate::names::{self, Assertion, ExprId, Print, Program, Query};
 use crate::source::{Sources, Span};
 use crate::syntax::{self, FileSystem};
-use crate::types::{self, Types};
+use crate::types::{self, ExpressionType, Types};
 
 /// Where the text of a script is.
 pub type Origin<'a> = syntax::Script<'a>;
@@ -29,6 +29,10 @@ impl Script {
     /// Loads a script. Each override, a name and an expression, replaces the definition of a top-level constant.
     pub fn load(origin: Origin, overrides: &[(String, String)]) -> Result<Script, LoadError> {
         let (sources, program) = names::load(origin, &FileSystem, overrides);
+        Script::checked(sources, program)
+    }
+
+    fn checked(sources: Sources, program: Result<Program, Vec<Diagnostic>>) -> Result<Script, LoadError> {
         match program.and_then(|program| Ok((types::check(&program)?, program))) {
             Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types) }),
             Err(diagnostics) => Err(LoadError { sources, diagnostics }),
@@ -95,10 +99,26 @@ impl Script {
 
     /// Reads an expression in the scope of the script, for [`Checker::show`] of a checker made afterwards.
     pub fn add_expression(&mut self, text: &str) -> Result<ExprId, LoadError> {
+        self.add_typed(text).map(|(expr, _)| expr)
+    }
+
+    /// As [`Script::add_expression`], with the expression's type.
+    pub(crate) fn add_typed(&mut self, text: &str) -> Result<(ExprId, ExpressionType), LoadError> {
         let program = Arc::make_mut(&mut self.program);
         let added = program.add_expression(&mut self.sources, "<expression>", text);
-        let typed = added.and_then(|expr| Arc::make_mut(&mut self.types).add_expression(program, expr).map(|_| expr));
+        let typed = added.and_then(|expr| Ok((expr, Arc::make_mut(&mut self.types).add_expression(program, expr)?)));
         typed.map_err(|diagnostics| LoadError { sources: self.sources.clone(), diagnostics })
+    }
+
+    /// This script with more declarations after it, which may hide its own from whatever is added later.
+    pub(crate) fn with_declarations(&self, origin: Origin) -> Result<Script, LoadError> {
+        let (mut sources, mut program) = (self.sources.clone(), Program::clone(&self.program));
+        let added = program.add_declarations(&mut sources, origin, &FileSystem);
+        Script::checked(sources, added.map(|()| program))
+    }
+
+    pub(crate) fn types(&self) -> &Types {
+        &self.types
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{check, eval, lint, refines, system};
+use super::{check, eval, graph, lint, refines, repl, system};
 use crate::check::{Engine, Options};
 
 /// A refinement checker for CSP_M and Timed CSP
@@ -27,6 +27,10 @@ pub enum Command {
     Lint(lint::Arguments),
     /// Print a value or a process as CSP_M
     Eval(eval::Arguments),
+    /// Evaluate, step through processes and walk counterexamples, at a prompt
+    Repl(repl::Arguments),
+    /// Write the transition system of a process
+    Graph(graph::Arguments),
     /// Check with the flags, output and exit status of FDR's `refines`
     Refines(refines::Arguments),
     /// Print a completion script for a shell

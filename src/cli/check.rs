@@ -15,7 +15,7 @@ use super::{Failure, Status, batch};
 use crate::check::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::report::text::{Detail, Text};
-use crate::report::{Entry, ScriptReport, Tally, json, junit};
+use crate::report::{Entry, ScriptReport, Tally, html, json, junit};
 use crate::source::Sources;
 
 #[derive(Debug, Args)]
@@ -46,6 +46,8 @@ enum Format {
     Json,
     /// XML for CI systems, with a test case for each assertion
     Junit,
+    /// One page that needs no network, with a chart of each counterexample
+    Html,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
@@ -187,6 +189,7 @@ impl Writer {
             }
             (Format::Json, _) => String::new(),
             (Format::Junit, reports) => junit::render(reports),
+            (Format::Html, reports) => html::render(reports),
         };
         self.output.write(&ending)?;
         self.output.finish()?;

@@ -5,12 +5,14 @@ mod batch;
 mod check;
 mod eval;
 mod failure;
+mod graph;
 mod job;
 mod lint;
 mod manual;
 pub(crate) mod output;
 pub(crate) mod progress;
 mod refines;
+mod repl;
 pub(crate) mod system;
 mod target;
 
@@ -40,6 +42,8 @@ fn run() -> Result<Status, Failure> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
+        Command::Repl(arguments) => repl::run(arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
         Command::Refines(arguments) => refines::run(&arguments),
         Command::Completions { shell } => generate(|text| {
             clap_complete::generate(shell, &mut Arguments::command(), "tcsp", text);

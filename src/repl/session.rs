@@ -247,7 +247,7 @@ impl Session {
     fn check(&self, assertion: &Assertion) -> (Checker, Checked) {
         let mut checker = self.script.checker(self.options.clone());
         let outcome = self.metered(|| checker.check(assertion));
-        (checker, Checked { text: self.script.describe(assertion), negated: assertion.negated, outcome })
+        (checker, Checked::new(self.script.program(), assertion, outcome))
     }
 
     fn report(&self, checked: &Checked) -> Result<(), Failure> {
@@ -318,7 +318,7 @@ impl Session {
 
     fn start_probe(&mut self, text: &str) -> Result<(), Failure> {
         let mut script = self.script.clone();
-        let process = script.add_process(text)?;
+        let process = script.add_expression(text)?;
         let checker = script.checker(self.options.clone());
         self.probe = Some(Probe::of_process(script, checker, process)?);
         Ok(())
@@ -332,7 +332,7 @@ impl Session {
         };
         let (mut script, mut output) = (self.script.clone(), Output::new(path.as_deref())?);
         output.protect(script.sources())?;
-        let process = script.add_process(text)?;
+        let process = script.add_expression(text)?;
         let mut checker = script.checker(self.options.clone());
         let drawn = self.metered(|| graph::render(&mut checker, process, format, format.default_limit()));
         output.write(&drawn.map_err(|diagnostic| Failure::at(script.sources(), diagnostic))?)?;

@@ -106,7 +106,7 @@ pub fn counts(tally: Tally, colour: Colour) -> String {
     given.map(|verdict| paint(colour, verdict_style(verdict), &words(verdict))).collect::<Vec<_>>().join(", ")
 }
 
-fn figures(outcome: &Outcome) -> String {
+pub(super) fn figures(outcome: &Outcome) -> String {
     let noun = if outcome.engine == Engine::Zones { "zone" } else { "state" };
     let size = match outcome.statistics {
         size if size.states == 0 => String::new(),

@@ -18,7 +18,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use regex::Regex;
+use regex_lite::Regex;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -47,7 +47,7 @@ impl Document {
     /// The document as it would be if every example in it were right.
     fn run(&mut self, text: &str) -> String {
         let fence = Regex::new(r"(?ms)^```(csp|console)\n(.*?)^```$").unwrap();
-        let block = |found: &regex::Captures| match &found[1] {
+        let block = |found: &regex_lite::Captures| match &found[1] {
             "csp" => {
                 self.script(&found[2]);
                 found[0].to_owned()

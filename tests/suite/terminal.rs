@@ -1,13 +1,19 @@
 //! The prompt through a real pseudo-terminal: completion, history and Ctrl-C.
 
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
-use rexpect::session::{PtySession, spawn_command};
+use nix::libc;
+use nix::pty::{Winsize, openpty};
 use tempfile::TempDir;
 
 /// Only a test that fails waits this long.
-const PATIENCE_MILLIS: u64 = 60_000;
+const PATIENCE: Duration = Duration::from_secs(60);
 
 const SCRIPT: &str = "
 channel coin, refund
@@ -16,27 +22,51 @@ Counter(n) = coin -> Counter(n + 1)
 assert Counter(0) :[deadlock free]
 ";
 
-struct Terminal(PtySession);
+struct Terminal {
+    child: Child,
+    keyboard: File,
+    screen: Receiver<u8>,
+}
 
 impl Terminal {
     fn open(home: &Path) -> Terminal {
+        let pty = openpty(&Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_tcsp"));
-        command.args(["repl", "shop.csp"]).current_dir(home).env("TERM", "xterm").env("NO_COLOR", "1");
-        command.env("HOME", home).env_remove("XDG_STATE_HOME");
-        let mut terminal = Terminal(spawn_command(command, Some(PATIENCE_MILLIS)).unwrap());
-        terminal.see(&["shop.csp>"]);
+        command.args(["repl", "shop.csp", "--threads", "1"]).current_dir(home);
+        command.env("TERM", "xterm").env("NO_COLOR", "1").env("HOME", home).env_remove("XDG_STATE_HOME");
+        command.stdin(pty.slave.try_clone().unwrap()).stdout(pty.slave.try_clone().unwrap()).stderr(pty.slave);
+        // Ctrl-C reaches only a process whose controlling terminal this is.
+        // SAFETY: both are system calls that touch no memory, and so may be made between fork and exec.
+        unsafe {
+            command.pre_exec(|| match libc::setsid() >= 0 && libc::ioctl(0, libc::TIOCSCTTY as _, 0) >= 0 {
+                true => Ok(()),
+                false => Err(std::io::Error::last_os_error()),
+            });
+        }
+        let (keyboard, (sender, screen)) = (File::from(pty.master), mpsc::channel());
+        let output = std::io::BufReader::new(keyboard.try_clone().unwrap());
+        std::thread::spawn(move || output.bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte)));
+        let mut terminal = Terminal { child: command.spawn().unwrap(), keyboard, screen };
+        terminal.press("", &["shop.csp>"]);
         terminal
-    }
-
-    fn see(&mut self, texts: &[&str]) {
-        texts.iter().for_each(|text| drop(self.0.exp_string(text).unwrap()));
     }
 
     /// Each exchange ends at a prompt, since keys pressed before one appears are not the editor's.
     fn press(&mut self, keys: &str, answers: &[&str]) {
-        self.0.send(keys).unwrap();
-        self.0.flush().unwrap();
-        self.see(answers);
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        let mut shown = Vec::new();
+        for answer in answers {
+            while !shown.ends_with(answer.as_bytes()) {
+                let byte = self.screen.recv_timeout(PATIENCE);
+                shown.push(byte.unwrap_or_else(|_| panic!("no {answer:?} in {:?}", String::from_utf8_lossy(&shown))));
+            }
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 
@@ -62,7 +92,7 @@ fn completion_history_and_interruption_work_at_a_terminal() {
     std::fs::remove_file(home.path().join("shop.csp")).unwrap();
     terminal.press("1234 * 2\r", &["2468", "shop.csp*>"]);
     terminal.press("\x04", &[]);
-    terminal.0.exp_eof().unwrap();
+    assert!(terminal.child.wait().unwrap().success());
 
     std::fs::write(home.path().join("shop.csp"), SCRIPT).unwrap();
     Terminal::open(home.path()).press("\x1b[A\r", &["2468", "shop.csp>"]);

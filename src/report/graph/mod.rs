@@ -6,8 +6,7 @@ mod drawing;
 mod layout;
 mod svg;
 
-pub use drawing::Drawing;
-
+use self::drawing::Drawing;
 use crate::check::{Checker, located};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Error, Result, TermId};
