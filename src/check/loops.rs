@@ -8,13 +8,14 @@ use hashbrown::{HashMap, HashSet};
 
 use super::observer::{Classes, Observer};
 use super::product::{Product, Scratch};
-use super::search::{Path, Search, out_of, share};
+use super::search::{Path, Search, out_of};
 use super::store::Slots;
 use crate::eval::Result;
 use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts::{self, Edge, Lts};
 use crate::machine::Width;
+use crate::threads::share;
 
 const PIECE_SLOTS: usize = 1 << 12;
 /// The targets of this many states are prefetched together.

@@ -5,8 +5,6 @@
 //! flawed state of a level is the one reported, so nothing depends on timing or the number of threads.
 //! No parent pointers are kept: a path is rebuilt by expanding the stored levels once more.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use super::observer::{Flaw, Halt};
 use super::product::{Product, Scratch};
 use super::store::Store;
@@ -16,11 +14,10 @@ use crate::event::Event;
 use crate::limits::{Limit, Limits};
 use crate::machine::Width;
 use crate::process::Semantics;
+use crate::threads::share;
 
 /// A level is a list of blocks of about this many words, which threads take one at a time.
 const BLOCK_WORDS: usize = 512;
-/// A level with fewer blocks is done before a second thread would have started.
-const BLOCKS_PER_THREAD: usize = 2;
 /// Successors are sent on to their shards whenever there are this many words of them.
 const ROUTE_WORDS: usize = 1024;
 const BATCH_WORDS: usize = 512;
@@ -62,36 +59,6 @@ struct Worker {
 
 pub fn out_of(limit: Limit) -> Error {
     Error::Limit(limit, "the states of the search".into())
-}
-
-/// Has `workers` call `work` on each of `0..count` between them, each on its own thread, and then `finish`.
-pub fn share<T: Send>(
-    workers: &mut [T],
-    count: usize,
-    work: impl Fn(&mut T, usize) -> Result<()> + Sync,
-    finish: impl Fn(&mut T) -> Result<()> + Sync,
-) -> Result<()> {
-    let next = AtomicUsize::new(0);
-    let run = |worker: &mut T| {
-        let mut items = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&item| item < count);
-        let result = items.try_for_each(|item| work(worker, item)).and_then(|()| finish(worker));
-        result.inspect_err(|_| next.store(count, Relaxed))
-    };
-    let threads = (count / BLOCKS_PER_THREAD).clamp(1, workers.len());
-    let (own, others) = workers[..threads].split_at_mut(1);
-    if others.is_empty() {
-        return run(&mut own[0]);
-    }
-    std::thread::scope(|scope| {
-        // A thread that cannot be started leaves its share to the others.
-        let spawn = |worker| std::thread::Builder::new().spawn_scoped(scope, || run(worker)).ok();
-        let handles: Vec<_> = others.iter_mut().filter_map(spawn).collect();
-        let result = run(&mut own[0]);
-        handles
-            .into_iter()
-            .map(|handle| handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .fold(result, Result::and)
-    })
 }
 
 impl Worker {

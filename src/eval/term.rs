@@ -43,7 +43,7 @@ pub enum Term {
     TimedMenu(Closure, Elapsed, Tock),
     /// The only timer: `then`, after `remaining > 0` units and with no τ between. `WAIT(d)` is this before `SKIP`.
     /// `clock` is `None` except in a location of the zone engine, where `remaining` is the whole delay.
-    Wait { remaining: i64, then: TermId, clock: Option<u16>, tock: Tock },
+    Wait { remaining: i64, then: TermId, clock: Option<u32>, tock: Tock },
     /// `0 <= lo <= hi`.
     WaitBetween { lo: i64, hi: i64, tock: Tock },
     /// At least one operand.

@@ -41,7 +41,7 @@ fn sound(asked: Compression, reading: Reading) -> Result<Option<Compression>> {
         return Err(Error::Script(diagnostic.into()));
     }
     Ok(match asked {
-        _ if reading.time == Time::Clocked => None,
+        _ if reading.fidelity == Fidelity::Structure => None,
         LazyEnumerate => None,
         Diamond | Normal | ModelCompress | TauLoopFactor if reading.fidelity > Fidelity::Failures => {
             Some(DelayBisimulation)

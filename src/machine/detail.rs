@@ -7,6 +7,7 @@ use crate::eval::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limit;
 use crate::lts::Edge;
+use crate::process::with_stack;
 
 /// More transitions than this from one rule in one state are not listed in detail.
 const MAX_WAYS: usize = 1 << 20;
@@ -27,6 +28,15 @@ pub struct DetailedMove {
     pub acts: Vec<Act>,
     pub target: Vec<u64>,
 }
+
+/// Buffers for [`Machine::visit_ways`].
+#[derive(Default)]
+pub struct Ways {
+    acts: Vec<Act>,
+    pending: Vec<PartId>,
+}
+
+type Visit<'a> = dyn FnMut(&Yield, &[Act]) -> Result<()> + 'a;
 
 impl Machine {
     /// The transitions of a state that [`Machine::is_ready`], by the events that are `wanted`.
@@ -61,7 +71,56 @@ impl Machine {
         Ok(moves)
     }
 
-    fn perform(&self, act: Act, state: &mut [u64]) {
+    /// Calls `visit` on each way in which a rule or a probe holds, allocating nothing. No flag counts as raised.
+    pub fn visit_ways(&self, state: &[u64], ways: &mut Ways, visit: &mut Visit) -> Result<()> {
+        for stage in &self.stages {
+            for (leaf, triggers) in self.network.leaf_ids().zip(&stage.triggers) {
+                for trigger in triggers.row(self.leaf_state(leaf, state)) {
+                    let rule = &self.rules.rules[trigger.rule as usize];
+                    if self.holds(rule.rest, state) {
+                        ways.acts.clear();
+                        ways.acts.push(Act::Move(leaf, Edge { event: rule.label, target: trigger.target }));
+                        ways.pending.clear();
+                        ways.pending.push(rule.rest);
+                        with_stack(|| self.complete(state, ways, &rule.yields, visit))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits each way of adding the pending parts to the acts, and leaves both as they were.
+    fn complete(&self, state: &[u64], ways: &mut Ways, yields: &Yield, visit: &mut Visit) -> Result<()> {
+        let Some(part) = ways.pending.pop() else { return visit(yields, &ways.acts) };
+        let (acts, pending) = (ways.acts.len(), ways.pending.len());
+        let mut go_on = |ways: &mut Ways, act: Option<Act>, parts: &[PartId]| {
+            ways.acts.extend(act);
+            ways.pending.extend(parts.iter().rev());
+            let result = with_stack(|| self.complete(state, ways, yields, visit));
+            ways.acts.truncate(acts);
+            ways.pending.truncate(pending);
+            result
+        };
+        match &self.rules[part] {
+            &Part::Move(leaf, event) => {
+                let edges = self.network[leaf].table.edges_by(self.leaf_state(leaf, state), event);
+                edges.iter().try_for_each(|&edge| go_on(ways, Some(Act::Move(leaf, edge)), &[]))?;
+            }
+            &Part::Is(field, value) if self.layout[field].get(state) != value => {}
+            Part::Is(..) => go_on(ways, None, &[])?,
+            Part::Write(..) => go_on(ways, Some(Act::Write(part)), &[])?,
+            Part::All(parts) => go_on(ways, None, parts)?,
+            Part::Any(parts) => {
+                let mut possible = parts.iter().filter(|&&part| self.holds(part, state));
+                possible.try_for_each(|&part| go_on(ways, None, &[part]))?;
+            }
+        }
+        ways.pending.push(part);
+        Ok(())
+    }
+
+    pub fn perform(&self, act: Act, state: &mut [u64]) {
         match act {
             Act::Move(leaf, edge) => self.enter(leaf, edge.target, state),
             Act::Write(part) => {

@@ -25,7 +25,7 @@ mod successors;
 
 pub use build::{LeafMaker, build_network, build_network_with};
 pub use compress::compress;
-pub use detail::{Act, DetailedMove};
+pub use detail::{Act, DetailedMove, Ways};
 pub use explorer::{Ending, Explorer, explore, find_run};
 pub use layout::{Field, Fixed, Layout, Room, Width};
 pub use network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind};
@@ -36,7 +36,7 @@ pub use successors::Successors;
 use std::sync::Arc;
 
 use crate::eval::{Error, Result};
-use crate::process::{Semantics, Workspace};
+use crate::process::{Semantics, Table, Workspace};
 
 /// A process that is ready to be searched.
 pub struct Machine {
@@ -109,6 +109,17 @@ impl Machine {
             }
         }
         Ok(())
+    }
+
+    /// As [`Machine::prepare`] for one leaf, whose row `fill` supplies.
+    pub fn prepare_with(
+        &mut self,
+        semantics: &mut Semantics,
+        (leaf, state): (LeafId, u32),
+        fill: impl FnOnce(&mut Semantics, &mut Table) -> Result<()>,
+    ) -> Result<()> {
+        fill(semantics, Arc::make_mut(&mut self.network.leaves[leaf.index()].table))?;
+        self.index(semantics, leaf, state)
     }
 
     /// Whether every leaf's states still fit in its field. If not, make a new machine with more room.

@@ -37,10 +37,6 @@ impl Semantics {
                 let counts = matches!(elapsed, Elapsed::Exactly(_));
                 evolution = Some((tock, if counts { Derivation::Count { most: i64::MAX } } else { to(term) }));
             }
-            Term::Wait { then, tock, .. } if reading.time == Time::Clocked => {
-                moves.push(term, Event::EXPIRY, to(then));
-                evolution = Some((tock, to(term)));
-            }
             Term::Wait { remaining, tock, .. } => evolution = Some((tock, Derivation::Count { most: remaining })),
             Term::WaitBetween { lo, hi, .. } => moves.push(term, Event::TAU, Derivation::Choose { lo, hi }),
             Term::InternalChoice(ref branches) => {
@@ -86,6 +82,10 @@ impl Semantics {
         if reading.fidelity > Fidelity::Traces {
             step(Event::TAU, stop);
         }
+        if reading.fidelity == Fidelity::Structure {
+            moves.push(term, Event::TAU, Derivation::Choose { lo: 0, hi: i64::MAX });
+            return Ok(());
+        }
         if reading.time != Time::Untimed {
             let (skip, unit) = (self.wait(0, None), self.wait(1, None));
             let again = self.evaluator.intern(Term::Operator(Operator::Sequence, smallvec![unit, term]));
@@ -124,10 +124,14 @@ impl Semantics {
         }
     }
 
-    /// What a timer or a timed prefix is after `units`, or a `WAIT_BETWEEN` that has chosen so many.
+    /// What a timer or a timed prefix is after `units`, or a `WAIT_BETWEEN` or `CHAOS` that has chosen so many.
     pub(super) fn advance(&mut self, term: TermId, units: i64) -> TermId {
         let advanced = match self.evaluator.term(term).clone() {
             Term::WaitBetween { tock, .. } => return self.wait(units, tock),
+            Term::Chaos(set) if units == 0 => return self.offer_once(set, term),
+            Term::Chaos(set) => {
+                Term::Wait { remaining: units, then: self.offer_once(set, term), clock: None, tock: None }
+            }
             Term::Wait { remaining, then, .. } if remaining == units => return then,
             Term::Wait { remaining, then, clock, tock } => {
                 Term::Wait { remaining: remaining - units, then, clock, tock }

@@ -41,8 +41,6 @@ pub enum Time {
     Untimed,
     /// Every operator evolves, a unit at a time.
     Discrete,
-    /// Timers do not count down. Evolution leaves a term as it is, and a timer ends by [`Event::EXPIRY`].
-    Clocked,
 }
 
 /// How much of a process's behaviour its context can see. It decides which compressions are sound.
@@ -55,6 +53,8 @@ pub enum Fidelity {
     Branching,
     /// The same, where `CHAOS` must also be able to offer any one event alone: revivals and refusal testing.
     Refusals,
+    /// The terms themselves, as zones need them: nothing is compressed, and `CHAOS` idles in one long stride.
+    Structure,
 }
 
 /// The way in which a term is read. One term has different transitions in different readings.
