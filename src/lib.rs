@@ -19,3 +19,4 @@ pub mod source;
 pub mod syntax;
 mod threads;
 pub mod types;
+mod zone;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::confirm::confirm;
 use super::question::{self, Comparison, Goal, Question, Side, Style};
 use super::witness::Finding;
-use super::{Engine, Options, Outcome, Phase, Statistics, Verdict, discrete};
+use super::{Engine, Options, Outcome, Phase, Statistics, Verdict, discrete, zones};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Error, Evaluator, Result, TermId};
 use crate::explain::explain;
@@ -142,7 +142,13 @@ impl Checker {
             return self.semantics.evaluator.boolean(expr);
         }
         let question = Question::new(&mut self.semantics, assertion)?;
-        let finding = discrete::answer(&mut self.semantics, &question, &self.options, &mut outcome.statistics)?;
+        let (question, finding) = match zones::answer(&mut self.semantics, &question, &self.options, outcome)? {
+            Some(answered) => answered,
+            None => {
+                let finding = discrete::answer(&mut self.semantics, &question, &self.options, &mut outcome.statistics)?;
+                (question, finding)
+            }
+        };
         let (notes, holds) = (notes(&question, &finding), finding.failure.is_none());
         if let Some((run, fault)) = finding.failure {
             self.options.progress.set(Phase::Explaining, outcome.statistics);

@@ -18,7 +18,7 @@ use crate::process::{Action, Run, Semantics};
 const FIRST_CHECKPOINT: u64 = 1 << 10;
 const CHECKPOINT_FACTOR: u64 = 16;
 /// The events of a larger set are not listed in a counterexample.
-const LISTABLE: usize = 1 << 12;
+pub const LISTABLE: usize = 1 << 12;
 
 /// `statistics` is kept up to date even if the search ends in an error.
 pub fn answer(

@@ -18,6 +18,7 @@ mod question;
 mod search;
 mod store;
 mod witness;
+mod zones;
 
 pub use checker::Checker;
 pub(crate) use checker::located;

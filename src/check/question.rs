@@ -10,6 +10,7 @@ use crate::process::{Fidelity, Reading, Semantics, Time};
 use crate::source::Span;
 use crate::syntax::Model;
 
+#[derive(Clone)]
 pub struct Question {
     pub goal: Goal,
     pub subject: Side,
@@ -18,6 +19,7 @@ pub struct Question {
     pub divergences: bool,
 }
 
+#[derive(Clone)]
 pub enum Goal {
     Refinement(Side, Comparison),
     DeadlockFree,

@@ -1,8 +1,8 @@
 //! What an engine hands over when a check fails: a replayed run, and what is wrong at its end.
 
-use crate::eval::TermId;
+use crate::eval::{EventSet, Result, TermId};
 use crate::event::Event;
-use crate::process::{Reading, Run};
+use crate::process::{Reading, Run, Semantics};
 
 #[derive(Clone, Debug)]
 pub struct Witness {
@@ -69,4 +69,17 @@ impl Finding {
     pub fn failure(run: Run, fault: Fault) -> Finding {
         Finding { failure: Some((run, fault)), ..Finding::default() }
     }
+}
+
+/// The step of `run` since which a response has been pending.
+pub fn pending_since(semantics: &mut Semantics, run: &Run, triggers: EventSet, responses: EventSet) -> Result<usize> {
+    let mut trigger = 0;
+    for (index, step) in run.steps.iter().enumerate().rev() {
+        if semantics.evaluator.contains(responses, step.action.event())? {
+            break;
+        } else if semantics.evaluator.contains(triggers, step.action.event())? {
+            trigger = index;
+        }
+    }
+    Ok(trigger)
 }

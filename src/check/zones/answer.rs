@@ -1,0 +1,165 @@
+//! Answers a question by searching zones.
+//!
+//! The first search folds expiries into guards. That settles whatever is about reachability, and it
+//! usually shows too that nothing can be stuck. Only where it leaves a doubt is there a second search,
+//! with expiries as steps, which is exact but can be far larger.
+
+use std::any::Any;
+
+use super::Task;
+use super::judge::{End, Flaw, Judge};
+use super::monitor::{Kind, Watcher};
+use crate::check::discrete::{LISTABLE, visible};
+use crate::check::question::{Goal, Question, Side};
+use crate::check::witness::{Finding, pending_since};
+use crate::check::{Fault, Options, Phase, Statistics};
+use crate::eval::Result;
+use crate::event::Event;
+use crate::process::{Run, Semantics};
+use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Path, Process, Search, Step};
+
+/// Loops are also looked for in mid-search, or an infinite process could never be found to diverge.
+const FIRST_CHECKPOINT: u32 = 1 << 10;
+const CHECKPOINT_FACTOR: u32 = 8;
+/// A specification with a longer delay is not followed unit by unit when a counterexample is confirmed.
+const FOLLOWABLE_DELAY: i64 = 256;
+
+pub fn compile(
+    semantics: &mut Semantics,
+    question: &Question,
+    process: &Process,
+    expiries: Expiries,
+) -> Result<Clocked> {
+    let responses = if let Goal::BoundedResponse { responses, .. } = question.goal { Some(responses) } else { None };
+    Clocked::new(semantics, process, expiries, responses)
+}
+
+/// `statistics` is kept up to date even if the search ends in an error.
+pub fn answer(
+    semantics: &mut Semantics,
+    task: Task,
+    options: &Options,
+    statistics: &mut Statistics,
+) -> Result<(Question, Finding)> {
+    let Task { mut question, process, subject, language } = task;
+    let specification = language.as_ref().map(|(side, _)| *side);
+    let mut engine = Engine { semantics, question: &question, specification, process: &process, options, statistics };
+    let finding = match engine.run(subject, Expiries::Folded)? {
+        Some(finding) => finding,
+        None => {
+            let exact = compile(engine.semantics, &question, &process, Expiries::Steps)?;
+            engine.run(exact, Expiries::Steps)?.expect("with expiries as steps nothing is left in doubt")
+        }
+    };
+    if let (Goal::Refinement(written, _), Some((side, delays))) = (&mut question.goal, language)
+        && delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY)
+    {
+        *written = side;
+    }
+    Ok((question, finding))
+}
+
+struct Engine<'a> {
+    semantics: &'a mut Semantics,
+    question: &'a Question,
+    specification: Option<Side>,
+    process: &'a Process,
+    options: &'a Options,
+    statistics: &'a mut Statistics,
+}
+
+impl Engine<'_> {
+    /// `None` if a doubt is left.
+    fn run(&mut self, clocked: Clocked, expiries: Expiries) -> Result<Option<Finding>> {
+        if matches!(&self.question.goal, Goal::HasTrace { trace, .. } if trace.is_empty()) {
+            return Ok(Some(Finding::default()));
+        }
+        let watcher = Watcher::new(self.semantics, &self.question.goal, self.specification, &self.process.hidden)?;
+        let mut automaton = Automaton::new(self.semantics, clocked, Box::new(watcher), self.options.threads)?;
+        for search in [Self::search::<i32>, Self::search::<i64>, Self::search::<i128>] {
+            match search(self, &mut automaton, expiries) {
+                Ok(End::Flawed(flaw, path)) => return self.failure(&mut automaton, flaw, &path).map(Some),
+                Ok(End::Sound(finding)) => return Ok(Some(finding)),
+                Ok(End::Doubtful) => return Ok(None),
+                Err(Halt::Outgrown) => {}
+                Err(Halt::Error(error)) => return Err(error),
+            }
+        }
+        Err(zone::overflow())
+    }
+
+    fn search<T: Bound>(&mut self, automaton: &mut Automaton, expiries: Expiries) -> std::result::Result<End, Halt> {
+        let mut search = Search::<T>::new(automaton)?;
+        let judge = Judge { question: self.question, expiries };
+        let (mut finding, mut judged, mut checkpoint, before) =
+            (Finding::default(), 0, FIRST_CHECKPOINT, *self.statistics);
+        loop {
+            if let Some(end) = judge.zones(automaton, &search, judged, &mut finding) {
+                return Ok(end);
+            }
+            judged = search.node_count();
+            let step = search.step(self.semantics, automaton);
+            self.statistics.states = before.states + search.visited;
+            self.statistics.transitions = before.transitions + search.transitions;
+            self.statistics.depth = search.depth.into();
+            self.options.progress.set(Phase::Searching, *self.statistics);
+            let exhausted = match step? {
+                Step::Alarm(_) if matches!(self.question.goal, Goal::HasTrace { .. }) => {
+                    return Ok(End::Sound(Finding::default()));
+                }
+                Step::Alarm(path) => return Ok(End::Flawed(Flaw::Trace, path)),
+                Step::Continue if judged < checkpoint => continue,
+                step => matches!(step, Step::Exhausted),
+            };
+            checkpoint = judged.saturating_mul(CHECKPOINT_FACTOR);
+            if let Some(end) = judge.loops(automaton, &search, self.semantics.evaluator.limits())? {
+                return Ok(end);
+            }
+            if exhausted {
+                return Ok(judge.missing_event(automaton, &search).unwrap_or(End::Sound(finding)));
+            }
+        }
+    }
+
+    fn failure(&mut self, automaton: &mut Automaton, flaw: Flaw, path: &Path) -> Result<Finding> {
+        self.options.progress.set(Phase::Explaining, *self.statistics);
+        let (run, start) = zone::replay(self.semantics, automaton, path)?;
+        let fault = match (flaw, &self.question.goal) {
+            (Flaw::Trace, _) => Fault::Trace { allows: self.allowed(automaton, path)? },
+            (Flaw::MissingEvent(event), _) => Fault::MissingEvent { event },
+            (Flaw::Deadlock, _) => Fault::Deadlock,
+            (Flaw::Termination, _) => Fault::Termination,
+            (Flaw::Loop, _) if takes_time(&run, start) => Fault::Silence { start },
+            (Flaw::Loop, _) => Fault::Divergence { start },
+            (_, &Goal::BoundedResponse { triggers, responses, bound }) => {
+                let trigger = pending_since(self.semantics, &run, triggers, responses)?;
+                if let Flaw::Trap = flaw {
+                    Fault::NoResponse { trigger }
+                } else {
+                    Fault::LateResponse { trigger, bound }
+                }
+            }
+            (Flaw::Trap | Flaw::LateResponse, _) => Fault::Timelock,
+        };
+        Ok(Finding::failure(run, fault))
+    }
+
+    /// What the specification allows before the last move of `path`.
+    fn allowed(&mut self, automaton: &Automaton, path: &Path) -> Result<Vec<Event>> {
+        let watcher = (automaton.monitor() as &dyn Any).downcast_ref::<Watcher>().expect("the monitor is a watcher");
+        Ok(match &watcher.kind {
+            Kind::Refinement(normaliser) => {
+                let node = normaliser.node(automaton.observed(path.last_but_one()));
+                visible(node.iter().flat_map(|node| &node.edges).map(|edge| edge.event))
+            }
+            &Kind::Confined(set) if self.semantics.evaluator.size_hint(set).is_some_and(|size| size <= LISTABLE) => {
+                self.semantics.evaluator.members(set)?.to_vec()
+            }
+            _ => visible(watcher.first_class()),
+        })
+    }
+}
+
+fn takes_time(run: &Run, start: usize) -> bool {
+    run.steps[start..].iter().any(|step| step.action.event() == Event::TIME)
+}

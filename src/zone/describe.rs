@@ -1,0 +1,257 @@
+//! Works out, for one discrete state, its moves with their guards and resets, and when time may pass.
+//!
+//! There are no invariants as such. A *deadline* is a set of timers: once all have run out, an urgent
+//! move is certainly possible, or a component refuses time. Time passes while no deadline is due.
+
+use smallvec::SmallVec;
+
+use super::automaton::{Monitor, Reaction};
+use super::leaves::{Clocked, ClockedEdge, Expiries};
+use super::matrix::Horizon;
+use super::timers::{FRESH, Timer, TimerSet};
+use crate::eval::{Error, Result};
+use crate::event::Event;
+use crate::limits::Limit;
+use crate::machine::{Act, LeafId, Ways, Yield};
+
+/// One state may have this many moves, or ways of letting time pass.
+const MAX_MOVES: usize = 1 << 20;
+const MAX_PAUSES: usize = 1 << 12;
+
+/// The monitor's state after a move that raises its alarm.
+pub const ALARMED: u32 = u32::MAX;
+/// The same after a move that it does not care to follow.
+pub const IGNORED: u32 = u32::MAX - 1;
+
+pub type Words = SmallVec<[u64; 3]>;
+/// Timers, each with a value.
+pub type Bounds = SmallVec<[(u16, i64); 2]>;
+
+/// What a move asks of the clocks, and does to them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Transfer {
+    /// The timers that must have expired, each with its earliest time.
+    pub guard: Bounds,
+    pub sources: SmallVec<[u16; 16]>,
+}
+
+/// All that a discrete state has to do with time. Many states have the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Timing {
+    /// Those of the leaves in order, and last the monitor's stopwatch if it is running.
+    pub timers: Vec<Timer>,
+    /// One for each clock, so one more than there are timers.
+    pub horizons: Vec<Horizon>,
+    /// Time may pass as long as the timers of any one of these stay within their values.
+    pub pauses: Vec<Bounds>,
+    /// The deadlines at which no move need be possible.
+    pub stops: Vec<TimerSet>,
+    pub terminated: bool,
+}
+
+pub struct DraftMove {
+    pub event: Event,
+    pub target: Words,
+    pub transfer: Transfer,
+    /// Whether this is the move that answers some deadline.
+    pub forced: bool,
+}
+
+pub struct Draft {
+    pub timing: Timing,
+    pub moves: Vec<DraftMove>,
+}
+
+/// One way in which a rule holds: its acts, and for each that is a move of a leaf, the edge taken.
+pub struct Way<'a> {
+    pub acts: &'a [Act],
+    pub edges: &'a [Option<&'a ClockedEdge>],
+}
+
+impl Clocked {
+    /// Visits the ways of a prepared state in a fixed order.
+    pub(super) fn visit_ways(
+        &self,
+        state: &[u64],
+        ways: &mut Ways,
+        mut visit: impl FnMut(&Yield, Way) -> Result<()>,
+    ) -> Result<()> {
+        self.machine.visit_ways(state, ways, &mut |yields, acts| {
+            let variants = |act: &Act| match *act {
+                Act::Move(leaf, edge) => self.row(leaf, state).variants(edge),
+                Act::Write(_) => &[],
+            };
+            let variants: SmallVec<[&[ClockedEdge]; 4]> = acts.iter().map(variants).collect();
+            let mut picks = SmallVec::<[usize; 4]>::from_elem(0, acts.len());
+            loop {
+                let edges: SmallVec<[_; 4]> =
+                    variants.iter().zip(&picks).map(|(edges, &pick)| edges.get(pick)).collect();
+                visit(yields, Way { acts, edges: &edges })?;
+                let Some(turn) = (0..acts.len()).find(|&act| picks[act] + 1 < variants[act].len()) else {
+                    return Ok(());
+                };
+                picks[turn] += 1;
+                picks[..turn].fill(0);
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Rests,
+    /// It makes the act of this number.
+    Moves(usize),
+    Starts,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Describer {
+    ways: Ways,
+    /// For each leaf, the number of its first timer.
+    offsets: Vec<u16>,
+    fates: Vec<Fate>,
+}
+
+fn too_many(what: &str) -> Error {
+    Error::Limit(Limit::Capacity, format!("the {what} of one state").into())
+}
+
+impl Describer {
+    pub fn describe(&mut self, clocked: &Clocked, monitor: &dyn Monitor, state: &[u64]) -> Result<Draft> {
+        let field = clocked.machine.layout.observer;
+        let at = field.get(state);
+        let (mut timing, mut deadlines) = self.clocks(clocked, state)?;
+        let stopwatch = monitor.stopwatch(at).map(|bound| {
+            timing.timers.push(Timer::ENDLESS);
+            timing.horizons.push(Horizon { lower: bound.saturating_add(1), upper: -1 });
+            timing.timers.len() as u16 - 1
+        });
+        let (mut moves, mut ways) = (Vec::<DraftMove>::new(), std::mem::take(&mut self.ways));
+        clocked.visit_ways(state, &mut ways, |yields, way| {
+            let guard = self.guard(&way);
+            let &Yield::Transition(event) = yields else {
+                deadlines.push(guard);
+                return Ok(());
+            };
+            let next = match if event.is_visible() { monitor.react(at, event) } else { Reaction::Become(at) } {
+                Reaction::Become(next) => next,
+                Reaction::Ignore => IGNORED,
+                Reaction::Alarm => ALARMED,
+            };
+            let (mut target, timed) = (Words::from_slice(state), monitor.stopwatch(next).is_some());
+            way.acts.iter().for_each(|&act| clocked.machine.perform(act, &mut target));
+            field.set(&mut target, next);
+            let mut sources = self.sources(clocked, &way, &target);
+            sources.extend(timed.then_some(stopwatch.unwrap_or(FRESH)));
+            let forced = !event.is_declared() || stopwatch.is_some() && !timed;
+            let bounds = guard.iter().map(|&timer| (timer, timing.timers[timer as usize].earliest)).collect();
+            deadlines.extend(forced.then_some(guard));
+            moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, sources }, forced });
+            if moves.len().max(deadlines.len()) > MAX_MOVES { Err(too_many("transitions")) } else { Ok(()) }
+        })?;
+        self.ways = ways;
+        if !timing.terminated {
+            deadlines.retain(|deadline| !deadline.iter().any(|&timer| timing.timers[timer as usize].is_endless()));
+            deadlines.sort_unstable_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
+            deadlines.dedup();
+            timing.pauses = pauses(&deadlines, &timing.timers)?;
+            timing.stops = unanswered(deadlines, &mut moves);
+        }
+        Ok(Draft { timing, moves })
+    }
+
+    /// The clocks of the leaves, and the deadlines at which a leaf refuses time.
+    fn clocks(&mut self, clocked: &Clocked, state: &[u64]) -> Result<(Timing, Vec<TimerSet>)> {
+        let (mut timing, mut deadlines) = (Timing::default(), Vec::new());
+        timing.terminated = clocked.machine.is_terminated(state);
+        timing.horizons.push(Horizon::ORIGIN);
+        self.offsets.clear();
+        for leaf in clocked.machine.network.leaf_ids() {
+            let (row, offset) = (clocked.row(leaf, state), timing.timers.len() as u16);
+            self.offsets.push(offset);
+            deadlines.extend(row.halts.iter().map(|halt| halt.iter().map(|timer| offset + timer).collect()));
+            for clock in &row.clocks {
+                let Timer { earliest, latest } = clock.timer;
+                let finite = |matters: bool| matters && !clock.timer.is_endless();
+                let lower = if clocked.expiries == Expiries::Steps { latest } else { earliest };
+                timing.timers.push(clock.timer);
+                timing.horizons.push(Horizon {
+                    lower: if finite(clock.enables) { lower } else { 0 },
+                    upper: if finite(clock.presses) { latest - 1 } else { -1 },
+                });
+            }
+            if timing.timers.len() > FRESH as usize / 16 {
+                return Err(too_many("timers"));
+            }
+        }
+        Ok((timing, deadlines))
+    }
+
+    fn guard(&self, way: &Way) -> TimerSet {
+        let mut guard = TimerSet::new();
+        for (act, edge) in way.acts.iter().zip(way.edges) {
+            if let (Act::Move(leaf, _), Some(edge)) = (act, edge) {
+                guard.extend(edge.guard.iter().map(|timer| self.offsets[leaf.index()] + timer));
+            }
+        }
+        guard.sort_unstable();
+        guard
+    }
+
+    fn sources(&mut self, clocked: &Clocked, way: &Way, target: &[u64]) -> SmallVec<[u16; 16]> {
+        self.fates.clear();
+        self.fates.resize(self.offsets.len(), Fate::Rests);
+        for (number, &act) in way.acts.iter().enumerate() {
+            if let Act::Move(leaf, _) = act {
+                self.fates[leaf.index()] = Fate::Moves(number);
+            }
+            clocked.machine.started(act).iter().for_each(|leaf| self.fates[leaf.index()] = Fate::Starts);
+        }
+        let mut sources = SmallVec::new();
+        for (leaf, (&fate, &offset)) in (0..).zip(self.fates.iter().zip(&self.offsets)) {
+            for timer in 0..clocked.row(LeafId(leaf), target).clocks.len() {
+                let source = match fate {
+                    Fate::Rests => timer as u16,
+                    Fate::Moves(act) => way.edges[act].map_or(FRESH, |edge| edge.sources[timer]),
+                    Fate::Starts => FRESH,
+                };
+                sources.push(if source == FRESH { FRESH } else { offset + source });
+            }
+        }
+        sources
+    }
+}
+
+/// The ways of keeping one timer of each deadline from running out. The shortest deadlines come first.
+fn pauses(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<Bounds>> {
+    let mut pauses = vec![Bounds::new()];
+    for deadline in deadlines {
+        let bound = |&timer: &u16| (timer, timers[timer as usize].latest);
+        let Some((first, others)) = deadline.split_first() else { return Ok(Vec::new()) };
+        for index in 0..pauses.len() {
+            if !pauses[index].iter().any(|(timer, _)| deadline.contains(timer)) {
+                for other in others {
+                    pauses.push(pauses[index].iter().copied().chain([bound(other)]).collect());
+                }
+                pauses[index].push(bound(first));
+            }
+        }
+        if pauses.len() > MAX_PAUSES {
+            return Err(too_many("deadlines"));
+        }
+    }
+    Ok(pauses)
+}
+
+/// The deadlines at which no move is sure to be possible. For each of the others, such a move is marked as forced.
+fn unanswered(mut deadlines: Vec<TimerSet>, moves: &mut [DraftMove]) -> Vec<TimerSet> {
+    deadlines.retain(|deadline| {
+        let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
+        !moves.iter().any(|step| step.forced && answers(step))
+            && moves.iter_mut().find(|step| answers(step)).map(|step| step.forced = true).is_none()
+    });
+    deadlines.shrink_to_fit();
+    deadlines
+}

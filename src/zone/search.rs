@@ -1,0 +1,319 @@
+//! The search of the zone graph, in batches, on any number of threads.
+//!
+//! Threads find the successors of a batch and drop those that a stored zone simulates. The rest are
+//! stored in order by one thread, so nothing depends on timing or on the number of threads.
+//!
+//! The order is breadth first, with one change after Herbreteau and Tran (2015). A zone that replaces
+//! one already expanded jumps the queue, to overtake the descendants of the smaller zone before they
+//! multiply.
+
+use std::collections::VecDeque;
+
+use super::automaton::{Automaton, Successors};
+use super::matrix::{Bound, Zone, reaches};
+use super::out_of;
+use super::schedule::{Leg, Path};
+use crate::eval::Error;
+use crate::limits::{Limit, Limits};
+use crate::process::Semantics;
+use crate::threads::share;
+
+const BATCH: usize = 1024;
+/// Threads take this many zones at a time.
+const CHUNK: usize = 32;
+const NONE: u32 = u32::MAX;
+
+/// Why a search cannot go on.
+pub enum Halt {
+    /// It must start again with a wider [`Bound`].
+    Outgrown,
+    Error(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Halt {
+        Halt::Error(error)
+    }
+}
+
+pub enum Step {
+    Continue,
+    Exhausted,
+    /// The path ends with a move that raises the monitor's alarm.
+    Alarm(Path),
+}
+
+/// A zone that has been stored, and how it was reached.
+#[derive(Clone, Copy)]
+struct Node {
+    leg: Leg,
+    parent: u32,
+    depth: u32,
+    /// Its place in the bucket of its state; `NONE` once a larger zone has replaced it.
+    slot: u32,
+    expanded: bool,
+}
+
+/// The zones of one discrete state, of which none simulates another.
+struct Bucket<T> {
+    nodes: Vec<u32>,
+    entries: Vec<T>,
+}
+
+/// The successors of some zones that were not known to be redundant.
+struct Harvest<T> {
+    chunk: usize,
+    /// Each with its parent.
+    legs: Vec<(u32, Leg)>,
+    entries: Vec<T>,
+    transitions: u64,
+    outgrown: bool,
+}
+
+struct Worker<T> {
+    successors: Successors<T>,
+    threshold: Vec<T>,
+    harvests: Vec<Harvest<T>>,
+}
+
+pub struct Search<T> {
+    store: Store<T>,
+    workers: Vec<Worker<T>>,
+    /// Zones expanded.
+    pub visited: u64,
+    pub transitions: u64,
+    /// The length of the longest path to a zone that has been expanded.
+    pub depth: u32,
+}
+
+struct Store<T> {
+    nodes: Vec<Node>,
+    buckets: Vec<Bucket<T>>,
+    waiting: VecDeque<u32>,
+    overtaking: VecDeque<u32>,
+    threshold: Vec<T>,
+}
+
+impl<T: Bound> Store<T> {
+    #[inline]
+    fn zone(&self, automaton: &Automaton, node: u32) -> Option<Zone<'_, T>> {
+        let Node { leg, slot, .. } = self.nodes[node as usize];
+        let size = automaton.timing(leg.state).horizons.len();
+        (slot != NONE).then(|| Zone {
+            entries: &self.buckets[leg.state as usize].entries[slot as usize * size * size..][..size * size],
+            size,
+        })
+    }
+
+    /// Whether a zone of `state` stored as node `since` or later has this threshold.
+    #[inline]
+    fn covers(&self, state: u32, threshold: &[T], since: u32) -> bool {
+        let bucket = &self.buckets[state as usize];
+        let mut zones = bucket.nodes.iter().zip(bucket.entries.chunks_exact(threshold.len())).rev();
+        zones.any(|(&node, entries)| node >= since && reaches(entries, threshold))
+    }
+
+    /// Stores a zone that no node before `since` simulates, unless a later one does.
+    fn insert(&mut self, automaton: &Automaton, (parent, leg): (u32, Leg), zone: Zone<T>, since: u32) {
+        let horizons = &automaton.timing(leg.state).horizons;
+        if !self.buckets[leg.state as usize].nodes.is_empty() {
+            zone.threshold(horizons, &mut self.threshold);
+            if self.covers(leg.state, &self.threshold, since) {
+                return;
+            }
+        }
+        let (bucket, length, mut overtakes) = (&mut self.buckets[leg.state as usize], zone.entries.len(), false);
+        for slot in (0..bucket.nodes.len()).rev() {
+            if (Zone { entries: &bucket.entries[slot * length..][..length], ..zone }).is_simulated_by(zone, horizons) {
+                let last = bucket.nodes.len() - 1;
+                self.nodes[bucket.nodes[last] as usize].slot = slot as u32;
+                let replaced = &mut self.nodes[bucket.nodes.swap_remove(slot) as usize];
+                replaced.slot = NONE;
+                overtakes |= replaced.expanded;
+                bucket.entries.copy_within(last * length.., slot * length);
+                bucket.entries.truncate(last * length);
+            }
+        }
+        let node = self.nodes.len() as u32;
+        let depth = self.nodes.get(parent as usize).map_or(1, |parent| parent.depth + 1);
+        self.nodes.push(Node { leg, parent, depth, slot: bucket.nodes.len() as u32, expanded: false });
+        if bucket.entries.capacity() - bucket.entries.len() < length {
+            bucket.entries.reserve_exact((1 + bucket.nodes.len() / 4) * length);
+        }
+        bucket.nodes.push(node);
+        bucket.entries.extend_from_slice(zone.entries);
+        if overtakes { &mut self.overtaking } else { &mut self.waiting }.push_back(node);
+    }
+
+    fn make_room(&mut self, automaton: &Automaton) -> Result<(), Halt> {
+        if i128::from(automaton.largest) > T::LARGEST.into() {
+            return Err(Halt::Outgrown);
+        }
+        if self.nodes.len() > NONE as usize / 2 {
+            return Err(out_of(Limit::Capacity).into());
+        }
+        self.buckets.resize_with(automaton.state_count(), || Bucket { nodes: Vec::new(), entries: Vec::new() });
+        Ok(())
+    }
+
+    fn batch(&mut self) -> Vec<u32> {
+        let live = |node: &u32| self.nodes[*node as usize].slot != NONE;
+        let take = |queue: &mut VecDeque<u32>| {
+            std::iter::from_fn(|| queue.pop_front()).filter(live).take(BATCH).collect::<Vec<_>>()
+        };
+        let batch = take(&mut self.overtaking);
+        if batch.is_empty() { take(&mut self.waiting) } else { batch }
+    }
+}
+
+impl<T: Bound> Worker<T> {
+    fn expand(
+        &mut self,
+        automaton: &Automaton,
+        store: &Store<T>,
+        chunk: usize,
+        nodes: &[u32],
+        limits: &Limits,
+    ) -> Result<(), Error> {
+        let mut harvest = Harvest { chunk, legs: Vec::new(), entries: Vec::new(), transitions: 0, outgrown: false };
+        for &node in nodes {
+            let Some(zone) = store.zone(automaton, node) else { continue };
+            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].leg.state)) {
+                if !automaton.is_described(step.target) || !automaton.allows(zone, step) {
+                    continue;
+                }
+                let timing = automaton.timing(step.target);
+                self.successors.take(automaton, zone, step);
+                self.successors.stay(timing, true, |pause, zone| {
+                    harvest.transitions += 1;
+                    zone.threshold(&timing.horizons, &mut self.threshold);
+                    if !store.covers(step.target, &self.threshold, 0) {
+                        harvest.outgrown |= !zone.fits();
+                        harvest.legs.push((node, Leg { step: index, state: step.target, pause }));
+                        harvest.entries.extend_from_slice(zone.entries);
+                    }
+                });
+                if index % 256 == 255 {
+                    limits.poll().map_err(out_of)?;
+                }
+            }
+        }
+        self.harvests.push(harvest);
+        limits.poll().map_err(out_of)
+    }
+}
+
+impl<T: Bound> Search<T> {
+    pub fn new(automaton: &Automaton) -> Result<Search<T>, Halt> {
+        let (nodes, buckets, waiting, overtaking, threshold) = Default::default();
+        let mut store = Store { nodes, buckets, waiting, overtaking, threshold };
+        store.make_room(automaton)?;
+        let mut successors = Successors::new();
+        successors.start(automaton);
+        successors.stay(automaton.timing(0), true, |pause, zone| {
+            store.insert(automaton, (NONE, Leg { step: 0, state: 0, pause }), zone, 0);
+        });
+        let worker = |_| Worker { successors: Successors::new(), threshold: Vec::new(), harvests: Vec::new() };
+        Ok(Search {
+            store,
+            workers: (0..automaton.threads()).map(worker).collect(),
+            visited: 0,
+            transitions: 0,
+            depth: 0,
+        })
+    }
+
+    /// The number of zones that have been stored at some time. Nodes are numbered in that order.
+    pub fn node_count(&self) -> u32 {
+        self.store.nodes.len() as u32
+    }
+
+    /// Each node from `first` on that has not been replaced, with its state and its zone.
+    pub fn zones<'a>(&'a self, automaton: &'a Automaton, first: u32) -> impl Iterator<Item = (u32, u32, Zone<'a, T>)> {
+        (first..self.node_count()).filter_map(|node| {
+            Some((node, self.store.nodes[node as usize].leg.state, self.store.zone(automaton, node)?))
+        })
+    }
+
+    pub fn path_to(&self, node: u32) -> Path {
+        let parent = |&node: &u32| Some(self.store.nodes[node as usize].parent).filter(|&parent| parent != NONE);
+        let mut legs: Vec<Leg> =
+            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].leg).collect();
+        legs.reverse();
+        Path { legs, ..Path::default() }
+    }
+
+    /// Expands one batch.
+    pub fn step(&mut self, semantics: &mut Semantics, automaton: &mut Automaton) -> Result<Step, Halt> {
+        let batch = self.store.batch();
+        if batch.is_empty() {
+            return Ok(Step::Exhausted);
+        }
+        match self.new_states(automaton, &batch) {
+            Ok(states) => automaton.describe(semantics, &states)?,
+            Err(alarm) => return Ok(Step::Alarm(alarm)),
+        }
+        self.store.make_room(automaton)?;
+        let (chunks, limits): (Vec<_>, _) = (batch.chunks(CHUNK).collect(), semantics.evaluator.limits());
+        let work = |worker: &mut Worker<T>, chunk| worker.expand(automaton, &self.store, chunk, chunks[chunk], limits);
+        share(&mut self.workers, chunks.len(), work, |_| Ok(()))?;
+        let mut harvests: Vec<_> = self.workers.iter_mut().flat_map(|worker| worker.harvests.drain(..)).collect();
+        harvests.sort_unstable_by_key(|harvest| harvest.chunk);
+        let since = self.node_count();
+        for harvest in harvests {
+            self.gather(automaton, chunks[harvest.chunk], &harvest, since)?;
+            limits.poll().map_err(out_of)?;
+        }
+        Ok(Step::Continue)
+    }
+
+    /// The states that a batch reaches for the first time, or else the path to an alarm.
+    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> Result<Vec<u32>, Path> {
+        let mut states = Vec::new();
+        for &node in batch {
+            let Some(zone) = self.store.zone(automaton, node) else { continue };
+            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].leg.state)) {
+                if automaton.is_described(step.target)
+                    || !automaton.allows(zone, step)
+                    || automaton.is_ignored(step.target)
+                {
+                    continue;
+                }
+                if automaton.is_alarmed(step.target) {
+                    let mut path = self.path_to(node);
+                    path.legs.push(Leg { step: index, state: step.target, pause: None });
+                    return Err(path);
+                }
+                states.push(step.target);
+            }
+        }
+        states.sort_unstable();
+        states.dedup();
+        Ok(states)
+    }
+
+    /// Stores the successors of `parents`, but for those of a parent that has been replaced in the meantime.
+    fn gather(&mut self, automaton: &Automaton, parents: &[u32], harvest: &Harvest<T>, since: u32) -> Result<(), Halt> {
+        if harvest.outgrown {
+            return Err(Halt::Outgrown);
+        }
+        self.transitions += harvest.transitions;
+        let (mut legs, mut entries) = (harvest.legs.iter().peekable(), &harvest.entries[..]);
+        for &parent in parents {
+            let node = &mut self.store.nodes[parent as usize];
+            let live = node.slot != NONE;
+            node.expanded = live;
+            self.depth = self.depth.max(node.depth);
+            self.visited += u64::from(live);
+            while let Some(&(_, leg)) = legs.next_if(|(other, _)| *other == parent) {
+                let size = automaton.timing(leg.state).horizons.len();
+                let zone = Zone { entries: &entries[..size * size], size };
+                entries = &entries[size * size..];
+                if live {
+                    self.store.insert(automaton, (parent, leg), zone, since);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,306 @@
+//! Steps terms whose running timers are numbered, and says what becomes of each timer.
+//!
+//! A *marked* term has its timers numbered from 0, and they never count down. Stepping it by the
+//! ordinary semantics leaves the marks on the survivors, so the unmarked timers are the fresh ones.
+//!
+//! Two kinds of τ are *inert*: that of `SKIP ; P`, and that by which `WAIT_BETWEEN` or `CHAOS` picks a
+//! delay. No other move can see or disable them, and no time passes first, so they are taken at once.
+//! The delay is left open, as a range.
+
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+
+use super::overflow;
+use super::process::{READING, admit, is_skip, tock_is_not_time};
+use crate::eval::{Error, Operator, Result, Term, TermId, Tock};
+use crate::event::Event;
+use crate::limits::Limit;
+use crate::process::operator::Then;
+use crate::process::{Derivation, Moves, Semantics, with_stack};
+
+/// A longer run of inert τs may be a divergence, so its next τ stays an ordinary edge.
+const MAX_INERT: usize = 64;
+
+/// The source of a timer that has just started.
+pub const FRESH: u16 = u16::MAX;
+
+/// For each timer after a step, its number before, or [`FRESH`].
+pub type Sources = SmallVec<[u16; 8]>;
+/// Timers by number, ascending.
+pub type TimerSet = SmallVec<[u16; 4]>;
+/// Says whether the machine takes over at a term, which is then an *exit* and is left unmarked.
+pub type Leave<'a> = dyn FnMut(&Semantics, TermId) -> bool + 'a;
+
+/// A timer expires at some time in this range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Timer {
+    pub earliest: i64,
+    pub latest: i64,
+}
+
+impl Timer {
+    /// That of `CHAOS`, which may offer its events at any time, or never.
+    pub const ENDLESS: Timer = Timer { earliest: 0, latest: i64::MAX };
+
+    pub fn is_endless(self) -> bool {
+        self == Timer::ENDLESS
+    }
+}
+
+/// One step of a marked term.
+#[derive(Clone, Debug)]
+pub struct Hop {
+    pub term: TermId,
+    pub sources: Sources,
+    /// Whether it picks a delay. Its one fresh timer is then that delay; it has none if the delay must be 0.
+    pub picks: bool,
+}
+
+/// A step, and the inert τs that follow it.
+#[derive(Clone, Debug)]
+pub struct Trail(pub SmallVec<[Hop; 2]>);
+
+impl Trail {
+    pub fn end(&self) -> TermId {
+        self.0[self.0.len() - 1].term
+    }
+
+    pub fn sources(&self) -> Sources {
+        self.0[1..].iter().fold(self.0[0].sources.clone(), |sources, hop| compose(&sources, &hop.sources))
+    }
+}
+
+/// The sources of two steps in a row.
+pub fn compose(first: &[u16], second: &[u16]) -> Sources {
+    second.iter().map(|&source| if source == FRESH { FRESH } else { first[source as usize] }).collect()
+}
+
+/// Steps the terms of one leaf. Marks mean nothing to any other.
+pub struct Stepper {
+    tock: Tock,
+    /// What a mark stands for: the timer's number, and its earliest expiry.
+    marks: IndexSet<(u16, i64)>,
+    timers: HashMap<TermId, SmallVec<[Timer; 1]>>,
+    exits: HashMap<TermId, bool>,
+    inert: HashMap<TermId, Option<Hop>>,
+}
+
+/// Rebuilds a term with each running timer replaced, from left to right.
+fn map_timers(
+    semantics: &mut Semantics,
+    term: TermId,
+    replace: &mut dyn FnMut(&mut Semantics, TermId) -> Result<TermId>,
+) -> Result<TermId> {
+    match semantics.evaluator.term(term) {
+        Term::Wait { .. } => replace(semantics, term),
+        Term::Operator(operator, operands) => {
+            let (operator, mut operands, mut changed) = (*operator, operands.clone(), false);
+            let active = operator.active(operands.len());
+            for operand in &mut operands[..active] {
+                let replaced = with_stack(|| map_timers(semantics, *operand, replace))?;
+                changed |= std::mem::replace(operand, replaced) != replaced;
+            }
+            Ok(if changed { semantics.compose(operator, operands) } else { term })
+        }
+        _ => Ok(term),
+    }
+}
+
+fn parts(semantics: &Semantics, timer: TermId) -> (i64, TermId, Option<u32>, Tock) {
+    let Term::Wait { remaining, then, clock, tock } = *semantics.evaluator.term(timer) else {
+        unreachable!("only a timer is replaced")
+    };
+    (remaining, then, clock, tock)
+}
+
+/// Whether some running part of a term satisfies `wanted`.
+fn runs(semantics: &Semantics, term: TermId, wanted: &impl Fn(&Term) -> bool) -> bool {
+    match semantics.evaluator.term(term) {
+        found if wanted(found) => true,
+        Term::Operator(operator, operands) => {
+            let active = &operands[..operator.active(operands.len())];
+            with_stack(|| active.iter().any(|&operand| runs(semantics, operand, wanted)))
+        }
+        _ => false,
+    }
+}
+
+fn has_inert_tau(semantics: &Semantics, term: &Term) -> bool {
+    match term {
+        Term::Operator(Operator::Sequence, operands) => is_skip(semantics, operands[0]),
+        _ => matches!(term, Term::WaitBetween { .. } | Term::Chaos(_)),
+    }
+}
+
+/// The move of the innermost subterm that makes a τ, where the operators above it only pass that on.
+fn origin(moves: &Moves, mut index: u32) -> u32 {
+    while let &[(_, inner)] = moves.parts(index)
+        && moves.get(inner).event == Event::TAU
+    {
+        index = inner;
+    }
+    index
+}
+
+fn is_inert(semantics: &Semantics, moves: &Moves, index: u32) -> bool {
+    let step = moves.get(origin(moves, index));
+    matches!(step.derivation, Derivation::Choose { .. } | Derivation::Firing { then: Then::Become(_), .. })
+        && has_inert_tau(semantics, semantics.evaluator.term(step.source))
+}
+
+impl Stepper {
+    pub fn new(tock: Tock) -> Stepper {
+        Stepper { tock, marks: IndexSet::new(), timers: HashMap::new(), exits: HashMap::new(), inert: HashMap::new() }
+    }
+
+    pub fn timers(&self, term: TermId) -> &[Timer] {
+        self.timers.get(&term).map_or(&[], |timers| timers)
+    }
+
+    pub fn is_exit(&self, term: TermId) -> bool {
+        self.exits.get(&term) == Some(&true)
+    }
+
+    pub fn has_exits(&self) -> bool {
+        self.exits.values().any(|&exit| exit)
+    }
+
+    /// How a settled term starts.
+    pub fn start(&mut self, semantics: &mut Semantics, term: TermId, leave: &mut Leave) -> Result<Trail> {
+        self.exits.insert(term, false);
+        let first = self.mark(semantics, term, None, leave)?;
+        self.follow(semantics, first, leave)
+    }
+
+    /// The event transitions of a marked term, and whether it lets time pass.
+    pub fn steps(
+        &mut self,
+        semantics: &mut Semantics,
+        term: TermId,
+        leave: &mut Leave,
+    ) -> Result<(Vec<(Event, Trail)>, bool)> {
+        admit(semantics, term, self.tock)?;
+        let (mut moves, mut steps, mut evolves) = (Moves::default(), Vec::new(), false);
+        semantics.moves(term, READING, &mut moves)?;
+        for (index, step) in moves.iter() {
+            if self.tock.is_some_and(|tock| step.cause == tock) {
+                return Err(tock_is_not_time("`tock` is written as an event"));
+            } else if step.event == Event::TIME {
+                evolves = true;
+            } else {
+                let first = self.take(semantics, &moves, index, leave)?;
+                steps.push((step.event, self.follow(semantics, first, leave)?));
+            }
+        }
+        semantics.spend(steps.len() + 1)?;
+        Ok((steps, evolves))
+    }
+
+    /// What a marked term is once timer number `timer` has expired.
+    pub fn expire(&mut self, semantics: &mut Semantics, term: TermId, timer: u16, leave: &mut Leave) -> Result<Trail> {
+        let mut numbers = 0..;
+        let expired = map_timers(semantics, term, &mut |semantics, wait| {
+            if numbers.next() == Some(timer) { semantics.settle(parts(semantics, wait).1, READING) } else { Ok(wait) }
+        })?;
+        let first = self.mark(semantics, expired, None, leave)?;
+        self.follow(semantics, first, leave)
+    }
+
+    /// The plain term in which each timer has this much time left, or never expires.
+    pub fn concretise(semantics: &mut Semantics, term: TermId, left: &[Option<i64>]) -> Result<TermId> {
+        let mut left = left.iter();
+        map_timers(semantics, term, &mut |semantics, wait| {
+            let (_, then, _, tock) = parts(semantics, wait);
+            match left.next() {
+                None => Ok(wait),
+                Some(None) => Ok(semantics.evaluator.intern(Term::Stop(None))),
+                Some(Some(..=0)) => semantics.settle(then, READING),
+                Some(&Some(remaining)) => {
+                    Ok(semantics.evaluator.intern(Term::Wait { remaining, then, clock: None, tock }))
+                }
+            }
+        })
+    }
+
+    fn take(&mut self, semantics: &mut Semantics, moves: &Moves, index: u32, leave: &mut Leave) -> Result<Hop> {
+        let range = moves.choices(index).map(|range| Timer { earliest: *range.start(), latest: *range.end() });
+        let is_chaos = matches!(semantics.evaluator.term(moves.get(origin(moves, index)).source), Term::Chaos(_));
+        if range.is_some_and(Timer::is_endless) && !is_chaos {
+            return Err(overflow());
+        }
+        let target = semantics.target(moves, index, range.map_or(1, |range| range.latest), READING)?;
+        self.mark(semantics, target, range, leave)
+    }
+
+    /// Numbers the timers of a term afresh. `picked` is the range of the one that has no mark, if it has a range.
+    fn mark(
+        &mut self,
+        semantics: &mut Semantics,
+        term: TermId,
+        picked: Option<Timer>,
+        leave: &mut Leave,
+    ) -> Result<Hop> {
+        let (mut sources, mut timers, picks) = (Sources::new(), SmallVec::new(), picked.is_some());
+        let is_marked = |term: &Term| matches!(term, Term::Wait { clock: Some(_), .. });
+        let can_leave = !picks && term != TermId::TERMINATED && !runs(semantics, term, &is_marked);
+        if can_leave && *self.exits.entry(term).or_insert_with(|| leave(semantics, term)) {
+            return Ok(Hop { term, sources, picks });
+        }
+        let term = map_timers(semantics, term, &mut |semantics, wait| {
+            let (latest, then, mark, tock) = parts(semantics, wait);
+            let fresh = (FRESH, picked.map_or(latest, |range| range.earliest));
+            let (source, earliest) = mark.map_or(fresh, |mark| self.marks[mark as usize]);
+            if sources.len() >= FRESH as usize / 2 {
+                return Err(Error::Limit(Limit::Capacity, "the timers of a component".into()));
+            }
+            let clock = Some(self.marks.insert_full((sources.len() as u16, earliest)).0 as u32);
+            sources.push(source);
+            timers.push(Timer { earliest, latest });
+            Ok(semantics.evaluator.intern(Term::Wait { remaining: latest, then, clock, tock }))
+        })?;
+        if !timers.is_empty() {
+            self.timers.insert(term, timers);
+        }
+        Ok(Hop { term, sources, picks })
+    }
+
+    fn follow(&mut self, semantics: &mut Semantics, first: Hop, leave: &mut Leave) -> Result<Trail> {
+        let mut trail = Trail([first].into_iter().collect());
+        while trail.0.len() <= MAX_INERT
+            && let Some(hop) = self.inert_hop(semantics, trail.end(), leave)?
+        {
+            trail.0.push(hop);
+        }
+        Ok(trail)
+    }
+
+    /// A step to an exit is never inert, since it is a move of the machine. Nor is one from a term with a fault.
+    fn inert_hop(&mut self, semantics: &mut Semantics, term: TermId, leave: &mut Leave) -> Result<Option<Hop>> {
+        if self.is_exit(term) || !runs(semantics, term, &|part| has_inert_tau(semantics, part)) {
+            return Ok(None);
+        }
+        if let Some(known) = self.inert.get(&term) {
+            return Ok(known.clone());
+        }
+        let mut moves = Moves::default();
+        let hop = admit(semantics, term, self.tock).and_then(|()| semantics.moves(term, READING, &mut moves)).and_then(
+            |()| {
+                let inert =
+                    moves.iter().find(|&(index, step)| step.event == Event::TAU && is_inert(semantics, &moves, index));
+                inert.map(|(index, _)| self.take(semantics, &moves, index, leave)).transpose()
+            },
+        );
+        let hop = unless_faulty(hop)?.flatten().filter(|hop| !self.is_exit(hop.term));
+        self.inert.insert(term, hop.clone());
+        Ok(hop)
+    }
+}
+
+/// `None` for a fault in the script, which counts only once the whole process reaches it.
+pub fn unless_faulty<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Script(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
