@@ -179,7 +179,7 @@ impl Checker<'_> {
 
     pub fn idle_split(&self, ty: Ty, span: Span) -> Diagnostic {
         Diagnostic::warning(format!("this pattern cannot take {} apart", self.describe(ty, &self.show(ty))))
-            .label(span, "its first part is neither a channel nor a constructor")
+            .label(span, "this names no channel or constructor, so it matches any value that has fields")
             .note(HOW_TO_SPLIT)
     }
 
