@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{check, eval, graph, lint, refines, repl, system};
+use super::{check, eval, graph, lint, refines, repl, sweep, system};
 use crate::check::{Engine, Options};
 
 /// A refinement checker for CSP_M and Timed CSP
@@ -31,7 +31,9 @@ pub enum Command {
     Repl(repl::Arguments),
     /// Write the transition system of a process
     Graph(graph::Arguments),
-    /// Check with the flags, output and exit status of FDR's `refines`
+    /// Check at every point of a grid of constants
+    Sweep(sweep::Arguments),
+    /// Check with the flags, output and exit status that callers of `refines` expect
     Refines(refines::Arguments),
     /// Print a completion script for a shell
     Completions {

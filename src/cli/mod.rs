@@ -13,6 +13,7 @@ pub(crate) mod output;
 pub(crate) mod progress;
 mod refines;
 mod repl;
+mod sweep;
 pub(crate) mod system;
 mod target;
 
@@ -44,6 +45,7 @@ fn run() -> Result<Status, Failure> {
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Repl(arguments) => repl::run(arguments),
         Command::Graph(arguments) => graph::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Refines(arguments) => refines::run(&arguments),
         Command::Completions { shell } => generate(|text| {
             clap_complete::generate(shell, &mut Arguments::command(), "tcsp", text);

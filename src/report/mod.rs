@@ -8,6 +8,7 @@ pub mod junit;
 mod markup;
 pub mod refines;
 mod results;
+pub mod sweep;
 pub(crate) mod table;
 pub mod text;
 pub mod words;

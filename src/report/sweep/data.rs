@@ -1,0 +1,113 @@
+//! A sweep for other programs: CSV and JSON.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+
+use super::{Point, Subject, Sweep, one_line};
+use crate::diagnostic::harmless;
+use crate::report::json::{VERSION, line};
+use crate::report::verdict_name;
+
+/// A row for each point. With several assertions, each has a column of its own at the end.
+pub fn csv(sweep: &Sweep) -> String {
+    let assertions = if sweep.subject.assertions.len() > 1 { &sweep.subject.assertions[..] } else { &[] };
+    let mut header = sweep.names();
+    header.extend(["verdict", "visited_states", "seconds", "problem"].map(String::from));
+    header.extend(assertions.iter().map(|(line, text)| format!("line {line}: {}", one_line(text))));
+    let row = |point: &Point| {
+        let mut row = point.values.clone();
+        let seconds = format!("{:.6}", point.elapsed.as_secs_f64());
+        let problem = point.problem.clone().unwrap_or_default();
+        row.extend([verdict_name(point.verdict).into(), point.states.to_string(), seconds, problem]);
+        row.extend((0..assertions.len()).map(|index| verdict_name(point.verdict_on(index)).into()));
+        row
+    };
+    spreadsheet([header].into_iter().chain(sweep.points.iter().map(row)))
+}
+
+/// The rows all have one length.
+pub(super) fn spreadsheet(rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.iter().map(|cell| inert(cell).into_owned())).expect("the rows have one length");
+    }
+    String::from_utf8_lossy(&writer.into_inner().expect("writing to memory succeeds")).into_owned()
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn inert(cell: &str) -> Cow<'_, str> {
+    match cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<i64>().is_err() {
+        true => format!("'{}", harmless(cell)).into(),
+        false => harmless(cell),
+    }
+}
+
+pub fn json(sweep: &Sweep) -> String {
+    #[derive(Serialize)]
+    struct Object<'a> {
+        #[serde(flatten)]
+        head: Head<'a>,
+        points: Vec<PointObject<'a>>,
+    }
+    let names = sweep.names();
+    let points = sweep.points.iter().map(|point| PointObject::new(&sweep.subject, &names, point)).collect();
+    line(&Object { head: Head::new(&sweep.subject, &names), points })
+}
+
+/// The fields with which the JSON of a sweep and of a bisection both start.
+#[derive(Serialize)]
+pub(super) struct Head<'a> {
+    version: u32,
+    file: &'a str,
+    assertions: Vec<Assertion<'a>>,
+    constants: &'a [String],
+    fixed: Values<'a>,
+}
+
+#[derive(Serialize)]
+struct Assertion<'a> {
+    line: usize,
+    assertion: &'a str,
+}
+
+impl<'a> Head<'a> {
+    pub(super) fn new(subject: &'a Subject, constants: &'a [String]) -> Head<'a> {
+        let assertions = subject.assertions.iter().map(|(line, text)| Assertion { line: *line, assertion: text });
+        let fixed = Values(subject.fixed.iter().map(|(name, value)| (name, value)).collect());
+        Head { version: VERSION, file: &subject.file, assertions: assertions.collect(), constants, fixed }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct PointObject<'a> {
+    values: Values<'a>,
+    verdict: &'a str,
+    verdicts: Vec<&'a str>,
+    problem: Option<&'a str>,
+    visited_states: u64,
+    seconds: f64,
+}
+
+impl<'a> PointObject<'a> {
+    pub(super) fn new(subject: &Subject, names: &'a [String], point: &'a Point) -> PointObject<'a> {
+        PointObject {
+            values: Values(names.iter().zip(&point.values).collect()),
+            verdict: verdict_name(point.verdict),
+            verdicts: (0..subject.assertions.len()).map(|index| verdict_name(point.verdict_on(index))).collect(),
+            problem: point.problem.as_deref(),
+            visited_states: point.states,
+            seconds: point.elapsed.as_secs_f64(),
+        }
+    }
+}
+
+/// An object from names to values, in which an integer is a number and anything else is its text.
+struct Values<'a>(Vec<(&'a String, &'a String)>);
+
+impl Serialize for Values<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = |text: &str| text.parse::<i64>().map_or_else(|_| text.into(), serde_json::Value::from);
+        serializer.collect_map(self.0.iter().map(|(name, text)| (name, value(text))))
+    }
+}

@@ -1,0 +1,123 @@
+//! A sweep in a terminal: a list for one constant, a map for two, and a map for each value of any others.
+
+use std::time::Duration;
+
+use super::{Constant, Point, Subject, Sweep, label_stride, one_line, settings, widest};
+use crate::check::Verdict;
+use crate::diagnostic::{Colour, harmless};
+use crate::report::text::counts;
+use crate::report::words::{BOLD, DIM, counted, duration, paint, verdict_style};
+use crate::report::{Tally, VERDICTS, verdict_name};
+
+/// A map wider than this has narrow columns, and labels on only some of them.
+const WIDTH: usize = 100;
+/// How many errors and limits are spelt out.
+const PROBLEMS: usize = 5;
+
+pub fn map(sweep: &Sweep, colour: Colour, elapsed: Duration) -> String {
+    let body = match &sweep.constants[..] {
+        [only] => runs(only, &sweep.points, colour),
+        _ => planes(sweep, colour),
+    };
+    let (tally, points) = (sweep.tally(), counted(sweep.points.len() as u64, "point"));
+    let summary = format!("{points}: {} in {}\n", counts(tally, colour), duration(elapsed));
+    let problems = problems(&sweep.names(), sweep.points.iter(), colour);
+    let parts = [heading(&sweep.subject, colour), body, by_assertion(sweep, colour), problems, summary];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn heading(subject: &Subject, colour: Colour) -> String {
+    format!("{}\n{}\n", paint(colour, BOLD, &subject.title()), paint(colour, DIM, &subject.subtitle()))
+}
+
+pub(super) fn symbol(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Passed => "✓",
+        Verdict::Failed => "×",
+        Verdict::Inconclusive => "?",
+        Verdict::Error => "!",
+    }
+}
+
+pub(super) fn word(verdict: Verdict, colour: Colour) -> String {
+    paint(colour, verdict_style(verdict), verdict_name(verdict))
+}
+
+/// A line for each stretch of values with one verdict.
+fn runs(constant: &Constant, points: &[Point], colour: Colour) -> String {
+    let runs: Vec<_> = points.chunk_by(|left, right| left.verdict == right.verdict).collect();
+    let values = |run: &&[Point]| match run {
+        [first, second, _, .., last] => format!("{}, {}, ..., {}", first.values[0], second.values[0], last.values[0]),
+        _ => run.iter().map(|point| point.values[0].as_str()).collect::<Vec<_>>().join(", "),
+    };
+    let labels: Vec<_> = runs.iter().map(values).collect();
+    let width = widest(&labels);
+    let line = |(label, run): (&String, &&[Point])| {
+        format!("  {}  {}\n", harmless(&format!("{} = {label:width$}", constant.name)), word(run[0].verdict, colour))
+    };
+    labels.iter().zip(&runs).map(line).collect()
+}
+
+fn planes(sweep: &Sweep, colour: Colour) -> String {
+    let (across, up) = (&sweep.constants[0], &sweep.constants[1]);
+    let count = sweep.points.len() / (across.values.len() * up.values.len());
+    let mut text = String::new();
+    for plane in 0..count {
+        if count > 1 {
+            let others = settings(sweep.names().iter().zip(&sweep.points[plane].values).skip(2));
+            text += &format!("{}\n", paint(colour, BOLD, &others));
+        }
+        let verdict = |x: usize, y: usize| sweep.points[(x * up.values.len() + y) * count + plane].verdict;
+        text += &(grid(across, up, verdict, colour) + "\n");
+    }
+    let tally = sweep.tally();
+    let key =
+        |verdict| format!("  {} {}", paint(colour, verdict_style(verdict), symbol(verdict)), verdict_name(verdict));
+    text.extend(VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0).map(key));
+    text + "\n"
+}
+
+fn grid(across: &Constant, up: &Constant, verdict: impl Fn(usize, usize) -> Verdict, colour: Colour) -> String {
+    let (margin, label) = (widest(&up.values) + 2, widest(&across.values) + 1);
+    let columns = across.values.len();
+    let cell = [label, 2].into_iter().find(|cell| margin + cell * columns <= WIDTH).unwrap_or(1);
+    let mut text = format!("  {}\n", harmless(&up.name));
+    for (y, value) in up.values.iter().enumerate().rev() {
+        let mark = |x| paint(colour, verdict_style(verdict(x, y)), &format!("{:cell$}", symbol(verdict(x, y))));
+        let row: String = (0..columns).map(mark).collect();
+        text += &format!("{:>margin$} │ {}\n", harmless(value), row.trim_end());
+    }
+    let stride = label_stride(label, cell);
+    let span = stride * cell;
+    let ticks: String = (0..columns * cell).map(|at| if at % span == 0 && stride > 1 { '┬' } else { '─' }).collect();
+    let labels: String = across.values.iter().step_by(stride).map(|value| format!("{value:span$}")).collect();
+    text + &harmless(&format!("{:margin$} └─{ticks} {}\n{:margin$}   {}\n", "", across.name, "", labels.trim_end()))
+}
+
+/// With several assertions, the map alone does not say which of them failed.
+fn by_assertion(sweep: &Sweep, colour: Colour) -> String {
+    let line = |(index, (line, text)): (usize, &(usize, String))| {
+        let tally: Tally = sweep.points.iter().map(|point| point.verdict_on(index)).collect();
+        format!("  line {line}: {}\n      {}\n", harmless(&one_line(text)), counts(tally, colour))
+    };
+    match &sweep.subject.assertions[..] {
+        [_] => String::new(),
+        several => several.iter().enumerate().map(line).collect(),
+    }
+}
+
+/// The first few errors and limits, errors first.
+pub(super) fn problems<'a>(names: &[String], points: impl Iterator<Item = &'a Point>, colour: Colour) -> String {
+    let mut points: Vec<_> = points.filter_map(|point| Some((point, point.problem.as_ref()?))).collect();
+    points.sort_by_key(|(point, _)| point.verdict != Verdict::Error);
+    let line = |(point, problem): &(&Point, &String)| {
+        let verdict = if point.verdict == Verdict::Error { Verdict::Error } else { Verdict::Inconclusive };
+        let rest = format!("at {}: {problem}", settings(names.iter().zip(&point.values)));
+        format!("  {} {}\n", word(verdict, colour), harmless(&rest))
+    };
+    let text: String = points.iter().take(PROBLEMS).map(line).collect();
+    match points.len().saturating_sub(PROBLEMS) {
+        0 => text,
+        more => format!("{text}  and {more} more, which --format csv lists\n"),
+    }
+}

@@ -1,0 +1,129 @@
+//! The results of a sweep, as plain data and in each format.
+
+mod bisection;
+mod data;
+mod map;
+mod plot;
+
+pub use bisection::{Bisection, Boundary};
+pub use data::{csv, json};
+pub use map::map;
+pub use plot::plot;
+
+use std::time::Duration;
+
+use super::words::{brief, counted};
+use super::{ScriptReport, Tally};
+use crate::check::Verdict;
+use crate::limits::Limit;
+
+/// What is checked at each point.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub file: String,
+    /// The line and the text of each.
+    pub assertions: Vec<(usize, String)>,
+    /// The constants that are replaced, but not varied.
+    pub fixed: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    /// As CSP_M.
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    pub subject: Subject,
+    /// At least one.
+    pub constants: Vec<Constant>,
+    /// One for each combination of values, with the last constant varying fastest.
+    pub points: Vec<Point>,
+}
+
+/// What came of one choice of values.
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub values: Vec<String>,
+    /// On all the assertions together.
+    pub verdict: Verdict,
+    /// On each of them. Empty if none was checked.
+    verdicts: Vec<Verdict>,
+    /// The first error, or else the first limit that was reached.
+    pub problem: Option<String>,
+    pub states: u64,
+    pub elapsed: Duration,
+}
+
+impl Point {
+    /// A point stays like this if Ctrl-C comes before its turn.
+    pub fn unvisited(values: Vec<String>) -> Point {
+        let (verdict, problem) = (Verdict::Inconclusive, Some(Limit::Interrupt.to_string()));
+        Point { values, verdict, verdicts: Vec::new(), problem, states: 0, elapsed: Duration::ZERO }
+    }
+
+    pub fn record(&mut self, report: &ScriptReport) {
+        let outcomes = || report.assertions().map(|checked| &checked.outcome);
+        let error = report.errors.iter().chain(outcomes().flat_map(|outcome| &outcome.errors)).next();
+        let limit = || outcomes().find_map(|outcome| outcome.reason.clone());
+        self.verdict = report.tally().verdict();
+        self.verdicts = outcomes().map(|outcome| outcome.verdict).collect();
+        self.problem = error.map(|error| brief(&report.sources, error)).or_else(limit);
+        self.states = outcomes().map(|outcome| outcome.statistics.states).sum();
+        self.elapsed = report.elapsed();
+    }
+
+    /// The verdict on one of [`Subject::assertions`].
+    pub fn verdict_on(&self, assertion: usize) -> Verdict {
+        self.verdicts.get(assertion).copied().unwrap_or(self.verdict)
+    }
+}
+
+impl Sweep {
+    pub fn tally(&self) -> Tally {
+        self.points.iter().map(|point| point.verdict).collect()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.constants.iter().map(|constant| constant.name.clone()).collect()
+    }
+}
+
+impl Subject {
+    /// What is checked, on one line.
+    fn title(&self) -> String {
+        match &self.assertions[..] {
+            [(_, text)] => one_line(text),
+            all => format!("All {}", counted(all.len() as u64, "assertion")),
+        }
+    }
+
+    /// Where it is written, and the fixed constants.
+    fn subtitle(&self) -> String {
+        let line = if let [(line, _)] = &self.assertions[..] { format!(":{line}") } else { String::new() };
+        let fixed = settings(self.fixed.iter().map(|(name, value)| (name, value)));
+        format!("{}{line}{}{fixed}", self.file, if fixed.is_empty() { "" } else { " with " })
+    }
+}
+
+/// `A = 1, B = 2`.
+fn settings<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+    pairs.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The width of the widest of these, in characters.
+fn widest(texts: &[String]) -> usize {
+    texts.iter().map(|text| text.chars().count()).max().unwrap_or(0)
+}
+
+/// The least of 1, 2, 5, 10, 20, ... by which to step through cells so that labels `label` wide do not meet.
+fn label_stride(label: usize, cell: usize) -> usize {
+    let strides = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
+    strides.into_iter().find(|stride| stride * cell >= label).expect("the strides grow without end")
+}

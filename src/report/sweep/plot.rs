@@ -1,0 +1,144 @@
+//! A sweep of one or two constants as an SVG plot: a cell for each point, with the first constant across.
+//!
+//! Verdicts differ in lightness and by a mark as well as in hue, so that the plot can be read without colour.
+
+use super::map::symbol;
+use super::{Constant, Point, Sweep, label_stride, settings, widest};
+use crate::check::Verdict;
+use crate::explain::naming::clipped;
+use crate::report::markup::escape;
+use crate::report::words::grouped;
+use crate::report::{VERDICTS, verdict_name};
+
+/// All lengths are in pixels. No font is measured, so this is the width of a wide digit.
+const CHARACTER: usize = 8;
+const LINE: usize = 16;
+const PADDING: usize = 20;
+const TOP: usize = 76;
+const LEGEND_WIDTH: usize = 170;
+/// The sizes of the grid towards which cells shrink.
+const GRID: (usize, usize) = (720, 540);
+/// A smaller cell has no border and no mark.
+const ROOMY: usize = 14;
+
+const STYLE: &str = "text{font:12px system-ui,Helvetica,Arial,sans-serif;fill:#24292f;dominant-baseline:central}\
+    .title{font-size:16px;font-weight:600}.subtitle{fill:#57606a}.name{font-size:14px;font-weight:600}\
+    .name,.across,.mark{text-anchor:middle}.up{text-anchor:end}.mark{pointer-events:none}.light{fill:#fff}\
+    .axis{stroke:#57606a;fill:none}.passed{fill:#a5dcb4}.failed{fill:#c8402f}\
+    .inconclusive{fill:#f5cf58}.error{fill:#4b2e83}";
+
+pub fn plot(sweep: &Sweep) -> String {
+    let layout = Layout::new(sweep);
+    let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), 120));
+    let headings = (title.chars().count() * 9).max(subtitle.chars().count() * 7) + 2 * PADDING;
+    let width = headings.max(layout.right() + LEGEND_WIDTH + PADDING);
+    let height = (layout.bottom() + 3 * LINE).max(TOP + VERDICTS.len() * 24) + PADDING;
+    let mut svg = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+         role=\"img\">\n<title>{}</title>\n<style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
+        escape(&title)
+    );
+    svg += &(text("title", PADDING, 26, &title) + &text("subtitle", PADDING, 48, &subtitle));
+    let names = sweep.names();
+    svg.extend(sweep.points.iter().enumerate().map(|(index, point)| layout.cell(index, point, &names)));
+    svg += &layout.across(&sweep.constants[0]);
+    svg.extend(sweep.constants.get(1).map(|constant| layout.up(constant)));
+    svg + &legend(sweep, layout.right() + 28) + "</svg>\n"
+}
+
+struct Layout {
+    left: usize,
+    columns: usize,
+    rows: usize,
+    /// Of a cell.
+    width: usize,
+    height: usize,
+}
+
+impl Layout {
+    fn new(sweep: &Sweep) -> Layout {
+        let (across, up) = (&sweep.constants[0], sweep.constants.get(1));
+        let (columns, rows) = (across.values.len(), up.map_or(1, |up| up.values.len()));
+        let label = label_width(across);
+        let left = PADDING + up.map_or(0, |up| 2 * LINE + widest(&up.values) * CHARACTER).max(label / 2);
+        let (width, height) = ((GRID.0 / columns).clamp(1, label.max(36)), (GRID.1 / rows).clamp(1, 36));
+        Layout { left, columns, rows, width, height }
+    }
+
+    fn right(&self) -> usize {
+        self.left + self.columns * self.width
+    }
+
+    fn bottom(&self) -> usize {
+        TOP + self.rows * self.height
+    }
+
+    fn cell(&self, index: usize, point: &Point, names: &[String]) -> String {
+        let (x, y) =
+            (self.left + index / self.rows * self.width, self.bottom() - (index % self.rows + 1) * self.height);
+        let problem = point.problem.as_ref().map_or(String::new(), |problem| format!(" ({problem})"));
+        let tip = format!("{}: {}{problem}", settings(names.iter().zip(&point.values)), verdict_name(point.verdict));
+        tile(point.verdict, (x, y), (self.width, self.height), &tip)
+    }
+
+    fn across(&self, constant: &Constant) -> String {
+        let (y, mut svg) = (self.bottom() + 2, String::new());
+        let mut path = format!("M{} {y}.5H{}", self.left, self.right());
+        for (column, value) in labelled(constant, label_stride(label_width(constant), self.width)) {
+            let x = self.left + column * self.width + self.width / 2;
+            path += &format!("M{x} {y}v5");
+            svg += &text("across", x, y + LINE, value);
+        }
+        svg + &axis(&path) + &text("name", self.left.midpoint(self.right()), y + 2 * LINE + 6, &constant.name)
+    }
+
+    fn up(&self, constant: &Constant) -> String {
+        let (x, mut svg) = (self.left - 3, String::new());
+        let mut path = format!("M{x}.5 {TOP}V{}", self.bottom());
+        for (row, value) in labelled(constant, label_stride(LINE, self.height)) {
+            let y = self.bottom() - row * self.height - self.height / 2;
+            path += &format!("M{x} {y}h-4");
+            svg += &text("up", x - 8, y, value);
+        }
+        let (x, y) = (PADDING + 6, TOP.midpoint(self.bottom()));
+        let name = text("name", x, y, &constant.name);
+        format!("{svg}{}<g transform=\"rotate(-90 {x} {y})\">{name}</g>\n", axis(&path))
+    }
+}
+
+fn label_width(constant: &Constant) -> usize {
+    (widest(&constant.values) + 1) * CHARACTER
+}
+
+fn labelled(constant: &Constant, stride: usize) -> impl Iterator<Item = (usize, &String)> {
+    constant.values.iter().enumerate().step_by(stride)
+}
+
+fn legend(sweep: &Sweep, x: usize) -> String {
+    let tally = sweep.tally();
+    let key = |(row, verdict): (usize, Verdict)| {
+        let (y, name) = (TOP + row * 24, verdict_name(verdict));
+        let words = format!("{name} ({})", grouped(tally.count(verdict) as u64));
+        tile(verdict, (x, y), (20, 20), name) + &text("key", x + 27, y + 10, &words)
+    };
+    VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0).enumerate().map(key).collect()
+}
+
+fn tile(verdict: Verdict, (x, y): (usize, usize), (width, height): (usize, usize), tip: &str) -> String {
+    let is_roomy = width.min(height) >= ROOMY;
+    let border = if is_roomy { " stroke=\"#fff\"" } else { "" };
+    let (class, tip) = (verdict_name(verdict), escape(tip));
+    let rectangle = format!(
+        "<rect class=\"{class}\" x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\"{border}><title>{tip}</title></rect>\n"
+    );
+    let ink = if matches!(verdict, Verdict::Failed | Verdict::Error) { "mark light" } else { "mark" };
+    if is_roomy { rectangle + &text(ink, x + width / 2, y + height / 2, symbol(verdict)) } else { rectangle }
+}
+
+fn axis(path: &str) -> String {
+    format!("<path class=\"axis\" d=\"{path}\"/>\n")
+}
+
+fn text(class: &str, x: usize, y: usize, words: &str) -> String {
+    format!("<text class=\"{class}\" x=\"{x}\" y=\"{y}\">{}</text>\n", escape(words))
+}
