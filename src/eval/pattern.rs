@@ -127,7 +127,7 @@ impl Evaluator {
             return Ok(false);
         }
         taken.reverse();
-        let value = self.join(taken)?;
+        let value = if let Pattern::Any = pattern { Value::UNSET } else { self.join(taken)? };
         reversed.truncate(kept);
         self.matches(pattern, value)
     }
