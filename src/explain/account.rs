@@ -140,6 +140,7 @@ impl<'a> Account<'a> {
             offers: Vec::new(),
             waits: Vec::new(),
             stops_time: false,
+            is_due: false,
         };
         let names = lane_names(self.semantics, self.network, self.lanes.iter().copied());
         let mut components: Vec<Component> = names.into_iter().map(blank).collect();
@@ -149,14 +150,25 @@ impl<'a> Account<'a> {
         }
         for (node, leaf) in self.network.leaves(self.trail.end) {
             let offers = Inquiry::new(self.semantics, self.network).offers(node).unwrap_or_default();
+            let is_due =
+                offers.first().is_some_and(|&(event, _)| event == Event::TAU) && self.is_outrun(fault, leaf.lane);
             let offers: Vec<Event> =
                 offers.iter().map(|&(event, _)| event).filter(|event| event.is_visible()).collect();
             let component = &mut components[self.index(leaf.lane)];
             component.last_state = Some(self.namer.state(self.semantics, leaf.written));
-            component.offers = self.events(&offers);
+            (component.offers, component.is_due) = (self.events(&offers), is_due);
         }
         self.blame(fault, &mut components);
         components
+    }
+
+    /// Whether the run ends in a forbidden event at which this component stands by, having last changed in a delay.
+    fn is_outrun(&self, fault: &Fault, lane: Lane) -> bool {
+        let is_delay = |step: &TrailStep| matches!(step.action, process::Action::Delay(_));
+        let bears = |step: &&TrailStep| is_delay(step) || step.updates.iter().any(|update| update.lane == lane);
+        matches!(fault, Fault::Trace { .. })
+            && !self.trail.steps.last().is_some_and(is_delay)
+            && self.trail.steps.iter().rfind(bears).is_some_and(is_delay)
     }
 
     fn blame(&mut self, fault: &Fault, components: &mut [Component]) {

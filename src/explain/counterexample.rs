@@ -111,6 +111,8 @@ pub struct Component {
     pub waits: Vec<Wait>,
     /// Whether it is why time cannot pass, where that is the fault.
     pub stops_time: bool,
+    /// Whether it had a τ due at the instant of the offending event, and so lost a race to it.
+    pub is_due: bool,
 }
 
 /// An event that a component offers and cannot perform.

@@ -19,11 +19,17 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, conjunction: &s
     }
 }
 
-/// `{a, b}`, cut short if long.
+/// `{a, b}`. In a large set, many events of one channel are counted, as in `{a, 6 events of c}`, and the end is cut off.
 pub fn set(events: &[Text]) -> String {
-    match events.split_at_checked(2 * LISTED) {
-        Some((first, rest)) if rest.len() > 1 => format!("{{{}, and {} more}}", first.join(", "), rest.len()),
-        _ => format!("{{{}}}", events.join(", ")),
+    let channel = |event: &Text| event.split('.').next().unwrap_or_default().to_owned();
+    let item = |group: &[Text]| match group.len() {
+        count @ 3.. if events.len() > 2 * LISTED => vec![format!("{count} events of {}", channel(&group[0]))],
+        _ => group.iter().map(Text::to_string).collect(),
+    };
+    let items: Vec<String> = events.chunk_by(|left, right| channel(left) == channel(right)).flat_map(item).collect();
+    match items.split_at_checked(2 * LISTED) {
+        Some((first, [_, ..])) => format!("{{{}, …}}", first.join(", ")),
+        _ => format!("{{{}}}", items.join(", ")),
     }
 }
 
@@ -67,12 +73,20 @@ impl Counterexample {
         component.waits.chunk_by(|left, right| left.obstacle == right.obstacle).map(phrase).collect()
     }
 
+    /// All that bears on the fault in a component's last state.
+    pub fn remarks(&self, component: &Component) -> Vec<String> {
+        let flags = [(component.stops_time, "holds the clock"), (component.is_due, "falls due at this same instant")];
+        let flagged = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, remark)| remark.to_owned());
+        flagged.chain(self.describe_waits(component)).collect()
+    }
+
     /// `After <a, b>`, or `At time 3`.
     fn when(&self, steps: &[Step], time: i64) -> String {
         let trace: Vec<&str> = steps.iter().filter_map(|step| step.action.visible()).collect();
         match trace.len() {
             _ if self.timed => format!("At time {time}"),
-            0 => "At the start".into(),
+            0 if steps.is_empty() => "At the start".into(),
+            0 => "Before any visible event".into(),
             1..=LISTED => format!("After <{}>", trace.join(", ")),
             length => format!("After {length} events"),
         }
@@ -112,6 +126,7 @@ impl Counterexample {
     fn stoppers(&self) -> String {
         let names: Vec<&str> = self.components.iter().filter(|part| part.stops_time).map(|part| &*part.name).collect();
         match names.len() {
+            _ if self.components.len() == 1 => String::new(),
             0 => String::new(),
             count => format!(" {} hold{} the clock.", listed(names, "and"), if count == 1 { "s" } else { "" }),
         }
@@ -202,9 +217,10 @@ fn forbidden_step(told: &Counterexample, allows: &[Text]) -> String {
     let instead = if allows.is_empty() { "no event there".into() } else { format!("only {}", set(allows)) };
     match &last.action {
         Action::Delay(_) => format!(
-            "The implementation lets time pass until {}, but the specification does not let it pass {}: it allows {instead}.",
+            "The implementation lets time reach {}, but the specification stops the clock at {}{}.",
             last.end_time(),
-            last.end_time() - 1
+            last.end_time() - 1,
+            if allows.is_empty() { String::new() } else { format!(", where it allows {instead}") }
         ),
         event => format!(
             "{} the implementation can do {event}, but the specification allows {instead}.",

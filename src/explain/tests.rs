@@ -179,7 +179,10 @@ fn a_timelock_names_the_instant_and_the_component() {
 fn a_timed_refusal_says_from_when_until_when() {
     let told = told("channel a, b\nassert a ->{2} b -> STOP [F= a ->{5} b -> STOP");
     assert!(matches!(told.fault, Fault::RefusalTrace(_)));
-    assert_eq!(told.summary, "From time 0 until 3 the implementation refuses b, but at time 2 the specification must offer b.");
+    assert_eq!(
+        told.summary,
+        "From time 0 until 3 the implementation refuses b, but at time 2 the specification must offer b."
+    );
 }
 
 #[test]
@@ -238,13 +241,16 @@ fn an_account_is_faithful_to_its_run() {
 fn is_faithful(told: &Counterexample) -> bool {
     let mut living: Vec<bool> = told.components.iter().map(|component| component.first_state.is_some()).collect();
     for step in &told.steps {
-        if step.parts.iter().any(|part| !living[part.component]) || step.parts.is_empty() != matches!(step.action, Action::Delay(_)) {
+        if step.parts.iter().any(|part| !living[part.component])
+            || step.parts.is_empty() != matches!(step.action, Action::Delay(_))
+        {
             return false;
         }
         step.changes.iter().for_each(|change| living[change.component] = change.state.is_some());
     }
     let actions = || told.witness.run.steps.iter().map(|step| step.action);
-    let time: i64 = actions().map(|action| if let crate::process::Action::Delay(units) = action { units } else { 0 }).sum();
+    let time: i64 =
+        actions().map(|action| if let crate::process::Action::Delay(units) = action { units } else { 0 }).sum();
     told.components.iter().map(|component| component.last_state.is_some()).eq(living)
         && told.trace().count() == actions().filter(|action| action.event().is_visible()).count()
         && told.end_time() == time

@@ -121,8 +121,8 @@ impl Probe {
         for (transition, number) in self.transitions.iter().zip(1..).take(extent.limit(BRIEF_ROWS)) {
             let targets = self.stepper.preview(self.checker.semantics(), moves, transition)?;
             let effect = |(name, target): (&String, _)| match self.stepper.is_composite() {
-                true => format!("{name} → {target}"),
-                false => format!("→ {target}"),
+                true => format!("{name} ⇒ {target}"),
+                false => format!("⇒ {target}"),
             };
             let effects: Vec<String> = transition.components.iter().zip(&targets).map(effect).collect();
             let is_forbidden = transition.event.is_visible()
@@ -201,7 +201,8 @@ impl Probe {
                     false => ", and lets no time pass",
                 };
                 events.retain(|event| event.is_visible());
-                let events = set(&Namer::default().events(self.checker.semantics(), &events));
+                let names = Namer::default().events(self.checker.semantics(), &events);
+                let events = if names.is_empty() { "no event".into() } else { set(&names) };
                 line(PLAIN, &format!("The specification allows {events}{time}."))
             }
         }
@@ -230,11 +231,14 @@ impl Probe {
         for position in steps.start.max(1)..=steps.end {
             let frame = self.stepper.frames()[position].clone();
             let Some(arrival) = &frame.arrival else { continue };
-            let (action, components): (Action, _) = self.stepper.describe(self.checker.semantics(), arrival);
+            let (action, components) = self.stepper.describe(self.checker.semantics(), arrival);
             rows.push(vec![
                 Cell::left(NUMBER, if position == self.stepper.position() { ">" } else { "" }),
                 Cell::right(DIM, position.to_string()),
-                Cell::right(PLAIN, frame.time.to_string()),
+                Cell::right(
+                    PLAIN,
+                    if matches!(action, Action::Delay(_)) { String::new() } else { frame.time.to_string() },
+                ),
                 Cell::left(if action.visible().is_some() { PLAIN } else { DIM }, action.to_string()),
                 Cell::left(PLAIN, clipped(&components.join(", "), BRIEF_STATE)),
             ]);

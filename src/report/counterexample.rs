@@ -13,6 +13,7 @@ use crate::explain::{Action, Component, Counterexample, Fault, Internal, Step};
 use crate::source::{Sources, Span};
 
 pub(crate) const ALERT: Style = AnsiColor::Red.on_default().bold();
+const REMARK: Style = AnsiColor::Yellow.on_default();
 pub(crate) const PLAIN: Style = Style::new();
 
 /// A stretch with no visible event keeps this many rows at each end.
@@ -176,10 +177,10 @@ fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
     let end = range.end.min(line.end);
     let before: Vec<char> = cut(line.start..range.start).trim_start().chars().collect();
     let before = match before.len().checked_sub(SOURCE_WIDTH / 2) {
-        Some(excess @ 1..) => format!("…{}", String::from_iter(&before[excess..])),
+        Some(excess @ 20..) => format!("…{}", String::from_iter(&before[excess..])),
         _ => String::from_iter(before),
     };
-    let marked = clipped(&cut(range.start..end), SOURCE_WIDTH / 2);
+    let marked = clipped(&cut(range.start..end), SOURCE_WIDTH - before.chars().count());
     let line = clipped(&format!("{before}{marked}{}", cut(end..line.end)), SOURCE_WIDTH);
     let marks = " ".repeat(before.chars().count()) + &"^".repeat(marked.chars().count().max(1));
     let rows = [
@@ -199,7 +200,7 @@ fn shown_components(told: &Counterexample) -> Vec<&Component> {
         (0..last_active.len()).filter(|&index| told.components[index].last_state.is_some()).collect();
     living.sort_by_key(|&index| {
         let component = &told.components[index];
-        std::cmp::Reverse((component.stops_time, !component.waits.is_empty(), last_active[index]))
+        std::cmp::Reverse((component.stops_time || component.is_due, !component.waits.is_empty(), last_active[index]))
     });
     living.truncate(COMPONENTS_SHOWN);
     living.sort_unstable();
@@ -207,15 +208,16 @@ fn shown_components(told: &Counterexample) -> Vec<&Component> {
 }
 
 fn components(told: &Counterexample, colour: Colour) -> String {
+    let state = |component: &Component| clipped(component.last_state.as_deref().unwrap_or_default(), STATE_WIDTH);
+    if let [only] = &told.components[..] {
+        return table(&[vec![Cell::left(DIM, "ends as"), Cell::left(PLAIN, state(only))]], colour);
+    }
     let mut rows = vec![vec![Cell::left(DIM, "component"), Cell::left(DIM, "ends as")]];
     let shown = shown_components(told);
     for component in &shown {
-        let state = clipped(component.last_state.as_deref().unwrap_or_default(), STATE_WIDTH);
-        rows.push(vec![Cell::left(BOLD, &component.name), Cell::left(PLAIN, state)]);
-        let stops = component.stops_time.then(|| (ALERT, "holds the clock".to_owned()));
-        let waits = told.describe_waits(component).into_iter().map(|phrase| (AnsiColor::Yellow.on_default(), phrase));
-        let notes = stops.into_iter().chain(waits);
-        rows.extend(notes.map(|(style, note)| vec![Cell::left(PLAIN, ""), Cell::left(style, format!("└ {note}"))]));
+        rows.push(vec![Cell::left(BOLD, &component.name), Cell::left(PLAIN, state(component))]);
+        let row = |remark| vec![Cell::left(PLAIN, ""), Cell::left(REMARK, format!("└ {remark}"))];
+        rows.extend(told.remarks(component).into_iter().map(row));
     }
     let others = told.components.iter().filter(|component| component.last_state.is_some()).count() - shown.len();
     if others > 0 {

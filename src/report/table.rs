@@ -32,7 +32,11 @@ impl Cell {
 pub fn table(rows: &[Vec<Cell>], colour: Colour) -> String {
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in rows {
-        widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().min(WIDEST_COLUMN).max(*width));
+        // What ends a line may run on under the next columns.
+        let followed = &row[..row.iter().rposition(|cell| !cell.text.is_empty()).unwrap_or(0)];
+        for (width, cell) in widths.iter_mut().zip(followed) {
+            *width = cell.width().min(WIDEST_COLUMN).max(*width);
+        }
     }
     let line = |row: &Vec<Cell>| {
         let cells = row.iter().zip(&widths).map(|(cell, width)| {

@@ -9,7 +9,7 @@
 //!   A command is `tcsp ARGUMENTS` (or `target/release/tcsp`, or `cargo run --release --`), `cat FILE`, or `echo $?`
 //!   for the last exit status. Words are split as a shell does, but there is no shell. Put other commands in `sh`.
 //! - Under `tcsp repl`, whatever follows a prompt (`NAME.csp>`, `tcsp>`, `probe>`, `debug>` or a row of dots) is typed.
-//! - In output, a line of just `...` stands for any lines. Durations, such as `3 ms`, are not compared.
+//! - In output, a line of just `...` stands for any lines. Durations and the sizes of searches are not compared.
 //!
 //! With `TCSP_BLESS=1`, output that does not match is rewritten in the document.
 
@@ -28,7 +28,7 @@ struct Document {
     folder: TempDir,
     status: Option<i32>,
     prompt: Regex,
-    duration: Regex,
+    figure: Regex,
     faults: Vec<String>,
 }
 
@@ -40,8 +40,8 @@ impl Document {
             if entry.path().is_dir() { fs::create_dir(copy) } else { fs::copy(entry.path(), copy).map(drop) }.unwrap();
         }
         let prompt = Regex::new(r"^(?:(?:\S+\.csp|tcsp|probe|debug)>|\.{4,})(?: |$)(.*)").unwrap();
-        let duration = Regex::new(r"\b(\d+ min )?[\d.]+ m?s\b").unwrap();
-        Document { folder, status: None, prompt, duration, faults: Vec::new() }
+        let figure = Regex::new(r"\b(\d+ min )?[\d.]+ m?s\b|· [\d,]+ (state|zone)s?, [\d,]+ transitions? ").unwrap();
+        Document { folder, status: None, prompt, figure, faults: Vec::new() }
     }
 
     /// The document as it would be if every example in it were right.
@@ -82,7 +82,7 @@ impl Document {
                 corrected += &(exchange.join("\n") + "\n");
             } else {
                 self.faults.push(format!("{command}\n--- expected\n{}\n--- found\n{output}", expected.join("\n")));
-                corrected += &([&[command], &actual[..]].concat().join("\n") + "\n");
+                corrected += &([vec![command], elided(expected, actual)].concat().join("\n") + "\n");
             }
         }
         corrected
@@ -100,7 +100,8 @@ impl Document {
         if arguments.first().is_none_or(|command| command != "repl") {
             return self.tcsp(arguments, "");
         }
-        let typed = expected.iter().filter_map(|line| self.prompt.captures(line)).map(|found| format!("{}\n", &found[1]));
+        let typed =
+            expected.iter().filter_map(|line| self.prompt.captures(line)).map(|found| format!("{}\n", &found[1]));
         let input: String = typed.collect();
         self.tcsp(&[arguments, &["--echo".into()]].concat(), &input)
     }
@@ -125,13 +126,28 @@ impl Document {
     }
 
     fn matches(&self, expected: &[&str], actual: &[&str]) -> bool {
-        let plain = |line: &str| self.duration.replace_all(line.trim_end(), "").into_owned();
+        let plain = |line: &str| self.figure.replace_all(line.trim_end(), "").into_owned();
         match (expected, actual) {
             (["...", rest @ ..], _) => (0..=actual.len()).any(|skipped| self.matches(rest, &actual[skipped..])),
             ([first, rest @ ..], [line, more @ ..]) => plain(first) == plain(line) && self.matches(rest, more),
             _ => actual.is_empty() && expected.iter().all(|line| line.is_empty()),
         }
     }
+}
+
+/// `actual`, with the same stretches left out as in `expected`, as far as their ends can still be found.
+fn elided<'a>(expected: &[&'a str], mut actual: Vec<&'a str>) -> Vec<&'a str> {
+    let mut from = 0;
+    for (gap, _) in expected.iter().enumerate().filter(|&(_, &line)| line == "...") {
+        let find = |from: usize, line: &str| actual[from..].iter().position(|&other| other == line).map(|at| from + at);
+        let start = gap.checked_sub(1).map_or(Some(0), |before| find(from, expected[before]).map(|at| at + 1));
+        let end = start.and_then(|start| expected.get(gap + 1).map_or(Some(actual.len()), |after| find(start, after)));
+        if let (Some(start), Some(end)) = (start, end) {
+            actual.splice(start..end, ["..."]);
+            from = start + 1;
+        }
+    }
+    actual
 }
 
 fn run_all(place: &str) {

@@ -96,7 +96,7 @@ fn recursion_through_an_operand_is_put_off() {
     for (text, expected) in [
         ("Self", "Self ; Self"),
         ("Small", "normal(Small)"),
-        ("Count(0)", "SKIP ; Count(0 + 1)"),
+        ("Count(0)", "SKIP ; Count(1)"),
         ("head(All)", "SKIP ; head(All)"),
         ("loop(SKIP)", "SKIP ; loop(SKIP)"),
     ] {

@@ -17,13 +17,18 @@ pub type Substitution<'a> = dyn FnMut(Name) -> Option<String> + 'a;
 
 impl Program {
     pub fn show(&self, id: ExprId) -> String {
-        self.show_with(id, &mut |_| None)
+        self.print(id, &mut |_| None, false)
     }
 
-    /// `substitute` is asked about each use of a name that is free in the expression. Its text is bracketed if need be.
+    /// The expression as a state of a process. `substitute` is asked about each use of a name that is free in it.
+    /// Its text is bracketed if need be, and sums of known numbers are worked out.
     pub fn show_with(&self, id: ExprId, substitute: &mut Substitution) -> String {
+        self.print(id, substitute, true)
+    }
+
+    fn print(&self, id: ExprId, substitute: &mut Substitution, is_state: bool) -> String {
         let free = self.free_names(id).into_iter().collect();
-        let mut printer = Printer { program: self, substitute, free, out: String::new() };
+        let mut printer = Printer { program: self, substitute, free, is_state, out: String::new() };
         printer.enclosed(id);
         printer.out
     }
@@ -82,6 +87,7 @@ struct Printer<'a, 's> {
     program: &'a Program,
     substitute: &'a mut Substitution<'s>,
     free: HashSet<Name>,
+    is_state: bool,
     out: String,
 }
 
@@ -118,8 +124,15 @@ impl Printer<'_, '_> {
 
     fn expr(&mut self, id: ExprId, around: Surroundings) -> &mut Self {
         let expr = &self.program[id];
+        let is_sum = self.is_state && matches!(expr.kind, ExprKind::Binary(..));
+        if is_sum && let Some(number) = self.number(id, value::SUM_DEPTH) {
+            return self.replacement(&number.to_string(), around);
+        }
+        // `c.i + 1` is `c.(i + 1)`, but few read it so.
+        let misleads =
+            is_sum && [around.left, around.right].iter().any(|side| matches!(side, Some(Level::Dot | Level::Field)));
         with_stack(|| {
-            if needs_brackets(&expr.kind, around) {
+            if misleads || needs_brackets(&expr.kind, around) {
                 self.text("(").bare(expr, Surroundings::default()).text(")");
             } else {
                 self.bare(expr, around);

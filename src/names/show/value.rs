@@ -4,6 +4,9 @@ use super::{Printer, Surroundings};
 use crate::names::*;
 use crate::syntax::{self, Level};
 
+/// Sums that are deeper than this are printed as they stand.
+pub(super) const SUM_DEPTH: u32 = 5;
+
 impl Printer<'_, '_> {
     pub(super) fn literal(&mut self, literal: &Literal) -> &mut Self {
         match literal {
@@ -31,14 +34,47 @@ impl Printer<'_, '_> {
 
     pub(super) fn name(&mut self, name: Name, around: Surroundings) -> &mut Self {
         let replacement = if self.free.contains(&name) { (self.substitute)(name) } else { None };
-        let Some(text) = replacement else { return self.text(self.program.name(name)) };
+        match replacement {
+            Some(text) => self.replacement(&text, around),
+            None => self.text(self.program.name(name)),
+        }
+    }
+
+    /// The value of plain arithmetic on numerals, on names that stand for them and on constants defined as one.
+    pub(super) fn number(&mut self, id: ExprId, depth: u32) -> Option<i64> {
+        match self.program[id].kind {
+            ExprKind::Literal(Literal::Int(number)) => Some(number),
+            ExprKind::Name(name) if self.free.contains(&name) => match ((self.substitute)(name), name) {
+                (Some(text), _) => text.parse().ok(),
+                (None, Name::Definition(id)) => match self.program[id].kind {
+                    DefinitionKind::Value(body) => self.number(body, depth.checked_sub(1)?),
+                    _ => None,
+                },
+                _ => None,
+            },
+            ExprKind::Binary(operator, left, right) => {
+                let (left, right) = (self.number(left, depth.checked_sub(1)?)?, self.number(right, depth - 1)?);
+                match operator {
+                    BinaryOperator::Add => left.checked_add(right),
+                    BinaryOperator::Subtract => left.checked_sub(right),
+                    BinaryOperator::Multiply => left.checked_mul(right),
+                    BinaryOperator::Divide if left >= 0 && right > 0 => Some(left / right),
+                    BinaryOperator::Modulo if left >= 0 && right > 0 => Some(left % right),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn replacement(&mut self, text: &str, around: Surroundings) -> &mut Self {
         let alone = around.left.is_none() && around.right.is_none();
         // Dot is associative, so a dotted value may join a run of dots.
         let fits = |level| around.left.max(around.right) <= Some(level);
-        if alone || syntax::level_of(&text).is_some_and(fits) {
-            self.opening(&text)
+        if alone || syntax::level_of(text).is_some_and(fits) {
+            self.opening(text)
         } else {
-            self.text("(").text(&text).text(")")
+            self.text("(").text(text).text(")")
         }
     }
 

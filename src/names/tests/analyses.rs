@@ -45,5 +45,12 @@ fn substituted_text_is_bracketed_where_it_must_be() {
     };
     assert_eq!(with("<1, 2>"), "(<1, 2>, <1, 2> * 2, c.<1, 2>, {<1, 2>}, \\ x @ x)");
     assert_eq!(with("A.1"), "(A.1, (A.1) * 2, c.A.1, {A.1}, \\ x @ x)");
-    assert_eq!(with("-1"), "(-1, (-1) * 2, c.(-1), { -1}, \\ x @ x)");
+    assert_eq!(with("-1"), "(-1, -2, c.(-1), { -1}, \\ x @ x)");
+}
+
+#[test]
+fn a_state_has_its_sums_worked_out_or_bracketed() {
+    let program = loaded("channel c\nN = 5\nf(x) = (c.(x + 1) % N, c.N, c.1 / (x - 4), c.f(x) + 1)").1;
+    let shown = program.show_with(body(&program, "f"), &mut |name| matches!(name, Name::Variable(_)).then(|| "4".into()));
+    assert_eq!(shown, "(c.0, c.N, c.(1 / 0), c.(f(4) + 1))");
 }

@@ -51,7 +51,10 @@ impl State {
     }
 
     pub fn caption(&self) -> Vec<String> {
-        caption(&self.parts, " ‖ ")
+        match &self.parts[..] {
+            [only] => caption(&Vec::from_iter(clipped(only, 2 * LINE_LENGTH).split(' ').map(String::from)), " "),
+            parts => caption(parts, " ‖ "),
+        }
     }
 }
 
@@ -67,7 +70,7 @@ fn caption(items: &[String], separator: &str) -> Vec<String> {
     for (index, item) in items.iter().enumerate() {
         let (item, is_full) = (clipped(&harmless(item), LINE_LENGTH), lines.len() + 1 == LINES);
         match lines.last_mut() {
-            Some(line) if line.chars().count() + item.chars().count() < LINE_LENGTH - 8 => {
+            Some(line) if line.chars().count() + item.chars().count() + 3 * separator.len() <= LINE_LENGTH => {
                 *line += &(separator.to_owned() + &item)
             }
             _ if is_full && index + 1 < items.len() => {

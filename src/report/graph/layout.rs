@@ -5,7 +5,7 @@
 //! the order in which states are reached: every edge is laid from its lower-numbered end, whichever way it points.
 
 const GAP_BESIDE: f64 = 16.0;
-const GAP_BELOW: f64 = 20.0;
+const GAP_BELOW: f64 = 24.0;
 const ORDERING_SWEEPS: usize = 12;
 const PLACING_SWEEPS: usize = 40;
 

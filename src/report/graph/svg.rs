@@ -10,12 +10,18 @@ const PADDING: f64 = 9.0;
 const MARGIN: f64 = 32.0;
 /// How far a loop reaches from the side of its state.
 const LOOP: f64 = 24.0;
-/// Between a line and its label.
+/// Around a label.
 const CLEARANCE: f64 = 6.0;
+
+/// Between two arrows where they meet a state.
+const PORT_GAP: f64 = 14.0;
+/// The flattest angle at which they do so.
+const END_SLOPE: f64 = 1.5;
 
 const STYLE: &str = "<style>\
 text{font:12px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;white-space:pre}\
 path{fill:none;stroke-width:1.2}\
+.label rect{fill:#fff}.label text{text-anchor:middle}\
 .state rect{fill:#f6f8fa;stroke:#8c959f}.state text{fill:#1f2328;text-anchor:middle}\
 .stuck rect{fill:#ffebe9;stroke:#cf222e}\
 .visible path{stroke:#424a53;marker-end:url(#visible)}.visible text{fill:#1f2328}\
@@ -36,8 +42,11 @@ pub fn write(drawing: &Drawing) -> String {
     let ports = ports(&layout, &boxes, &arrows);
     let mut svg = preamble(&layout, boxes[0]);
     for ((arrow, route), ends) in arrows.iter().zip(&layout.routes).zip(ports) {
-        svg +=
-            &arrow_element(arrow, &path(route, ends, arrow.from > arrow.to), route.label.x + CLEARANCE, route.label.y);
+        svg += &arrow_element(arrow, &path(route, ends, arrow.from > arrow.to));
+    }
+    // Labels go over all the lines.
+    for (arrow, route) in arrows.iter().zip(&layout.routes) {
+        svg += &label_element(arrow, route.label.x, route.label.y);
     }
     for (number, state) in drawing.states.iter().enumerate() {
         svg += &loop_elements(&loops[number], layout.nodes[number], boxes[number]);
@@ -75,7 +84,7 @@ fn text_size(lines: &[String]) -> (f64, f64) {
 
 fn label_extent(arrow: &Arrow) -> Extent {
     let (width, height) = text_size(&arrow.caption());
-    Extent { left: 0.0, right: CLEARANCE + width, height }
+    Extent { left: (width + CLEARANCE) / 2.0, right: (width + CLEARANCE) / 2.0, height }
 }
 
 /// Loops are stacked down the right side, so the box is tall enough for their labels.
@@ -94,7 +103,7 @@ fn loop_height(arrow: &Arrow) -> f64 {
 }
 
 fn with_loops(extent: Extent, loops: &[&Arrow]) -> Extent {
-    let reach = loops.iter().map(|arrow| LOOP + label_extent(arrow).right).fold(0.0, f64::max);
+    let reach = loops.iter().map(|arrow| LOOP + CLEARANCE + 2.0 * label_extent(arrow).right).fold(0.0, f64::max);
     Extent { right: extent.right + reach, ..extent }
 }
 
@@ -109,41 +118,70 @@ fn ports(layout: &Layout, boxes: &[Extent], arrows: &[&Arrow]) -> Vec<[Port; 2]>
     for ((sides, spot), extent) in sides.iter_mut().zip(&layout.nodes).zip(boxes) {
         for (end, (side, direction)) in sides.iter_mut().zip([1.0, -1.0]).enumerate() {
             side.sort_by(|left, right| left.0.total_cmp(&right.0));
-            let spacing = (2.0 * extent.left - PADDING) / side.len() as f64;
-            for (position, &(_, index)) in side.iter().enumerate() {
-                let x = spot.x + (position as f64 - (side.len() - 1) as f64 / 2.0) * spacing;
+            let wanted = side.iter().map(|&(x, _)| (x - spot.x) / 2.0);
+            for (&(_, index), offset) in side.iter().zip(spread(wanted.collect(), extent.left - PADDING)) {
                 let at = |height: f64| spot.y + direction * height / 2.0;
-                ports[index][end] = Port { x, y: at(extent.height), clear: at(spot.height.max(extent.height + 14.0)) };
+                let clear = (spot.height > extent.height + LINE).then(|| at(spot.height));
+                ports[index][end] = Port { x: spot.x + offset, y: at(extent.height), clear };
             }
         }
     }
     ports
 }
 
+/// Moves ascending offsets apart, and to within `reach` of 0.
+fn spread(mut offsets: Vec<f64>, reach: f64) -> Vec<f64> {
+    let gap = PORT_GAP.min(2.0 * reach / offsets.len().saturating_sub(1).max(1) as f64);
+    let (mut least, mut most) = (-reach, reach);
+    for offset in &mut offsets {
+        *offset = offset.max(least);
+        least = *offset + gap;
+    }
+    for offset in offsets.iter_mut().rev() {
+        *offset = offset.min(most);
+        most = *offset - gap;
+    }
+    offsets
+}
+
 #[derive(Clone, Copy, Default)]
 struct Port {
     x: f64,
     y: f64,
-    /// The line runs straight until here, past any taller neighbour, and long enough for its head.
-    clear: f64,
+    /// The line runs straight until here, past a taller neighbour.
+    clear: Option<f64>,
 }
 
-/// Straight through each layer, and in an S between layers.
+/// Straight through each layer of states, and through the label.
 fn path(route: &Route, [upper, lower]: [Port; 2], is_upward: bool) -> String {
-    let through = route.spots.iter().flat_map(|spot| [-0.25, 0.25].map(|share| (spot.x, spot.y + share * spot.height)));
-    let mut points: Vec<(f64, f64)> = [(upper.x, upper.y), (upper.x, upper.clear)].into_iter().chain(through).collect();
-    points.extend([(lower.x, lower.clear), (lower.x, lower.y)]);
+    let mut points: Vec<(f64, f64)> =
+        [Some(upper.y), upper.clear].into_iter().flatten().map(|y| (upper.x, y)).collect();
+    for (position, spot) in route.spots.iter().enumerate() {
+        match position % 2 {
+            0 => points.push((spot.x, spot.y)),
+            _ => points.extend([-0.3, 0.3].map(|share| (spot.x, spot.y + share * spot.height))),
+        }
+    }
+    points.extend([lower.clear, Some(lower.y)].into_iter().flatten().map(|y| (lower.x, y)));
     if is_upward {
         points.reverse();
     }
-    let curves = points.windows(2).map(|pair| {
+    spline(&points)
+}
+
+/// A monotone cubic through points that only descend or only rise, so that it never swings wide of them.
+fn spline(points: &[(f64, f64)]) -> String {
+    let chords: Vec<f64> = points.windows(2).map(|pair| (pair[1].0 - pair[0].0) / (pair[1].1 - pair[0].1)).collect();
+    let slope = |index: usize| match (index.checked_sub(1).map(|before| chords[before]), chords.get(index)) {
+        (Some(before), Some(&after)) if before * after > 0.0 => 2.0 * before * after / (before + after),
+        (None, Some(&chord)) | (Some(chord), None) => chord.clamp(-END_SLOPE, END_SLOPE),
+        _ => 0.0,
+    };
+    let curves = points.windows(2).enumerate().map(|(index, pair)| {
         let [(from_x, from_y), (x, y)] = [pair[0], pair[1]];
-        let middle = (from_y + y) / 2.0;
-        if from_x == x {
-            format!("V{y:.1}")
-        } else {
-            format!("C{from_x:.1},{middle:.1} {x:.1},{middle:.1} {x:.1},{y:.1}")
-        }
+        let third = (y - from_y) / 3.0;
+        let (first, second) = (from_x + slope(index) * third, x - slope(index + 1) * third);
+        format!("C{first:.1},{:.1} {second:.1},{:.1} {x:.1},{y:.1}", from_y + third, y - third)
     });
     format!("M{:.1},{:.1}{}", points[0].0, points[0].1, curves.collect::<String>())
 }
@@ -154,31 +192,47 @@ fn loop_elements(loops: &[&Arrow], spot: Spot, extent: Extent) -> String {
         let (x, y) = (spot.x + extent.right, top + loop_height(arrow) / 2.0);
         top += loop_height(arrow);
         let path = format!("M{x:.1},{:.1}c{1},-10 {1},22 0,12", y - 6.0, LOOP * 1.3);
-        arrow_element(arrow, &path, x + LOOP + CLEARANCE, y)
+        arrow_element(arrow, &path) + &label_element(arrow, x + LOOP + CLEARANCE / 2.0 + label_extent(arrow).left, y)
     };
     loops.iter().map(element).collect()
 }
 
-fn arrow_element(arrow: &Arrow, path: &str, x: f64, y: f64) -> String {
-    let class = match arrow.kind {
+fn class(arrow: &Arrow) -> &'static str {
+    match arrow.kind {
         Kind::Visible => "visible",
         Kind::Hidden => "hidden",
         Kind::Evolution => "evolution",
-    };
-    let (title, label) = (escape(&arrow.labels.join(", ")), text_elements(&arrow.caption(), x, y));
-    format!("<g class=\"{class}\"><title>{title}</title><path d=\"{path}\"/>{label}</g>\n")
+    }
+}
+
+fn arrow_element(arrow: &Arrow, path: &str) -> String {
+    format!("<g class=\"{}\"><path d=\"{path}\"/></g>\n", class(arrow))
+}
+
+fn label_element(arrow: &Arrow, x: f64, y: f64) -> String {
+    let Extent { left, height, .. } = label_extent(arrow);
+    captioned(&format!("label {}", class(arrow)), &arrow.labels.join(", "), &arrow.caption(), [x, y, left, height])
 }
 
 fn state_element(state: &State, Spot { x, y, .. }: Spot, Extent { left, height, .. }: Extent) -> String {
+    captioned(
+        if state.is_stuck { "state stuck" } else { "state" },
+        &state.name(),
+        &state.caption(),
+        [x, y, left, height],
+    )
+}
+
+/// A box around a point with a caption in it, and the whole text as its tooltip.
+fn captioned(class: &str, title: &str, caption: &[String], [x, y, half_width, height]: [f64; 4]) -> String {
     format!(
-        "<g class=\"state{}\"><title>{}</title>\
+        "<g class=\"{class}\"><title>{}</title>\
          <rect x=\"{:.1}\" y=\"{:.1}\" width=\"{:.1}\" height=\"{height:.1}\" rx=\"7\"/>{}</g>\n",
-        if state.is_stuck { " stuck" } else { "" },
-        escape(&state.name()),
-        x - left,
+        escape(title),
+        x - half_width,
         y - height / 2.0,
-        2.0 * left,
-        text_elements(&state.caption(), x, y)
+        2.0 * half_width,
+        text_elements(caption, x, y)
     )
 }
 

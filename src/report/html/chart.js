@@ -263,10 +263,10 @@ class Chart {
     const step = row.folded || row.to === 0 ? undefined : steps[row.from];
     const [active, isEnd] = [new Set(step?.parts), row.to === steps.length];
     this.lanes.forEach((lane, component) => lane.classList.toggle("active", active.has(component)));
-    this.showStates(row.to, active);
     const stuck = isEnd ? this.story.components.flatMap((component) => component.places) : [];
     const blamed = isEnd && this.story.place !== null ? [this.story.place] : [];
     this.showSource(stuck.length > 0 ? [...blamed, ...stuck] : [...(step?.places ?? []), ...blamed]);
+    this.showStates(row.to, active);
     reveal(this.pane, element, Math.min(this.lanes[0].offsetHeight + 30, this.pane.clientHeight / 3));
     this.revealLane(step?.parts[0]);
   }
@@ -296,7 +296,7 @@ class Chart {
       return [make("div", active.has(index) ? "state active" : "state", make("b", "", name), make("div", "", states[state], ...remarks))];
     });
     fill(this.states, entries);
-    const first = entries.find((entry) => entry.classList.contains("active"));
+    const first = entries.find((entry) => entry.querySelector(".wait")) ?? entries.find((entry) => entry.matches(".active"));
     if (first) reveal(this.states, first, 8);
   }
 

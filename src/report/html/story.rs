@@ -52,8 +52,7 @@ impl<'a> Teller<'a> {
     }
 
     fn component(&mut self, component: &'a Component) -> Value {
-        let stops = component.stops_time.then(|| "holds the clock".to_owned());
-        let notes = stops.into_iter().chain(self.told.describe_waits(component));
+        let notes = self.told.remarks(component).into_iter();
         json!({
             "name": harmless(&component.name),
             "first": self.state(component.first_state.as_deref()),

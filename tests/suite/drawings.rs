@@ -1,0 +1,51 @@
+//! `tcsp graph`. The exact text of each format is in `tests/transcripts/graph.md`.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+const SCRIPT: &str = r#"
+channel say : {"</text>&\"\\N<ESC>"}
+channel a, b
+TALK = say?text -> TALK
+SHOP = (a ->{3} (b -> SHOP \ {b})) [>{2} STOP
+"#;
+
+fn graph(process: &str, format: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tcsp"));
+    command.args(["graph", "-", process, "--format", format]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(SCRIPT.replace("<ESC>", "\u{1b}").as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_picture_draws_events_hidden_events_and_time_differently() {
+    let text = graph("SHOP", "svg");
+    let picture = roxmltree::Document::parse(&text).unwrap();
+    let titles = |class: &str| -> Vec<&str> {
+        let groups = picture.descendants().filter(|node| node.attribute("class") == Some(class));
+        groups.filter_map(|group| group.first_child()?.text()).collect()
+    };
+    assert_eq!((titles("state")[0], titles("label visible")[0]), ("SHOP", "a"));
+    assert!(titles("label hidden").contains(&"τ b") && titles("label evolution").contains(&"+3"));
+    assert_eq!(titles("state stuck")[0], "STOP");
+}
+
+#[test]
+fn a_string_in_an_event_stays_text_in_every_format() {
+    let listing = graph("TALK", "text");
+    let event = listing.lines().nth(1).unwrap().trim().strip_suffix(" → 0").unwrap();
+    assert!(event.starts_with(r#"say."</text>&\""#), "{event}");
+    let [svg, dot, aut] = ["svg", "dot", "aut"].map(|format| graph("TALK", format));
+    assert!(
+        roxmltree::Document::parse(&svg)
+            .unwrap()
+            .descendants()
+            .any(|node| node.has_tag_name("text") && node.text() == Some(event))
+    );
+    assert!(dot.contains(r#"[label="say.\"</text>&amp;\\\"\\\\N"#), "{dot}");
+    assert_eq!(aut.matches('"').count(), 2);
+    assert!([listing, svg, dot, aut].iter().all(|text| !text.contains('\u{1b}')));
+}

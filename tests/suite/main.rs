@@ -1,0 +1,7 @@
+//! The integration tests, in one binary so that they are linked once.
+
+mod documents;
+mod drawings;
+mod page;
+#[cfg(unix)]
+mod terminal;
