@@ -163,6 +163,12 @@ impl Checker {
 
 fn notes(question: &Question, finding: &Finding) -> Vec<String> {
     let mut notes = Vec::new();
+    if question.reduce && !finding.reduced {
+        let reason = finding.unreduced.unwrap_or("it is not sound with time");
+        notes.push(format!("partial order reduction was not applied: {reason}"));
+    } else if finding.reduced && finding.failure.is_some() {
+        notes.push("found under partial order reduction, so there may be a shorter counterexample".into());
+    }
     if finding.stopped_clock {
         notes.push(
             "time can stop in this process, which may be why the check holds; `:[timelock free]` shows where".into(),

@@ -7,10 +7,10 @@ use super::product::Product;
 use super::question::{Comparison, Goal, Question, Side};
 use super::search::{Path, Search, Step};
 use super::witness::Finding;
-use super::{Fault, Options, Statistics};
+use super::{Fault, Options, Statistics, depth_first};
 use crate::eval::{Result, Term};
 use crate::event::Event;
-use crate::machine::{Fixed, Replay, Successors, Width, build_network};
+use crate::machine::{Fixed, Preserve, Replay, Successors, Width, build_network};
 use crate::process::{Action, Run, Semantics};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge:
@@ -31,9 +31,16 @@ pub fn answer(
     let network = build_network(semantics, term, question.subject.reading)?;
     let observer = observer(semantics, question)?;
     let mut product = Product::new(semantics, network, observer)?;
+    let only_deadlocks = question.reduce && matches!(question.goal, Goal::DeadlockFree) && loop_of(question).is_none_or(|kind| kind.is_ruled_out(&product));
     loop {
+        let preserve = if only_deadlocks { Preserve::Deadlocks } else { Preserve::Behaviour };
+        let reduction = question.reduce.then(|| product.machine.reduction(preserve)).transpose();
+        let unreduced = reduction.as_ref().err().copied();
+        product.reduction = reduction.unwrap_or(None);
+        let reduced = product.reduction.is_some();
         let mut engine = Discrete { semantics, question, options, statistics, product: &mut product };
         let finding = match engine.product.machine.layout.words {
+            _ if reduced && only_deadlocks => engine.search_depth_first().map(Some),
             1 => engine.search(Fixed::<1>),
             2 => engine.search(Fixed::<2>),
             3 => engine.search(Fixed::<3>),
@@ -41,7 +48,7 @@ pub fn answer(
         };
         if let Some(finding) = finding? {
             product.retire(semantics);
-            return Ok(finding);
+            return Ok(Finding { reduced, unreduced, ..finding });
         }
         product = product.widen(semantics)?;
     }
@@ -132,6 +139,13 @@ impl Discrete<'_> {
         .map(Some)
     }
 
+    fn search_depth_first(&mut self) -> Result<Finding> {
+        match depth_first::find_flaw(self.product, self.options, self.semantics.evaluator.limits(), self.statistics)? {
+            Some((path, flaw)) => self.flawed(path, flaw),
+            None => Ok(Finding::default()),
+        }
+    }
+
     fn find_loop<W: Width>(&self, search: &mut Search<W>) -> Result<Option<(Loop, Lasso)>> {
         let Some(kind) = loop_of(self.question) else { return Ok(None) };
         Ok(kind.find(search, self.product)?.map(|lasso| (kind, lasso)))
@@ -150,9 +164,9 @@ impl Discrete<'_> {
         }
         let latency = matches!(self.question.goal, Goal::BoundedResponse { .. }).then_some(furthest);
         Ok(Finding {
-            failure: None,
             stopped_clock: self.question.timed && search.scratches().any(|scratch| scratch.stopped),
             worst_latency: latency.and_then(|pending| pending.checked_sub(1)).map(i64::from),
+            ..Finding::default()
         })
     }
 

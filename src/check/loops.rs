@@ -58,8 +58,8 @@ impl Loop {
     }
 
     /// Whether the leaves alone show that there is no such fault.
-    fn is_ruled_out(self, product: &Product) -> bool {
-        !self.is_trap() && product.machine.looping_events(|event| self.follows(event)).is_empty()
+    pub fn is_ruled_out(self, product: &Product) -> bool {
+        !self.is_trap() && product.machine.looping_rules(|event| self.follows(event)).is_empty()
     }
 
     /// Leaves in `scratch`, after what was there, the transitions of `state` that can be part of the fault.

@@ -7,6 +7,7 @@
 
 mod checker;
 mod confirm;
+mod depth_first;
 mod discrete;
 mod loops;
 mod normaliser;

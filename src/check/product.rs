@@ -4,7 +4,7 @@ use super::observer::{Halt, Marks, Observer, Scene};
 use crate::eval::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limit;
-use crate::machine::{Layout, Machine, Network, Room, Successors, Width, Yield};
+use crate::machine::{Dependencies, Layout, Machine, Network, Reduction, Room, Successors, Width, Yield};
 use crate::process::Semantics;
 
 /// The bits tried in turn for a field whose values are found on demand.
@@ -13,6 +13,7 @@ const OPEN_BITS: [u32; 3] = [16, 24, 32];
 pub struct Product {
     pub machine: Machine,
     pub observer: Observer,
+    pub reduction: Option<Reduction>,
     open_bits: u32,
 }
 
@@ -21,6 +22,7 @@ pub struct Product {
 pub struct Scratch {
     pub successors: Successors,
     marks: Marks,
+    dependencies: Dependencies,
     /// Whether some unterminated state had no transition at all.
     pub stopped: bool,
     /// The greatest state of the observer.
@@ -47,7 +49,7 @@ impl Product {
         if let Observer::Confined(classes) | Observer::Response { classes, .. } = &mut observer {
             classes.rules_seen = 0;
         }
-        let mut product = Product { machine: Machine::new(semantics, network, room)?, observer, open_bits };
+        let mut product = Product { machine: Machine::new(semantics, network, room)?, observer, reduction: None, open_bits };
         product.classify(semantics)?;
         Ok(product)
     }
@@ -66,7 +68,10 @@ impl Product {
         }
         let (out, marks) = (&mut scratch.successors, &mut scratch.marks);
         let first = out.events.len();
-        self.machine.successors(width, state, out);
+        match &self.reduction {
+            None => self.machine.successors(width, state, out),
+            Some(reduction) => self.machine.reduced_successors(width.words(), reduction, state, &mut scratch.dependencies, out),
+        }
         if out.events.len() == first && !scratch.stopped {
             scratch.stopped = !self.machine.is_terminated(state);
         }

@@ -17,6 +17,8 @@ pub struct Question {
     pub timed: bool,
     /// Whether a divergence of the subject is a fault, except where the specification diverges too.
     pub divergences: bool,
+    /// Whether partial order reduction is asked for.
+    pub reduce: bool,
 }
 
 #[derive(Clone)]
@@ -196,7 +198,7 @@ impl Question {
     /// `assertion` must not be a boolean one.
     pub fn new(semantics: &mut Semantics, assertion: &Assertion) -> Result<Question> {
         let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
-        let mut asker = Asker { semantics, span: assertion.span, timed, low: assertion.options.tau_priority };
+        let mut asker = Asker { semantics, span: assertion.span, timed, low: assertion.options.tau_priority, reduce: assertion.options.partial_order.is_some() };
         match &assertion.claim {
             &Claim::Refinement { specification, model, implementation } => {
                 asker.refinement(specification, model, implementation)
@@ -214,6 +216,7 @@ struct Asker<'a> {
     timed: bool,
     /// The events that `:[tau priority over]` names.
     low: Option<ExprId>,
+    reduce: bool,
 }
 
 impl Asker<'_> {
@@ -248,7 +251,7 @@ impl Asker<'_> {
         let specification = Side::new(self.semantics, specification, fidelity, timed_specification, self.low)?;
         let subject = Side::new(self.semantics, implementation, fidelity, self.timed, self.low)?;
         let goal = Goal::Refinement(specification, comparison);
-        Ok(Question { goal, subject, timed: self.timed, divergences: has_divergences(model) })
+        Ok(Question { goal, subject, timed: self.timed, divergences: has_divergences(model), reduce: self.reduce })
     }
 
     fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Question> {
@@ -283,7 +286,7 @@ impl Asker<'_> {
         let fidelity =
             if matches!(goal, Goal::HasTrace { refusals: false, .. }) { Fidelity::Traces } else { Fidelity::Failures };
         let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
-        Ok(Question { goal, subject, timed: self.timed, divergences })
+        Ok(Question { goal, subject, timed: self.timed, divergences, reduce: self.reduce })
     }
 
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: ExprId) -> Result<Goal> {

@@ -63,6 +63,10 @@ pub struct Finding {
     pub stopped_clock: bool,
     /// For a bounded response that holds, and whose trigger happens.
     pub worst_latency: Option<i64>,
+    /// Whether partial order reduction was used.
+    pub reduced: bool,
+    /// Why it was not, though it was asked for.
+    pub unreduced: Option<&'static str>,
 }
 
 impl Finding {

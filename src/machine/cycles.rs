@@ -12,17 +12,17 @@ use crate::event::Event;
 use crate::lts::{self, Edge};
 
 impl Machine {
-    /// The events that a loop of transitions which are all `allowed` might have. Empty means that there is no such loop.
+    /// The rules that might lie on a loop of transitions whose events are all `allowed`. If none, there is no such loop.
     /// It speaks only of the states that are ready.
-    pub fn looping_events(&self, allowed: impl Fn(Event) -> bool) -> HashSet<Event> {
-        let event = |rule: &Rule| if let Yield::Transition(event) = rule.yields { Some(event) } else { None };
-        let mut rules: Vec<&Rule> = self.rules.rules.iter().filter(|rule| event(rule).is_some_and(&allowed)).collect();
+    pub fn looping_rules(&self, allowed: impl Fn(Event) -> bool) -> Vec<usize> {
+        let is_allowed = |rule: &Rule| matches!(rule.yields, Yield::Transition(event) if allowed(event));
+        let mut rules: Vec<_> = self.rules.rules.iter().enumerate().filter(|(_, rule)| is_allowed(rule)).collect();
         let restartable = self.restartable();
         let mut usable_counts = vec![usize::MAX; self.network.leaves.len()];
         let mut looping = vec![HashSet::new(); self.network.leaves.len()];
         loop {
             let mut usable = vec![HashSet::new(); self.network.leaves.len()];
-            for rule in &rules {
+            for (_, rule) in &rules {
                 usable[rule.leaf.index()].insert(rule.label);
                 self.rules.visit_atoms(rule.rest, &mut |atom| {
                     if let Part::Move(leaf, label) = *atom {
@@ -38,12 +38,12 @@ impl Machine {
             }
             let loops = |leaf: LeafId, label| looping[leaf.index()].contains(&label);
             let before = rules.len();
-            rules.retain(|rule| {
+            rules.retain(|(_, rule)| {
                 let atom = |atom: &Part| !matches!(*atom, Part::Move(leaf, label) if !loops(leaf, label));
                 loops(rule.leaf, rule.label) && self.rules.holds(rule.rest, &atom)
             });
             if rules.len() == before {
-                return rules.into_iter().filter_map(event).collect();
+                return rules.into_iter().map(|(number, _)| number).collect();
             }
         }
     }

@@ -7,7 +7,7 @@ use super::Machine;
 use super::derive::Deriver;
 use super::layout::Width;
 use super::network::LeafId;
-use super::rules::{Part, PartId, Yield};
+use super::rules::{Part, PartId, Rule, Yield};
 use super::sieve::Sieve;
 use crate::eval::{Error, Result};
 use crate::event::Event;
@@ -30,6 +30,11 @@ pub struct Successors {
 }
 
 impl Successors {
+    pub fn push(&mut self, event: Event, target: &[u64]) {
+        self.events.push(event);
+        self.targets.extend_from_slice(target);
+    }
+
     pub fn clear(&mut self) {
         self.events.clear();
         self.targets.clear();
@@ -217,23 +222,37 @@ impl Machine {
     ) {
         for &leaf in &stage.leaders {
             for trigger in stage.row(leaf, self.leaf_state(leaf, state)) {
-                let rule = &self.rules.rules[trigger.rule as usize];
-                let Yield::Transition(event) = rule.yields else { continue };
-                let from = out.targets.len();
-                out.targets.extend_from_slice(&state[..width.words()]);
-                self.enter(leaf, trigger.target, &mut out.targets[from..]);
-                self.apply(width, rule.rest, flagged, out, from);
-                out.events.resize(out.targets.len() / width.words(), event);
+                self.fire(width, &self.rules.rules[trigger.rule as usize], trigger.target, flagged, state, out);
             }
         }
+    }
+
+    /// Appends the transitions of `rule` in which its own leaf goes to `target`.
+    #[inline(always)]
+    pub(super) fn fire<W: Width>(&self, width: W, rule: &Rule, target: u32, flagged: &[u64], state: &[u64], out: &mut Successors) {
+        let Yield::Transition(event) = rule.yields else { return };
+        // Copying a wide state costs more than finding out first that the rule is disabled.
+        if width.words() > 4 && !self.holds(rule.rest, flagged) {
+            return;
+        }
+        let from = out.targets.len();
+        out.targets.extend_from_slice(&state[..width.words()]);
+        self.enter(rule.leaf, target, &mut out.targets[from..]);
+        self.apply(width, rule.rest, flagged, out, from);
+        while out.events.len() * width.words() < out.targets.len() {
+            out.events.push(event);
+        }
+    }
+
+    #[inline]
+    pub(super) fn can_move(&self, leaf: LeafId, event: Event, state: &[u64]) -> bool {
+        !self.network[leaf].table.edges_by(self.leaf_state(leaf, state), event).is_empty()
     }
 
     #[inline]
     pub(super) fn holds(&self, part: PartId, flagged: &[u64]) -> bool {
         self.rules.holds(part, &|atom| match *atom {
-            Part::Move(leaf, event) => {
-                !self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event).is_empty()
-            }
+            Part::Move(leaf, event) => self.can_move(leaf, event, flagged),
             Part::Is(field, value) => self.layout[field].get(flagged) == value,
             _ => true,
         })

@@ -10,6 +10,9 @@ use crate::event::Event;
 use crate::limits::Limit;
 use crate::lts::{self, Edge, Lts};
 
+const PAGE: usize = 8;
+const NO_STATE: u32 = u32::MAX;
+
 /// State 0 is always the terminated process, which is also how a machine marks a leaf that is not running.
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -17,7 +20,8 @@ pub struct Table {
     pub initial: u32,
     /// For each state, one term that it stands for.
     terms: Vec<TermId>,
-    states: HashMap<TermId, u32>,
+    /// The state of each term, in pages. Terms made together are numbered together, so this spares cache misses.
+    states: HashMap<u32, [u32; PAGE]>,
     rows: Vec<Option<(u32, u32)>>,
     edges: Vec<Edge>,
     /// Whether no expansion can add a state or an edge. The states that have no row then fail, or were left out.
@@ -57,7 +61,7 @@ impl Table {
     }
 
     pub fn state(&self, term: TermId) -> Option<u32> {
-        self.states.get(&term).copied()
+        self.states.get(&(term.0 / PAGE as u32)).map(|page| page[term.index() % PAGE]).filter(|&state| state != NO_STATE)
     }
 
     #[inline]
@@ -89,11 +93,13 @@ impl Table {
 
     /// The state of `term`, which is added without a row if it is new.
     pub fn add_state(&mut self, term: TermId) -> u32 {
-        *self.states.entry(term).or_insert_with(|| {
+        let state = &mut self.states.entry(term.0 / PAGE as u32).or_insert([NO_STATE; PAGE])[term.index() % PAGE];
+        if *state == NO_STATE {
+            *state = self.terms.len() as u32;
             self.terms.push(term);
             self.rows.push(None);
-            self.terms.len() as u32 - 1
-        })
+        }
+        *state
     }
 
     /// Gives a state its row. `edges` may come in any order, and is left empty.
@@ -179,7 +185,8 @@ impl Table {
                 }
             }
         }
-        self.states.values_mut().for_each(|state| *state = classes[*state as usize]);
+        let known = self.states.values_mut().flatten().filter(|state| **state != NO_STATE);
+        known.for_each(|state| *state = classes[*state as usize]);
         self.initial = classes[self.initial as usize];
         Ok(())
     }
