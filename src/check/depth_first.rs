@@ -16,9 +16,14 @@ use crate::machine::Successors;
 const POLL_INTERVAL: u64 = 64;
 
 /// The path to some flawed state of a product whose states are all ready.
-pub fn find_flaw(product: &Product, options: &Options, limits: &Limits, statistics: &mut Statistics) -> Result<Option<(Path, Flaw)>> {
+pub fn find_flaw(
+    product: &Product,
+    options: &Options,
+    limits: &Limits,
+    statistics: &mut Statistics,
+) -> Result<Option<(Path, Flaw)>> {
     let (words, store) = (product.machine.layout.words, Store::new(1));
-    let (mut scratch, mut fresh, mut path) = (Scratch::default(), Vec::new(), Successors::default());
+    let (mut scratch, mut path) = (Scratch::default(), Successors::default());
     // The transitions still to be followed, and the length of the path to the source of each.
     let (mut depths, pending) = (vec![0], &mut scratch.successors);
     pending.push(Event::TAU, &product.machine.initial());
@@ -26,9 +31,7 @@ pub fn find_flaw(product: &Product, options: &Options, limits: &Limits, statisti
     while let Some(depth) = depths.pop() {
         let state = scratch.successors.targets.split_off(depths.len() * words);
         let event = scratch.successors.events.pop().unwrap_or(Event::TAU);
-        fresh.clear();
-        store.insert(words, &mut store.lock(store.shard_of(&state)), &state, &mut fresh, limits).map_err(out_of)?;
-        if fresh.is_empty() {
+        if !store.insert(words, &state, limits).map_err(out_of)? {
             continue;
         }
         path.truncate(words, depth);
@@ -38,7 +41,10 @@ pub fn find_flaw(product: &Product, options: &Options, limits: &Limits, statisti
         match product.expand(words, &state, &mut scratch) {
             Ok(()) => scratch.successors.check()?,
             Err(Halt::Flaw(flaw)) => {
-                return Ok(Some((path.iter(words).skip(1).map(|(event, state)| (event, state.to_vec())).collect(), flaw)));
+                return Ok(Some((
+                    path.iter(words).skip(1).map(|(event, state)| (event, state.to_vec())).collect(),
+                    flaw,
+                )));
             }
             Err(Halt::Unready) => unreachable!("a reduced machine is complete"),
         }

@@ -31,7 +31,9 @@ pub fn answer(
     let network = build_network(semantics, term, question.subject.reading)?;
     let observer = observer(semantics, question)?;
     let mut product = Product::new(semantics, network, observer)?;
-    let only_deadlocks = question.reduce && matches!(question.goal, Goal::DeadlockFree) && loop_of(question).is_none_or(|kind| kind.is_ruled_out(&product));
+    let only_deadlocks = question.reduce
+        && matches!(question.goal, Goal::DeadlockFree)
+        && loop_of(question).is_none_or(|kind| kind.is_ruled_out(&product));
     loop {
         let preserve = if only_deadlocks { Preserve::Deadlocks } else { Preserve::Behaviour };
         let reduction = question.reduce.then(|| product.machine.reduction(preserve)).transpose();

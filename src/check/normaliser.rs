@@ -17,6 +17,7 @@ use crate::process::{Reading, Semantics};
 
 /// A finite specification is normalised in full, and minimised, if that takes no more steps than this.
 const EAGER_WORK: usize = 1 << 18;
+const FEW_EDGES: usize = 4;
 const NO_NODE: u32 = u32::MAX;
 
 /// One bit for each acceptance of a node.
@@ -37,21 +38,24 @@ pub struct Normaliser {
     complete: bool,
 }
 
+/// What a search reads in every state comes first, and shares a cache line.
+#[repr(C, align(64))]
 pub struct Node {
+    pub divergent: bool,
     /// Sorted by event, with one edge for each.
-    pub edges: Box<[Edge]>,
+    pub edges: SmallVec<[Edge; FEW_EDGES]>,
     /// The same by event number, from the first edge's on, where that is not much larger.
     window: Box<[u32]>,
     /// What each stable state offers, sorted. Only the minimal sets, where the model cannot see the others.
     pub acceptances: Vec<Box<[Event]>>,
-    pub divergent: bool,
     views: Vec<(Selection, u32)>,
 }
 
 impl Node {
-    fn new(edges: Box<[Edge]>, acceptances: Vec<Box<[Event]>>, divergent: bool) -> Node {
+    fn new(edges: SmallVec<[Edge; FEW_EDGES]>, acceptances: Vec<Box<[Event]>>, divergent: bool) -> Node {
         let mut window = Vec::new();
         if let (Some(first), Some(last)) = (edges.first(), edges.last())
+            && edges.len() > FEW_EDGES
             && last.event.index() - first.event.index() < 8 * edges.len() + 16
         {
             window.resize(last.event.index() - first.event.index() + 1, NO_NODE);

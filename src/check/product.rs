@@ -49,7 +49,8 @@ impl Product {
         if let Observer::Confined(classes) | Observer::Response { classes, .. } = &mut observer {
             classes.rules_seen = 0;
         }
-        let mut product = Product { machine: Machine::new(semantics, network, room)?, observer, reduction: None, open_bits };
+        let mut product =
+            Product { machine: Machine::new(semantics, network, room)?, observer, reduction: None, open_bits };
         product.classify(semantics)?;
         Ok(product)
     }
@@ -70,7 +71,9 @@ impl Product {
         let first = out.events.len();
         match &self.reduction {
             None => self.machine.successors(width, state, out),
-            Some(reduction) => self.machine.reduced_successors(width.words(), reduction, state, &mut scratch.dependencies, out),
+            Some(reduction) => {
+                self.machine.reduced_successors(width.words(), reduction, state, &mut scratch.dependencies, out)
+            }
         }
         if out.events.len() == first && !scratch.stopped {
             scratch.stopped = !self.machine.is_terminated(state);

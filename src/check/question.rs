@@ -198,7 +198,13 @@ impl Question {
     /// `assertion` must not be a boolean one.
     pub fn new(semantics: &mut Semantics, assertion: &Assertion) -> Result<Question> {
         let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
-        let mut asker = Asker { semantics, span: assertion.span, timed, low: assertion.options.tau_priority, reduce: assertion.options.partial_order.is_some() };
+        let mut asker = Asker {
+            semantics,
+            span: assertion.span,
+            timed,
+            low: assertion.options.tau_priority,
+            reduce: assertion.options.partial_order.is_some(),
+        };
         match &assertion.claim {
             &Claim::Refinement { specification, model, implementation } => {
                 asker.refinement(specification, model, implementation)
@@ -228,7 +234,10 @@ impl Asker<'_> {
             (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Fidelity::Failures),
             (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Fidelity::Branching),
             (_, true) => {
-                return refuse(self.span, "revivals and refusal testing are not defined for timed processes; use `[F=`");
+                return refuse(
+                    self.span,
+                    "revivals and refusal testing are not defined for timed processes; use `[F=`",
+                );
             }
             (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Fidelity::Refusals),
             (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => {

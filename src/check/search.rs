@@ -7,7 +7,7 @@
 
 use super::observer::{Flaw, Halt};
 use super::product::{Product, Scratch};
-use super::store::Store;
+use super::store::{Inbox, Store};
 use super::{Options, Phase, Statistics};
 use crate::eval::{Error, Result};
 use crate::event::Event;
@@ -18,9 +18,10 @@ use crate::threads::share;
 
 /// A level is a list of blocks of about this many words, which threads take one at a time.
 const BLOCK_WORDS: usize = 512;
-/// Successors are sent on to their shards whenever there are this many words of them.
-const ROUTE_WORDS: usize = 1024;
-const BATCH_WORDS: usize = 512;
+/// Successors are moved to the inbox whenever there are this many words of them.
+const POST_WORDS: usize = 1024;
+/// The inboxes together hold no more than the stored states do, within these bounds in words.
+const INBOX_WORDS: (usize, usize) = (1 << 14, 1 << 20);
 
 type Block = Box<[u64]>;
 pub type Path = Vec<(Event, Vec<u64>)>;
@@ -49,7 +50,9 @@ pub enum Step {
 #[derive(Default)]
 struct Worker {
     scratch: Scratch,
-    batches: Vec<Vec<u64>>,
+    inbox: Inbox,
+    inbox_words: usize,
+    first_shard: usize,
     fresh: Vec<u64>,
     blocks: Vec<Block>,
     unready: Vec<u64>,
@@ -74,8 +77,8 @@ impl Worker {
             if let Err(halt) = product.expand(width, state, &mut self.scratch) {
                 self.note(halt, state);
             }
-            if self.scratch.successors.targets.len() >= ROUTE_WORDS {
-                self.route(width, store, limits)?;
+            if self.scratch.successors.targets.len() >= POST_WORDS {
+                self.post(width, store, limits)?;
             }
         }
         limits.poll().map_err(out_of)
@@ -93,53 +96,47 @@ impl Worker {
         }
     }
 
-    /// Moves the successors to the batches of their shards, and inserts the batches that are full.
-    fn route<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
+    /// Moves the successors to the inbox, and empties that if it is full.
+    fn post<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
         let successors = &mut self.scratch.successors;
         successors.check()?;
         self.transitions += successors.events.len() as u64;
-        for target in successors.targets.chunks_exact(width.words()) {
-            let target = &target[..width.words()];
-            self.batches[store.shard_of(target)].extend_from_slice(target);
-        }
-        if successors.targets.len() > 16 * ROUTE_WORDS {
+        self.inbox.post(width, &successors.targets);
+        if successors.targets.len() > 16 * POST_WORDS {
             limits.poll().map_err(out_of)?;
         }
         successors.clear();
-        self.insert(width, store, limits, BATCH_WORDS)
+        if self.inbox.words() >= self.inbox_words { self.insert(width, store, limits) } else { Ok(()) }
     }
 
-    /// Inserts the batches of at least `least` words. One whose shard is busy may wait for a later call, unless it is due.
-    fn insert<W: Width>(&mut self, width: W, store: &Store, limits: &Limits, least: usize) -> Result<()> {
-        for (index, batch) in self.batches.iter_mut().enumerate().filter(|(_, batch)| batch.len() >= least) {
-            let due = least == 1 || batch.len() > 256 * BATCH_WORDS;
-            if let Some(mut shard) = if due { Some(store.lock(index)) } else { store.try_lock(index) } {
-                store.insert(width, &mut shard, batch, &mut self.fresh, limits).map_err(out_of)?;
-                batch.clear();
+    fn insert<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
+        let size = BLOCK_WORDS.next_multiple_of(width.words());
+        let take = |fresh: &mut Vec<u64>| {
+            if fresh.len() >= size {
+                self.blocks.extend(fresh.chunks_exact(size).map(Block::from));
+                fresh.drain(..fresh.len() / size * size);
             }
-        }
-        if self.fresh.len() >= least {
-            let size = BLOCK_WORDS.next_multiple_of(width.words());
-            let whole = if least == 1 { self.fresh.len() } else { self.fresh.len() / size * size };
-            self.blocks.extend(self.fresh[..whole].chunks(size).map(Block::from));
-            self.fresh.drain(..whole);
-        }
-        Ok(())
+        };
+        store.absorb(width, &mut self.inbox, self.first_shard, &mut self.fresh, limits, take).map_err(out_of)
     }
 
     fn finish<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
-        self.route(width, store, limits)?;
-        self.insert(width, store, limits, 1)
+        self.post(width, store, limits)?;
+        self.insert(width, store, limits)?;
+        if !self.fresh.is_empty() {
+            self.blocks.push(Block::from(&self.fresh[..]));
+            self.fresh.clear();
+        }
+        Ok(())
     }
 }
 
 impl<'a, W: Width> Search<'a, W> {
     pub fn new(width: W, product: &Product, options: &'a Options, limits: Limits) -> Result<Search<'a, W>> {
         let (store, initial) = (Store::new(options.threads), product.machine.initial());
-        store
-            .insert(width, &mut store.lock(store.shard_of(&initial)), &initial, &mut Vec::new(), &limits)
-            .map_err(out_of)?;
-        let worker = |_| Worker { batches: vec![Vec::new(); store.shard_count()], ..Worker::default() };
+        store.insert(width, &initial, &limits).map_err(out_of)?;
+        // Threads that start at different shards seldom wait for each other.
+        let worker = |number: usize| Worker { first_shard: number * 8, ..Worker::default() };
         let workers = (0..options.threads.max(1)).map(worker).collect();
         let statistics = Statistics { states: 1, ..Statistics::default() };
         Ok(Search { width, store, options, limits, statistics, blocks: vec![initial.into()], levels: vec![0], workers })
@@ -187,6 +184,13 @@ impl<'a, W: Width> Search<'a, W> {
         let Search { width, ref store, options, ref limits, statistics, .. } = *self;
         let blocks = blocks.unwrap_or(&self.blocks[self.levels[self.levels.len() - 1]..]);
         let threads = self.workers.len();
+        let inbox_words = (statistics.states as usize * width.words() / threads).clamp(INBOX_WORDS.0, INBOX_WORDS.1);
+        let fan_out = (statistics.transitions / statistics.states + 1) as usize;
+        let expected = (blocks.len().saturating_sub(1) * BLOCK_WORDS).saturating_mul(fan_out) / threads;
+        for worker in &mut self.workers {
+            worker.inbox_words = inbox_words;
+            worker.inbox.expect(store, expected.min(inbox_words));
+        }
         let work = |worker: &mut Worker, index: usize| {
             if index.is_multiple_of(256) {
                 let found = worker.blocks.len() * threads * BLOCK_WORDS / width.words();

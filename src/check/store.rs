@@ -1,7 +1,8 @@
 //! The set of visited states: exact, in sharded open-addressing tables.
 //!
-//! A search is bound by the latency of this memory. So states are inserted in batches, one shard at
-//! a time, with their slots prefetched; one lock a batch is all the synchronisation there is. Shards
+//! A search is bound by the latency of this memory, and of the page tables before it. So states are
+//! gathered in an [`Inbox`], sorted roughly by where they belong, and inserted a shard at a time with
+//! their slots prefetched. One lock for each such batch is all the synchronisation there is. Shards
 //! grow one by one and by less than doubling, so that the peak stays near the size of the states.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -11,7 +12,10 @@ use memmap2::MmapMut;
 use crate::limits::{Limit, Limits};
 use crate::machine::Width;
 
-const PREFETCH_DISTANCE: usize = 24;
+const PREFETCH_DISTANCE: usize = 16;
+/// Smaller bins would not keep the prefetcher busy, and more would not fit the cache while they fill.
+const BIN_WORDS: usize = 512;
+const MAX_BIN_BITS: u32 = 8;
 const MAX_LOAD_PERCENT: usize = 80;
 const HUGE_PAGE_WORDS: usize = (2 << 20) / 8;
 
@@ -21,7 +25,7 @@ pub struct Store {
 }
 
 #[derive(Default)]
-pub struct Shard {
+struct Shard {
     memory: Memory,
     capacity: usize,
     len: usize,
@@ -126,58 +130,134 @@ impl<W: Width> Geometry<W> {
     }
 }
 
+/// States on their way to the store, in bins by the first bits of their hashes.
+#[derive(Default)]
+pub struct Inbox {
+    bins: Vec<Vec<u64>>,
+    bits: u32,
+    words: usize,
+}
+
+impl Inbox {
+    /// Chooses the bins of an empty inbox, to which about `words` will come.
+    pub fn expect(&mut self, store: &Store, words: usize) {
+        self.bits = (words / BIN_WORDS).max(1).ilog2().min(MAX_BIN_BITS).max(store.shard_bits);
+        if self.bins.len() < 1 << self.bits {
+            self.bins.resize(1 << self.bits, Vec::new());
+        }
+    }
+
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    #[inline]
+    pub fn post<W: Width>(&mut self, width: W, states: &[u64]) {
+        let (bins, shift) = (&mut self.bins[..], u64::BITS - self.bits);
+        for state in states.chunks_exact(width.words()) {
+            let state = &state[..width.words()];
+            bins[(hash(state) >> shift) as usize].extend_from_slice(state);
+        }
+        self.words += states.len();
+    }
+}
+
 impl Store {
     pub fn new(threads: usize) -> Store {
         let count = (threads * 8).next_power_of_two().max(16);
         Store { shards: (0..count).map(|_| Mutex::default()).collect(), shard_bits: count.trailing_zeros() }
     }
 
-    pub fn shard_count(&self) -> usize {
-        self.shards.len()
+    /// Inserts one state, and says whether it is new.
+    pub fn insert<W: Width>(&self, width: W, state: &[u64], limits: &Limits) -> Result<bool, Limit> {
+        let mut shard = self.lock((hash(state) >> (u64::BITS - self.shard_bits)) as usize);
+        let mut fresh = Vec::new();
+        self.make_room(width, &mut shard, 1, 1, limits)?;
+        self.insert_batch(width, &mut shard, state, &mut fresh);
+        Ok(!fresh.is_empty())
     }
 
-    #[inline(always)]
-    pub fn shard_of(&self, state: &[u64]) -> usize {
-        (hash(state) >> (u64::BITS - self.shard_bits)) as usize
+    /// Empties `inbox` into the store, starting at shard `first`. The new states of each shard are appended to
+    /// `fresh`, which is then handed to `take`.
+    pub fn absorb<W: Width>(
+        &self,
+        width: W,
+        inbox: &mut Inbox,
+        first: usize,
+        fresh: &mut Vec<u64>,
+        limits: &Limits,
+        mut take: impl FnMut(&mut Vec<u64>),
+    ) -> Result<(), Limit> {
+        let (words, per_shard) = (width.words(), 1 << (inbox.bits - self.shard_bits));
+        // All bins are samples of one population, so those done so far say what share of the others is new.
+        let (mut seen, mut new) = (1, 1);
+        for index in (first..first + self.shards.len()).map(|index| index & (self.shards.len() - 1)) {
+            let bins = &mut inbox.bins[index * per_shard..][..per_shard];
+            let mut left = bins.iter().map(Vec::len).sum::<usize>() / words;
+            if left == 0 {
+                continue;
+            }
+            let mut shard = self.lock(index);
+            for bin in bins {
+                let (count, before) = (bin.len() / words, shard.len);
+                // A bin fills only its own part of the shard, so the room must be there for the later bins too.
+                let expected = if seen == 1 { count } else { (left as f64 * new as f64 / seen as f64) as usize };
+                self.make_room(width, &mut shard, expected, count, limits)?;
+                self.insert_batch(width, &mut shard, bin, fresh);
+                (seen, new, left) = (seen + count, new + shard.len - before, left - count);
+                bin.clear();
+            }
+            drop(shard);
+            take(fresh);
+        }
+        inbox.words = 0;
+        Ok(())
     }
 
-    pub fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
+    fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
         self.shards[shard].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn try_lock(&self, shard: usize) -> Option<MutexGuard<'_, Shard>> {
-        self.shards[shard].try_lock().ok()
-    }
-
-    /// Inserts a batch of states that belong to `shard`, and appends the new ones to `fresh`.
-    pub fn insert<W: Width>(
+    /// Makes room for `expected` more states at a good load, and for `most` at any load.
+    #[inline]
+    fn make_room<W: Width>(
         &self,
         width: W,
         shard: &mut Shard,
-        batch: &[u64],
-        fresh: &mut Vec<u64>,
+        expected: usize,
+        most: usize,
         limits: &Limits,
     ) -> Result<(), Limit> {
-        let words = width.words();
-        let needed = shard.len + batch.len() / words;
-        if needed * 100 > shard.capacity * MAX_LOAD_PERCENT {
-            self.grow(width, shard, needed, limits)?;
+        if (shard.len + expected) * 100 <= shard.capacity * MAX_LOAD_PERCENT && shard.len + most < shard.capacity {
+            return Ok(());
         }
+        self.grow(width, shard, shard.len + expected.max(most).max(1), limits)
+    }
+
+    #[inline(never)]
+    fn insert_batch<W: Width>(&self, width: W, shard: &mut Shard, batch: &[u64], fresh: &mut Vec<u64>) {
+        let words = width.words();
         let geometry = Geometry { width, capacity: shard.capacity, shard_bits: self.shard_bits };
         let (table, before) = (shard.memory.words_mut(), fresh.len());
-        let mut ahead = batch.chunks_exact(words);
-        ahead.by_ref().take(PREFETCH_DISTANCE).for_each(|state| prefetch(table, geometry.home(state) * words));
-        for state in batch.chunks_exact(words) {
-            if let Some(later) = ahead.next() {
-                prefetch(table, geometry.home(later) * words);
+        let mut homes = [0; PREFETCH_DISTANCE];
+        let mut ahead = batch.chunks_exact(words).map(|state| geometry.home(state));
+        let fetch = |table: &[u64], home: &mut usize, next: usize| {
+            *home = next;
+            prefetch(table, next * words);
+            prefetch(table, next * words + words + 2);
+        };
+        homes.iter_mut().zip(ahead.by_ref()).for_each(|(home, next)| fetch(table, home, next));
+        for (index, state) in batch.chunks_exact(words).enumerate() {
+            let home = homes[index % PREFETCH_DISTANCE];
+            if let Some(next) = ahead.next() {
+                fetch(table, &mut homes[index % PREFETCH_DISTANCE], next);
             }
-            if let Err(slot) = geometry.probe(table, state, geometry.home(state)) {
+            if let Err(slot) = geometry.probe(table, state, home) {
                 table[slot * words..][..words].copy_from_slice(state);
                 fresh.extend_from_slice(&state[..words]);
             }
         }
         shard.len += (fresh.len() - before) / words;
-        Ok(())
     }
 
     #[inline(never)]
@@ -255,13 +335,15 @@ mod tests {
     #[test]
     fn holds_exactly_what_was_inserted_through_every_growth() {
         let (mut store, mut random, words) = (Store::new(1), fastrand::Rng::with_seed(7), 2);
-        let (mut expected, mut fresh) = (hashbrown::HashSet::new(), Vec::new());
-        for _ in 0..900_000 {
-            let state = [random.u64(..1 << 10) << 40 | 1, random.u64(..1 << 11)];
-            expected.insert(state);
-            store
-                .insert(words, &mut store.lock(store.shard_of(&state)), &state, &mut fresh, &Limits::default())
-                .unwrap();
+        let (mut expected, mut fresh, mut inbox) = (hashbrown::HashSet::new(), Vec::new(), Inbox::default());
+        for count in [1, 10, 300_000, 5, 600_000] {
+            inbox.expect(&store, count * words);
+            for _ in 0..count {
+                let state = [random.u64(..1 << 10) << 40 | 1, random.u64(..1 << 11)];
+                expected.insert(state);
+                inbox.post(words, &state);
+            }
+            store.absorb(words, &mut inbox, count, &mut fresh, &Limits::default(), |_| {}).unwrap();
         }
         assert_eq!(fresh.len(), expected.len() * words);
         let slots = store.slots(words).unwrap();

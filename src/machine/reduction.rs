@@ -63,8 +63,10 @@ impl Machine {
             return Err("some component is too large to be analysed in advance, or has a state that fails to evaluate");
         }
         let rules = &self.rules.rules;
-        let mut eligible: Vec<bool> =
-            rules.iter().map(|rule| preserve == Preserve::Deadlocks || rule.yields == Yield::Transition(Event::TAU)).collect();
+        let mut eligible: Vec<bool> = rules
+            .iter()
+            .map(|rule| preserve == Preserve::Deadlocks || rule.yields == Yield::Transition(Event::TAU))
+            .collect();
         if preserve == Preserve::Behaviour {
             self.looping_rules(|event| event == Event::TAU).into_iter().for_each(|rule| eligible[rule] = false);
         }
@@ -98,7 +100,14 @@ impl Machine {
     }
 
     /// Appends the transitions of a smallest stubborn set, or all of them if no such set may be used.
-    pub fn reduced_successors<W: Width>(&self, width: W, reduction: &Reduction, state: &[u64], graph: &mut Dependencies, out: &mut Successors) {
+    pub fn reduced_successors<W: Width>(
+        &self,
+        width: W,
+        reduction: &Reduction,
+        state: &[u64],
+        graph: &mut Dependencies,
+        out: &mut Successors,
+    ) {
         self.link(reduction, state, graph);
         let Some(rules) = self.stubborn_rules(reduction, graph) else { return self.successors(width, state, out) };
         for rule in rules.into_iter().map(|rule| &self.rules.rules[rule as usize]) {
@@ -116,8 +125,13 @@ impl Machine {
         *starts = vec![0];
         let field_count = self.network.fields.len() as u32;
         for field in (0..field_count).map(FieldId) {
-            let edges = self.network.leaf_of(field).map(|leaf| (leaf, self.network[leaf].table.edges(self.leaf_state(leaf, state))));
-            let movers = edges.iter().flat_map(|&(leaf, edges)| edges.iter().filter_map(move |edge| reduction.movers.get(&(leaf, edge.event))));
+            let edges = self
+                .network
+                .leaf_of(field)
+                .map(|leaf| (leaf, self.network[leaf].table.edges(self.leaf_state(leaf, state))));
+            let movers = edges.iter().flat_map(|&(leaf, edges)| {
+                edges.iter().filter_map(move |edge| reduction.movers.get(&(leaf, edge.event)))
+            });
             let candidates = movers.flatten().chain(&reduction.users[field.index()]);
             targets.extend(candidates.map(|&rule| field_count + rules.insert_full(rule).0 as u32));
             starts.push(targets.len());
@@ -142,7 +156,11 @@ impl Machine {
             Part::Is(field, _) => fields.push(field.0),
             Part::Write(..) => {}
             Part::All(parts) => {
-                parts.iter().find(|&&part| !self.holds(part, state)).into_iter().for_each(|&part| self.scapegoats(part, state, fields));
+                parts
+                    .iter()
+                    .find(|&&part| !self.holds(part, state))
+                    .into_iter()
+                    .for_each(|&part| self.scapegoats(part, state, fields));
             }
             Part::Any(parts) => with_stack(|| parts.iter().for_each(|&part| self.scapegoats(part, state, fields))),
         }
@@ -166,7 +184,8 @@ impl Machine {
         nodes.sort_unstable_by_key(|&node| components[node as usize]);
         for node in nodes {
             let own = components[node as usize] as usize;
-            let mut others = graph.successors(node).map(|target| components[target as usize] as usize).filter(|&other| other != own);
+            let mut others =
+                graph.successors(node).map(|target| components[target as usize] as usize).filter(|&other| other != own);
             leads_on[own] |= others.any(|other| sizes[other] > 0 || leads_on[other]);
         }
         let best = (0..count).filter(|&at| sizes[at] > 0 && usable[at] && !leads_on[at]).min_by_key(|&at| sizes[at])?;

@@ -40,6 +40,8 @@ pub(super) struct Sieve {
 struct Group {
     all: Cases,
     lookups: Vec<Lookup>,
+    /// Of probes: the sets of cases that raise the same flags, each with its first case.
+    classes: Vec<(Cases, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,14 +81,27 @@ impl Sieve {
         &self.patches[case * width.words()..][..width.words()]
     }
 
+    /// The lanes that are not empty are gathered first, so that one loop serves all and its end is mispredicted once.
     #[inline(always)]
     pub fn transitions<W: Width>(&self, width: W, flagged: &[u64], state: &[u64], out: &mut Successors) {
+        if out.lanes.len() < self.groups.len() * LANES {
+            out.lanes.resize(self.groups.len() * LANES, (0, 0));
+        }
+        let (lanes, mut count) = (&mut out.lanes[..], 0);
         for (number, group) in self.groups.iter().enumerate() {
-            each_case(number, self.enabled(width, group, flagged), |case| {
-                out.events.push(self.events[case]);
-                out.targets
-                    .extend(state.iter().zip(self.patch(width, case)).map(|(word, (keep, set))| word & keep | set));
-            });
+            for (lane, bits) in self.enabled(width, group, flagged).into_iter().enumerate() {
+                lanes[count] = (bits, number * GROUP + lane * 64);
+                count += usize::from(bits != 0);
+            }
+        }
+        let mut at = 0;
+        while at < count {
+            let (bits, first) = &mut lanes[at];
+            let case = *first + bits.trailing_zeros() as usize;
+            *bits &= *bits - 1;
+            at += usize::from(*bits == 0);
+            out.events.push(self.events[case]);
+            out.targets.extend(state.iter().zip(self.patch(width, case)).map(|(word, (keep, set))| word & keep | set));
         }
     }
 
@@ -94,19 +109,12 @@ impl Sieve {
     #[inline(always)]
     pub fn raise_flags<W: Width>(&self, width: W, flagged: &mut [u64]) {
         for (number, group) in self.groups.iter().enumerate() {
-            each_case(number, self.enabled(width, group, flagged), |case| {
-                flagged.iter_mut().zip(self.patch(width, case)).for_each(|(word, (_, set))| *word |= set);
-            });
-        }
-    }
-}
-
-#[inline(always)]
-fn each_case(group: usize, cases: Cases, mut visit: impl FnMut(usize)) {
-    for (lane, mut bits) in cases.into_iter().enumerate() {
-        while bits != 0 {
-            visit(group * GROUP + lane * 64 + bits.trailing_zeros() as usize);
-            bits &= bits - 1;
+            let enabled = self.enabled(width, group, flagged);
+            for (alike, first) in &group.classes {
+                let raised = u64::from(enabled.iter().zip(alike).any(|(enabled, alike)| enabled & alike != 0));
+                let patch = self.patch(width, number * GROUP + first);
+                flagged.iter_mut().zip(patch).for_each(|(word, (_, set))| *word |= set * raised);
+            }
         }
     }
 }
@@ -150,7 +158,12 @@ impl Machine {
             let mut all = Cases::default();
             (0..group.len()).for_each(|case| all[case / 64] |= 1 << (case % 64));
             let lookups = self.tabulate(group, &mut all, &mut sieve.rows);
-            sieve.groups.push(Group { all, lookups });
+            let mut classes = BTreeMap::<_, (Cases, usize)>::new();
+            for (case, Case { choices, .. }) in group.iter().enumerate() {
+                classes.entry(choices.last().map(|last| &last.writes)).or_insert((Cases::default(), case)).0
+                    [case / 64] |= 1 << (case % 64);
+            }
+            sieve.groups.push(Group { all, lookups, classes: classes.into_values().collect() });
             if sieve.rows.len().max(cases.len() * self.layout.words) > MAX_TABLE_ROWS {
                 return None;
             }

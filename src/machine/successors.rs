@@ -27,6 +27,8 @@ pub struct Successors {
     overflowed: bool,
     /// The source with its flags raised.
     flagged: Vec<u64>,
+    /// For the sieve: words of enabled cases, each with the number of its first case.
+    pub(super) lanes: Vec<(u64, usize)>,
 }
 
 impl Successors {
@@ -229,7 +231,15 @@ impl Machine {
 
     /// Appends the transitions of `rule` in which its own leaf goes to `target`.
     #[inline(always)]
-    pub(super) fn fire<W: Width>(&self, width: W, rule: &Rule, target: u32, flagged: &[u64], state: &[u64], out: &mut Successors) {
+    pub(super) fn fire<W: Width>(
+        &self,
+        width: W,
+        rule: &Rule,
+        target: u32,
+        flagged: &[u64],
+        state: &[u64],
+        out: &mut Successors,
+    ) {
         let Yield::Transition(event) = rule.yields else { return };
         // Copying a wide state costs more than finding out first that the rule is disabled.
         if width.words() > 4 && !self.holds(rule.rest, flagged) {

@@ -61,7 +61,10 @@ impl Table {
     }
 
     pub fn state(&self, term: TermId) -> Option<u32> {
-        self.states.get(&(term.0 / PAGE as u32)).map(|page| page[term.index() % PAGE]).filter(|&state| state != NO_STATE)
+        self.states
+            .get(&(term.0 / PAGE as u32))
+            .map(|page| page[term.index() % PAGE])
+            .filter(|&state| state != NO_STATE)
     }
 
     #[inline]
