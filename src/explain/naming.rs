@@ -13,7 +13,7 @@ const STATE_LENGTH: usize = 160;
 /// The longest name of a component that the script has not named.
 const UNNAMED_LENGTH: usize = 32;
 /// The longest name of one that it has, with its arguments.
-const NAME_LENGTH: usize = 60;
+const NAME_LENGTH: usize = 48;
 
 /// Keeps what it has worked out, since a run repeats few events and states.
 #[derive(Default)]
@@ -36,12 +36,26 @@ impl Namer {
     }
 
     pub fn state(&mut self, semantics: &Semantics, term: TermId) -> Text {
-        self.states.entry(term).or_insert_with(|| clipped(&state_text(semantics, term), STATE_LENGTH).into()).clone()
+        self.states.entry(term).or_insert_with(|| short_state_text(semantics, term).into()).clone()
     }
 
     pub fn states_named(&self) -> usize {
         self.states.len()
     }
+}
+
+/// Where a state is too long, the hiding and renaming around it go first, since they never change.
+fn short_state_text(semantics: &Semantics, mut term: TermId) -> String {
+    let text = state_text(semantics, term);
+    if text.chars().count() <= STATE_LENGTH {
+        return clipped(&text, STATE_LENGTH);
+    }
+    while let Term::Operator(_, operands) = semantics.evaluator.term(term)
+        && let [operand] = operands[..]
+    {
+        term = operand;
+    }
+    clipped(&state_text(semantics, term), STATE_LENGTH)
 }
 
 /// A state by its name, or as CSP_M with its parts by theirs.
@@ -76,7 +90,25 @@ pub fn is_named(semantics: &Semantics, term: TermId) -> bool {
 
 /// What to call the part of a process that started as `label`.
 pub fn label_text(semantics: &Semantics, label: TermId) -> String {
-    clipped(&state_text(semantics, label), if is_named(semantics, label) { NAME_LENGTH } else { UNNAMED_LENGTH })
+    let text = state_text(semantics, label);
+    if is_named(semantics, label) { abridged_call(&text) } else { clipped(&text, UNNAMED_LENGTH) }
+}
+
+/// A call with as many of its arguments as fit. The first ones usually tell it from its namesakes.
+fn abridged_call(call: &str) -> String {
+    let (mut depth, mut cut) = (0, None);
+    for (at, character) in call.char_indices().take(NAME_LENGTH) {
+        match character {
+            '(' | '{' | '<' => depth += 1,
+            ')' | '}' | '>' => depth -= 1,
+            ',' if depth == 1 => cut = Some(at),
+            _ => {}
+        }
+    }
+    match cut {
+        Some(at) if call.chars().count() > NAME_LENGTH => format!("{}, …)", &call[..at]),
+        _ => clipped(call, NAME_LENGTH),
+    }
 }
 
 /// A name for each lane. Namesakes are numbered from 1.

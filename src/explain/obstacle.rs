@@ -40,6 +40,9 @@ pub struct Blocked {
     pub stance: Stance,
 }
 
+/// Those of a state's moves, ascending, each with a prefix that performs it.
+type Labels = Rc<[(Event, Option<ExprId>)]>;
+
 struct Repertoire {
     events: HashSet<Event>,
     is_complete: bool,
@@ -49,7 +52,7 @@ pub struct Inquiry<'a> {
     semantics: &'a mut Semantics,
     network: &'a Network,
     moves: Moves,
-    offers: HashMap<TermId, Rc<[(Event, Option<ExprId>)]>>,
+    offers: HashMap<TermId, Labels>,
     repertoires: HashMap<TermId, Repertoire>,
     /// Every component is taken to know of time, whether or not it is ever seen to let it pass.
     asks_of_time: bool,
@@ -98,8 +101,7 @@ impl<'a> Inquiry<'a> {
         Inquiry { semantics, network, moves, offers, repertoires, asks_of_time: false }
     }
 
-    /// The labels of a leaf's moves, ascending, each with a prefix that performs it.
-    pub fn offers(&mut self, node: NodeId) -> Result<Rc<[(Event, Option<ExprId>)]>> {
+    pub fn offers(&mut self, node: NodeId) -> Result<Labels> {
         let node = &self.network[node];
         if let Some(offers) = self.offers.get(&node.term) {
             return Ok(offers.clone());

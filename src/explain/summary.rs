@@ -4,6 +4,8 @@ use super::{Action, Component, Counterexample, Fault, Internal, Obstacle, Offere
 
 /// A list names this many things, and counts the rest.
 const LISTED: usize = 6;
+/// A set or a trace within a sentence has about this many characters at most.
+const LIST_LENGTH: usize = 90;
 
 /// `a`, `a and b`, `a, b and c`, or `a, b and 7 more`, with `conjunction` for `and`.
 pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
@@ -27,10 +29,19 @@ pub fn set(events: &[Text]) -> String {
         _ => group.iter().map(Text::to_string).collect(),
     };
     let items: Vec<String> = events.chunk_by(|left, right| channel(left) == channel(right)).flat_map(item).collect();
-    match items.split_at_checked(2 * LISTED) {
-        Some((first, [_, ..])) => format!("{{{}, …}}", first.join(", ")),
-        _ => format!("{{{}}}", items.join(", ")),
+    match items.split_at(fitting(&items, LIST_LENGTH)) {
+        (all, []) => format!("{{{}}}", all.join(", ")),
+        (first, _) => format!("{{{}, …}}", first.join(", ")),
     }
+}
+
+/// How many of `items` fit in a list of `length` characters. The first always does.
+pub fn fitting(items: &[impl AsRef<str>], length: usize) -> usize {
+    let ends = items.iter().scan(0, |used, item| {
+        *used += item.as_ref().chars().count() + 2;
+        Some(*used)
+    });
+    ends.take_while(|&end| end <= length).count().max(items.len().min(1))
 }
 
 /// `1 unit`, `5 units`.
@@ -87,7 +98,7 @@ impl Counterexample {
             _ if self.timed => format!("At time {time}"),
             0 if steps.is_empty() => "At the start".into(),
             0 => "Before any visible event".into(),
-            1..=LISTED => format!("After <{}>", trace.join(", ")),
+            length @ 1..=LISTED if fitting(&trace, LIST_LENGTH) == length => format!("After <{}>", trace.join(", ")),
             length => format!("After {length} events"),
         }
     }

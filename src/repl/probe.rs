@@ -45,6 +45,8 @@ pub(super) struct Guide {
 pub enum Reply {
     Stay,
     Done,
+    /// The input is neither a command nor a transition.
+    Unknown,
     /// Add this assertion to the script.
     Assert(String),
 }
@@ -164,10 +166,8 @@ impl Probe {
             }
             [] if input.is_empty() && self.steps_ahead() == 0 => {}
             [] if input.is_empty() => return self.command(Step::Forward, ""),
-            [] if word.starts_with(|c: char| c.is_ascii_digit()) => self.take_numbered(word, argument)?,
-            [] if command::matching(STEPS, word).is_empty() => {
-                return refuse(format!("`{input}` is not a command, and no such event is possible now; try `help`"));
-            }
+            [] if input.chars().all(|c| c.is_ascii_digit() || c == ' ') => self.take_numbered(word, argument)?,
+            [] if command::matching(STEPS, word).is_empty() => return Ok(Reply::Unknown),
             [] => {
                 let entry = command::find(STEPS, "", word)?;
                 entry.admit("", argument)?;
@@ -308,8 +308,14 @@ impl Probe {
         let (mut random, first) = (fastrand::Rng::with_seed(seed as u64), self.stepper.position());
         let walked = (0..steps).map(|_| self.random_step(&mut random)).find(|moved| !matches!(moved, Ok(true)));
         say(&format!("Seed {seed}:\n{}\n", self.trace(first + 1..self.stepper.position())))?;
-        self.transitions.clear();
-        walked.transpose().map(drop)
+        if let Some(Err(refusal)) = walked {
+            // The walk's own error is the one to report, but the listed transitions must be those of where it stopped.
+            self.checker.restart_limits();
+            self.transitions.clear();
+            self.show(Extent::Brief).ok();
+            return Err(refusal);
+        }
+        Ok(())
     }
 
     /// Letting time pass is as likely as any one transition. Says whether anything could be done.

@@ -130,6 +130,7 @@ impl Session {
             Some(probe) if is_step => match probe.obey(input)? {
                 Reply::Stay => {}
                 Reply::Done => self.probe = None,
+                Reply::Unknown => self.evaluate_aside(input)?,
                 Reply::Assert(assertion) => self.declare(&assertion)?,
             },
             _ if input.starts_with(':') => {
@@ -138,6 +139,9 @@ impl Session {
                 return self.command(entry.command, argument);
             }
             _ if input.is_empty() => {}
+            _ if ["help", "quit", "exit"].contains(&input) && self.script.program().lookup(input).is_none() => {
+                return self.command(if input == "help" { Command::Help } else { Command::Quit }, "");
+            }
             _ => self.enter(input)?,
         }
         Ok(Flow::Continue)
@@ -172,6 +176,17 @@ impl Session {
                 let mut script = self.script.clone();
                 let expr = script.add_expression(text)?;
                 self.print(&script, expr)
+            }
+        }
+    }
+
+    /// While stepping, an expression is evaluated too, unless it is an event, which was surely meant to be taken.
+    fn evaluate_aside(&self, input: &str) -> Result<(), Failure> {
+        let mut script = self.script.clone();
+        match script.add_typed(input) {
+            Ok((expr, found)) if !found.text.ends_with("Event") => self.print(&script, expr),
+            _ => {
+                Err(Failure::new(format!("`{input}` is not a command, and no such event is possible now; try `help`")))
             }
         }
     }
@@ -286,7 +301,7 @@ impl Session {
     }
 
     /// The counterexample to an assertion, which is checked unless it was the last to fail.
-    fn failure(&mut self, argument: &str) -> Result<(Assertion, &mut Option<(Checker, Checked)>), Failure> {
+    fn failure(&mut self, argument: &str) -> Result<(Assertion, &mut Failed), Failure> {
         let (number, assertion) = self.assertion(argument)?;
         let failed = match self.last_failure.take_if(|failed| failed.number == number && failed.found.is_some()) {
             Some(failed) => failed,
@@ -298,18 +313,18 @@ impl Session {
                 found => Failed { number, found: Some(found) },
             },
         };
-        Ok((assertion, &mut self.last_failure.insert(failed).found))
+        Ok((assertion, self.last_failure.insert(failed)))
     }
 
     fn explain(&mut self, argument: &str) -> Result<(), Failure> {
         let sources = self.script.sources().clone();
-        let (_, found) = self.failure(argument)?;
+        let (_, Failed { found, .. }) = self.failure(argument)?;
         let mut told = found.iter().filter_map(|(_, checked)| checked.outcome.counterexample.as_ref());
         told.try_for_each(|told| say(&counterexample::render(told, &sources, Output::Standard.colour())))
     }
 
     fn debug(&mut self, argument: &str) -> Result<(), Failure> {
-        let (assertion, found) = self.failure(argument)?;
+        let (assertion, Failed { found, .. }) = self.failure(argument)?;
         let found = found.take().and_then(|(checker, checked)| Some((checker, checked.outcome.counterexample?)));
         let (checker, told) = found.expect("a failure has a counterexample");
         self.probe = Some(Probe::of_counterexample(self.script.clone(), checker, &assertion, told)?);

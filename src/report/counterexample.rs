@@ -8,7 +8,7 @@ use super::table::{Cell, table};
 use super::words::{BOLD, DIM, counted, paint, place};
 use crate::diagnostic::Colour;
 use crate::explain::naming::clipped;
-use crate::explain::summary::{listed, set, units};
+use crate::explain::summary::{fitting, listed, set, units};
 use crate::explain::{Action, Component, Counterexample, Fault, Internal, Step};
 use crate::source::{Sources, Span};
 
@@ -20,6 +20,7 @@ pub(crate) const PLAIN: Style = Style::new();
 const QUIET_ROWS: usize = 8;
 /// A whole run keeps this many rows at each end.
 const RUN_ROWS: usize = 100;
+const FEW_COMPONENTS: usize = 12;
 const COMPONENTS_SHOWN: usize = 24;
 const STATE_WIDTH: usize = 72;
 const SOURCE_WIDTH: usize = 110;
@@ -149,9 +150,9 @@ fn step_cells(told: &Counterexample, range: Range<usize>) -> [Cell; 4] {
 
 fn participants(told: &Counterexample, step: &Step) -> String {
     let names: Vec<&str> = step.parts.iter().map(|part| &*told.components[part.component].name).collect();
-    match names.len() {
-        0..=5 => names.join(", "),
-        count => format!("{} and {} more", names[..4].join(", "), count - 4),
+    match names.split_at(fitting(&names, STATE_WIDTH)) {
+        (all, []) => all.join(", "),
+        (first, rest) => format!("{} and {} more", first.join(", "), rest.len()),
     }
 }
 
@@ -183,14 +184,11 @@ fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
     let marked = clipped(&cut(range.start..end), SOURCE_WIDTH - before.chars().count());
     let line = clipped(&format!("{before}{marked}{}", cut(end..line.end)), SOURCE_WIDTH);
     let marks = " ".repeat(before.chars().count()) + &"^".repeat(marked.chars().count().max(1));
-    let rows = [
-        vec![Cell::left(DIM, place(sources, span)), Cell::left(PLAIN, line)],
-        vec![Cell::left(DIM, ""), Cell::left(ALERT, marks)],
-    ];
-    table(&rows, colour)
+    let rows = [(DIM, place(sources, span)), (PLAIN, format!("  {line}")), (ALERT, format!("  {marks}"))];
+    table(&rows.map(|(style, text)| vec![Cell::left(style, text)]), colour)
 }
 
-/// Of many components, those that bear on the fault are shown first.
+/// Of many components, only those that bear on the fault are shown, and the latest to act first.
 fn shown_components(told: &Counterexample) -> Vec<&Component> {
     let mut last_active = vec![0; told.components.len()];
     for (step, position) in told.steps.iter().zip(1..) {
@@ -198,6 +196,9 @@ fn shown_components(told: &Counterexample) -> Vec<&Component> {
     }
     let mut living: Vec<usize> =
         (0..last_active.len()).filter(|&index| told.components[index].last_state.is_some()).collect();
+    if living.len() > FEW_COMPONENTS {
+        living.retain(|&index| last_active[index] > 0 || !told.remarks(&told.components[index]).is_empty());
+    }
     living.sort_by_key(|&index| {
         let component = &told.components[index];
         std::cmp::Reverse((component.stops_time || component.is_due, !component.waits.is_empty(), last_active[index]))

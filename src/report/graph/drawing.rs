@@ -77,7 +77,11 @@ fn caption(items: &[String], separator: &str) -> Vec<String> {
                 lines.push(format!("and {} more", items.len() - index));
                 break;
             }
-            _ => lines.push(item),
+            Some(line) => {
+                *line += separator.trim_end();
+                lines.push(item);
+            }
+            None => lines.push(item),
         }
     }
     lines
