@@ -5,14 +5,13 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use indexmap::IndexMap;
 
-use super::{Fixed, Machine, Replay, Room, Successors, Width, build_network};
+use super::{Fixed, Machine, Room, Successors, Width, build_network};
 use crate::eval::{Error, Result, TermId};
 use crate::event::Event;
 use crate::limits::Limit;
-use crate::lts::{self, Edge, Lts};
-use crate::process::{Reading, Run, Semantics};
+use crate::lts::{Edge, Lts};
+use crate::process::{Reading, Semantics};
 
 const POLL_INTERVAL: usize = 1 << 12;
 
@@ -111,69 +110,4 @@ pub fn explore(semantics: &mut Semantics, term: TermId, reading: Reading, max_st
         graph.push_state(&mut edges);
     }
     Ok(Some(graph))
-}
-
-/// How a run must end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Any,
-    /// In a stable state that offers none but these.
-    StableWithin(Vec<Event>),
-    /// With a loop of τs, once round.
-    Divergent,
-}
-
-/// A shortest run of a term that performs `trace`, which holds no τ, and has the given ending.
-pub fn find_run(
-    semantics: &mut Semantics,
-    term: TermId,
-    reading: Reading,
-    trace: &[Event],
-    ending: Ending,
-) -> Result<Option<Run>> {
-    let term = semantics.settle(term, reading)?;
-    let mut explorer = Explorer::new(semantics, term, reading)?;
-    // Each pair of a position in the trace and a state, with the pair and the event that led to it.
-    let mut visited = IndexMap::<(usize, u32), (usize, Event)>::from([((0, 0), (0, Event::TAU))]);
-    let (mut edges, mut last_taus, mut found) = (Vec::new(), Lts::default(), None);
-    while found.is_none()
-        && let Some((&(position, state), _)) = visited.get_index(last_taus.state_count())
-    {
-        let (index, mut taus, mut within) = (last_taus.state_count(), Vec::new(), true);
-        explorer.edges_where(semantics, state, &mut edges, |event| {
-            within &=
-                matches!(&ending, Ending::StableWithin(offers) if offers.contains(&event) || event == Event::TIME);
-            event == Event::TAU || trace.get(position) == Some(&event)
-        })?;
-        for Edge { event, target } in edges.drain(..) {
-            let entry = visited.entry((position + usize::from(event != Event::TAU), target));
-            taus.extend((position == trace.len()).then_some(Edge { event, target: entry.index() as u32 }));
-            entry.or_insert((index, event));
-        }
-        last_taus.push_state(&mut taus);
-        let ends = ending == Ending::Any || within && ending != Ending::Divergent;
-        found = (position == trace.len() && ends).then_some((index, Vec::new()));
-    }
-    if ending == Ending::Divergent {
-        found = first_cycle(&last_taus);
-    }
-    let Some((end, cycle)) = found else { return Ok(None) };
-    let step = |event, index: usize| (event, explorer.state(visited.keys()[index].1).to_vec());
-    let ancestors = std::iter::successors(Some(end), |&index| Some(visited[index].0)).take_while(|&index| index != 0);
-    let path: Vec<_> = ancestors.map(|index| step(visited[index].1, index)).collect();
-    let mut replay = Replay::new(&explorer.machine);
-    path.iter().rev().try_for_each(|(event, target)| replay.step(semantics, *event, target))?;
-    if !cycle.is_empty() {
-        let cycle: Vec<_> = cycle.iter().map(|edge| step(edge.event, edge.target as usize)).collect();
-        replay.close_loop(semantics, &cycle)?;
-    }
-    Ok(Some(replay.run))
-}
-
-/// The lowest state that lies on a cycle, and a shortest cycle through it.
-fn first_cycle(graph: &Lts) -> Option<(usize, Vec<Edge>)> {
-    let on_cycles = graph.on_cycles(&graph.components());
-    let start = on_cycles.iter().position(|&on_cycle| on_cycle)?;
-    let successors = |&state: &u32| graph.edges(state).iter().map(|edge| (*edge, edge.target)).collect();
-    Some((start, lts::shortest_cycle(start as u32, successors)?.into_iter().map(|(edge, _)| edge).collect()))
 }

@@ -27,7 +27,7 @@ mod successors;
 pub use build::{LeafMaker, build_network, build_network_with};
 pub use compress::compress;
 pub use detail::{Act, DetailedMove, Ways};
-pub use explorer::{Ending, Explorer, explore, find_run};
+pub use explorer::{Explorer, explore};
 pub use layout::{Field, Fixed, Layout, Room, Width};
 pub use network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind};
 pub use reduction::{Dependencies, Preserve, Reduction};

@@ -97,3 +97,19 @@ fn completion_history_and_interruption_work_at_a_terminal() {
     std::fs::write(home.path().join("shop.csp"), SCRIPT).unwrap();
     Terminal::open(home.path()).press("\x1b[A\r", &["2468", "shop.csp>"]);
 }
+
+#[test]
+fn control_characters_in_a_script_or_its_name_cannot_steer_the_terminal() {
+    let (folder, name) = (TempDir::new().unwrap(), "\x1b[2J.csp");
+    let script =
+        "channel say : {\"\x1b[2J\x07\"}\nP(s) = say!s -> STOP\nQ = P(\"\x1b[2J\x07\") ||| STOP\nassert STOP [T= Q";
+    std::fs::write(folder.path().join(name), script).unwrap();
+    let input = folder.path().join("input");
+    std::fs::write(&input, ":run\n:debug\n\ntrace\ndone\n:graph Q\nQ\n:probe Q\n1\nsave\n\x1b[2J\n").unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tcsp"));
+    command.args(["repl", "--echo", name]).current_dir(&folder).env("NO_COLOR", "1").stdin(File::open(input).unwrap());
+    let output = command.output().unwrap();
+    let shown = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(shown.contains("Step 1 of 1: say.") && shown.contains("has trace"), "{shown}");
+    assert!(!shown.contains(['\x1b', '\x07']), "{shown:?}");
+}
