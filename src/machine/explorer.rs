@@ -40,10 +40,6 @@ impl Explorer {
         self.numbers.len()
     }
 
-    pub fn state(&self, number: u32) -> &[u64] {
-        &self.words[number as usize * self.machine.layout.words..][..self.machine.layout.words]
-    }
-
     /// Appends the edges of a state whose events are `wanted`. Only their targets are numbered.
     pub fn edges_where(
         &mut self,
