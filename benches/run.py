@@ -1,0 +1,183 @@
+#!/usr/bin/env python3
+"""Times tcsp beside its peers and against itself, and prints a table of ratios with their targets.
+
+Every ratio compares two measurements of the same run. tcsp is timed as a whole process. The exit status is 1 if a
+target is missed.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import promela
+import scripts
+import tchecker
+
+BENCHES = Path(__file__).resolve().parent
+SPIN_FLAGS = "-O2 -w -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DNOCOMP -DMURMUR -DMEMLIM=12000"
+UNTIMED = {
+    "phils": (10, 5_878_784, "bfs"),
+    "scheduler": (18, 7_077_888, "bfs"),
+    "solitaire": (7, 8_630_240, "dfs"),
+    "hanoi": (14, 4_782_969, "bfs"),
+    "chain": (14, 4_782_969, "bfs"),
+    "filter": (5, 9_815_359, "dfs"),
+    "ledger": (12, 1_028_096, "bfs"),
+}
+"""For each model: N, its number of states, and SPIN's faster search order."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    mebibytes: float
+    output: str
+
+    def figure(self, name: str) -> int:
+        return int(json.loads(self.output)["results"][0][name])
+
+    def per_state(self) -> float:
+        return self.seconds / self.figure("visited_states")
+
+
+def measure(command: Sequence[object], folder: Path | None = None) -> Run:
+    start = time.perf_counter()
+    with subprocess.Popen([str(word) for word in command], cwd=folder, stdout=subprocess.PIPE, text=True) as child:
+        output = child.stdout.read() if child.stdout else ""
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        raise RuntimeError(f"{command} ended with wait status {status}:\n{output}")
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+class Bench:
+    def __init__(self, tcsp: Path, folder: Path) -> None:
+        self.tcsp, self.folder, self.missed = tcsp, folder, 0
+
+    def check(self, *arguments: object, threads: int = 1, repeats: int = 1) -> Run:
+        """The fastest of some runs. All assertions must hold."""
+        command = [self.tcsp, "check", *arguments, "--format", "json", "--threads", threads]
+        return min((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)
+
+    def script(self, text: str) -> Path:
+        path = self.folder / "script.csp"
+        path.write_text(text)
+        return path
+
+    def row(self, name: str, figures: str, ratio: float, least: float | None = None, most: float | None = None) -> None:
+        met = (least is None or ratio >= least) and (most is None or ratio <= most)
+        target = f"≥ {least}" if least is not None else f"≤ {most}" if most is not None else ""
+        self.missed += not met
+        print(f"| {name} | {figures} | {ratio:.2f} | {target}{'' if met else ', MISSED'} |", flush=True)
+
+    def run_spin(self, name: str) -> Run:
+        """Generating and compiling the verifier is not timed."""
+        n, states, order = UNTIMED[name]
+        (self.folder / "model.pml").write_text(promela.TWINS[name](n))
+        measure(["spin", "-o2", "-a", "model.pml"], self.folder)
+        measure(["gcc", *SPIN_FLAGS.split(), *["-DBFS"] * (order == "bfs"), "-o", "pan", "pan.c"], self.folder)
+        run = measure(["./pan", "-n", "-m3000000", f"-w{states.bit_length() + 1}"], self.folder)
+        if f" {states} states, stored" not in run.output or "errors: 0" not in run.output:
+            raise RuntimeError(f"SPIN did not search the same graph:\n{run.output}")
+        return run
+
+    def spin(self) -> None:
+        ratios = []
+        for name, (n, states, _) in UNTIMED.items():
+            peer = self.run_spin(name)
+            one, two = (self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", threads=count) for count in (1, 2))
+            if one.figure("visited_states") != states:
+                raise RuntimeError(f"tcsp did not search the same graph:\n{one.output}")
+            figures = f"SPIN {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB; tcsp {one.seconds:.2f} s"
+            figures += f", {one.mebibytes:.0f} MiB; two threads {two.seconds:.2f} s"
+            self.row(f"{name}, speed-up", figures, peer.seconds / one.seconds, least=0.33 if name == "ledger" else 3)
+            if name != "ledger":
+                ratios.append((peer.seconds / one.seconds, peer.seconds / two.seconds))
+        for column, (threads, least) in enumerate((("one thread", 6), ("two threads", 10))):
+            mean = statistics.geometric_mean(ratio[column] for ratio in ratios)
+            self.row(f"geometric mean, {threads}", "all but ledger", mean, least=least)
+
+    def zones(self) -> None:
+        for name, model in tchecker.MODELS.items():
+            peer, own = tchecker.reach(model), self.check(*model.arguments())
+            figures = f"TChecker {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB"
+            figures += f"; tcsp {own.seconds:.2f} s, {own.mebibytes:.0f} MiB"
+            self.row(f"{name}, speed-up", figures, peer.seconds / own.seconds, least=3 if name == "fischer" else 2)
+        fischer = tchecker.MODELS["fischer"].arguments()
+        short, long = (self.check(*fischer, "-D", f"D={d}", "-D", f"E={d + 1}", repeats=3) for d in (10, 100_003))
+        figures = f"{short.seconds:.2f} s and {long.seconds:.2f} s"
+        self.row("fischer, delays of 100,003 against 10", figures, long.seconds / short.seconds, most=1.5)
+
+    def memory(self) -> None:
+        eleven, twelve = (self.check(BENCHES / "models/phils.csp", "-D", f"N={n}", threads=2) for n in (11, 12))
+        for n, run in ((11, eleven), (12, twelve)):
+            states = run.figure("visited_states")
+            figures = f"{states:,} states, {run.mebibytes:.0f} MiB, {run.seconds:.1f} s"
+            self.row(f"phils N = {n}, bytes a state", figures, run.mebibytes * 2**20 / states, most=24)
+        slow, fast = (run.figure("visited_transitions") / run.seconds / 1e6 for run in (twelve, eleven))
+        self.row("N = 12 against 11, rate", f"{slow:.0f} and {fast:.0f} million transitions/s", slow / fast, least=0.6)
+
+    def cliffs(self) -> None:
+        costs = {}
+        for name, (text, base) in scripts.variations(9).items():
+            costs[name] = [self.check(self.script(text), threads=count, repeats=3).per_state() for count in (1, 2)]
+            if base:
+                one, two = (own / plain for own, plain in zip(costs[name], costs[base], strict=True))
+                figures = f"{one:.2f} on one thread, {two:.2f} on two"
+                self.row(f"`{name}` against `{base}`, time a state", figures, max(one, two), most=2)
+
+    def scaling(self) -> None:
+        for name, (family, size) in scripts.FAMILIES.items():
+            small, large = (self.check(self.script(family(n)), repeats=3) for n in (size // 10, size))
+            figures = f"{size:,}: {large.seconds:.3f} s, {large.mebibytes:.0f} MiB"
+            growth = max(large.seconds / small.seconds, large.mebibytes / small.mebibytes)
+            self.row(f"ten times the {name}, time or memory", figures, growth, most=15)
+        idle = min(measure([self.tcsp, "--version"]).seconds for _ in range(30))
+        small = self.check(self.script(scripts.SMALL), threads=2, repeats=30)
+        figures = f"{small.seconds * 1e3:.1f} ms and {idle * 1e3:.1f} ms"
+        self.row("a small script against `--version`", figures, small.seconds / idle, most=10)
+
+    def reduction(self) -> None:
+        assertion = "not TABLE :[deadlock free] :[partial order reduce]"
+        texts = (scripts.philosophers(n, assertion, symmetric=True) for n in (100, 1000))
+        few, many = (self.check(self.script(text), repeats=3) for text in texts)
+        figures = f"{few.seconds:.3f} s and {many.seconds:.2f} s"
+        self.row("deadlock of 1,000 philosophers against 100", figures, many.seconds / few.seconds, most=100)
+
+    def bisimulation(self) -> None:
+        print(flush=True)
+        manifest = BENCHES / "bisimulation/Cargo.toml"
+        self.missed += subprocess.run(["cargo", "run", "-q", "--release", "--manifest-path", manifest]).returncode != 0
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {
+    part.__name__: part
+    for part in (Bench.spin, Bench.zones, Bench.memory, Bench.cliffs, Bench.scaling, Bench.reduction, Bench.bisimulation)
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--tcsp", type=Path, default=BENCHES.parent / "target/release/tcsp", help="the binary to time")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    print("| Measure | Figures | Ratio | Target |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(arguments.tcsp.resolve(), Path(folder))
+        for name in arguments.parts or PARTS:
+            PARTS[name](bench)
+    return int(bench.missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

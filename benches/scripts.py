@@ -1,0 +1,102 @@
+"""The scripts that the benchmark writes for itself: variations on one network, and families that grow."""
+
+from collections.abc import Callable
+
+PHILOSOPHERS = """
+Seat = {0..N-1}
+channel think, eat, dine : Seat
+channel up, down, grab, drop : Seat.Seat
+channel x, tock
+channel cell : {0..99}.{0..3}
+external prioritise
+first(i) = if i == 0 and not SYMMETRIC then 1 else i
+second(i) = if i == 0 and not SYMMETRIC then 0 else (i+1) % N
+instant(_) = 0
+%s
+PHIL(i) = think.i -> up.i.first(i) -> up.i.second(i) -> eat.i -> down.i.second(i) -> down.i.first(i) -> PHIL(i)
+FORK(f) = [] i : {f, (f+N-1) % N} @ up.i.f -> down.i.f -> FORK(f)
+PHILS = ||| i : Seat @ PHIL(i)
+FORKS = ||| f : Seat @ FORK(f)
+TABLE = PHILS [| {| up, down |} |] FORKS
+%s
+CELL(i, v) = cell.i.v -> CELL(i, (v+1) % 4)
+WIDE(cells) = TABLE ||| ((||| i : {1..cells} @ CELL(i, 0)) [| {| cell |} |] STOP)
+QUIET = TABLE \\ {| think, up, down |}
+CALM = |~| i : Seat @ eat.i -> CALM
+"""
+
+
+def philosophers(n: int, assertion: str, *, symmetric: bool = False, timed: bool = False) -> str:
+    opening, rest = PHILOSOPHERS.split("%s", 1)
+    network, closing = rest.split("%s", 1)
+    if timed:
+        network = f"Timed(instant) {{{network}PROMPT = timed_priority(TABLE \\ {{| up, down |}})\n}}"
+    return f"N = {n}\nSYMMETRIC = {str(symmetric).lower()}{opening}{network}{closing}assert {assertion}\n"
+
+
+def variations(n: int) -> dict[str, tuple[str, str | None]]:
+    """For each variation its script, and the variation whose time for a state it should not double."""
+
+    def free(process: str) -> str:
+        return philosophers(n, f"{process} :[deadlock free [F]]")
+
+    return {
+        "plain": (free("TABLE"), None),
+        "; STOP": (free("TABLE ; STOP"), "plain"),
+        "interrupt": (free("TABLE /\\ (x -> RUN({x}))"), "plain"),
+        "exception": (free("TABLE [| {x} |> STOP"), "plain"),
+        "choice": (free("TABLE [] x -> RUN({x})"), "plain"),
+        "after a prefix": (free("x -> TABLE"), "plain"),
+        "renaming": (free("TABLE [[ eat <- dine ]]"), "plain"),
+        "link parallel": (free("PHILS [ up <-> grab, down <-> drop ] FORKS [[ up <- grab, down <- drop ]]"), "plain"),
+        "prioritise": (free("prioritise(TABLE, <{eat.0}, {eat.1}>)"), "plain"),
+        "Timed section": (philosophers(n, "PROMPT :[deadlock free [F]]", timed=True), "plain"),
+        "over 64 bits": (free("WIDE(20)"), "plain"),
+        "over 128 bits": (free("WIDE(50)"), "plain"),
+        "failing": (philosophers(n, "not TABLE :[deadlock free [F]]", symmetric=True), "plain"),
+        "[F=": (philosophers(n, "CALM [F= QUIET"), None),
+        "[FD=": (philosophers(n, "CALM [FD= QUIET"), "[F="),
+        "divergence free": (philosophers(n, "QUIET :[divergence free]"), "[F="),
+    }
+
+
+def components(n: int) -> str:
+    return f"""
+channel pass, work : {{0..{n - 1}}}
+NODE(i) = pass.i -> HOLD(i)
+HOLD(i) = work.i -> pass.((i+1) % {n}) -> NODE(i)
+RING = || i : {{0..{n - 1}}} @ [{{pass.i, work.i, pass.((i+1) % {n})}}] (if i == 0 then HOLD(i) else NODE(i))
+assert RING :[deadlock free]
+"""
+
+
+def channel(n: int) -> str:
+    return f"""
+channel c, d : {{1..{n}}}
+P = c.1 -> c.{n} -> P
+assert CHAOS({{| d |}}) [F= (P [| {{| c |}} |] P) [[ c <- d ]] \\ diff(Events, {{| d |}})
+"""
+
+
+def length(n: int) -> str:
+    lines = [f"P{i} = c.{i % 10} -> P{(i + 1) % n} [] d -> P{(i * 7) % n}" for i in range(n)]
+    return "\n".join(["channel c : {0..9}", "channel d", *lines, "assert P0 :[deadlock free]", ""])
+
+
+def leaf(n: int) -> str:
+    return f"""
+channel up, down
+COUNT(i) = i < {n - 1} & up -> COUNT(i+1) [] i > 0 & down -> COUNT(i-1)
+assert COUNT(0) :[deadlock free]
+"""
+
+
+FAMILIES: dict[str, tuple[Callable[[int], str], int]] = {
+    "components": (components, 1_000),
+    "channel size": (channel, 1_000_000),
+    "script length": (length, 50_000),
+    "leaf size": (leaf, 1_000_000),
+}
+"""Each with its larger size. The smaller is a tenth of it."""
+
+SMALL = "channel a, b\nP = a -> b -> P\nassert P [FD= P\nassert P :[deadlock free]\n"
