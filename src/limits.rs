@@ -42,6 +42,7 @@ pub struct Limits {
     max_memory: Option<u64>,
     interrupt: Arc<AtomicBool>,
     next_memory_poll: Arc<AtomicU64>,
+    last_resident: Arc<AtomicU64>,
 }
 
 impl Default for Limits {
@@ -54,7 +55,14 @@ impl Limits {
     /// `max_memory` bounds the resident size of the whole process. Work stops once `interrupt` is set.
     pub fn new(timeout: Option<Duration>, max_memory: Option<u64>, interrupt: Arc<AtomicBool>) -> Self {
         let next_memory_poll = Arc::new(AtomicU64::new(MEMORY_POLL_MILLIS));
-        Limits { started: Instant::now(), timeout, max_memory, interrupt, next_memory_poll }
+        Limits {
+            started: Instant::now(),
+            timeout,
+            max_memory,
+            interrupt,
+            next_memory_poll,
+            last_resident: Arc::default(),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -78,16 +86,22 @@ impl Limits {
         Ok(())
     }
 
+    /// Whether half of the time, or half of the memory, has been used.
+    pub fn is_half_spent(&self) -> bool {
+        self.timeout.is_some_and(|timeout| self.elapsed() > timeout / 2)
+            || self.max_memory.is_some_and(|max| self.last_resident.load(Relaxed) > max / 2)
+    }
+
     /// Asks whether `bytes` more would fit, ahead of an allocation too large to be left to the next poll.
     pub fn reserve(&self, bytes: usize) -> Result<(), Limit> {
         if bytes < 1 << 20 { Ok(()) } else { self.check_memory(bytes as u64) }
     }
 
     fn check_memory(&self, extra: u64) -> Result<(), Limit> {
-        match self.max_memory {
-            Some(max) if resident_bytes().saturating_add(extra) > max => Err(Limit::Memory(max)),
-            _ => Ok(()),
-        }
+        let Some(max) = self.max_memory else { return Ok(()) };
+        let resident = resident_bytes();
+        self.last_resident.store(resident, Relaxed);
+        if resident.saturating_add(extra) > max { Err(Limit::Memory(max)) } else { Ok(()) }
     }
 }
 

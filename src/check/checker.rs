@@ -166,8 +166,10 @@ fn notes(question: &Question, finding: &Finding) -> Vec<String> {
     if question.reduce && !finding.reduced {
         let reason = finding.unreduced.unwrap_or("it is not sound with time");
         notes.push(format!("partial order reduction was not applied: {reason}"));
-    } else if finding.reduced && finding.failure.is_some() {
-        notes.push("found under partial order reduction, so there may be a shorter counterexample".into());
+    }
+    if finding.failure.is_some() && (finding.reduced || finding.depth_first) {
+        let how = if finding.reduced { "under partial order reduction" } else { "depth-first, as a limit drew near" };
+        notes.push(format!("found {how}, so there may be a shorter counterexample"));
     }
     if finding.stopped_clock {
         notes.push(

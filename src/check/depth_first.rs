@@ -1,7 +1,11 @@
-//! A depth-first search, for deadlocks under partial order reduction.
+//! A depth-first search, for faults that lie too deep for a breadth-first one. Its runs are not the shortest.
 //!
-//! A reduced graph is thin but deep, and a deadlock lies at its far end. Going breadth-first would
-//! visit all of it on the way.
+//! Under partial order reduction the graph is thin but deep, with its deadlocks at the far end. And
+//! when a breadth-first search is running out of time or memory, a brief scout may still find a fault.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
 
 use super::observer::{Flaw, Halt};
 use super::product::{Product, Scratch};
@@ -10,50 +14,88 @@ use super::store::Store;
 use super::{Options, Phase, Statistics};
 use crate::eval::Result;
 use crate::event::Event;
-use crate::limits::Limits;
-use crate::machine::Successors;
+use crate::process::Semantics;
 
 const POLL_INTERVAL: u64 = 64;
 
-/// The path to some flawed state of a product whose states are all ready.
-pub fn find_flaw(
-    product: &Product,
+/// Bounds that make a search incomplete.
+#[derive(Clone, Copy)]
+pub struct Scout {
+    /// On the clock of the limits.
+    pub until: Duration,
+    pub max_states: u64,
+    pub max_depth: usize,
+    pub divergences: bool,
+}
+
+pub enum Discovery {
+    /// For a scout, this proves nothing.
+    Nothing,
+    Flaw(Path, Flaw),
+    /// A path, and a cycle of τs at its end.
+    Divergence(Path, Path),
+    /// A field is too narrow, and the product must be widened.
+    Outgrown,
+}
+
+pub fn search(
+    semantics: &mut Semantics,
+    product: &mut Product,
     options: &Options,
-    limits: &Limits,
+    scout: Option<Scout>,
     statistics: &mut Statistics,
-) -> Result<Option<(Path, Flaw)>> {
-    let (words, store) = (product.machine.layout.words, Store::new(1));
-    let (mut scratch, mut path) = (Scratch::default(), Successors::default());
-    // The transitions still to be followed, and the length of the path to the source of each.
-    let (mut depths, pending) = (vec![0], &mut scratch.successors);
-    pending.push(Event::TAU, &product.machine.initial());
-    *statistics = Statistics::default();
-    while let Some(depth) = depths.pop() {
+) -> Result<Discovery> {
+    let (words, store, limits) = (product.machine.layout.words, Store::new(1), semantics.evaluator.limits().clone());
+    // The states of the present path, each with the event that led to it.
+    let mut path = IndexMap::<Vec<u64>, Event, foldhash::fast::RandomState>::default();
+    let steps = |path: &indexmap::map::Slice<Vec<u64>, Event>| {
+        path.iter().map(|(state, event)| (*event, state.clone())).collect::<Path>()
+    };
+    // The scratch holds the transitions still to be followed; this, the length of the path to each one's source.
+    let (mut depths, mut scratch, mut visited) = (vec![0], Scratch::default(), 0);
+    scratch.successors.push(Event::TAU, &product.machine.initial());
+    while let (Some(depth), Some(event)) = (depths.pop(), scratch.successors.events.pop()) {
         let state = scratch.successors.targets.split_off(depths.len() * words);
-        let event = scratch.successors.events.pop().unwrap_or(Event::TAU);
-        if !store.insert(words, &state, limits).map_err(out_of)? {
+        path.truncate(depth);
+        if !store.insert(words, &state, &limits).map_err(out_of)? {
+            if event == Event::TAU
+                && scout.is_some_and(|scout| scout.divergences)
+                && let Some(start) = path.get_index_of(&state)
+                && path[start + 1..].values().all(|&event| event == Event::TAU)
+            {
+                let cycle = steps(&path[start + 1..]).into_iter().chain([(event, state)]).collect();
+                return Ok(Discovery::Divergence(steps(&path[1..=start]), cycle));
+            }
             continue;
         }
-        path.truncate(words, depth);
-        path.push(event, &state);
+        let mut expanded = product.expand(words, &state, &mut scratch);
+        if expanded == Err(Halt::Unready) {
+            if !product.prepare(semantics, &state, &mut Scratch::default())? {
+                return Ok(Discovery::Outgrown);
+            }
+            expanded = product.expand(words, &state, &mut scratch);
+        }
+        path.insert(state, event);
+        visited += 1;
         statistics.states += 1;
         statistics.depth = statistics.depth.max(depth as u64 + 1);
-        match product.expand(words, &state, &mut scratch) {
+        match expanded {
             Ok(()) => scratch.successors.check()?,
-            Err(Halt::Flaw(flaw)) => {
-                return Ok(Some((
-                    path.iter(words).skip(1).map(|(event, state)| (event, state.to_vec())).collect(),
-                    flaw,
-                )));
-            }
-            Err(Halt::Unready) => unreachable!("a reduced machine is complete"),
+            Err(Halt::Flaw(flaw)) => return Ok(Discovery::Flaw(steps(&path[1..]), flaw)),
+            Err(Halt::Unready) => unreachable!("a prepared state is ready"),
         }
         statistics.transitions += (scratch.successors.events.len() - depths.len()) as u64;
-        depths.resize(scratch.successors.events.len(), depth + 1);
-        if statistics.states.is_multiple_of(POLL_INTERVAL) {
+        match scout {
+            Some(scout) if depth >= scout.max_depth => scratch.successors.truncate(words, depths.len()),
+            _ => depths.resize(scratch.successors.events.len(), depth + 1),
+        }
+        if u64::is_multiple_of(visited, POLL_INTERVAL) {
             options.progress.set(Phase::Searching, *statistics);
             limits.poll().map_err(out_of)?;
+            if scout.is_some_and(|scout| limits.elapsed() > scout.until || visited > scout.max_states) {
+                break;
+            }
         }
     }
-    Ok(None)
+    Ok(Discovery::Nothing)
 }

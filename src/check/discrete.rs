@@ -1,5 +1,6 @@
 //! The discrete engine: answers a question by searching explicit states, with time in whole units.
 
+use super::depth_first::{self, Discovery, Scout};
 use super::loops::{Lasso, Loop};
 use super::normaliser::{Node, Normaliser};
 use super::observer::{Classes, Flaw, Observer};
@@ -7,7 +8,7 @@ use super::product::Product;
 use super::question::{Comparison, Goal, Question, Side};
 use super::search::{Path, Search, Step};
 use super::witness::Finding;
-use super::{Fault, Options, Statistics, depth_first};
+use super::{Fault, Options, Statistics};
 use crate::eval::{Result, Term};
 use crate::event::Event;
 use crate::machine::{Fixed, Preserve, Replay, Successors, Width, build_network};
@@ -17,6 +18,9 @@ use crate::process::{Action, Run, Semantics};
 /// first at this many states, and then at each multiple of the last number by `CHECKPOINT_FACTOR`.
 const FIRST_CHECKPOINT: u64 = 1 << 10;
 const CHECKPOINT_FACTOR: u64 = 16;
+/// A search that has over this many states, and has used half of a limit, sends one scout ahead to this depth.
+const SCOUT_STATES: u64 = 1 << 16;
+const SCOUT_DEPTH: usize = 2000;
 /// The events of a larger set are not listed in a counterexample.
 pub const LISTABLE: usize = 1 << 12;
 
@@ -42,7 +46,7 @@ pub fn answer(
         let reduced = product.reduction.is_some();
         let mut engine = Discrete { semantics, question, options, statistics, product: &mut product };
         let finding = match engine.product.machine.layout.words {
-            _ if reduced && only_deadlocks => engine.search_depth_first().map(Some),
+            _ if reduced && only_deadlocks => engine.search_depth_first(None),
             1 => engine.search(Fixed::<1>),
             2 => engine.search(Fixed::<2>),
             3 => engine.search(Fixed::<3>),
@@ -106,11 +110,17 @@ impl Discrete<'_> {
     /// `None` if a field was outgrown.
     fn search<W: Width>(&mut self, width: W) -> Result<Option<Finding>> {
         let mut search = Search::new(width, self.product, self.options, self.semantics.evaluator.limits().clone())?;
-        let (mut checkpoint, mut accelerated) = (FIRST_CHECKPOINT, false);
+        let (mut checkpoint, mut scouted) = (FIRST_CHECKPOINT, false);
         let flawed = loop {
-            if !accelerated && search.statistics.states >= self.product.machine.acceleration_threshold() as u64 {
-                self.product.machine.accelerate();
-                accelerated = true;
+            self.product.machine.accelerate(search.statistics.states);
+            if !scouted && search.statistics.states > SCOUT_STATES && search.limits.is_half_spent() {
+                scouted = true;
+                let (until, max_states) = (search.limits.elapsed() * 5 / 4, search.statistics.states / 2);
+                let scout = Scout { until, max_states, max_depth: SCOUT_DEPTH, divergences: self.question.divergences };
+                match self.search_depth_first(Some(scout))? {
+                    Some(Finding { failure: None, .. }) => {}
+                    found => return Ok(found),
+                }
             }
             let step = search.step(self.semantics, self.product);
             *self.statistics = search.statistics;
@@ -141,11 +151,18 @@ impl Discrete<'_> {
         .map(Some)
     }
 
-    fn search_depth_first(&mut self) -> Result<Finding> {
-        match depth_first::find_flaw(self.product, self.options, self.semantics.evaluator.limits(), self.statistics)? {
-            Some((path, flaw)) => self.flawed(path, flaw),
-            None => Ok(Finding::default()),
-        }
+    /// `None` if a field was outgrown.
+    fn search_depth_first(&mut self, scout: Option<Scout>) -> Result<Option<Finding>> {
+        let finding = match depth_first::search(self.semantics, self.product, self.options, scout, self.statistics)? {
+            Discovery::Outgrown => return Ok(None),
+            Discovery::Nothing | Discovery::Flaw(_, Flaw::TraceComplete) => Finding::default(),
+            Discovery::Flaw(path, flaw) => self.flawed(path, flaw)?,
+            Discovery::Divergence(path, cycle) => {
+                let (run, start) = self.replay(&path, &cycle)?;
+                Finding::failure(run, Fault::Divergence { start })
+            }
+        };
+        Ok(Some(Finding { depth_first: true, ..finding }))
     }
 
     fn find_loop<W: Width>(&self, search: &mut Search<W>) -> Result<Option<(Loop, Lasso)>> {

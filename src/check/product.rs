@@ -1,10 +1,11 @@
 //! A machine and an observer, as the one transition system that the search sees.
 
 use super::observer::{Halt, Marks, Observer, Scene};
+use super::question::Comparison;
 use crate::eval::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limit;
-use crate::machine::{Dependencies, Layout, Machine, Network, Reduction, Room, Successors, Width, Yield};
+use crate::machine::{Dependencies, Layout, Machine, Network, Reduction, Room, Settling, Successors, Width, Yield};
 use crate::process::Semantics;
 
 /// The bits tried in turn for a field whose values are found on demand.
@@ -14,6 +15,7 @@ pub struct Product {
     pub machine: Machine,
     pub observer: Observer,
     pub reduction: Option<Reduction>,
+    settling: Option<Settling>,
     open_bits: u32,
 }
 
@@ -46,11 +48,18 @@ impl Product {
         let words = |bits| Layout::new(&network, room(bits)).words;
         let open_bits = OPEN_BITS.into_iter().rfind(|&bits| words(bits) <= words(least)).unwrap_or(least);
         let room = room(open_bits);
+        let sees_refusals_on_the_way = matches!(observer, Observer::Refinement(_, Comparison::RefusalTesting));
+        let settling = Settling::new(&network).filter(|_| !sees_refusals_on_the_way);
         if let Observer::Confined(classes) | Observer::Response { classes, .. } = &mut observer {
             classes.rules_seen = 0;
         }
-        let mut product =
-            Product { machine: Machine::new(semantics, network, room)?, observer, reduction: None, open_bits };
+        let mut product = Product {
+            machine: Machine::new(semantics, network, room)?,
+            observer,
+            reduction: None,
+            settling,
+            open_bits,
+        };
         product.classify(semantics)?;
         Ok(product)
     }
@@ -79,7 +88,11 @@ impl Product {
             scratch.stopped = !self.machine.is_terminated(state);
         }
         let observed = self.observer.observe(at, &mut Scene { width, field, state, out, first, marks });
-        observed.inspect_err(|_| scratch.successors.truncate(width, first))
+        observed.inspect_err(|_| scratch.successors.truncate(width, first))?;
+        if let (Some(settling), None) = (&self.settling, &self.reduction) {
+            self.machine.settle_last(width.words(), settling, state, &mut scratch.successors, first);
+        }
+        Ok(())
     }
 
     /// Makes `state` ready, and says whether all fields still fit. If they do not, the product must be widened.

@@ -12,7 +12,8 @@ use memmap2::MmapMut;
 use crate::limits::{Limit, Limits};
 use crate::machine::Width;
 
-const PREFETCH_DISTANCE: usize = 16;
+/// States are looked up this many at a time, while the slots of the next so many are fetched.
+const GROUP: usize = 32;
 /// Smaller bins would not keep the prefetcher busy, and more would not fit the cache while they fill.
 const BIN_WORDS: usize = 512;
 const MAX_BIN_BITS: u32 = 8;
@@ -111,6 +112,21 @@ impl<W: Width> Geometry<W> {
     #[inline(always)]
     fn home(self, state: &[u64]) -> usize {
         ((u128::from(hash(&state[..self.width.words()]) << self.shard_bits) * self.capacity as u128) >> 64) as usize
+    }
+
+    /// How many slots [`Geometry::is_near`] looks at.
+    #[inline(always)]
+    fn window(self) -> usize {
+        if self.width.words() == 1 { 4 } else { 2 }
+    }
+
+    /// Whether `state` is in one of the first slots from `home` on. A shard has more slots than that.
+    #[inline(always)]
+    fn is_near(self, table: &[u64], state: &[u64], home: usize) -> bool {
+        let words = self.width.words();
+        let slots = &table[home.min(self.capacity - self.window()) * words..][..self.window() * words];
+        let differs = |slot: usize| (0..words).fold(0, |bits, word| bits | slots[slot * words + word] ^ state[word]);
+        (0..self.window()).map(differs).fold(u64::MAX, u64::min) == 0
     }
 
     /// The slot that holds `state`, or else the empty one where it belongs.
@@ -239,23 +255,33 @@ impl Store {
         let words = width.words();
         let geometry = Geometry { width, capacity: shard.capacity, shard_bits: self.shard_bits };
         let (table, before) = (shard.memory.words_mut(), fresh.len());
-        let mut homes = [0; PREFETCH_DISTANCE];
-        let mut ahead = batch.chunks_exact(words).map(|state| geometry.home(state));
-        let fetch = |table: &[u64], home: &mut usize, next: usize| {
-            *home = next;
-            prefetch(table, next * words);
-            prefetch(table, next * words + words + 2);
+        let mut groups = batch.chunks(GROUP * words).peekable();
+        let (mut homes, mut next_homes, mut misses) = ([0; GROUP], [0; GROUP], [0; GROUP]);
+        let fetch = |table: &[u64], state: &[u64]| {
+            let home = geometry.home(state);
+            prefetch(table, home * words);
+            prefetch(table, (home + geometry.window()) * words - 1);
+            home
         };
-        homes.iter_mut().zip(ahead.by_ref()).for_each(|(home, next)| fetch(table, home, next));
-        for (index, state) in batch.chunks_exact(words).enumerate() {
-            let home = homes[index % PREFETCH_DISTANCE];
-            if let Some(next) = ahead.next() {
-                fetch(table, &mut homes[index % PREFETCH_DISTANCE], next);
+        homes.iter_mut().zip(batch.chunks_exact(words)).for_each(|(home, state)| *home = fetch(table, state));
+        while let Some(group) = groups.next() {
+            let (mut ahead, mut count) = (groups.peek().copied().unwrap_or_default().chunks_exact(words), 0);
+            // Most states are there already, and at or near home. Finding those takes no branch.
+            for (index, state) in group.chunks_exact(words).enumerate() {
+                if let Some(later) = ahead.next() {
+                    next_homes[index % GROUP] = fetch(table, later);
+                }
+                misses[count % GROUP] = index;
+                count += usize::from(!geometry.is_near(table, state, homes[index % GROUP]));
             }
-            if let Err(slot) = geometry.probe(table, state, home) {
-                table[slot * words..][..words].copy_from_slice(state);
-                fresh.extend_from_slice(&state[..words]);
+            for &index in &misses[..count] {
+                let state = &group[index * words..][..words];
+                if let Err(slot) = geometry.probe(table, state, homes[index % GROUP]) {
+                    table[slot * words..][..words].copy_from_slice(state);
+                    fresh.extend_from_slice(state);
+                }
             }
+            homes = next_homes;
         }
         shard.len += (fresh.len() - before) / words;
     }

@@ -182,7 +182,9 @@ impl Evaluator {
     fn add_edge(&mut self, prefix: DotId, part: &Value, word: Word) -> Fallible<DotId> {
         self.spend(1, "the table of dotted values")?;
         let node = self.dots[prefix];
-        let id = if let Some(list) = self.as_list(part) {
+        let id = if matches!(part, Value::Tuple(row) if row.items.is_empty()) {
+            prefix
+        } else if let Some(list) = self.as_list(part) {
             self.fields_of(list).iter().try_fold(prefix, |prefix, field| self.extend(prefix, field))?
         } else if let Some(field) = node.open_field() {
             let field = deep(|| self.extend(field, part))?;

@@ -3,6 +3,7 @@
 use super::code::{Branch, Node, Op, Origin, Prefix, Step};
 use super::dot::DotId;
 use super::error::{Fallible, Fault, Result};
+use super::field::Extent;
 use super::gather::Order;
 use super::scalar::Scalar;
 use super::store::{Closure, Word};
@@ -131,6 +132,13 @@ impl Evaluator {
             Step::Select(value, span) => {
                 if let Some(next) = self.try_extend(begun, value).map_err(|fault| fault.at(*span))? {
                     self.fill(rest, next, filled)?;
+                }
+            }
+            // A last input takes all the fields that are left, so where none is left it takes nothing. Nothing is
+            // the empty tuple, which no script can write, and which adds no field when it is output.
+            Step::Input(pattern, Extent::AllFields, _) if self.dots[begun].complete => {
+                if self.matches(pattern, Value::tuple(Vec::new()))? {
+                    self.fill(rest, begun, filled)?;
                 }
             }
             Step::Input(pattern, extent, span) => {

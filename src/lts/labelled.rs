@@ -86,7 +86,8 @@ impl Labelled {
 
     /// A plain graph with the same traces, stable failures and divergences, in which states keep their numbers.
     ///
-    /// An unstable state has a τ to a stable state for each acceptance, and keeps only the edges that those lack.
+    /// An unstable state has a τ to a stable state for each acceptance. It keeps all its own edges, so that a
+    /// search need take those τs only at the end of a run.
     pub fn encode(self, limits: &Limits) -> Result<Lts, Limit> {
         if self.labels.iter().all(|label| *label == Label::Stable) {
             return Ok(self.graph);
@@ -97,17 +98,15 @@ impl Labelled {
         let mut edges = Vec::new();
         for state in self.graph.states() {
             let own = self.graph.edges(state);
-            let mut delegated = vec![false; own.len()];
             if let Label::Unstable { acceptances, divergent } = self.label(state) {
                 edges.extend(divergent.then_some(Edge::tau(state)));
                 for acceptance in acceptances {
                     let places = acceptance.iter().map(|&event| own.partition_point(|edge| edge.event < event));
-                    places.clone().for_each(|place| delegated[place] = true);
                     edges.push(Edge::tau(stable.with_edges(places.map(|place| own[place]).collect())));
                     meter.spend(acceptance.len())?;
                 }
             }
-            edges.extend(own.iter().zip(delegated).filter(|(_, delegated)| !delegated).map(|(edge, _)| edge));
+            edges.extend_from_slice(own);
             meter.spend(own.len())?;
             plain.push_state(&mut edges);
         }

@@ -22,7 +22,7 @@ pub struct Explorer {
     numbers: HashTable<u32>,
     hasher: DefaultHashBuilder,
     successors: Successors,
-    expansions: usize,
+    expansions: u64,
     work: usize,
 }
 
@@ -51,9 +51,7 @@ impl Explorer {
         let words = self.machine.layout.words;
         self.machine.prepare(semantics, &self.words[state as usize * words..][..words])?;
         self.expansions += 1;
-        if self.expansions == self.machine.acceleration_threshold() {
-            self.machine.accelerate();
-        }
+        self.machine.accelerate(self.expansions);
         match words {
             1 => self.expand(Fixed::<1>, state, edges, wanted),
             _ => self.expand(words, state, edges, wanted),

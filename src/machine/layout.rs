@@ -91,6 +91,8 @@ impl Patch {
 pub struct Layout {
     pub words: usize,
     pub observer: Field,
+    /// Set once a leaf has settled: see [`super::Settling`]. It too is the search's, and no part of the process.
+    pub settling: Field,
     fields: Vec<Field>,
 }
 
@@ -111,7 +113,7 @@ impl Layout {
             used[word] += bits;
             Field { word: word as u32, shift, mask: ((1u64 << bits) - 1) as u32, bias }
         };
-        let observer = place(room.observer_bits, 0);
+        let (observer, settling) = (place(room.observer_bits, 0), place(1, 0));
         let field = |purpose: &Purpose| match *purpose {
             Purpose::Flag => place(1, 0),
             Purpose::Mode { operands } => place(bits_for(operands.into()), 0),
@@ -122,7 +124,7 @@ impl Layout {
             }
         };
         let fields = network.fields.iter().map(field).collect();
-        Layout { words: used.len(), observer, fields }
+        Layout { words: used.len(), observer, settling, fields }
     }
 
     /// A state in which every field stores 0.

@@ -21,6 +21,7 @@ mod network;
 mod reduction;
 mod replay;
 mod rules;
+mod settling;
 mod sieve;
 mod successors;
 
@@ -33,6 +34,7 @@ pub use network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind};
 pub use reduction::{Dependencies, Preserve, Reduction};
 pub use replay::Replay;
 pub use rules::{Part, PartId, Rule, Rules, Yield};
+pub use settling::Settling;
 pub use successors::Successors;
 
 use std::sync::Arc;
@@ -49,6 +51,8 @@ pub struct Machine {
     stages: Vec<successors::Stage>,
     /// The leaves that have a state without a row.
     watched: Vec<LeafId>,
+    /// The number of states at which to try building sieves next.
+    next_acceleration: u64,
     workspace: Workspace,
     /// The error that left some rules underived. Nothing may be concluded from the machine after it.
     broken: Option<Error>,
@@ -60,8 +64,16 @@ impl Machine {
         let stages = (0..=network.root().height).map(|_| successors::Stage::new(network.leaves.len())).collect();
         let watched = network.leaf_ids().filter(|&id| network[id].needs_watching()).collect();
         let rules = Rules::new(&network);
-        let mut machine =
-            Machine { network, layout, rules, stages, watched, workspace: Workspace::default(), broken: None };
+        let mut machine = Machine {
+            network,
+            layout,
+            rules,
+            stages,
+            watched,
+            next_acceleration: 4,
+            workspace: Workspace::default(),
+            broken: None,
+        };
         for leaf in machine.network.leaf_ids() {
             for state in 0..machine.network[leaf].table.state_count() as u32 {
                 machine.index(semantics, leaf, state)?;

@@ -28,10 +28,11 @@ impl<'a> Replay<'a> {
         Replay { machine, state: machine.initial(), terms, moves: Moves::default(), run }
     }
 
-    /// Takes a transition by `event` to `target`, whose observer field is ignored.
+    /// Takes a transition by `event` to `target`, in which the search's own fields are ignored.
     pub fn step(&mut self, semantics: &mut Semantics, event: Event, target: &[u64]) -> Result<()> {
         let mut target = target.to_vec();
         self.machine.layout.observer.set(&mut target, 0);
+        self.machine.layout.settling.set(&mut target, 0);
         let moves = self.machine.detailed_moves(&self.state, |candidate| candidate == event)?;
         let chosen = moves.into_iter().find(|candidate| candidate.target == target);
         let acts = chosen.expect("the sieve and the triggers of a machine agree").acts;

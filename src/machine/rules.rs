@@ -103,13 +103,18 @@ impl Rules {
     }
 
     /// Whether `part` holds, given which of its moves and conditions do.
+    #[inline]
     pub fn holds(&self, part: PartId, atom: &impl Fn(&Part) -> bool) -> bool {
-        match &self[part] {
-            Part::All(parts) => parts.iter().all(|&part| self.holds(part, atom)),
-            Part::Any(parts) => with_stack(|| parts.iter().any(|&part| self.holds(part, atom))),
+        self.conjuncts(&part).iter().all(|&part| match &self[part] {
+            Part::Any(parts) => self.any_holds(parts, atom),
             Part::Write(..) => true,
             other => atom(other),
-        }
+        })
+    }
+
+    #[inline(never)]
+    fn any_holds(&self, parts: &[PartId], atom: &impl Fn(&Part) -> bool) -> bool {
+        with_stack(|| parts.iter().any(|&part| self.holds(part, atom)))
     }
 
     /// Calls `visit` on every move, condition and write in `part`.

@@ -28,6 +28,9 @@ const MAX_TABLE_ROWS: usize = 1 << 19;
 const MAX_CASES: usize = 1 << 15;
 /// Trying one trigger costs about as much as this many table rows.
 const ROWS_PER_TRIGGER: f64 = 12.0;
+/// Visiting a state by triggers costs about as much as flattening this many choices.
+const EFFORT_PER_STATE: usize = 2;
+const LEAST_EFFORT: usize = 256;
 
 pub(super) struct Sieve {
     groups: Vec<Group>,
@@ -120,23 +123,32 @@ impl Sieve {
 }
 
 impl Machine {
-    /// The number of states after which [`Machine::accelerate`] has paid for itself. It does not change.
-    pub fn acceleration_threshold(&self) -> usize {
-        self.rules.alphabets.len() + 1
-    }
-
-    /// Builds sieves where they will be faster than triggers. To be called at most once.
-    pub fn accelerate(&mut self) {
+    /// Builds sieves where they will be faster than triggers, once a search has so many `states` that this pays.
+    /// An attempt gives up when it has cost as much as the search, and the next waits for many more states.
+    pub fn accelerate(&mut self, states: u64) {
+        if states < self.next_acceleration {
+            return;
+        }
+        let mut effort = (states as usize).saturating_mul(EFFORT_PER_STATE).saturating_add(LEAST_EFFORT);
+        self.next_acceleration = u64::MAX;
         for stage in 0..self.stages.len() {
+            if self.stages[stage].sieve.is_some() {
+                continue;
+            }
             let (mut cases, mut sieved, mut saving) = (Vec::new(), vec![false; self.rules.rules.len()], 0.0);
-            let mut flattener = Flattener { machine: self, choices: HashMap::new() };
+            let mut flattener = Flattener { machine: self, choices: HashMap::new(), effort: 0 };
             for (number, rule) in self.rules.rules.iter().enumerate().filter(|(_, rule)| rule.stage as usize == stage) {
                 if let Some(more) = flattener.cases(rule).filter(|more| cases.len() + more.len() <= MAX_CASES) {
                     cases.extend(more);
                     sieved[number] = true;
                     saving += flattener.trigger_rate(rule) * ROWS_PER_TRIGGER;
                 }
+                if flattener.effort > effort {
+                    self.next_acceleration = states.saturating_mul(4);
+                    return;
+                }
             }
+            effort -= flattener.effort;
             saving += self.stages[stage].leaders.len() as f64 * ROWS_PER_TRIGGER / 2.0;
             let cost = |sieve: &Sieve| sieve.groups.iter().map(|group| 2 + group.lookups.len()).sum::<usize>() as f64;
             let Some(sieve) = self.sieve(&cases).filter(|sieve| cost(sieve) <= saving) else { continue };
@@ -221,6 +233,8 @@ impl Machine {
 
 struct Flattener<'a> {
     machine: &'a Machine,
+    /// About how many choices have been made or copied.
+    effort: usize,
     /// For each leaf seen, the choices for each of its events.
     choices: HashMap<LeafId, HashMap<Event, Vec<Choice>>>,
 }
@@ -231,6 +245,7 @@ impl Flattener<'_> {
         let own: Vec<_> = self.moves(rule.leaf, rule.label)?.into_iter().map(|choice| vec![choice]).collect();
         let mut tabulable = true;
         let rest = machine.rules.alternatives(rule.rest, MAX_CASES_OF_RULE, &mut |_, atom| match atom {
+            _ if !tabulable => Vec::new(),
             Part::Move(leaf, event) => self.moves(*leaf, *event).unwrap_or_else(|| {
                 tabulable = false;
                 Vec::new()
@@ -241,7 +256,11 @@ impl Flattener<'_> {
             }
             Part::Write(writes, _) => vec![Choice { test: None, writes: writes.clone() }],
             Part::All(_) | Part::Any(_) => unreachable!("not an atom"),
-        })?;
+        });
+        self.effort += rest.as_ref().map_or(4 * MAX_CASES_OF_RULE, |rest| {
+            rest.iter().map(Vec::len).sum::<usize>() * own.len().min(MAX_CASES_OF_RULE)
+        });
+        let rest = rest?;
         let case = |mut choices: Vec<Choice>| match &rule.yields {
             Yield::Transition(event) => Case { event: *event, choices },
             Yield::Flags(flags) => {
@@ -260,7 +279,9 @@ impl Flattener<'_> {
         if !table.is_closed() || self.machine.layout[field].bits() > MAX_FIELD_BITS {
             return None;
         }
+        self.effort += 1;
         let by_event = self.choices.entry(leaf).or_insert_with(|| {
+            self.effort += table.all_edges().len();
             let mut sources = BTreeMap::<_, Vec<u32>>::new();
             for state in 0..table.state_count() as u32 {
                 for edge in table.edges(state) {

@@ -241,8 +241,8 @@ impl Machine {
         out: &mut Successors,
     ) {
         let Yield::Transition(event) = rule.yields else { return };
-        // Copying a wide state costs more than finding out first that the rule is disabled.
-        if width.words() > 4 && !self.holds(rule.rest, flagged) {
+        // Most triggered rules are disabled, and finding that out costs less than starting on a target.
+        if !self.may_hold(rule.rest, flagged) {
             return;
         }
         let from = out.targets.len();
@@ -254,9 +254,19 @@ impl Machine {
         }
     }
 
+    /// Tests the first condition only.
+    #[inline(always)]
+    fn may_hold(&self, part: PartId, flagged: &[u64]) -> bool {
+        match self.rules.conjuncts(&part).first().map(|&first| &self.rules[first]) {
+            Some(&Part::Move(leaf, event)) => self.can_move(leaf, event, flagged),
+            Some(&Part::Is(field, value)) => self.layout[field].get(flagged) == value,
+            _ => true,
+        }
+    }
+
     #[inline]
     pub(super) fn can_move(&self, leaf: LeafId, event: Event, state: &[u64]) -> bool {
-        !self.network[leaf].table.edges_by(self.leaf_state(leaf, state), event).is_empty()
+        self.network[leaf].table.offers(self.leaf_state(leaf, state), event)
     }
 
     #[inline]
@@ -319,12 +329,18 @@ impl Machine {
 
     #[inline(never)]
     fn apply_any<W: Width>(&self, width: W, parts: &[PartId], flagged: &[u64], out: &mut Successors, from: usize) {
-        with_stack(|| branch(out, from, parts, |&part, out, from| self.apply(width, part, flagged, out, from)));
+        let possible = parts.iter().filter(|&&part| self.holds(part, flagged));
+        with_stack(|| branch(out, from, possible, |&part, out, from| self.apply(width, part, flagged, out, from)));
     }
 }
 
 /// Replaces the targets from `from` on by a copy of them for each option, as changed by `take`.
-fn branch<T>(out: &mut Successors, from: usize, options: &[T], mut take: impl FnMut(&T, &mut Successors, usize)) {
+fn branch<T>(
+    out: &mut Successors,
+    from: usize,
+    options: impl IntoIterator<Item = T>,
+    mut take: impl FnMut(T, &mut Successors, usize),
+) {
     let end = out.targets.len();
     for option in options {
         let copy = out.targets.len();

@@ -1,5 +1,6 @@
 //! The transition table of one term, filled in as far as it is needed.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -22,10 +23,23 @@ pub struct Table {
     terms: Vec<TermId>,
     /// The state of each term, in pages. Terms made together are numbered together, so this spares cache misses.
     states: HashMap<u32, [u32; PAGE]>,
-    rows: Vec<Option<(u32, u32)>>,
+    rows: Vec<Option<Row>>,
     edges: Vec<Edge>,
     /// Whether no expansion can add a state or an edge. The states that have no row then fail, or were left out.
     closed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Row {
+    start: u32,
+    end: u32,
+    /// Holds the [`event_bit`] of each edge, so that most events that are not on offer need no search.
+    events: NonZeroU64,
+}
+
+#[inline]
+fn event_bit(event: Event) -> u64 {
+    1 << (event.0.wrapping_mul(0x9E37_79B9) >> 26)
 }
 
 /// Buffers for expanding states.
@@ -43,7 +57,7 @@ impl Table {
         let mut table =
             Table { reading, initial: 0, terms, states, rows: Vec::new(), edges: Vec::new(), closed: false };
         table.add_state(TermId::TERMINATED);
-        table.rows[0] = Some((0, 0));
+        table.rows[0] = Some(Row { start: 0, end: 0, events: NonZeroU64::MIN });
         table.initial = table.add_state(settled);
         table
     }
@@ -79,7 +93,7 @@ impl Table {
     /// Sorted by event. Empty until the state is expanded.
     #[inline]
     pub fn edges(&self, state: u32) -> &[Edge] {
-        self.rows[state as usize].map_or(&[], |(start, end)| &self.edges[start as usize..end as usize])
+        self.rows[state as usize].map_or(&[], |row| &self.edges[row.start as usize..row.end as usize])
     }
 
     #[inline]
@@ -87,6 +101,12 @@ impl Table {
         let edges = self.edges(state);
         let edges = &edges[edges.partition_point(|edge| edge.event < event)..];
         &edges[..edges.iter().take_while(|edge| edge.event == event).count()]
+    }
+
+    #[inline]
+    pub fn offers(&self, state: u32, event: Event) -> bool {
+        self.rows[state as usize].is_some_and(|row| row.events.get() & event_bit(event) != 0)
+            && self.edges(state).binary_search_by_key(&event, |edge| edge.event).is_ok()
     }
 
     /// The edges of all expanded states, in no set order.
@@ -112,8 +132,9 @@ impl Table {
         let start = self.edges.len() as u32;
         let end = u32::try_from(self.edges.len() + edges.len())
             .map_err(|_| Error::Limit(Limit::Capacity, "the transitions of a component".into()))?;
+        let events = edges.iter().fold(NonZeroU64::MIN, |events, edge| events | event_bit(edge.event));
         self.edges.append(edges);
-        self.rows[state as usize] = Some((start, end));
+        self.rows[state as usize] = Some(Row { start, end, events });
         Ok(())
     }
 
