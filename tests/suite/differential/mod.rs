@@ -1,0 +1,42 @@
+//! tcsp against the reference, and against the laws of CSP, on random scripts.
+//!
+//! `TCSP_CASES` sets how many assertions are compared with the reference, and scales the other tests to match.
+//! `TCSP_SEED` sets the seed of the first script. A failure shows its seed and the smallest script that still fails.
+
+mod comparison;
+mod laws;
+mod product;
+
+use crate::reference::generate::Dialect;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+fn cases() -> u64 {
+    setting("TCSP_CASES", 6000)
+}
+
+fn seeds() -> impl Iterator<Item = u64> {
+    setting("TCSP_SEED", 0)..
+}
+
+#[test]
+fn untimed_verdicts_agree_with_the_reference() {
+    comparison::compare(Dialect::Untimed, cases() * 3 / 10);
+}
+
+#[test]
+fn timed_verdicts_agree_with_the_reference() {
+    comparison::compare(Dialect::Timed, cases() * 4 / 10);
+}
+
+#[test]
+fn verdicts_on_timed_sections_agree_with_the_reference() {
+    comparison::compare(Dialect::Sections, cases() * 3 / 20);
+}
+
+#[test]
+fn verdicts_between_timed_processes_and_sections_agree_with_the_reference() {
+    comparison::compare(Dialect::Portable, cases() * 3 / 20);
+}

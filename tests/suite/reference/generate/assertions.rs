@@ -1,0 +1,100 @@
+//! The assertions of a random script.
+
+use super::{Dialect, Generator};
+use crate::reference::data::{Channel, Event, Events};
+use crate::reference::rules::{Label, Rules};
+use crate::reference::syntax::Model::*;
+use crate::reference::syntax::{Assertion, Claim, Model, Operator, Process};
+use crate::reference::verdict::Style;
+
+impl Generator {
+    pub(super) fn add_assertions(&mut self, sides: [Process; 2]) {
+        let styles = sides.each_ref().map(|side| self.script.style(side));
+        let models: &[Model] = match self.dialect {
+            _ if styles.contains(&Style::Timed) => &[T, F, FD, TW, FW],
+            Dialect::Sections => &[T, F, FD, V, R, RD, TW],
+            Dialect::Portable => &[TW],
+            _ => &[T, F, FD, V, VD, R, RD],
+        };
+        for &model in models {
+            let mut pair = sides.clone();
+            self.rng.shuffle(&mut pair);
+            if model == FW && self.script.style(&pair[0]) != Style::Untimed {
+                pair.swap(0, 1);
+            }
+            if self.chance(8) || model == FW && self.script.style(&pair[0]) != Style::Untimed {
+                pair[0] = self.stock_specification(model);
+            }
+            self.assert(Claim::Refines(model), pair.to_vec());
+        }
+        for claim in self.properties() {
+            let mut side = self.pick(&sides);
+            // Termination counts as deadlock, and would leave few processes free of it.
+            if matches!(claim, Claim::DeadlockFree(_)) && !self.chance(3) {
+                side = Operator::Sequence.of([side, Operator::Run(Events::of([Channel(0)])).of([])]);
+            }
+            self.assert(claim, vec![side]);
+        }
+        let models: &[_] = if styles[1] == Style::Timed { &[None] } else { &[None, Some(T), Some(F), Some(FD)] };
+        let claim = Claim::HasTrace(self.pick(models), self.likely_trace(&sides[0]));
+        self.assert(claim, vec![sides[1].clone()]);
+    }
+
+    /// The events of a short random walk, and sometimes one more.
+    fn likely_trace(&mut self, process: &Process) -> Vec<Event> {
+        let rules = Rules::new(&self.script, self.script.style(process) == Style::Timed);
+        let (mut state, mut trace) = (process.clone(), Vec::new());
+        for _ in 0..self.rng.usize(1..8) {
+            let Some((label, next)) = self.rng.choice(rules.moves(&state).unwrap_or_default()) else { break };
+            if let Label::Event(event) = label {
+                trace.push(event);
+            }
+            state = next;
+        }
+        if trace.is_empty() || self.chance(3) {
+            trace.push(self.event());
+        }
+        trace
+    }
+
+    /// An untimed specification of a form that checkers treat specially.
+    fn stock_specification(&mut self, model: Model) -> Process {
+        let set =
+            if self.script.event_times.is_some() || self.rng.bool() { self.alphabet() } else { self.most_events(&[]) };
+        let operator = if model == T || self.rng.bool() { Operator::Run(set) } else { Operator::Chaos(set) };
+        let specification = operator.of([]);
+        if self.rng.bool() {
+            specification
+        } else {
+            Operator::Interrupt(None).of([specification, Operator::Skip.of([])])
+        }
+    }
+
+    fn properties(&mut self) -> Vec<Claim> {
+        let mut claims = vec![Claim::DeadlockFree(F), Claim::DeadlockFree(FD), Claim::DivergenceFree];
+        if matches!(self.dialect, Dialect::Untimed | Dialect::Sections) {
+            claims.push(Claim::Deterministic(self.pick(&[F, FD])));
+        }
+        if self.dialect != Dialect::Untimed || self.chance(8) {
+            let channels = self.shuffled_channels();
+            let (requests, responses) = channels.split_at(self.rng.usize(1..channels.len()));
+            let [requests, responses] = [requests, responses].map(|channels| Events::of(channels.to_vec()));
+            claims.extend([
+                Claim::TimelockFree,
+                Claim::ZenoFree,
+                Claim::BoundedResponse(requests, responses, self.rng.i64(0..5)),
+            ]);
+        }
+        claims
+    }
+
+    fn assert(&mut self, claim: Claim, sides: Vec<Process>) {
+        let mut assertion = Assertion { negated: self.chance(8), ..Assertion::new(claim, sides) };
+        if self.dialect == Dialect::Sections && self.chance(4) && !self.script.is_timed(&assertion) {
+            assertion.tau_priority = Some(Events::of([Channel::TOCK]));
+        } else if self.dialect == Dialect::Untimed && self.chance(12) && !self.script.is_timed(&assertion) {
+            assertion.tau_priority = Some(self.events(&[]));
+        }
+        self.script.assertions.push(assertion);
+    }
+}

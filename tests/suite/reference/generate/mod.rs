@@ -1,0 +1,145 @@
+//! Random scripts.
+//!
+//! Each script draws its own few channels and its own subset of the operators, so that those it has meet often. Its
+//! definitions come twice, the second time slightly changed, so that refinement between them holds about as often as not.
+
+mod assertions;
+mod data;
+mod processes;
+mod variants;
+
+use fastrand::Rng;
+
+use super::data::{Channel, Variable};
+use super::syntax::{Definition, Operator, Priority, Process, Script};
+pub use processes::COMPRESSIONS;
+use processes::{Kind, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Untimed,
+    Timed,
+    /// `Timed` sections as FDR has them, where `tock` is an event like any other.
+    Sections,
+    /// Timed processes that mean the same when they are written in a section.
+    Portable,
+}
+
+pub struct Generator {
+    pub rng: Rng,
+    pub script: Script,
+    dialect: Dialect,
+    channels: Vec<Channel>,
+    kinds: Vec<Kind>,
+    /// Whether processes recurse wherever they can, so that they have a chance of being free of deadlock.
+    perpetual: bool,
+    /// The number of parameters of each definition, written yet or not.
+    arities: Vec<usize>,
+    variables: u32,
+}
+
+/// A script with assertions of every kind that suits the dialect.
+pub fn script(seed: u64, dialect: Dialect) -> Script {
+    let mut generator = Generator::new(seed, dialect);
+    let original = generator.system();
+    let variant = generator.variant(&original);
+    let sides = [original, variant].map(|side| generator.side(side));
+    generator.add_assertions(sides);
+    generator.script
+}
+
+impl Generator {
+    /// Starts a script with a few definitions.
+    pub fn new(seed: u64, dialect: Dialect) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let event_times = match dialect {
+            Dialect::Untimed | Dialect::Timed => None,
+            Dialect::Sections if rng.bool() => Some([rng.i64(0..3), rng.i64(0..2)]),
+            Dialect::Sections | Dialect::Portable => Some([0, 0]),
+        };
+        let mut generator = Generator {
+            script: Script { event_times, ..Script::default() },
+            channels: data::channels(&mut rng),
+            kinds: Kind::selection(&mut rng, dialect),
+            arities: (0..rng.usize(1..6)).map(|_| rng.usize(0..5).saturating_sub(2)).collect(),
+            perpetual: rng.u8(0..5) < 2,
+            variables: 0,
+            dialect,
+            rng,
+        };
+        (0..generator.arities.len()).for_each(|name| generator.add_definition(name));
+        generator
+    }
+
+    fn add_definition(&mut self, name: usize) {
+        let parameters: Vec<_> = (0..self.arities[name]).map(|_| self.variable()).collect();
+        let size = self.rng.usize(2..8);
+        let place = Place::body_of(name, &parameters);
+        let body = match parameters.first() {
+            Some(&count) if self.chance(6) => self.spawner(name, count, &place),
+            _ => self.process(size, &place),
+        };
+        let in_section = self.dialect == Dialect::Sections && (!self.chance(8) || is_timed(&body));
+        self.script
+            .definitions
+            .push(Definition { parameters, body: if in_section { in_a_section(body) } else { body } });
+    }
+
+    /// A closed process over the definitions.
+    pub fn closed_process(&mut self, size: usize) -> Process {
+        self.process(size, &Place::outside(self.arities.len()))
+    }
+
+    /// What a script is about: any process, or a network with operators above it.
+    pub fn system(&mut self) -> Process {
+        let place = Place::outside(self.arities.len());
+        let size = self.rng.usize(1..9);
+        let system = if self.rng.bool() { self.process(size, &place) } else { self.network(&place) };
+        if self.dialect == Dialect::Sections { in_a_section(system) } else { system }
+    }
+
+    /// Makes a process fit to stand in an assertion, where the operators of a section cannot be written.
+    fn side(&mut self, mut process: Process) -> Process {
+        if process.in_section && (self.dialect == Dialect::Portable || self.rng.bool()) {
+            process = process.beside(Operator::Prioritise(Priority::Timed), [process.clone()]);
+        }
+        if process.in_section || self.rng.bool() { self.script.define(process) } else { process }
+    }
+
+    /// The same process, with it and its definitions written in a section.
+    pub fn translation(&mut self, process: &Process) -> Process {
+        let translated = self.copy(process, |_, process| in_a_section(process));
+        self.side(translated)
+    }
+
+    /// True once in `odds` times.
+    fn chance(&mut self, odds: u32) -> bool {
+        self.rng.u32(0..odds) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.rng.usize(0..items.len())].clone()
+    }
+
+    fn variable(&mut self) -> Variable {
+        self.variables += 1;
+        Variable(self.variables)
+    }
+}
+
+impl Script {
+    /// Names a closed process.
+    pub fn define(&mut self, body: Process) -> Process {
+        self.definitions.push(Definition { parameters: Vec::new(), body });
+        Operator::Call(self.definitions.len() - 1, Vec::new()).of([])
+    }
+}
+
+fn is_timed(process: &Process) -> bool {
+    process.nodes().iter().any(|node| node.operator.is_timed())
+}
+
+fn in_a_section(mut process: Process) -> Process {
+    process.rewrite(&mut |node| node.in_section = true);
+    process
+}
