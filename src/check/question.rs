@@ -292,8 +292,11 @@ impl Asker<'_> {
                 (self.bounded_response(triggers, responses, bound)?, false)
             }
         };
-        let fidelity =
-            if matches!(goal, Goal::HasTrace { refusals: false, .. }) { Fidelity::Traces } else { Fidelity::Failures };
+        let fidelity = match goal {
+            Goal::HasTrace { refusals: false, .. } => Fidelity::Traces,
+            Goal::DeadlockFree if self.timed && !divergences => Fidelity::Steps,
+            _ => Fidelity::Failures,
+        };
         let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
         Ok(Question { goal, subject, timed: self.timed, divergences, reduce: self.reduce })
     }

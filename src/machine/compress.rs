@@ -43,6 +43,7 @@ fn sound(asked: Compression, reading: Reading) -> Result<Option<Compression>> {
     Ok(match asked {
         _ if reading.fidelity == Fidelity::Structure => None,
         LazyEnumerate => None,
+        _ if reading.fidelity == Fidelity::Steps => Some(Compression::StrongBisimulation),
         Diamond | Normal | ModelCompress | TauLoopFactor if reading.fidelity > Fidelity::Failures => {
             Some(DelayBisimulation)
         }

@@ -53,6 +53,8 @@ pub enum Fidelity {
     Branching,
     /// The same, where `CHAOS` must also be able to offer any one event alone: revivals and refusal testing.
     Refusals,
+    /// Every τ. A timed process is not deadlocked while a timer runs, even one whose τ changes nothing.
+    Steps,
     /// The terms themselves, as zones need them: nothing is compressed, and `CHAOS` idles in one long stride.
     Structure,
 }

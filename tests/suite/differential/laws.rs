@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::product::{Answer, answers};
+use super::product::assert_passes;
 use crate::reference::data::Events;
 use crate::reference::generate::{Dialect, Generator};
 use crate::reference::syntax::{Assertion, Claim, Model, Operator, Process, Script};
@@ -95,14 +95,7 @@ impl Instance {
         let mut text =
             format!("{}P = {p}\nQ = {q}\nR = {r}\nA = {a}\nB = {b}\n{declarations}\n", self.generator.script);
         claims.iter().for_each(|claim| writeln!(text, "assert {claim}").unwrap());
-        assert_passes(self.seed, &text);
-    }
-}
-
-fn assert_passes(seed: u64, text: &str) {
-    for (answer, assertion) in answers(text, 1, None).iter().zip(text.lines().filter(|line| line.starts_with("assert")))
-    {
-        assert_eq!(*answer, Answer::Decided(true), "seed {seed}: {assertion}\n{text}");
+        assert_passes(&format!("-- seed {}\n{text}", self.seed));
     }
 }
 
@@ -172,5 +165,5 @@ fn a_timed_process_equals_its_translation_into_a_section() {
         let is_fit = script.style(&timed) == Style::Timed && Judge::new(&script).holds(&script.assertions[0]).is_ok();
         is_fit.then_some((seed, script))
     });
-    scripts.take((super::cases() / 100) as usize).for_each(|(seed, script)| assert_passes(seed, &script.to_string()));
+    scripts.take((super::cases() / 100) as usize).for_each(|(seed, script)| assert_passes(&format!("-- seed {seed}\n{script}")));
 }

@@ -5,7 +5,7 @@
 
 mod comparison;
 mod laws;
-mod product;
+pub mod product;
 
 use crate::reference::generate::Dialect;
 

@@ -31,10 +31,23 @@ pub fn answers(text: &str, threads: usize, engine: Option<Engine>) -> Vec<Answer
         Ok(script) => script,
         Err(error) => return vec![Answer::Unloadable(error.to_string())],
     };
-    assert_eq!(script.assertions().count(), text.matches("\nassert ").count());
+    assert_eq!(script.assertions().count(), assertions(text).count());
     let options = Options { threads, engine, timeout: Some(Duration::from_secs(60)), ..Options::default() };
     let mut checker = script.checker(options);
     let answer =
         |assertion| catch_unwind(AssertUnwindSafe(|| checker.check(assertion))).map_or(Answer::Panic, Answer::from);
     script.assertions().map(answer).collect()
+}
+
+fn assertions(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| line.starts_with("assert "))
+}
+
+/// Requires every assertion of `text` to pass, on the engine that tcsp picks and on the discrete one.
+pub fn assert_passes(text: &str) {
+    for engine in [None, Some(Engine::Discrete)] {
+        for (answer, assertion) in answers(text, 1, engine).iter().zip(assertions(text)) {
+            assert_eq!(*answer, Answer::Decided(true), "engine {engine:?}: {assertion}\n{text}");
+        }
+    }
 }
