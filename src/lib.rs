@@ -20,3 +20,6 @@ pub mod syntax;
 mod threads;
 pub mod types;
 mod zone;
+
+pub use check::{Checker, Engine, Options, Outcome, Verdict};
+pub use script::Script;

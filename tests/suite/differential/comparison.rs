@@ -7,16 +7,22 @@ use fastrand::Rng;
 use tcsp::Engine;
 
 use super::product::{Answer, answers};
+use crate::reference::data::{Function, Value};
 use crate::reference::generate::{self, COMPRESSIONS, Dialect};
 use crate::reference::shrink::shrink;
 use crate::reference::syntax::{Assertion, Claim, Model, Operator, Process, Script};
 use crate::reference::verdict::{Judge, Style};
+
+/// A run goes on until it has this many faults to show.
+const MOST_FAULTS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Way {
     Default,
     Discrete,
     Zones,
+    /// On zones, with delays far too long to count.
+    Rescaled,
     PartialOrder,
     Compressed(&'static str),
     /// On two threads, with levels wide enough for both.
@@ -28,7 +34,7 @@ enum Way {
 impl Way {
     fn all(rng: &mut Rng) -> Vec<Way> {
         let compressed = Way::Compressed(COMPRESSIONS[rng.usize(0..COMPRESSIONS.len())]);
-        let mut ways = vec![Way::Default, Way::Discrete, Way::Zones, Way::PartialOrder, compressed];
+        let mut ways = vec![Way::Default, Way::Discrete, Way::Zones, Way::Rescaled, Way::PartialOrder, compressed];
         ways.extend([Way::Widened, Way::Lengthened].get(rng.usize(0..24)));
         ways
     }
@@ -45,7 +51,8 @@ impl Way {
         match self {
             Way::Default => Some(assertion.clone()),
             Way::Discrete => script.is_timed(assertion).then(|| assertion.clone()),
-            Way::Zones => zones_apply(script, assertion).then(|| assertion.clone()),
+            Way::Zones => (counts_tocks || script.is_timed(assertion)).then(|| assertion.clone()),
+            Way::Rescaled => zones_apply(script, assertion).then(|| assertion.clone()),
             Way::PartialOrder => Some(Assertion { partial_order: true, ..assertion.clone() }),
             Way::Compressed(function) => around(function),
             Way::Widened | Way::Lengthened if counts_tocks => None,
@@ -59,28 +66,51 @@ impl Way {
     fn answers(self, script: &Script) -> Vec<Answer> {
         let engine = match self {
             Way::Discrete | Way::Widened => Some(Engine::Discrete),
-            Way::Zones => Some(Engine::Zones),
+            Way::Zones | Way::Rescaled => Some(Engine::Zones),
             _ => None,
         };
-        answers(&script.to_string(), if self == Way::Widened { 2 } else { 1 }, engine)
+        let text = if self == Way::Rescaled { rescaled(script.clone()).to_string() } else { script.to_string() };
+        answers(&text, if self == Way::Widened { 2 } else { 1 }, engine)
     }
 }
 
+/// Whether zones must answer. They may refuse any other assertion, but not answer it wrongly.
 fn zones_apply(script: &Script, assertion: &Assertion) -> bool {
     let needs_whole_units = |node: &Process| match &node.operator {
         Operator::Prefix(prefix) if prefix.elapsed.is_some() => true,
-        operator => node.in_section || matches!(operator, Operator::Prioritise(_) | Operator::Compress(_)),
+        operator => node.in_section || matches!(operator, Operator::Prioritise(_)),
     };
     script.is_timed(assertion)
-        && !matches!(assertion.claim, Claim::Refines(Model::T | Model::F | Model::FD))
+        && !matches!(assertion.claim, Claim::Refines(Model::T | Model::F | Model::FD | Model::FW) | Claim::ZenoFree)
         && !script.mentions(&assertion.sides, needs_whole_units)
+}
+
+/// The script in a unit of time that is a million times finer.
+fn rescaled(mut script: Script) -> Script {
+    const FACTOR: i64 = 1_000_000;
+    let scale = |delay: &mut Value| *delay = Value::binary(Function::Times, delay.clone(), Value::Number(FACTOR));
+    let mut rescale = |node: &mut Process| match &mut node.operator {
+        Operator::Wait(delay) | Operator::Timeout(delay) | Operator::TimedInterrupt(delay) => scale(delay),
+        Operator::WaitBetween(least, most) => [least, most].into_iter().for_each(scale),
+        Operator::Prefix(prefix) => prefix.delay.iter_mut().for_each(scale),
+        _ => {}
+    };
+    script.definitions.iter_mut().for_each(|definition| definition.body.rewrite(&mut rescale));
+    for assertion in &mut script.assertions {
+        assertion.sides.iter_mut().for_each(|side| side.rewrite(&mut rescale));
+        if let Claim::BoundedResponse(_, _, bound) = &mut assertion.claim {
+            *bound *= FACTOR;
+        }
+    }
+    script
 }
 
 /// Compares `cases` assertions, each in every way that applies to it.
 pub fn compare(dialect: Dialect, cases: u64) {
     let mut tally = Tally::default();
+    let mut faults = Vec::new();
     for seed in super::seeds() {
-        if tally.cases() >= cases {
+        if tally.cases() >= cases || faults.len() == MOST_FAULTS {
             break;
         }
         let script = generate::script(seed, dialect);
@@ -93,11 +123,13 @@ pub fn compare(dialect: Dialect, cases: u64) {
             let adapted = Script { assertions, ..script.clone() };
             tally.checks += expected.len();
             if let Some((index, answer)) = disagreement(&adapted, &expected, way) {
-                panic!("seed {seed}, {way:?}: {}", report(adapted, index, &answer, way));
+                faults.push(format!("seed {seed}, {way:?}: {}", report(adapted, index, &answer, way)));
+                break;
             }
         }
     }
     println!("{dialect:?}: {} cases, {} checks; false and true: {:?}", tally.cases(), tally.checks, tally.verdicts);
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
     tally.assert_balanced();
 }
 
@@ -105,7 +137,13 @@ fn disagreement(script: &Script, expected: &[bool], way: Way) -> Option<(usize, 
     if expected.is_empty() {
         return None;
     }
-    way.answers(script).into_iter().enumerate().find(|(index, answer)| *answer != Answer::Decided(expected[*index]))
+    let is_right = |index: usize, answer: &Answer| match answer {
+        Answer::Error(message) if way == Way::Zones && !zones_apply(script, &script.assertions[index]) => {
+            message.starts_with("the zone engine cannot check this")
+        }
+        _ => *answer == Answer::Decided(expected[index]),
+    };
+    way.answers(script).into_iter().enumerate().find(|(index, answer)| !is_right(*index, answer))
 }
 
 fn report(script: Script, index: usize, answer: &Answer, way: Way) -> String {

@@ -165,5 +165,7 @@ fn a_timed_process_equals_its_translation_into_a_section() {
         let is_fit = script.style(&timed) == Style::Timed && Judge::new(&script).holds(&script.assertions[0]).is_ok();
         is_fit.then_some((seed, script))
     });
-    scripts.take((super::cases() / 100) as usize).for_each(|(seed, script)| assert_passes(&format!("-- seed {seed}\n{script}")));
+    scripts
+        .take((super::cases() / 100) as usize)
+        .for_each(|(seed, script)| assert_passes(&format!("-- seed {seed}\n{script}")));
 }

@@ -27,6 +27,11 @@ impl Generator {
             }
             self.assert(Claim::Refines(model), pair.to_vec());
         }
+        if self.dialect == Dialect::Sections {
+            let mut timeless = sides.clone().map(|side| Operator::Hide(Events::of([Channel::TOCK])).of([side]));
+            self.rng.shuffle(&mut timeless);
+            self.assert(Claim::Refines(T), timeless.to_vec());
+        }
         for claim in self.properties() {
             let mut side = self.pick(&sides);
             // Termination counts as deadlock, and would leave few processes free of it.
