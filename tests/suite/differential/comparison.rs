@@ -123,13 +123,14 @@ pub fn compare(dialect: Dialect, cases: u64) {
             let adapted = Script { assertions, ..script.clone() };
             tally.checks += expected.len();
             if let Some((index, answer)) = disagreement(&adapted, &expected, way) {
-                faults.push(format!("seed {seed}, {way:?}: {}", report(adapted, index, &answer, way)));
+                println!("seed {seed}, {way:?}: {}", report(adapted, index, &answer, way));
+                faults.push(seed);
                 break;
             }
         }
     }
     println!("{dialect:?}: {} cases, {} checks; false and true: {:?}", tally.cases(), tally.checks, tally.verdicts);
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(faults.is_empty(), "tcsp and the reference disagree on the seeds {faults:?}");
     tally.assert_balanced();
 }
 
@@ -153,6 +154,10 @@ fn report(script: Script, index: usize, answer: &Answer, way: Way) -> String {
         (discriminant(&found) == discriminant(answer)).then_some(found)
     };
     let alone = Script { assertions: vec![script.assertions[index].clone()], ..script.clone() };
+    if let Answer::Inconclusive(_) = answer {
+        // Each step of shrinking would wait for the time limit.
+        return format!("{answer:?}\n{alone}");
+    }
     if fault(&alone).is_none() {
         return format!("only among the others, assertion {index} gives {answer:?}\n{script}");
     }

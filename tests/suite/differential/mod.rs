@@ -1,7 +1,8 @@
 //! tcsp against the reference, and against the laws of CSP, on random scripts.
 //!
 //! `TCSP_CASES` sets how many assertions are compared with the reference, and scales the other tests to match.
-//! `TCSP_SEED` sets the seed of the first script. A failure shows its seed and the smallest script that still fails.
+//! `TCSP_SEED` sets the seed of the first script. `TCSP_SECONDS` sets the time for each check.
+//! A failure shows its seed and the smallest script that still fails.
 
 mod comparison;
 mod laws;
