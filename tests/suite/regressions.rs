@@ -1,6 +1,8 @@
 //! Faults that the comparison with the reference has found. Every assertion is true as written.
 
-use crate::differential::product::assert_passes;
+use tcsp::Engine;
+
+use crate::differential::product::{Answer, answers, assert_passes};
 
 #[test]
 fn a_compression_keeps_a_running_timer_apart_from_deadlock() {
@@ -16,4 +18,13 @@ fn a_compression_keeps_a_running_timer_apart_from_deadlock() {
          assert not wbisim(TICKER) :[deadlock free [FD]]
          assert not wbisim(WAIT(1) ; STOP) :[deadlock free [F]]",
     );
+}
+
+#[test]
+fn confirming_a_counterexample_does_not_count_out_the_delays_of_a_compressed_specification() {
+    let script = "transparent diamond
+        channel a, b
+        LATE = a -> (WAIT(1000000000000) ; STOP)
+        assert not diamond(b -> LATE) [| {a} |] STOP [TW= b -> b -> STOP";
+    assert_eq!(answers(script, 1, Some(Engine::Zones)), [Answer::Decided(true)]);
 }

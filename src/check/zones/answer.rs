@@ -15,7 +15,7 @@ use crate::check::witness::{Finding, pending_since};
 use crate::check::{Fault, Options, Phase, Statistics};
 use crate::eval::Result;
 use crate::event::Event;
-use crate::process::{Run, Semantics};
+use crate::process::{Fidelity, Run, Semantics};
 use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Path, Process, Search, Step};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge.
@@ -51,10 +51,13 @@ pub fn answer(
             engine.run(exact, Expiries::Steps)?.expect("with expiries as steps nothing is left in doubt")
         }
     };
-    if let (Goal::Refinement(written, _), Some((side, delays))) = (&mut question.goal, language)
-        && delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY)
-    {
-        *written = side;
+    if let (Goal::Refinement(written, _), Some((side, delays))) = (&mut question.goal, language) {
+        if delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY) {
+            *written = side;
+        } else {
+            // A compression would count out every delay of its argument, even one that is never reached.
+            written.reading = written.reading.at_least(Fidelity::Structure);
+        }
     }
     Ok((question, finding))
 }
