@@ -105,7 +105,7 @@ impl<'a> Account<'a> {
                 action: action(self.semantics, &mut self.namer, step.action, step.origin),
                 parts: if is_delay { Vec::new() } else { self.parts(step) },
                 changes: self.changes(&step.updates),
-                offers: (is_delay && with_offers).then(|| self.events(&step.offers)),
+                offers: step.offers.as_ref().filter(|_| with_offers).map(|offers| self.events(offers)),
             });
         }
         steps

@@ -40,7 +40,8 @@ pub struct Step {
     pub parts: Vec<Part>,
     /// The components that start, end or change state. The others stay as they were.
     pub changes: Vec<Change>,
-    /// For a delay in a run that fails by what it refuses, the events on offer throughout.
+    /// In a run that fails by what it refuses on the way: what is on offer during a delay, or, under refusal
+    /// testing, in the stable state before an event.
     pub offers: Option<Vec<Text>>,
 }
 

@@ -245,7 +245,7 @@ fn refusal_trace(told: &Counterexample, refusal: &Refusal) -> String {
     if !matches!(last.action, Action::Delay(_)) {
         let when = told.when(before, last.time);
         return format!(
-            "{when} the implementation can do {}, but the specification cannot once it has refused what this run refuses.",
+            "{when} the implementation can do {}, but the specification cannot if it offers as little on the way.",
             last.action
         );
     }

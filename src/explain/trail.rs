@@ -4,7 +4,7 @@ use super::Internal;
 use super::network::{Choice, Network, NodeId, Share, Update};
 use crate::eval::{Operator, Result, Term};
 use crate::event::Event;
-use crate::process::{Action, Derivation, Moves, Run, Semantics};
+use crate::process::{Action, Derivation, Fidelity, Moves, Reading, Run, Semantics, Time};
 
 pub struct Trail {
     /// The components that are there from the start.
@@ -29,8 +29,8 @@ pub struct TrailStep {
     /// A delay lists only the compressed leaves.
     pub shares: Vec<Share>,
     pub updates: Vec<Update>,
-    /// What a delay leaves on offer, ascending.
-    pub offers: Vec<Event>,
+    /// What is on offer, ascending, during a delay or wherever else a model can see it.
+    pub offers: Option<Vec<Event>>,
 }
 
 impl Marks {
@@ -53,12 +53,11 @@ impl Trail {
             semantics.moves(run.state(position), run.reading, &mut moves)?;
             let (index, amount) = step.choice;
             let mut shares = network.shares(trail.end, &moves, index);
-            let mut offers = Vec::new();
             if let Action::Delay(_) = step.action {
                 shares.retain(|share| matches!(semantics.evaluator.term(network[share.node].term), Term::Graph { .. }));
                 shares.shrink_to_fit();
-                offers = visible_offers(&moves);
             }
+            let offers = is_watched(step.action, run.reading, &moves).then(|| visible_offers(&moves));
             let choice = Choice { moves: &moves, index, amount };
             trail.end = network.advance(semantics, trail.end, choice)?;
             debug_assert_eq!(network[trail.end].term, step.target);
@@ -88,8 +87,14 @@ impl Trail {
     }
 }
 
+/// Whether what is refused before a step can matter: while time passes, and under refusal testing in any stable state.
+fn is_watched(action: Action, reading: Reading, moves: &Moves) -> bool {
+    let tests_refusals = reading == Reading { time: Time::Untimed, fidelity: Fidelity::Refusals };
+    matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
+}
+
 /// The visible events among some moves, ascending.
-pub fn visible_offers(moves: &Moves) -> Vec<Event> {
+fn visible_offers(moves: &Moves) -> Vec<Event> {
     let mut events: Vec<Event> = moves.iter().map(|(_, step)| step.event).filter(|event| event.is_visible()).collect();
     events.sort_unstable();
     events.dedup();

@@ -95,6 +95,7 @@ fn are_alike(first: &Step, second: &Step) -> bool {
         (Action::Delay(_), Action::Delay(_)) => first.offers == second.offers,
         (left, right) => {
             left == right
+                && first.offers == second.offers
                 && first.parts.iter().map(|part| part.component).eq(second.parts.iter().map(|part| part.component))
         }
     }
