@@ -81,7 +81,6 @@ impl Checker {
 
     /// Checks one assertion. An error or a limit here does not affect the next.
     pub fn check(&mut self, assertion: &Assertion) -> Outcome {
-        self.begin();
         let (model, timed) = question::model_of(self.semantics.evaluator.program(), &assertion.claim);
         let mut outcome = Outcome {
             span: assertion.span,
@@ -97,6 +96,11 @@ impl Checker {
             notes: self.advice(assertion).into_iter().collect(),
             worst_latency: None,
         };
+        if self.options.interrupt.load(std::sync::atomic::Ordering::Relaxed) {
+            let reason = Some("interrupted before it began".into());
+            return Outcome { verdict: Verdict::Inconclusive, reason, ..outcome };
+        }
+        self.begin();
         if assertion.options.symmetry.is_some() {
             outcome.notes.push("symmetry reduction was not applied; the verdict is that of the full search".into());
         }

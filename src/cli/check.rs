@@ -12,7 +12,7 @@ use super::output::{self, Output};
 use super::progress::Meter;
 use super::target::Target;
 use super::{Failure, Status, batch};
-use crate::check::Options;
+use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::report::text::{Detail, Text};
 use crate::report::{Entry, ScriptReport, Tally, html, json, junit};
@@ -171,6 +171,10 @@ impl Writer {
             let shown: Vec<_> = report.entries.iter().filter(|entry| verbose || !entry.is_good()).collect();
             if self.format == Format::Text && !(shown.is_empty() && report.errors.is_empty()) {
                 self.output.write("\n")?;
+                if !report.errors.is_empty() {
+                    // Not every error has a place that says which script it is about.
+                    self.output.write(&self.text.heading(Verdict::Error, &report.file))?;
+                }
                 self.loading_messages(report);
                 shown.into_iter().try_for_each(|entry| self.entry(&report.sources, entry))?;
             }

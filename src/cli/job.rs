@@ -95,10 +95,13 @@ impl<'a> Worker<'a> {
     /// The answer to the next query, if there is one. After Ctrl-C assertions are inconclusive and prints are left out.
     pub fn answer(&mut self, job: &mut Job) -> Option<Entry> {
         loop {
+            while self.is_interrupted() && matches!(job.pending().next(), Some(Query::Print(_))) {
+                job.queries.pop();
+            }
             match self.attempt(job)? {
-                Entry::Print(Printed { value: Err(_), .. }) if self.is_interrupted() => job.queries.pop(),
+                Entry::Print(Printed { value: Err(_), .. }) if self.is_interrupted() => {}
                 entry => return Some(entry),
-            };
+            }
         }
     }
 

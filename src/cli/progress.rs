@@ -109,7 +109,8 @@ impl Rate {
     fn update(&mut self, states: u64) -> Option<u64> {
         let now = (Instant::now(), states);
         match self.mark {
-            Some((then, before)) if states >= before => {
+            // Threads report out of turn, so only a large fall means that another search has begun.
+            Some((then, before)) if states > before / 2 => {
                 let seconds = then.elapsed().as_secs_f64();
                 if states > before && (seconds >= 1.0 || self.rate.is_none()) {
                     *self = Rate { mark: Some(now), rate: Some(((states - before) as f64 / seconds) as u64) };

@@ -59,8 +59,8 @@ pub fn catch_interrupts() -> Arc<AtomicBool> {
     FLAG.get_or_init(install).clone()
 }
 
-/// Four fifths of what the machine and the container can give, and at most half of any cap on the address space,
-/// which also has to hold stacks and what the allocator has reserved.
+/// Four fifths of what the machine and the container can give, and at most a third of any cap on the address space,
+/// which counts a growing table's old and new places in full.
 pub fn default_memory_limit() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
@@ -68,7 +68,7 @@ pub fn default_memory_limit() -> Option<u64> {
     let container =
         machine.and_then(|_| system.cgroup_limits()).map(|group| group.total_memory.saturating_sub(group.rss));
     let shares = machine.into_iter().chain(container).map(|bytes| bytes / 5 * 4);
-    shares.chain(address_space().map(|bytes| bytes / 2)).min()
+    shares.chain(address_space().map(|bytes| bytes.saturating_sub(2 * STACK_BYTES as u64) / 3)).min()
 }
 
 #[cfg(unix)]

@@ -47,7 +47,7 @@ impl Text {
         if let Some(found) = outcome.counterexample.as_ref()
             && (outcome.verdict == Verdict::Failed || self.detail == Detail::Everything)
         {
-            text += &format!("\n{}\n", indent(&counterexample::render(found, sources, self.colour), MARGIN - 2));
+            text += &format!("\n{}\n", indent(&counterexample::render(found, sources, self.colour), MARGIN));
         }
         text
     }
@@ -62,7 +62,7 @@ impl Text {
         }
     }
 
-    fn heading(&self, verdict: Verdict, subject: &str) -> String {
+    pub fn heading(&self, verdict: Verdict, subject: &str) -> String {
         let label = self.paint(verdict_style(verdict), verdict_name(verdict));
         let gap = MARGIN.saturating_sub(verdict_name(verdict).len()).max(2);
         format!("{label}{:gap$}{}", "", hanging(subject))
@@ -71,10 +71,10 @@ impl Text {
     /// One line for a script of a suite, with its name padded to `width`.
     pub fn script_line(&self, report: &ScriptReport, width: usize) -> String {
         let tally = report.tally();
-        let counts = match () {
-            () if !report.errors.is_empty() => "not checked".to_owned(),
-            () if tally.total() == 0 => "no assertions".to_owned(),
-            () => format!("{} in {}", counts(tally, Colour::Plain), duration(report.elapsed())),
+        let counts = match tally.total() {
+            _ if !report.errors.is_empty() => "not checked".to_owned(),
+            0 => "no assertions".to_owned(),
+            _ => format!("{} in {}", counts(tally, Colour::Plain), duration(report.elapsed())),
         };
         let verdict = tally.verdict();
         let word = if tally.total() == 0 { "" } else { verdict_name(verdict) };

@@ -1,11 +1,16 @@
 //! The integration tests, in one binary so that they are linked once.
 
 mod case_studies;
+mod cli;
 mod differential;
 mod documents;
 mod drawings;
 mod page;
+mod program;
 mod reference;
+mod refines;
 mod regressions;
+mod specs;
+mod sweep;
 #[cfg(unix)]
 mod terminal;
