@@ -26,6 +26,8 @@ pub struct Scout {
     pub max_states: u64,
     pub max_depth: usize,
     pub divergences: bool,
+    /// Whether to take each state's first transition first. The order often decides whether a scout finds anything.
+    pub forwards: bool,
 }
 
 pub enum Discovery {
@@ -85,6 +87,9 @@ pub fn search(
             Err(Halt::Unready) => unreachable!("a prepared state is ready"),
         }
         statistics.transitions += (scratch.successors.events.len() - depths.len()) as u64;
+        if scout.is_some_and(|scout| scout.forwards) {
+            scratch.successors.reverse(words, depths.len());
+        }
         match scout {
             Some(scout) if depth >= scout.max_depth => scratch.successors.truncate(words, depths.len()),
             _ => depths.resize(scratch.successors.events.len(), depth + 1),

@@ -18,7 +18,7 @@ use crate::process::{Action, Run, Semantics};
 /// first at this many states, and then at each multiple of the last number by `CHECKPOINT_FACTOR`.
 const FIRST_CHECKPOINT: u64 = 1 << 10;
 const CHECKPOINT_FACTOR: u64 = 16;
-/// A search that has over this many states, and has used half of a limit, sends one scout ahead to this depth.
+/// A search that has over this many states, and has used half of a limit, sends scouts ahead to this depth.
 const SCOUT_STATES: u64 = 1 << 16;
 const SCOUT_DEPTH: usize = 2000;
 /// The events of a larger set are not listed in a counterexample.
@@ -115,9 +115,7 @@ impl Discrete<'_> {
             self.product.machine.accelerate(search.statistics.states);
             if !scouted && search.statistics.states > SCOUT_STATES && search.limits.is_half_spent() {
                 scouted = true;
-                let (until, max_states) = (search.limits.elapsed() * 5 / 4, search.statistics.states / 2);
-                let scout = Scout { until, max_states, max_depth: SCOUT_DEPTH, divergences: self.question.divergences };
-                match self.search_depth_first(Some(scout))? {
+                match self.scout(search.statistics.states)? {
                     Some(Finding { failure: None, .. }) => {}
                     found => return Ok(found),
                 }
@@ -149,6 +147,25 @@ impl Discrete<'_> {
             (None, None) => self.exhausted(&mut search),
         }
         .map(Some)
+    }
+
+    /// Looks ahead in both orders, for a fraction of the time and the memory that `states` have taken.
+    fn scout(&mut self, states: u64) -> Result<Option<Finding>> {
+        let (spent, divergences) = (self.semantics.evaluator.limits().elapsed(), self.question.divergences);
+        for (forwards, eighths) in [(true, 9), (false, 10)] {
+            let scout = Scout {
+                until: spent * eighths / 8,
+                max_states: states / 2,
+                max_depth: SCOUT_DEPTH,
+                divergences,
+                forwards,
+            };
+            match self.search_depth_first(Some(scout))? {
+                Some(Finding { failure: None, .. }) => {}
+                found => return Ok(found),
+            }
+        }
+        Ok(Some(Finding::default()))
     }
 
     /// `None` if a field was outgrown.

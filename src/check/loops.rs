@@ -14,7 +14,7 @@ use crate::eval::Result;
 use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts::{self, Edge, Lts};
-use crate::machine::Width;
+use crate::machine::{Stage, Width};
 use crate::threads::share;
 
 const PIECE_SLOTS: usize = 1 << 12;
@@ -44,6 +44,9 @@ pub struct Lasso {
     pub cycle: Path,
 }
 
+/// The product and, for a divergence, just the rules that may lie on one. No observer changes on a τ.
+type Source<'a> = (&'a Product, Option<&'a Stage>);
+
 impl Loop {
     fn is_trap(self) -> bool {
         matches!(self, Loop::Timelock | Loop::NoResponse)
@@ -65,7 +68,13 @@ impl Loop {
     /// Leaves in `scratch`, after what was there, the transitions of `state` that can be part of the fault.
     /// Returns whether the state is a way out of a trap.
     #[inline]
-    fn expand<W: Width>(self, width: W, product: &Product, state: &[u64], scratch: &mut Scratch) -> bool {
+    fn expand<W: Width>(self, width: W, (product, taus): Source, state: &[u64], scratch: &mut Scratch) -> bool {
+        if let Some(taus) = taus {
+            if state[0] != 0 && product.is_open(state) {
+                product.machine.successors_by(width, taus, state, &mut scratch.successors);
+            }
+            return false;
+        }
         let first = scratch.successors.events.len();
         if state[0] == 0 || product.expand(width, state, scratch).is_err() {
             return true;
@@ -95,9 +104,19 @@ impl Loop {
         }
         search.options.progress.set(super::Phase::FindingCycles, search.statistics);
         let (width, threads, limits) = (search.width, search.options.threads.max(1), search.limits.clone());
+        let select = || {
+            product
+                .machine
+                .select(&product.machine.looping_rules(|event| self.follows(event)), search.statistics.states)
+        };
+        let taus = (self == Loop::Divergence).then(select);
+        let graph_source = (product, taus.as_ref());
         let (levels, store) = search.split();
         let slots = store.slots(width).map_err(out_of)?;
-        let (graph, ways_out) = self.subgraph(width, product, &slots, threads, &limits)?;
+        let (graph, ways_out) = self.subgraph(width, graph_source, &slots, threads, &limits)?;
+        if graph.edge_count() == 0 && !self.is_trap() {
+            return Ok(None);
+        }
         limits.reserve(graph.state_count() * 16).map_err(out_of)?;
         let mut components = graph.components();
         let faulty = match self {
@@ -117,7 +136,7 @@ impl Loop {
         // A refusal's cycle starts with a delay, and has delays only at the states that were found to refuse enough.
         let successors = |source: &Vec<u64>| {
             scratch.successors.clear();
-            self.expand(width, product, source, &mut scratch);
+            self.expand(width, graph_source, source, &mut scratch);
             let allowed = |event| {
                 self != Loop::Refusal || if event == Event::TIME { is_faulty(source) } else { *source != state }
             };
@@ -135,7 +154,7 @@ impl Loop {
     fn subgraph<W: Width>(
         self,
         width: W,
-        product: &Product,
+        source: Source,
         slots: &Slots<W>,
         threads: usize,
         limits: &Limits,
@@ -148,7 +167,7 @@ impl Loop {
             for batch in pieces[index].chunks(BATCH_STATES * width.words()) {
                 scratch.successors.clear();
                 for state in batch.chunks_exact(width.words()) {
-                    ends.push((self.expand(width, product, state, scratch), scratch.successors.events.len()));
+                    ends.push((self.expand(width, source, state, scratch), scratch.successors.events.len()));
                 }
                 scratch.successors.iter(width).for_each(|(_, target)| slots.prefetch(target));
                 let (mut steps, mut done) = (scratch.successors.iter(width), 0);

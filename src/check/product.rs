@@ -95,6 +95,14 @@ impl Product {
         Ok(())
     }
 
+    /// Whether `state` is ready, and what it does still matters.
+    #[inline]
+    pub fn is_open(&self, state: &[u64]) -> bool {
+        let at = self.machine.layout.observer.get(state);
+        let unexpanded = matches!(&self.observer, Observer::Refinement(normaliser, _) if normaliser.node(at).is_none());
+        !unexpanded && !self.observer.is_satisfied(at) && self.machine.is_ready(state)
+    }
+
     /// Makes `state` ready, and says whether all fields still fit. If they do not, the product must be widened.
     pub fn prepare(&mut self, semantics: &mut Semantics, state: &[u64], scratch: &mut Scratch) -> Result<bool> {
         let (field, words) = (self.machine.layout.observer, self.machine.layout.words);

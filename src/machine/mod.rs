@@ -35,7 +35,7 @@ pub use reduction::{Dependencies, Preserve, Reduction};
 pub use replay::Replay;
 pub use rules::{Part, PartId, Rule, Rules, Yield};
 pub use settling::Settling;
-pub use successors::Successors;
+pub use successors::{Stage, Successors};
 
 use std::sync::Arc;
 

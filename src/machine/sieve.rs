@@ -12,7 +12,7 @@ use super::Machine;
 use super::layout::Width;
 use super::network::{FieldId, LeafId, Writes};
 use super::rules::{Part, Rule, Yield, product};
-use super::successors::Successors;
+use super::successors::{Stage, Successors};
 use crate::event::Event;
 
 const LANES: usize = 2;
@@ -129,39 +129,43 @@ impl Machine {
         if states < self.next_acceleration {
             return;
         }
-        let mut effort = (states as usize).saturating_mul(EFFORT_PER_STATE).saturating_add(LEAST_EFFORT);
-        self.next_acceleration = u64::MAX;
-        for stage in 0..self.stages.len() {
-            if self.stages[stage].sieve.is_some() {
-                continue;
+        let mut stages = std::mem::take(&mut self.stages);
+        let mut unsieved = (0..).zip(&mut stages).filter(|(_, stage)| stage.sieve.is_none());
+        let finished = unsieved.all(|(number, stage)| {
+            let rules = (0..self.rules.rules.len()).filter(|&rule| self.rules.rules[rule].stage == number);
+            self.sift(stage, rules, states)
+        });
+        self.stages = stages;
+        self.next_acceleration = if finished { u64::MAX } else { states.saturating_mul(4) };
+    }
+
+    /// Moves what it can of `rules` into a sieve, if that will be faster. False if it gave up for the effort.
+    pub(super) fn sift(&self, stage: &mut Stage, rules: impl Iterator<Item = usize>, states: u64) -> bool {
+        let effort = (states as usize).saturating_mul(EFFORT_PER_STATE).saturating_add(LEAST_EFFORT);
+        let (mut cases, mut sieved) = (Vec::new(), vec![false; self.rules.rules.len()]);
+        let mut saving = stage.leaders.len() as f64 * ROWS_PER_TRIGGER / 2.0;
+        let mut flattener = Flattener { machine: self, choices: HashMap::new(), effort: 0 };
+        for number in rules {
+            let rule = &self.rules.rules[number];
+            if let Some(more) = flattener.cases(rule).filter(|more| cases.len() + more.len() <= MAX_CASES) {
+                cases.extend(more);
+                sieved[number] = true;
+                saving += flattener.trigger_rate(rule) * ROWS_PER_TRIGGER;
             }
-            let (mut cases, mut sieved, mut saving) = (Vec::new(), vec![false; self.rules.rules.len()], 0.0);
-            let mut flattener = Flattener { machine: self, choices: HashMap::new(), effort: 0 };
-            for (number, rule) in self.rules.rules.iter().enumerate().filter(|(_, rule)| rule.stage as usize == stage) {
-                if let Some(more) = flattener.cases(rule).filter(|more| cases.len() + more.len() <= MAX_CASES) {
-                    cases.extend(more);
-                    sieved[number] = true;
-                    saving += flattener.trigger_rate(rule) * ROWS_PER_TRIGGER;
-                }
-                if flattener.effort > effort {
-                    self.next_acceleration = states.saturating_mul(4);
-                    return;
-                }
+            if flattener.effort > effort {
+                return false;
             }
-            effort -= flattener.effort;
-            saving += self.stages[stage].leaders.len() as f64 * ROWS_PER_TRIGGER / 2.0;
-            let cost = |sieve: &Sieve| sieve.groups.iter().map(|group| 2 + group.lookups.len()).sum::<usize>() as f64;
-            let Some(sieve) = self.sieve(&cases).filter(|sieve| cost(sieve) <= saving) else { continue };
-            let stage = &mut self.stages[stage];
-            stage.sieve = Some(sieve);
-            stage.leaders.retain(|&leaf| {
-                if !self.network[leaf].table.is_closed() {
-                    return true;
-                }
-                let rest = stage.triggers[leaf.index()].filtered(|trigger| !sieved[trigger.rule as usize]);
-                stage.unsieved[leaf.index()].insert(rest).len() > 0
-            });
         }
+        let cost = |sieve: &Sieve| sieve.groups.iter().map(|group| 2 + group.lookups.len()).sum::<usize>() as f64;
+        stage.sieve = self.sieve(&cases).filter(|sieve| cost(sieve) <= saving);
+        stage.leaders.retain(|&leaf| {
+            if stage.sieve.is_none() || !self.network[leaf].table.is_closed() {
+                return true;
+            }
+            let rest = stage.triggers[leaf.index()].filtered(|trigger| !sieved[trigger.rule as usize]);
+            stage.unsieved[leaf.index()].insert(rest).len() > 0
+        });
+        true
     }
 
     fn sieve(&self, cases: &[Case]) -> Option<Sieve> {

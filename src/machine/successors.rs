@@ -63,6 +63,13 @@ impl Successors {
         self.truncate(width, kept);
     }
 
+    /// Reverses the order of the transitions from number `first` on.
+    pub fn reverse(&mut self, words: usize, first: usize) {
+        self.events[first..].reverse();
+        self.targets[first * words..].reverse();
+        self.targets[first * words..].chunks_exact_mut(words).for_each(<[u64]>::reverse);
+    }
+
     /// Keeps the first `count` transitions.
     #[inline]
     pub fn truncate<W: Width>(&mut self, width: W, count: usize) {
@@ -126,17 +133,17 @@ impl Triggers {
 }
 
 /// The rules that are tried at one time: the probes of one height, or the transitions.
-pub(super) struct Stage {
-    pub triggers: Vec<Triggers>,
+pub struct Stage {
+    pub(super) triggers: Vec<Triggers>,
     /// The leaves that trigger some rule that is not in the sieve.
-    pub leaders: Vec<LeafId>,
-    pub sieve: Option<Sieve>,
+    pub(super) leaders: Vec<LeafId>,
+    pub(super) sieve: Option<Sieve>,
     /// For a leaf with rules in the sieve, the others.
-    pub unsieved: Vec<Option<Triggers>>,
+    pub(super) unsieved: Vec<Option<Triggers>>,
 }
 
 impl Stage {
-    pub fn new(leaves: usize) -> Stage {
+    pub(super) fn new(leaves: usize) -> Stage {
         Stage {
             triggers: vec![Triggers::default(); leaves],
             leaders: Vec::new(),
@@ -173,13 +180,31 @@ impl Machine {
     /// Appends the transitions of a state that [`Machine::is_ready`].
     #[inline]
     pub fn successors<W: Width>(&self, width: W, state: &[u64], out: &mut Successors) {
+        self.successors_by(width, &self.stages[self.stages.len() - 1], state, out);
+    }
+
+    /// A stage of only these rules, which are ascending and give transitions, for use on about so many `states`.
+    pub fn select(&self, rules: &[usize], states: u64) -> Stage {
+        let mut stage = Stage::new(self.network.leaves.len());
+        for (leaf, all) in self.network.leaf_ids().zip(&self.stages[self.stages.len() - 1].triggers) {
+            stage.triggers[leaf.index()] =
+                all.filtered(|trigger| rules.binary_search(&(trigger.rule as usize)).is_ok());
+            stage.leaders.extend((stage.triggers[leaf.index()].len() > 0).then_some(leaf));
+        }
+        self.sift(&mut stage, rules.iter().copied(), states);
+        stage
+    }
+
+    /// As [`Machine::successors`], by the rules of `stage` alone.
+    #[inline(always)]
+    pub fn successors_by<W: Width>(&self, width: W, stage: &Stage, state: &[u64], out: &mut Successors) {
         let state = &state[..width.words()];
-        if let [only] = &self.stages[..] {
-            return self.transitions(width, only, state, state, out);
+        if self.stages.len() == 1 {
+            return self.transitions(width, stage, state, state, out);
         }
         let mut flagged = std::mem::take(&mut out.flagged);
         self.raise_flags(width, state, &mut flagged);
-        self.transitions(width, &self.stages[self.stages.len() - 1], &flagged, state, out);
+        self.transitions(width, stage, &flagged, state, out);
         out.flagged = flagged;
     }
 
@@ -329,7 +354,7 @@ impl Machine {
 
     #[inline(never)]
     fn apply_any<W: Width>(&self, width: W, parts: &[PartId], flagged: &[u64], out: &mut Successors, from: usize) {
-        let possible = parts.iter().filter(|&&part| self.holds(part, flagged));
+        let possible = parts.iter().filter(|&&part| self.may_hold(part, flagged));
         with_stack(|| branch(out, from, possible, |&part, out, from| self.apply(width, part, flagged, out, from)));
     }
 }
