@@ -5,6 +5,8 @@ mod cli;
 mod differential;
 mod documents;
 mod drawings;
+mod engine;
+mod layers;
 mod page;
 mod program;
 mod reference;
