@@ -19,7 +19,7 @@ pub enum Limit {
     Memory(u64),
     /// The caller asked to stop.
     Interrupt,
-    /// A table reached the largest size that its indices can address.
+    /// Something reached the largest size that tcsp can handle.
     Capacity,
 }
 
@@ -29,7 +29,7 @@ impl fmt::Display for Limit {
             Limit::Time(time) => write!(f, "the time limit of {} s was reached", time.as_secs_f64()),
             Limit::Memory(bytes) => write!(f, "the memory limit of {} MiB was reached", bytes >> 20),
             Limit::Interrupt => write!(f, "interrupted"),
-            Limit::Capacity => write!(f, "a table reached its limit of 2^32 entries"),
+            Limit::Capacity => write!(f, "a built-in limit on size was reached"),
         }
     }
 }

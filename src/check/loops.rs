@@ -47,6 +47,9 @@ pub struct Lasso {
 /// The product and, for a divergence, just the rules that may lie on one. No observer changes on a τ.
 type Source<'a> = (&'a Product, Option<&'a Stage>);
 
+/// A numbered run of slots: their edges, and which of them are ways out.
+type Piece = (usize, Lts, Vec<bool>);
+
 impl Loop {
     fn is_trap(self) -> bool {
         matches!(self, Loop::Timelock | Loop::NoResponse)
@@ -160,8 +163,7 @@ impl Loop {
         limits: &Limits,
     ) -> Result<(Lts, Vec<bool>)> {
         let pieces = slots.pieces(PIECE_SLOTS);
-        let mut workers: Vec<(Scratch, Vec<(usize, Lts, Vec<bool>)>)> =
-            (0..threads).map(|_| Default::default()).collect();
+        let mut workers: Vec<(Scratch, Vec<Piece>)> = (0..threads).map(|_| Default::default()).collect();
         let build = |(scratch, built): &mut (Scratch, Vec<_>), index: usize| {
             let (mut graph, mut ways_out, mut row, mut ends) = (Lts::default(), Vec::new(), Vec::new(), Vec::new());
             for batch in pieces[index].chunks(BATCH_STATES * width.words()) {

@@ -26,6 +26,9 @@ const INBOX_WORDS: (usize, usize) = (1 << 14, 1 << 20);
 type Block = Box<[u64]>;
 pub type Path = Vec<(Event, Vec<u64>)>;
 
+/// A thread's buffers, and the least predecessor that it has found, with its event.
+type Finder = (Scratch, Option<(Vec<u64>, Event)>);
+
 pub struct Search<'a, W> {
     pub width: W,
     pub store: Store,
@@ -220,12 +223,11 @@ impl<'a, W: Width> Search<'a, W> {
     /// A shortest path to `state`, which is at `depth`.
     pub fn path_to(&mut self, product: &Product, mut state: Vec<u64>, depth: usize) -> Result<Path> {
         self.options.progress.set(Phase::Explaining, self.statistics);
-        let mut finders: Vec<(Scratch, Option<(Vec<u64>, Event)>)> =
-            self.workers.iter().map(|_| Default::default()).collect();
+        let mut finders: Vec<Finder> = self.workers.iter().map(|_| Default::default()).collect();
         let (width, mut path) = (self.width, Path::new());
         let levels = Levels { width, blocks: &self.blocks, levels: &self.levels };
         for blocks in (0..depth).rev().map(|depth| levels.blocks(depth)) {
-            let look = |(scratch, least): &mut (Scratch, Option<(Vec<u64>, Event)>), index: usize| {
+            let look = |(scratch, least): &mut Finder, index: usize| {
                 for source in blocks[index].chunks_exact(width.words()) {
                     if least.as_ref().is_some_and(|(least, _)| source > &least[..]) {
                         continue;

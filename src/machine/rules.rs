@@ -11,6 +11,8 @@ use crate::process::with_stack;
 
 ids!(PartId);
 
+const LONG_CONJUNCTION: usize = 256;
+
 /// While `leaf` can perform `label` and `rest` holds, the machine has what the rule `yields`.
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -88,10 +90,18 @@ impl Rules {
     }
 
     pub(super) fn all(&mut self, parts: &[PartId]) -> PartId {
-        match parts {
-            [only] => *only,
-            _ => self.add(Part::All(parts.iter().flat_map(|part| self.conjuncts(part)).copied().collect())),
+        if let [only] = parts {
+            return *only;
         }
+        let mut conjuncts = Vec::new();
+        for part in parts {
+            // Copying a long conjunction at each level of a deep network would be quadratic.
+            match self.conjuncts(part) {
+                short if short.len() <= LONG_CONJUNCTION => conjuncts.extend_from_slice(short),
+                _ => conjuncts.push(self.add(Part::Any([*part].into()))),
+            }
+        }
+        self.add(Part::All(conjuncts.into()))
     }
 
     pub(super) fn any(&mut self, parts: Vec<PartId>) -> Option<PartId> {

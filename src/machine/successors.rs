@@ -15,7 +15,7 @@ use crate::limits::Limit;
 use crate::process::{Semantics, with_stack};
 
 /// One state may have successors of this many words in all. Synchronised choices can multiply without bound.
-const MAX_SUCCESSOR_WORDS: usize = 1 << 27;
+const MAX_SUCCESSOR_WORDS: usize = 1 << 24;
 
 /// Transitions, in a fixed order.
 #[derive(Default)]
@@ -80,10 +80,7 @@ impl Successors {
     /// Whether every list so far has been complete. To be asked before a search is believed.
     pub fn check(&self) -> Result<()> {
         if self.overflowed {
-            return Err(Error::Limit(
-                Limit::Memory(MAX_SUCCESSOR_WORDS as u64 * 8),
-                "the transitions of one state".into(),
-            ));
+            return Err(Error::Limit(Limit::Capacity, "the transitions of one state".into()));
         }
         Ok(())
     }
@@ -271,6 +268,10 @@ impl Machine {
             return;
         }
         let from = out.targets.len();
+        if from > MAX_SUCCESSOR_WORDS {
+            out.overflowed = true;
+            return;
+        }
         out.targets.extend_from_slice(&state[..width.words()]);
         self.enter(rule.leaf, target, &mut out.targets[from..]);
         self.apply(width, rule.rest, flagged, out, from);
@@ -369,7 +370,7 @@ fn branch<T>(
     let end = out.targets.len();
     for option in options {
         let copy = out.targets.len();
-        if copy > MAX_SUCCESSOR_WORDS {
+        if copy > MAX_SUCCESSOR_WORDS || out.overflowed {
             out.overflowed = true;
             return out.targets.truncate(from);
         }

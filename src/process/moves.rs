@@ -52,6 +52,8 @@ pub struct Moves {
     /// The number of moves derived so far, for all terms.
     work: usize,
     polled: usize,
+    /// How many operators enclose the subterm in hand, and the most that any did.
+    depth: (usize, usize),
 }
 
 impl Moves {
@@ -74,6 +76,11 @@ impl Moves {
             Derivation::Firing { parts, .. } => &self.parts[parts.start as usize..parts.end as usize],
             _ => &[],
         }
+    }
+
+    /// How deeply the active operators of the term are nested.
+    pub fn nesting(&self) -> usize {
+        self.depth.1
     }
 
     /// The delays among which a τ chooses, if it is that of a `WAIT_BETWEEN`.
@@ -125,6 +132,7 @@ impl Semantics {
         moves.all.clear();
         moves.parts.clear();
         moves.open.clear();
+        moves.depth = (0, 0);
         self.derive(term, reading, false, moves)?;
         self.poll(moves)
     }
@@ -156,7 +164,7 @@ impl Semantics {
         for (index, step) in moves.iter() {
             for amount in moves.choices(index).unwrap_or(1..=1) {
                 transitions.push((step.event, self.target(moves, index, amount, reading)?));
-                if transitions.len() % POLL_INTERVAL == 0 {
+                if transitions.len().is_multiple_of(POLL_INTERVAL) {
                     self.spend(POLL_INTERVAL)?;
                 }
             }
@@ -202,6 +210,7 @@ impl Semantics {
         moves: &mut Moves,
     ) -> Result<()> {
         let base = moves.open.len();
+        moves.depth = (moves.depth.0 + 1, moves.depth.1.max(moves.depth.0 + 1));
         let mut ranges = SmallVec::<[Range<usize>; 4]>::new();
         for &operand in active {
             let start = moves.open.len();
@@ -228,6 +237,7 @@ impl Semantics {
             }
         }
         moves.open.drain(base..end);
+        moves.depth.0 -= 1;
         Ok(())
     }
 

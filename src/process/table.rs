@@ -11,6 +11,8 @@ use crate::event::Event;
 use crate::limits::Limit;
 use crate::lts::{self, Edge, Lts};
 
+/// A state costs as much as it is deep, so one that nests for ever would use up time long before memory.
+const MAX_NESTING: usize = 25_000;
 const PAGE: usize = 8;
 const NO_STATE: u32 = u32::MAX;
 
@@ -142,6 +144,12 @@ impl Table {
         let Workspace { moves, transitions, edges } = workspace;
         transitions.clear();
         semantics.transitions(self.term(state), self.reading, moves, transitions)?;
+        if moves.nesting() > MAX_NESTING {
+            return Err(Error::Limit(
+                Limit::Capacity,
+                "the nesting of a process that recurses through an operator".into(),
+            ));
+        }
         edges.extend(transitions.iter().map(|&(event, target)| Edge { event, target: self.add_state(target) }));
         self.set_edges(state, edges)
     }
