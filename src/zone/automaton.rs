@@ -71,6 +71,7 @@ pub struct Move {
 struct Description {
     timing: u32,
     moves: (u32, u32),
+    progress: u32,
 }
 
 /// State 0 is the initial one.
@@ -157,6 +158,11 @@ impl Automaton {
         &self.timings[self.descriptions[state as usize].expect("the state is described").timing as usize]
     }
 
+    /// How far the leaves have come, all told.
+    pub(super) fn progress(&self, state: u32) -> u32 {
+        self.descriptions[state as usize].map_or(0, |description| description.progress)
+    }
+
     /// Empty until the state is described.
     #[inline]
     pub(super) fn moves(&self, state: u32) -> &[Move] {
@@ -235,7 +241,7 @@ impl Automaton {
         Ok(())
     }
 
-    fn adopt(&mut self, state: u32, Draft { timing, moves }: Draft) -> Result<()> {
+    fn adopt(&mut self, state: u32, Draft { timing, moves, progress }: Draft) -> Result<()> {
         if self.moves.len() + moves.len() >= u32::MAX as usize / 2 {
             return Err(out_of(Limit::Capacity));
         }
@@ -254,7 +260,8 @@ impl Automaton {
         }
         self.descriptions.resize(self.states.len(), None);
         let timing = self.timings.insert_full(timing).0 as u32;
-        self.descriptions[state as usize] = Some(Description { timing, moves: (start, self.moves.len() as u32) });
+        self.descriptions[state as usize] =
+            Some(Description { timing, progress, moves: (start, self.moves.len() as u32) });
         Ok(())
     }
 }

@@ -60,6 +60,8 @@ pub struct DraftMove {
 pub struct Draft {
     pub timing: Timing,
     pub moves: Vec<DraftMove>,
+    /// The sum of the depths of the leaves' states.
+    pub progress: u32,
 }
 
 /// One way in which a rule holds: its acts, and for each that is a move of a leaf, the edge taken.
@@ -109,7 +111,7 @@ enum Fate {
 #[derive(Default)]
 pub struct Describer {
     ways: Ways,
-    /// For each leaf, the number of its first timer.
+    /// For each leaf, the number of its first timer; and last, how many there are.
     offsets: Vec<u16>,
     fates: Vec<Fate>,
 }
@@ -128,7 +130,7 @@ impl Describer {
             timing.horizons.push(Horizon { lower: bound.saturating_add(1), upper: -1 });
             timing.timers.len() as u16 - 1
         });
-        let (mut moves, mut ways) = (Vec::<DraftMove>::new(), std::mem::take(&mut self.ways));
+        let (mut moves, mut ways) = (Vec::<DraftMove>::with_capacity(8), std::mem::take(&mut self.ways));
         clocked.visit_ways(state, &mut ways, |yields, way| {
             let guard = self.guard(&way);
             let &Yield::Transition(event) = yields else {
@@ -159,12 +161,14 @@ impl Describer {
             timing.pauses = pauses(&deadlines, &timing.timers)?;
             timing.stops = unanswered(deadlines, &mut moves);
         }
-        Ok(Draft { timing, moves })
+        let depths = clocked.machine.network.leaf_ids().map(|leaf| clocked.row(leaf, state).depth);
+        Ok(Draft { timing, moves, progress: depths.fold(0, u32::saturating_add) })
     }
 
     /// The clocks of the leaves, and the deadlines at which a leaf refuses time.
     fn clocks(&mut self, clocked: &Clocked, state: &[u64]) -> Result<(Timing, Vec<TimerSet>)> {
-        let (mut timing, mut deadlines) = (Timing::default(), Vec::new());
+        let (mut timing, mut deadlines) = (Timing::default(), Vec::with_capacity(16));
+        (timing.timers, timing.horizons) = (Vec::with_capacity(16), Vec::with_capacity(16));
         timing.terminated = clocked.machine.is_terminated(state);
         timing.horizons.push(Horizon::ORIGIN);
         self.offsets.clear();
@@ -186,6 +190,7 @@ impl Describer {
                 return Err(too_many("timers"));
             }
         }
+        self.offsets.push(timing.timers.len() as u16);
         Ok((timing, deadlines))
     }
 
@@ -207,17 +212,22 @@ impl Describer {
             if let Act::Move(leaf, _) = act {
                 self.fates[leaf.index()] = Fate::Moves(number);
             }
-            clocked.machine.started(act).iter().for_each(|leaf| self.fates[leaf.index()] = Fate::Starts);
+            if !matches!(act, Act::Move(leaf, _) if clocked.machine.network[leaf].exits.is_empty()) {
+                clocked.machine.started(act).iter().for_each(|leaf| self.fates[leaf.index()] = Fate::Starts);
+            }
         }
         let mut sources = SmallVec::new();
-        for (leaf, (&fate, &offset)) in (0..).zip(self.fates.iter().zip(&self.offsets)) {
-            for timer in 0..clocked.row(LeafId(leaf), target).clocks.len() {
-                let source = match fate {
-                    Fate::Rests => timer as u16,
-                    Fate::Moves(act) => way.edges[act].map_or(FRESH, |edge| edge.sources[timer]),
-                    Fate::Starts => FRESH,
-                };
-                sources.push(if source == FRESH { FRESH } else { offset + source });
+        for (leaf, (&fate, timers)) in (0..).map(LeafId).zip(self.fates.iter().zip(self.offsets.windows(2))) {
+            let (first, end) = (timers[0], timers[1]);
+            match fate {
+                Fate::Rests if first == end => {}
+                _ if clocked.machine.leaf_state(leaf, target) == 0 => {}
+                Fate::Rests => (first..end).for_each(|timer| sources.push(timer)),
+                Fate::Moves(act) => {
+                    let own = way.edges[act].iter().flat_map(|edge| &edge.sources);
+                    own.for_each(|&source| sources.push(if source == FRESH { FRESH } else { first + source }));
+                }
+                Fate::Starts => clocked.row(leaf, target).clocks.iter().for_each(|_| sources.push(FRESH)),
             }
         }
         sources

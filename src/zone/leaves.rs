@@ -15,7 +15,7 @@ use crate::machine::{LeafId, LeafMaker, Machine, Network, NodeKind, Room, build_
 use crate::process::{Reading, Semantics, Table};
 
 /// A location costs far more than a plain state, so a large leaf is sooner left to be expanded on demand.
-const MOST_FUEL: u64 = 1 << 19;
+const MOST_FUEL: u64 = 1 << 17;
 
 /// How the expiry of a timer is treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub struct Clock {
     pub presses: bool,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClockedEdge {
     pub edge: Edge,
     pub guard: TimerSet,
@@ -49,6 +50,8 @@ pub struct Row {
     /// Sorted by edge.
     edges: Vec<ClockedEdge>,
     pub halts: Vec<TimerSet>,
+    /// How many edges led to it when it was first found.
+    pub depth: u32,
 }
 
 impl Row {
@@ -68,11 +71,11 @@ pub struct ClockedLeaf {
 }
 
 impl ClockedLeaf {
-    fn add_rows(&mut self, table: &Table) {
+    fn add_rows(&mut self, table: &Table, depth: u32) {
         for state in self.rows.len()..table.state_count() {
             let timers = self.stepper.timers(table.term(state as u32)).iter();
             let clocks = timers.map(|&timer| Clock { timer, enables: true, presses: true }).collect();
-            self.rows.push(Row { clocks, ..Row::default() });
+            self.rows.push(Row { clocks, depth, ..Row::default() });
         }
     }
 
@@ -95,9 +98,10 @@ impl ClockedLeaf {
                 sources: edge.sources,
             })
             .collect();
-        edges.sort_by_key(|edge| edge.edge);
+        edges.sort_unstable();
+        edges.dedup();
         table.set_edges(state, &mut edges.iter().map(|edge| edge.edge).collect())?;
-        self.add_rows(table);
+        self.add_rows(table, self.rows[state as usize].depth + 1);
         let row = &mut self.rows[state as usize];
         (row.edges, row.halts) = (edges, location.halts);
         Ok(())
@@ -106,7 +110,7 @@ impl ClockedLeaf {
     /// Finds which bounds matter in `states`, which have just been expanded: a least fixed point over their edges.
     fn relax(&mut self, states: &[u32]) {
         for &state in states {
-            let Row { clocks, edges, halts } = &mut self.rows[state as usize];
+            let Row { clocks, edges, halts, .. } = &mut self.rows[state as usize];
             for (number, clock) in (0..).zip(clocks) {
                 let mut waiting = edges.iter().filter(|edge| edge.guard.contains(&number)).peekable();
                 clock.enables = waiting.peek().is_some();
@@ -151,7 +155,7 @@ impl Maker {
         let start = stepper.start(semantics, term, leave)?;
         let mut table = Table::new(start.end(), READING);
         let mut leaf = ClockedLeaf { stepper, start, rows: Vec::new(), urgent: HashMap::new() };
-        leaf.add_rows(&table);
+        leaf.add_rows(&table, 0);
         let outer_fuel = semantics.evaluator.set_fuel(Some(fuel));
         let (mut state, mut result) = (1, Ok(None));
         while result.is_ok() && (state as usize) < table.state_count() {
@@ -263,10 +267,10 @@ impl Clocked {
     }
 
     fn relax(&mut self, semantics: &mut Semantics, leaf: LeafId, states: &[u32]) -> Result<()> {
-        if self.expiries == Expiries::Steps {
+        let ClockedLeaf { rows, urgent, .. } = &mut self.leaves[leaf.index()];
+        if self.expiries == Expiries::Steps || states.iter().all(|&state| rows[state as usize].clocks.is_empty()) {
             return Ok(());
         }
-        let ClockedLeaf { rows, urgent, .. } = &mut self.leaves[leaf.index()];
         for edge in states.iter().flat_map(|&state| &rows[state as usize].edges).filter(|edge| !edge.guard.is_empty()) {
             let event = edge.edge.event;
             if !urgent.contains_key(&event) {

@@ -5,7 +5,6 @@
 //! transitions, so the location's own edges stay valid after it.
 
 use hashbrown::HashSet;
-use indexmap::IndexSet;
 
 use super::leaves::Expiries;
 use super::timers::{FRESH, Leave, Sources, Stepper, TimerSet, Trail, compose, unless_faulty};
@@ -57,7 +56,7 @@ impl Locator<'_, '_> {
         let (steps, evolves) = self.stepper.steps(self.semantics, term, self.leave)?;
         let edge =
             |event, trail: &Trail, guard| GuardedEdge { event, target: trail.end(), guard, sources: trail.sources() };
-        let mut edges: IndexSet<_> = steps.iter().map(|(event, trail)| edge(*event, trail, TimerSet::new())).collect();
+        let mut edges: Vec<_> = steps.iter().map(|(event, trail)| edge(*event, trail, TimerSet::new())).collect();
         let mut halts = if evolves { Vec::new() } else { vec![TimerSet::new()] };
         let mut folded = TimerSet::new();
         for (number, timer) in (0..).zip(&timers) {
@@ -75,7 +74,7 @@ impl Locator<'_, '_> {
                 None
             };
             let Some(after) = after else {
-                edges.insert(expiry);
+                edges.push(expiry);
                 continue;
             };
             let guarded =
@@ -89,11 +88,12 @@ impl Locator<'_, '_> {
             folded.push(number);
         }
         let repeats = self.repeats(&edges, &folded)?;
-        Ok(Location { edges: edges.into_iter().filter(|edge| !repeats.contains(edge)).collect(), halts })
+        edges.retain(|edge| !repeats.contains(edge));
+        Ok(Location { edges, halts })
     }
 
     /// What `edges` become once one more timer has expired. Those add nothing: the timer can as well expire afterwards.
-    fn repeats(&mut self, edges: &IndexSet<GuardedEdge>, folded: &[u16]) -> Result<HashSet<GuardedEdge>> {
+    fn repeats(&mut self, edges: &[GuardedEdge], folded: &[u16]) -> Result<HashSet<GuardedEdge>> {
         let mut repeats = HashSet::new();
         for &timer in folded {
             for edge in edges.iter().filter(|edge| !edge.guard.contains(&timer)) {

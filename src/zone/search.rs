@@ -3,11 +3,12 @@
 //! Threads find the successors of a batch and drop those that a stored zone simulates. The rest are
 //! stored in order by one thread, so nothing depends on timing or on the number of threads.
 //!
-//! The order is breadth first, with one change after Herbreteau and Tran (2015). A zone that replaces
-//! one already expanded jumps the queue, to overtake the descendants of the smaller zone before they
-//! multiply.
+//! A zone that is expanded before a larger one replaces it is wasted work, with all its descendants.
+//! The order avoids that, after Herbreteau and Tran (2015). States whose leaves have come least far go
+//! first, so that all the ways into a state are known before it is left; and a zone that does replace
+//! an expanded one jumps the queue, to overtake the descendants.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::automaton::{Automaton, Successors};
 use super::matrix::{Bound, Zone, reaches};
@@ -21,6 +22,10 @@ use crate::threads::share;
 const BATCH: usize = 1024;
 /// Threads take this many zones at a time.
 const CHUNK: usize = 32;
+/// This many zones are expanded breadth first, so that a small process has a short counterexample.
+const BREADTH_FIRST: u32 = 2048;
+/// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
+const AGEING: u32 = 64;
 const NONE: u32 = u32::MAX;
 
 /// Why a search cannot go on.
@@ -89,8 +94,8 @@ pub struct Search<T> {
 struct Store<T> {
     nodes: Vec<Node>,
     buckets: Vec<Bucket<T>>,
-    waiting: VecDeque<u32>,
-    overtaking: VecDeque<u32>,
+    /// By rank. The lowest goes first.
+    waiting: BTreeMap<u32, VecDeque<u32>>,
     threshold: Vec<T>,
 }
 
@@ -142,7 +147,9 @@ impl<T: Bound> Store<T> {
         }
         bucket.nodes.push(node);
         bucket.entries.extend_from_slice(zone.entries);
-        if overtakes { &mut self.overtaking } else { &mut self.waiting }.push_back(node);
+        let is_first = overtakes || node < BREADTH_FIRST;
+        let rank = if is_first { 0 } else { automaton.progress(leg.state).saturating_add(1 + depth / AGEING) };
+        self.waiting.entry(rank).or_default().push_back(node);
     }
 
     fn make_room(&mut self, automaton: &Automaton) -> Result<(), Halt> {
@@ -156,13 +163,19 @@ impl<T: Bound> Store<T> {
         Ok(())
     }
 
+    /// Some zones of the lowest rank.
     fn batch(&mut self) -> Vec<u32> {
-        let live = |node: &u32| self.nodes[*node as usize].slot != NONE;
-        let take = |queue: &mut VecDeque<u32>| {
-            std::iter::from_fn(|| queue.pop_front()).filter(live).take(BATCH).collect::<Vec<_>>()
-        };
-        let batch = take(&mut self.overtaking);
-        if batch.is_empty() { take(&mut self.waiting) } else { batch }
+        let mut batch = Vec::new();
+        while batch.is_empty()
+            && let Some(mut queue) = self.waiting.first_entry()
+        {
+            let live = |node: &u32| self.nodes[*node as usize].slot != NONE;
+            batch.extend(std::iter::from_fn(|| queue.get_mut().pop_front()).filter(live).take(BATCH));
+            if queue.get().is_empty() {
+                queue.remove();
+            }
+        }
+        batch
     }
 }
 
@@ -205,8 +218,8 @@ impl<T: Bound> Worker<T> {
 
 impl<T: Bound> Search<T> {
     pub fn new(automaton: &Automaton) -> Result<Search<T>, Halt> {
-        let (nodes, buckets, waiting, overtaking, threshold) = Default::default();
-        let mut store = Store { nodes, buckets, waiting, overtaking, threshold };
+        let (nodes, buckets, waiting, threshold) = Default::default();
+        let mut store = Store { nodes, buckets, waiting, threshold };
         store.make_room(automaton)?;
         let mut successors = Successors::new();
         successors.start(automaton);

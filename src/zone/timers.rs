@@ -7,7 +7,7 @@
 //! delay. No other move can see or disable them, and no time passes first, so they are taken at once.
 //! The delay is left open, as a range.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
@@ -80,10 +80,11 @@ pub fn compose(first: &[u16], second: &[u16]) -> Sources {
 pub struct Stepper {
     tock: Tock,
     /// What a mark stands for: the timer's number, and its earliest expiry.
-    marks: IndexSet<(u16, i64)>,
+    marks: IndexSet<(u16, i64), foldhash::fast::RandomState>,
     timers: HashMap<TermId, SmallVec<[Timer; 1]>>,
-    exits: HashMap<TermId, bool>,
-    inert: HashMap<TermId, Option<Hop>>,
+    exits: HashSet<TermId>,
+    /// Buffers that are not in use.
+    spare: Vec<Moves>,
 }
 
 /// Rebuilds a term with each running timer replaced, from left to right.
@@ -151,7 +152,7 @@ fn is_inert(semantics: &Semantics, moves: &Moves, index: u32) -> bool {
 
 impl Stepper {
     pub fn new(tock: Tock) -> Stepper {
-        Stepper { tock, marks: IndexSet::new(), timers: HashMap::new(), exits: HashMap::new(), inert: HashMap::new() }
+        Stepper { tock, marks: IndexSet::default(), timers: HashMap::new(), exits: HashSet::new(), spare: Vec::new() }
     }
 
     pub fn timers(&self, term: TermId) -> &[Timer] {
@@ -159,17 +160,16 @@ impl Stepper {
     }
 
     pub fn is_exit(&self, term: TermId) -> bool {
-        self.exits.get(&term) == Some(&true)
+        self.exits.contains(&term)
     }
 
     pub fn has_exits(&self) -> bool {
-        self.exits.values().any(|&exit| exit)
+        !self.exits.is_empty()
     }
 
     /// How a settled term starts.
     pub fn start(&mut self, semantics: &mut Semantics, term: TermId, leave: &mut Leave) -> Result<Trail> {
-        self.exits.insert(term, false);
-        let first = self.mark(semantics, term, None, leave)?;
+        let first = self.mark(semantics, term, None, &mut |_, _| false)?;
         self.follow(semantics, first, leave)
     }
 
@@ -181,7 +181,7 @@ impl Stepper {
         leave: &mut Leave,
     ) -> Result<(Vec<(Event, Trail)>, bool)> {
         admit(semantics, term, self.tock)?;
-        let (mut moves, mut steps, mut evolves) = (Moves::default(), Vec::new(), false);
+        let (mut moves, mut steps, mut evolves) = (self.spare.pop().unwrap_or_default(), Vec::new(), false);
         semantics.moves(term, READING, &mut moves)?;
         for (index, step) in moves.iter() {
             if self.tock.is_some_and(|tock| step.cause == tock) {
@@ -193,6 +193,7 @@ impl Stepper {
                 steps.push((step.event, self.follow(semantics, first, leave)?));
             }
         }
+        self.spare.push(moves);
         semantics.spend(steps.len() + 1)?;
         Ok((steps, evolves))
     }
@@ -244,7 +245,8 @@ impl Stepper {
         let (mut sources, mut timers, picks) = (Sources::new(), SmallVec::new(), picked.is_some());
         let is_marked = |term: &Term| matches!(term, Term::Wait { clock: Some(_), .. });
         let can_leave = !picks && term != TermId::TERMINATED && !runs(semantics, term, &is_marked);
-        if can_leave && *self.exits.entry(term).or_insert_with(|| leave(semantics, term)) {
+        if can_leave && (self.is_exit(term) || leave(semantics, term)) {
+            self.exits.insert(term);
             return Ok(Hop { term, sources, picks });
         }
         let term = map_timers(semantics, term, &mut |semantics, wait| {
@@ -280,10 +282,7 @@ impl Stepper {
         if self.is_exit(term) || !runs(semantics, term, &|part| has_inert_tau(semantics, part)) {
             return Ok(None);
         }
-        if let Some(known) = self.inert.get(&term) {
-            return Ok(known.clone());
-        }
-        let mut moves = Moves::default();
+        let mut moves = self.spare.pop().unwrap_or_default();
         let hop = admit(semantics, term, self.tock).and_then(|()| semantics.moves(term, READING, &mut moves)).and_then(
             |()| {
                 let inert =
@@ -291,9 +290,8 @@ impl Stepper {
                 inert.map(|(index, _)| self.take(semantics, &moves, index, leave)).transpose()
             },
         );
-        let hop = unless_faulty(hop)?.flatten().filter(|hop| !self.is_exit(hop.term));
-        self.inert.insert(term, hop.clone());
-        Ok(hop)
+        self.spare.push(moves);
+        Ok(unless_faulty(hop)?.flatten().filter(|hop| !self.is_exit(hop.term)))
     }
 }
 

@@ -34,18 +34,21 @@ pub fn compile(
     Clocked::new(semantics, process, expiries, responses)
 }
 
+/// `None` if the second search is needed, but is not `worthwhile`.
 /// `statistics` is kept up to date even if the search ends in an error.
 pub fn answer(
     semantics: &mut Semantics,
     task: Task,
+    worthwhile: bool,
     options: &Options,
     statistics: &mut Statistics,
-) -> Result<(Question, Finding)> {
+) -> Result<Option<(Question, Finding)>> {
     let Task { mut question, process, subject, language } = task;
     let specification = language.as_ref().map(|(side, _)| *side);
     let mut engine = Engine { semantics, question: &question, specification, process: &process, options, statistics };
     let finding = match engine.run(subject, Expiries::Folded)? {
         Some(finding) => finding,
+        None if !worthwhile => return Ok(None),
         None => {
             let exact = compile(engine.semantics, &question, &process, Expiries::Steps)?;
             engine.run(exact, Expiries::Steps)?.expect("with expiries as steps nothing is left in doubt")
@@ -59,7 +62,7 @@ pub fn answer(
             written.reading = written.reading.at_least(Fidelity::Structure);
         }
     }
-    Ok((question, finding))
+    Ok(Some((question, finding)))
 }
 
 struct Engine<'a> {

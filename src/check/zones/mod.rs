@@ -11,10 +11,11 @@ use crate::eval::{Error, Result};
 use crate::process::{Reading, Semantics, Time};
 use crate::zone::{Clocked, Expiries, Process, language, unsupported};
 
-/// A zone costs as much as some tens of explicit states. So zones are chosen when the timers can have this many
-/// values between them, or for the checks that may need expiries as steps, when one timer can.
-const MANY_VALUES: i64 = 256;
+/// A zone costs as much as some tens of explicit states, so one timer this long makes zones the faster.
 const LONG_DELAY: i64 = 24;
+/// So do timers with this many values between them, unless all are so short that a zone is hardly more than one.
+const MANY_VALUES: i64 = 256;
+const SHORT_DELAY: i64 = 2;
 
 /// The finding of the zone engine, with the question as it read it, or `None` to leave it to the discrete one.
 pub fn answer(
@@ -38,14 +39,16 @@ pub fn answer(
     };
     // Only the search shows whether every `tock` is a unit of time.
     let may_fall_back = !insisted && task.process.is_tock_style();
+    let is_worth_exact_zones = insisted || task.has_long_delays();
     outcome.engine = Engine::Zones;
-    match answer::answer(semantics, task, options, &mut outcome.statistics) {
-        Err(Error::Script(_)) if may_fall_back => {
-            (outcome.engine, outcome.statistics) = (Engine::Discrete, Default::default());
-            Ok(None)
-        }
-        answered => answered.map(Some),
+    let answered = match answer::answer(semantics, task, is_worth_exact_zones, options, &mut outcome.statistics) {
+        Err(Error::Script(_)) if may_fall_back => None,
+        answered => answered?,
+    };
+    if answered.is_none() {
+        (outcome.engine, outcome.statistics) = (Engine::Discrete, Default::default());
     }
+    Ok(answered)
 }
 
 /// A question that zones can answer, compiled.
@@ -77,18 +80,19 @@ impl Task {
         Ok(Task { question, process, subject, language })
     }
 
-    fn suits_zones(&self) -> bool {
-        let specified = self.language.iter().flat_map(|(_, delays)| delays).copied();
-        let delays: Vec<i64> = self.subject.longest_delays().chain(specified).collect();
-        let values = delays.iter().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
-        let longest = delays.iter().copied().max().unwrap_or(0);
-        // With delays of a unit or two, a zone is hardly more than one valuation.
-        longest >= LONG_DELAY || values >= MANY_VALUES && longest > 2 || self.may_hide_long_delays()
+    fn delays(&self) -> impl Iterator<Item = i64> {
+        self.subject.longest_delays().chain(self.language.iter().flat_map(|(_, delays)| delays).copied())
     }
 
-    /// Whether a leaf is too large to have shown all its delays.
-    fn may_hide_long_delays(&self) -> bool {
-        !self.process.is_tock_style() && self.subject.machine.network.leaves.iter().any(|leaf| !leaf.table.is_closed())
+    fn suits_zones(&self) -> bool {
+        let values = self.delays().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
+        self.has_long_delays() || values >= MANY_VALUES && self.delays().any(|delay| delay > SHORT_DELAY)
+    }
+
+    /// A leaf that is too large to have been expanded may have any delay. Scripts that count tocks seldom do.
+    fn has_long_delays(&self) -> bool {
+        let is_open = self.subject.machine.network.leaves.iter().any(|leaf| !leaf.table.is_closed());
+        self.delays().any(|delay| delay >= LONG_DELAY) || is_open && !self.process.is_tock_style()
     }
 }
 
