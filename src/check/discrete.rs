@@ -7,12 +7,12 @@ use super::observer::{Classes, Flaw, Observer};
 use super::product::Product;
 use super::question::{Comparison, Goal, Question, Side};
 use super::search::{Path, Search, Step};
-use super::witness::Finding;
+use super::witness::{Finding, pending_since};
 use super::{Fault, Options, Statistics};
 use crate::eval::{Result, Term};
 use crate::event::Event;
 use crate::machine::{Fixed, Preserve, Replay, Successors, Width, build_network};
-use crate::process::{Action, Run, Semantics};
+use crate::process::{Run, Semantics};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge:
 /// first at this many states, and then at each multiple of the last number by `CHECKPOINT_FACTOR`.
@@ -240,13 +240,9 @@ impl Discrete<'_> {
     }
 
     /// The step of `run` since which a response has been pending.
-    fn trigger(&self, run: &Run) -> usize {
-        let Observer::Response { classes, .. } = &self.product.observer else { return 0 };
-        let class = |step: usize| {
-            if let Action::Event { event, .. } = run.steps[step].action { classes.of(event) } else { None }
-        };
-        let since = (0..run.steps.len()).rev().take_while(|&step| class(step) != Classes::RESPONSE);
-        since.filter(|&step| class(step) == Classes::TRIGGER).last().unwrap_or(0)
+    fn trigger(&mut self, run: &Run) -> Result<usize> {
+        let Goal::BoundedResponse { triggers, responses, .. } = self.question.goal else { return Ok(0) };
+        pending_since(self.semantics, run, triggers, responses)
     }
 
     fn flawed(&mut self, mut path: Path, flaw: Flaw) -> Result<Finding> {
@@ -269,7 +265,7 @@ impl Discrete<'_> {
             (Flaw::RefusalTrace(_), _) => Fault::RefusalTrace { offers, acceptances },
             (Flaw::IdleRefusal(_), _) => Fault::TimewiseRefusal { start, offers, acceptances },
             (Flaw::LateResponse(_), &Goal::BoundedResponse { bound, .. }) => {
-                Fault::LateResponse { trigger: self.trigger(&run), bound }
+                Fault::LateResponse { trigger: self.trigger(&run)?, bound }
             }
             (Flaw::LateResponse(_) | Flaw::TraceComplete, _) => unreachable!("not a fault of this question"),
         };
@@ -292,7 +288,7 @@ impl Discrete<'_> {
             Loop::Divergence | Loop::Silence => Fault::Divergence { start },
             Loop::Zeno => Fault::Zeno { start },
             Loop::Timelock => Fault::Timelock,
-            Loop::NoResponse => Fault::NoResponse { trigger: self.trigger(&run) },
+            Loop::NoResponse => Fault::NoResponse { trigger: self.trigger(&run)? },
             Loop::Refusal => {
                 let offers = visible(delaying.iter().flat_map(|source| self.transitions(source).events));
                 Fault::TimewiseRefusal { start, offers, acceptances: self.acceptances(&state) }

@@ -244,6 +244,12 @@ impl Clocked {
         })
     }
 
+    /// Whether some leaf is known to run `CHAOS`.
+    pub fn has_chaos(&self) -> bool {
+        let mut clocks = self.leaves.iter().flat_map(|leaf| &leaf.rows).flat_map(|row| &row.clocks);
+        clocks.any(|clock| clock.timer.is_endless())
+    }
+
     #[inline]
     pub(super) fn row(&self, leaf: LeafId, state: &[u64]) -> &Row {
         &self.leaves[leaf.index()].rows[self.machine.leaf_state(leaf, state) as usize]

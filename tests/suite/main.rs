@@ -16,3 +16,4 @@ mod specs;
 mod sweep;
 #[cfg(unix)]
 mod terminal;
+mod zones;

@@ -6,9 +6,9 @@
 
 use std::any::Any;
 
-use super::Task;
 use super::judge::{End, Flaw, Judge};
 use super::monitor::{Kind, Watcher};
+use super::{Language, Task};
 use crate::check::discrete::{LISTABLE, visible};
 use crate::check::question::{Goal, Question, Side};
 use crate::check::witness::{Finding, pending_since};
@@ -21,7 +21,7 @@ use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Path, Process
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge.
 const FIRST_CHECKPOINT: u32 = 1 << 10;
 const CHECKPOINT_FACTOR: u32 = 8;
-/// A specification with a longer delay is not followed unit by unit when a counterexample is confirmed.
+/// A specification with a longer delay, or with `CHAOS`, is not followed unit by unit when a counterexample is confirmed.
 const FOLLOWABLE_DELAY: i64 = 256;
 
 pub fn compile(
@@ -44,7 +44,7 @@ pub fn answer(
     statistics: &mut Statistics,
 ) -> Result<Option<(Question, Finding)>> {
     let Task { mut question, process, subject, language } = task;
-    let specification = language.as_ref().map(|(side, _)| *side);
+    let specification = language.as_ref().map(|language| language.side);
     let mut engine = Engine { semantics, question: &question, specification, process: &process, options, statistics };
     let finding = match engine.run(subject, Expiries::Folded)? {
         Some(finding) => finding,
@@ -54,8 +54,8 @@ pub fn answer(
             engine.run(exact, Expiries::Steps)?.expect("with expiries as steps nothing is left in doubt")
         }
     };
-    if let (Goal::Refinement(written, _), Some((side, delays))) = (&mut question.goal, language) {
-        if delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY) {
+    if let (Goal::Refinement(written, _), Some(Language { side, delays, has_chaos })) = (&mut question.goal, language) {
+        if has_chaos || delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY) {
             *written = side;
         } else {
             // A compression would count out every delay of its argument, even one that is never reached.

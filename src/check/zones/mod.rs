@@ -56,8 +56,15 @@ struct Task {
     question: Question,
     process: Process,
     subject: Clocked,
-    /// A timed specification, as an untimed one, with the longest delay of each of its leaves.
-    language: Option<(Side, Vec<i64>)>,
+    language: Option<Language>,
+}
+
+/// A timed specification, as an untimed one.
+struct Language {
+    side: Side,
+    /// The longest of each of its leaves.
+    delays: Vec<i64>,
+    has_chaos: bool,
 }
 
 impl Task {
@@ -71,9 +78,13 @@ impl Task {
             Goal::Refinement(side, _) if side.style == Style::Timed && obstacle(&side).is_none() => {
                 let process = Process::timed(semantics, side.term)?;
                 let clocked = Clocked::new(semantics, &process, Expiries::Folded, None)?;
-                let (delays, reading) =
-                    (clocked.longest_delays().collect(), Reading { time: Time::Untimed, ..side.reading });
-                Some((Side { term: language(semantics, clocked)?, reading, ..side }, delays))
+                let (delays, has_chaos) = (clocked.longest_delays().collect(), clocked.has_chaos());
+                let reading = Reading { time: Time::Untimed, ..side.reading };
+                Some(Language {
+                    side: Side { term: language(semantics, clocked)?, reading, ..side },
+                    delays,
+                    has_chaos,
+                })
             }
             _ => None,
         };
@@ -81,7 +92,7 @@ impl Task {
     }
 
     fn delays(&self) -> impl Iterator<Item = i64> {
-        self.subject.longest_delays().chain(self.language.iter().flat_map(|(_, delays)| delays).copied())
+        self.subject.longest_delays().chain(self.language.iter().flat_map(|language| &language.delays).copied())
     }
 
     fn suits_zones(&self) -> bool {

@@ -155,7 +155,7 @@ fn a_time_past_64_bits_is_an_error() {
 #[test]
 fn zones_say_why_they_cannot_answer() {
     let cases = [
-        ("assert a@u -> WAIT(u) :[timelock free]", "timed prefix"),
+        ("assert (a@u -> WAIT(u)) [>{K} STOP :[timelock free]", "timed prefix"),
         ("assert prioritise(WAIT(K), <{a}, {b}>) :[timelock free]", "priority"),
         ("assert WAIT(K) [T= WAIT(K)", "`[TW=`"),
         ("assert WAIT(K) :[zeno free]", "zeno"),
