@@ -218,7 +218,7 @@ def fddi(n: int, allowance: int = 20) -> str:
 
 MODELS: dict[str, Model] = {
     "fischer": Model(ROOT / "benches/models/fischer.csp", "assert", {"N": 9}, fischer(9), "inside1,inside2", "bfs"),
-    "csma-cd": Model(ROOT / "specs/csma-cd.csp", "assert SAFE [TW= SYSTEM", {"N": 10}, csma_cd(10), "fooled", "bfs"),
+    "csma-cd": Model(ROOT / "specs/csma-cd.csp", "assert SAFE [TW= SYSTEM", {"N": 9}, csma_cd(9), "fooled", "bfs"),
     "train-gate": Model(
         ROOT / "specs/train-gate.csp", "assert SAFE [TW= SYSTEM", {"N": 8}, train_gate(8), "crossing1,crossing2", "bfs"
     ),
