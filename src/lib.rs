@@ -20,31 +20,31 @@
 //! # Ok::<(), tcsp::LoadError>(())
 //! ```
 
-pub mod check;
+mod check;
 #[doc(hidden)]
 pub mod cli;
 mod components;
-pub mod diagnostic;
-pub mod eval;
-pub mod event;
-pub mod explain;
-pub mod limits;
-pub mod lts;
-pub mod machine;
-pub mod names;
-pub mod process;
+mod diagnostic;
+mod eval;
+mod event;
+mod explain;
+mod limits;
+mod lts;
+mod machine;
+mod names;
+mod process;
 mod repl;
-pub mod report;
-pub mod script;
-pub mod source;
-pub mod syntax;
+mod report;
+mod script;
+mod source;
+mod syntax;
 mod threads;
-pub mod types;
+mod types;
 mod zone;
 
 pub use check::{Checker, Engine, Options, Outcome, Phase, Progress, Statistics, Verdict};
-pub use diagnostic::{Colour, Diagnostic};
-pub use explain::Counterexample;
+pub use diagnostic::{Colour, Diagnostic, Label, Severity};
+pub use explain::{Counterexample, counterexample};
 pub use names::{Assertion, Print, Query};
 pub use script::{LoadError, Origin, Script};
-pub use source::{Sources, Span};
+pub use source::{Position, Sources, Span};

@@ -30,23 +30,23 @@ fn new_semantics(program: Arc<Program>, types: Arc<Types>) -> Semantics {
 
 impl Checker {
     /// Nothing is evaluated until it is needed, so this is cheap.
-    pub fn new(program: Arc<Program>, types: Arc<Types>, options: Options) -> Checker {
+    pub(crate) fn new(program: Arc<Program>, types: Arc<Types>, options: Options) -> Checker {
         Checker { semantics: new_semantics(program, types.clone()), types, options, spent: false }
     }
 
     /// Goes on with a program that extends the present one.
-    pub fn set_program(&mut self, program: Arc<Program>, types: Arc<Types>) {
+    pub(crate) fn set_program(&mut self, program: Arc<Program>, types: Arc<Types>) {
         self.types = types.clone();
         self.semantics = new_semantics(program, types);
     }
 
     /// The semantics in which the terms of the last counterexample have their meaning.
-    pub fn semantics(&mut self) -> &mut Semantics {
+    pub(crate) fn semantics(&mut self) -> &mut Semantics {
         &mut self.semantics
     }
 
     /// Starts the clock of the time limit afresh.
-    pub fn restart_limits(&mut self) {
+    pub(crate) fn restart_limits(&mut self) {
         self.semantics.evaluator.set_limits(self.options.start_limits());
     }
 
@@ -72,7 +72,7 @@ impl Checker {
     }
 
     /// The initial state of a process, under maximal progress if it is timed, with all its choices spelt out.
-    pub fn process(&mut self, expr: ExprId) -> Result<(TermId, Reading)> {
+    pub(crate) fn process(&mut self, expr: ExprId) -> Result<(TermId, Reading)> {
         self.begin();
         let timed = question::style(self.semantics.evaluator.program(), expr)? == Style::Timed;
         let side = Side::new(&mut self.semantics, expr, Fidelity::Failures, timed, None)?;

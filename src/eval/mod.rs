@@ -35,7 +35,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use self::code::Origin;
-pub use self::error::{Error, ErrorId, RECURSION_LIMIT, Result};
+pub use self::error::{Error, ErrorId, Result};
 use self::error::{Fallible, Fault};
 pub use self::events::{EventSet, PriorityId, SetList};
 pub use self::menu::Offer;

@@ -7,7 +7,7 @@
 //! The [`stepper`] gives the same view of a process one transition at a time.
 
 mod account;
-mod counterexample;
+pub mod counterexample;
 pub(crate) mod naming;
 mod network;
 mod obstacle;

@@ -27,13 +27,13 @@ mod successors;
 
 pub use build::{LeafMaker, build_network, build_network_with};
 pub use compress::compress;
-pub use detail::{Act, DetailedMove, Ways};
+pub use detail::{Act, Ways};
 pub use explorer::{Explorer, explore};
 pub use layout::{Field, Fixed, Layout, Room, Width};
-pub use network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind};
+pub use network::{Leaf, LeafId, Network, NodeKind};
 pub use reduction::{Dependencies, Preserve, Reduction};
 pub use replay::Replay;
-pub use rules::{Part, PartId, Rule, Rules, Yield};
+pub use rules::{Rules, Yield};
 pub use settling::Settling;
 pub use successors::{Stage, Successors};
 

@@ -6,7 +6,7 @@ use super::{Builtin, ExprId, Import, Name, Program};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 use crate::syntax::tree::Tree;
-use crate::syntax::{self, Loader, NoFiles, Script};
+use crate::syntax::{self, Loader, Script};
 
 /// What a program keeps so that more can be resolved in its top-level scope.
 #[derive(Clone, Debug)]
@@ -37,8 +37,9 @@ pub fn load(
 }
 
 /// Loads a script that includes nothing. Messages call it `script.csp`.
+#[cfg(test)]
 pub fn load_text(text: &str) -> (Sources, Result<Program, Vec<Diagnostic>>) {
-    load(Script::Text { name: "script.csp", text }, &NoFiles, &[])
+    load(Script::Text { name: "script.csp", text }, &syntax::NoFiles, &[])
 }
 
 impl Program {

@@ -16,15 +16,16 @@ mod tests;
 mod walk;
 
 pub use crate::syntax::{
-    BinaryOperator, ChainOperator, Collection, Constraint, Literal, Model, PartialOrderMode, UnaryOperator,
+    BinaryOperator, ChainOperator, Collection, Constraint, Literal, PartialOrderMode, UnaryOperator,
 };
 pub use builtin::{Builtin, Import};
 pub use declaration::*;
 pub use expr::*;
-pub use load::{load, load_text};
+pub use load::load;
+#[cfg(test)]
+pub use load::load_text;
 pub use mentions::Mentions;
 pub use program::*;
-pub use show::Substitution;
 pub use walk::Part;
 
 /// The greatest depth of an expression, a pattern or a type.

@@ -25,7 +25,7 @@ use hashbrown::HashMap;
 
 pub use graph::{Compressor, Graph, GraphBody, LazyGraph};
 pub use moves::{Derivation, Move, Moves};
-pub use run::{Action, Run, RunStep};
+pub use run::{Action, Run};
 pub use settle::with_stack;
 pub use subset::Terms;
 pub use table::{Table, Workspace};

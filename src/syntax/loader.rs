@@ -43,9 +43,11 @@ impl Loader for FileSystem {
 }
 
 /// Finds no file, for scripts that must stand alone.
+#[cfg(test)]
 #[derive(Clone, Copy, Debug)]
 pub struct NoFiles;
 
+#[cfg(test)]
 impl Loader for NoFiles {
     fn read(&self, _: &Path) -> io::Result<String> {
         Err(io::ErrorKind::NotFound.into())

@@ -17,7 +17,9 @@ mod scanner;
 mod token;
 pub(crate) mod tree;
 
-pub use loader::{FileSystem, Loader, NoFiles, Script, decode};
+#[cfg(test)]
+pub use loader::NoFiles;
+pub use loader::{FileSystem, Loader, Script, decode};
 pub use operator::*;
 pub use parser::{Input, check, classify, is_unfinished};
 pub(crate) use parser::{level_of, parse_expression, parse_script};
