@@ -34,12 +34,6 @@ impl Checker {
         Checker { semantics: new_semantics(program, types.clone()), types, options, spent: false }
     }
 
-    /// Goes on with a program that extends the present one.
-    pub(crate) fn set_program(&mut self, program: Arc<Program>, types: Arc<Types>) {
-        self.types = types.clone();
-        self.semantics = new_semantics(program, types);
-    }
-
     /// The semantics in which the terms of the last counterexample have their meaning.
     pub(crate) fn semantics(&mut self) -> &mut Semantics {
         &mut self.semantics

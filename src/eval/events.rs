@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::dot::DotId;
 use super::error::{Fallible, Fault, Result};
-use super::set::{self, Operation, Size};
+use super::set::{self, Size};
 use super::term::Priority;
 use super::value::Value;
 use super::{Evaluator, IndexSet};
@@ -133,16 +133,6 @@ impl Evaluator {
             Size::Finite(size) if size < u64::MAX => size.try_into().ok(),
             _ => None,
         }
-    }
-
-    pub fn union(&mut self, left: EventSet, right: EventSet) -> Result<EventSet> {
-        let entries = &self.event_sets.entries;
-        let (other, span) = (entries[right.0 as usize].value.clone(), entries[left.0 as usize].span);
-        let span = span.or(entries[right.0 as usize].span);
-        self.on_event_set(left, |this, value| {
-            let union = this.combine(Operation::Union, value, &other)?;
-            this.as_event_set(&union, span)
-        })
     }
 
     /// The set of those events that a script can name.

@@ -119,7 +119,8 @@ impl Evaluator {
         evaluator
     }
 
-    /// Goes on with a program that has been appended to. Every id stays valid, and what has been computed is kept.
+    /// Goes on with a program that has been appended to, so that a test can compare the ids of separate expressions.
+    #[cfg(test)]
     pub fn set_program(&mut self, program: Arc<Program>, types: Arc<Types>) {
         self.dots.declare(&program);
         (self.program, self.types, self.all_events) = (program, types, None);
@@ -154,6 +155,7 @@ impl Evaluator {
         self.evaluate(expr, |this, value| this.as_event_set(value, Some(this.program[expr].span)))
     }
 
+    #[cfg(test)]
     pub fn event(&mut self, expr: ExprId) -> Result<Event> {
         self.evaluate(expr, Self::as_event)
     }

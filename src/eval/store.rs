@@ -134,6 +134,7 @@ impl Evaluator {
     }
 
     /// Ids are dense, from [`TermId::TERMINATED`].
+    #[cfg(test)]
     pub fn term_count(&self) -> usize {
         self.store.terms.len()
     }

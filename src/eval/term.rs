@@ -43,16 +43,28 @@ pub enum Term {
     TimedMenu(Closure, Elapsed, Tock),
     /// The only timer: `then`, after `remaining > 0` units and with no τ between. `WAIT(d)` is this before `SKIP`.
     /// `clock` is `None` except in a location of the zone engine, where `remaining` is the whole delay.
-    Wait { remaining: i64, then: TermId, clock: Option<u32>, tock: Tock },
+    Wait {
+        remaining: i64,
+        then: TermId,
+        clock: Option<u32>,
+        tock: Tock,
+    },
     /// `0 <= lo <= hi`.
-    WaitBetween { lo: i64, hi: i64, tock: Tock },
+    WaitBetween {
+        lo: i64,
+        hi: i64,
+        tock: Tock,
+    },
     /// At least one operand.
     InternalChoice(Operands),
     Operator(Operator, Operands),
     /// A compression that has not been computed yet.
     Compress(Compression, TermId),
     /// A state of a computed compression. The semantics numbers the graphs.
-    Graph { graph: u32, state: u32 },
+    Graph {
+        graph: u32,
+        state: u32,
+    },
     /// A process whose evaluation failed. It is an error only to a check that reaches it.
     Error(ErrorId),
 }

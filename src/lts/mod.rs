@@ -17,8 +17,8 @@ mod tests;
 mod watchdog;
 mod weak;
 
-pub use branching::tau_loop_factor;
 pub use crate::components::components;
+pub use branching::tau_loop_factor;
 pub use cycles::shortest_cycle;
 pub use graph::{Edge, Lts};
 pub use normal::{Keep, deter, diamond, model_compress, normal};

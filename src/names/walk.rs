@@ -158,19 +158,6 @@ impl Program {
         }
     }
 
-    /// The expressions directly inside an expression, the bodies of a `let`'s definitions among them.
-    pub fn children(&self, id: ExprId) -> Vec<ExprId> {
-        let mut children = Vec::new();
-        self.walk(Part::Expr(id), |part| match part {
-            Part::Expr(child) if child != id => {
-                children.push(child);
-                false
-            }
-            _ => !matches!(part, Part::Pattern(_)),
-        });
-        children
-    }
-
     /// The names that an expression uses and does not itself bind, in the order of their first use.
     pub fn free_names(&self, id: ExprId) -> Vec<Name> {
         self.free_in(Part::Expr(id))
@@ -207,22 +194,5 @@ impl Program {
             DefinitionKind::Part { whole, .. } => Some(whole),
             _ => None,
         }
-    }
-
-    /// The variables on which an expression's value depends, directly or through local definitions. Sorted.
-    pub fn free_variables(&self, id: ExprId) -> Vec<VariableId> {
-        let mut names: IndexSet<Name> = self.free_names(id).into_iter().collect();
-        let mut variables = Vec::new();
-        let mut next = 0;
-        while let Some(&name) = names.get_index(next) {
-            match name {
-                Name::Variable(variable) => variables.push(variable),
-                Name::Definition(id) if self[id].local => names.extend(self.free_in(Part::Definition(id))),
-                _ => {}
-            }
-            next += 1;
-        }
-        variables.sort_unstable();
-        variables
     }
 }

@@ -78,6 +78,11 @@ impl Moves {
         }
     }
 
+    /// Whether the term or any active subterm can perform `event`, even if an operator above does not let it.
+    pub fn occurs_within(&self, event: Event) -> bool {
+        self.all.iter().any(|step| step.event == event)
+    }
+
     /// How deeply the active operators of the term are nested.
     pub fn nesting(&self) -> usize {
         self.depth.1

@@ -183,10 +183,12 @@ impl Stepper {
         admit(semantics, term, self.tock)?;
         let (mut moves, mut steps, mut evolves) = (self.spare.pop().unwrap_or_default(), Vec::new(), false);
         semantics.moves(term, READING, &mut moves)?;
+        // An operator may swallow a `tock` that finds no partner here, though with time read as `tock` it has one.
+        if self.tock.is_some_and(|tock| moves.occurs_within(tock)) {
+            return Err(tock_is_not_time("`tock` is written as an event"));
+        }
         for (index, step) in moves.iter() {
-            if self.tock.is_some_and(|tock| step.cause == tock) {
-                return Err(tock_is_not_time("`tock` is written as an event"));
-            } else if step.event == Event::TIME {
+            if step.event == Event::TIME {
                 evolves = true;
             } else {
                 let first = self.take(semantics, &moves, index, leave)?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A module may use those of earlier layers and of its own.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 11] = [
     &["lts"],
     &["syntax"],
     &["names"],
@@ -15,8 +15,7 @@ const LAYERS: [&[&str]; 12] = [
     &["zone"],
     &["check", "explain"],
     &["report"],
-    &["repl"],
-    &["cli"],
+    &["cli", "repl"],
 ];
 
 /// The source files below `folder`, without those of tests.
@@ -27,7 +26,7 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn no_module_uses_a_later_one_and_only_the_last_two_print() {
+fn no_module_uses_a_later_one_and_only_the_last_prints() {
     for (layer, modules) in LAYERS.iter().enumerate() {
         let folders = modules.iter().map(|module| Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module));
         for path in folders.flat_map(|folder| sources(&folder)) {
@@ -37,7 +36,7 @@ fn no_module_uses_a_later_one_and_only_the_last_two_print() {
                 assert!(!text.contains(&format!("crate::{later}::")), "{} uses `{later}`", path.display());
             }
             let prints = ["println!", "print!", "process::exit"].iter().any(|call| text.contains(call));
-            assert!(!prints || layer >= LAYERS.len() - 2, "{} prints", path.display());
+            assert!(!prints || layer >= LAYERS.len() - 1, "{} prints", path.display());
         }
     }
 }

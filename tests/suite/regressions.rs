@@ -28,3 +28,12 @@ fn confirming_a_counterexample_does_not_count_out_the_delays_of_a_compressed_spe
         assert not diamond(b -> LATE) [| {a} |] STOP [TW= b -> b -> STOP";
     assert_eq!(answers(script, 1, Some(Engine::Zones)), [Answer::Decided(true)]);
 }
+
+#[test]
+fn a_tock_that_an_operator_synchronises_inside_a_component_keeps_a_check_off_zones() {
+    let script = "channel tock, a, c
+        Timed(\\ _ @ 0) { P = STOP /\\ (tock -> c -> WAIT(100)) }
+        assert not P :[bounded response]: ({c}, {a}, 3)";
+    assert_passes(script);
+    assert!(!matches!(answers(script, 1, Some(Engine::Zones))[..], [Answer::Decided(_)]));
+}

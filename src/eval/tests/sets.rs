@@ -120,8 +120,7 @@ fn equal_event_sets_have_one_id() {
     let mut session = Session::new(CHANNELS);
     let small = session.event_set("diff(Events, {| huge |})");
     assert_eq!(session.event_set(&format!("{{{}}}", small_events().join(", "))), small);
-    let (huge, events) = (session.event_set("{| huge |}"), session.event_set("Events"));
-    assert_eq!(session.evaluator.union(huge, small).ok(), Some(events));
+    assert_eq!(session.event_set("union({| huge |}, diff(Events, {| huge |}))"), session.event_set("Events"));
 }
 
 #[test]

@@ -1,17 +1,6 @@
-//! Free variables, and what a process mentions.
+//! What a process mentions.
 
 use super::*;
-
-#[test]
-fn free_variables_are_followed_through_local_definitions() {
-    let script = "channel tock, a\nf(x, y, z, w) = let g = h\n(h, _) = (x, g)\nunused = y\nTimed(\\ _ @ z) { P = a -> g } within P";
-    let program = loaded(script).1;
-    let whole = body(&program, "f");
-    let ExprKind::Let(_, inner) = program[whole].kind else { panic!() };
-    let names = |id| program.free_variables(id).into_iter().map(|id| program[id].name.clone()).collect::<Vec<_>>();
-    assert_eq!(names(inner), ["x", "z"]);
-    assert_eq!(names(whole), ["x", "y", "z"]);
-}
 
 #[test]
 fn mentions_are_followed_through_definitions() {
@@ -51,6 +40,7 @@ fn substituted_text_is_bracketed_where_it_must_be() {
 #[test]
 fn a_state_has_its_sums_worked_out_or_bracketed() {
     let program = loaded("channel c\nN = 5\nf(x) = (c.(x + 1) % N, c.N, c.1 / (x - 4), c.f(x) + 1)").1;
-    let shown = program.show_with(body(&program, "f"), &mut |name| matches!(name, Name::Variable(_)).then(|| "4".into()));
+    let shown =
+        program.show_with(body(&program, "f"), &mut |name| matches!(name, Name::Variable(_)).then(|| "4".into()));
     assert_eq!(shown, "(c.0, c.N, c.(1 / 0), c.(f(4) + 1))");
 }

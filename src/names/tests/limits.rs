@@ -27,7 +27,10 @@ fn nesting_up_to_the_limit_works() {
     for script in nests(NESTING_LIMIT - 2) {
         let program = loaded(&script).1;
         let root = body(&program, "x");
-        assert!(!program.show(root).is_empty() && program.free_variables(root).is_empty());
+        assert!(
+            !program.show(root).is_empty()
+                && program.free_names(root).iter().all(|name| !matches!(name, Name::Variable(_)))
+        );
         assert_eq!(program.mentions(root).timed_operator, None);
     }
 }

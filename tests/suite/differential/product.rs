@@ -32,7 +32,12 @@ pub fn answers(text: &str, threads: usize, engine: Option<Engine>) -> Vec<Answer
         Err(error) => return vec![Answer::Unloadable(error.to_string())],
     };
     assert_eq!(script.assertions().count(), assertions(text).count());
-    let options = Options { threads, engine, timeout: Some(Duration::from_secs(super::setting("TCSP_SECONDS", 60))), ..Options::default() };
+    let options = Options {
+        threads,
+        engine,
+        timeout: Some(Duration::from_secs(super::setting("TCSP_SECONDS", 60))),
+        ..Options::default()
+    };
     let mut checker = script.checker(options);
     let answer =
         |assertion| catch_unwind(AssertUnwindSafe(|| checker.check(assertion))).map_or(Answer::Panic, Answer::from);
