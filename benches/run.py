@@ -160,7 +160,15 @@ class Bench:
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part
-    for part in (Bench.spin, Bench.zones, Bench.memory, Bench.cliffs, Bench.scaling, Bench.reduction, Bench.bisimulation)
+    for part in (
+        Bench.spin,
+        Bench.zones,
+        Bench.memory,
+        Bench.cliffs,
+        Bench.scaling,
+        Bench.reduction,
+        Bench.bisimulation,
+    )
 }
 
 

@@ -22,6 +22,8 @@ TABLE = PHILS [| {| up, down |} |] FORKS
 CELL(i, v) = cell.i.v -> CELL(i, (v+1) % 4)
 WIDE(cells) = TABLE ||| ((||| i : {1..cells} @ CELL(i, 0)) [| {| cell |} |] STOP)
 QUIET = TABLE \\ {| think, up, down |}
+ECHO(a, b) = a -> b -> ECHO(a, b)
+STUCK = (ECHO(x, dine.0) [| {x, dine.0} |] ECHO(dine.0, x)) \\ {x, dine.0}
 CALM = |~| i : Seat @ eat.i -> CALM
 """
 
@@ -53,9 +55,11 @@ def variations(n: int) -> dict[str, tuple[str, str | None]]:
         "Timed section": (philosophers(n, "PROMPT :[deadlock free [F]]", timed=True), "plain"),
         "over 64 bits": (free("WIDE(20)"), "plain"),
         "over 128 bits": (free("WIDE(50)"), "plain"),
+        "deterministic": (philosophers(n, "TABLE :[deterministic]"), "plain"),
         "failing": (philosophers(n, "not TABLE :[deadlock free [F]]", symmetric=True), "plain"),
         "[F=": (philosophers(n, "CALM [F= QUIET"), None),
         "[FD=": (philosophers(n, "CALM [FD= QUIET"), "[F="),
+        "[FD=, with a loop to look for": (philosophers(n, "CALM [FD= QUIET ||| STUCK"), "[F="),
         "divergence free": (philosophers(n, "QUIET :[divergence free]"), "[F="),
     }
 

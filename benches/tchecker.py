@@ -38,7 +38,10 @@ class Model:
         """What follows `tcsp check`."""
         lines = self.spec.read_text().splitlines()
         line = next(number for number, text in enumerate(lines, 1) if text.startswith(self.assertion))
-        return [f"{self.spec}:{line}", *(word for name, value in self.defines.items() for word in ("-D", f"{name}={value}"))]
+        return [
+            f"{self.spec}:{line}",
+            *(word for name, value in self.defines.items() for word in ("-D", f"{name}={value}")),
+        ]
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,27 @@ pub fn answer(
 ) -> Result<Finding> {
     let term = semantics.settle(question.subject.term, question.subject.reading)?;
     let network = build_network(semantics, term, question.subject.reading)?;
+    // Most deterministic processes are plainly so, and that is found far faster than their normal form.
+    if matches!(question.goal, Goal::Deterministic) && !question.reduce {
+        let product = Product::new(semantics, network.clone(), Observer::Branching)?;
+        let plain = &Question { divergences: false, ..question.clone() };
+        let finding = search(semantics, plain, options, statistics, product)?;
+        if !finding.branches {
+            return Ok(finding);
+        }
+    }
     let observer = observer(semantics, question)?;
-    let mut product = Product::new(semantics, network, observer)?;
+    let product = Product::new(semantics, network, observer)?;
+    search(semantics, question, options, statistics, product)
+}
+
+fn search(
+    semantics: &mut Semantics,
+    question: &Question,
+    options: &Options,
+    statistics: &mut Statistics,
+    mut product: Product,
+) -> Result<Finding> {
     let only_deadlocks = question.reduce
         && matches!(question.goal, Goal::DeadlockFree)
         && loop_of(question).is_none_or(|kind| kind.is_ruled_out(&product));
@@ -126,6 +145,7 @@ impl Discrete<'_> {
                 Step::Outgrown => return Ok(None),
                 Step::Exhausted => break None,
                 Step::Flawed(Flaw::TraceComplete, _) => return Ok(Some(Finding::default())),
+                Step::Flawed(Flaw::Branching, _) => return Ok(Some(Finding { branches: true, ..Finding::default() })),
                 Step::Flawed(flaw, state) => break Some((flaw, state)),
                 Step::Continue if search.statistics.states < checkpoint => {}
                 Step::Continue => match self.find_loop(&mut search)? {
@@ -172,7 +192,7 @@ impl Discrete<'_> {
     fn search_depth_first(&mut self, scout: Option<Scout>) -> Result<Option<Finding>> {
         let finding = match depth_first::search(self.semantics, self.product, self.options, scout, self.statistics)? {
             Discovery::Outgrown => return Ok(None),
-            Discovery::Nothing | Discovery::Flaw(_, Flaw::TraceComplete) => Finding::default(),
+            Discovery::Nothing | Discovery::Flaw(_, Flaw::TraceComplete | Flaw::Branching) => Finding::default(),
             Discovery::Flaw(path, flaw) => self.flawed(path, flaw)?,
             Discovery::Divergence(path, cycle) => {
                 let (run, start) = self.replay(&path, &cycle)?;
@@ -267,7 +287,9 @@ impl Discrete<'_> {
             (Flaw::LateResponse(_), &Goal::BoundedResponse { bound, .. }) => {
                 Fault::LateResponse { trigger: self.trigger(&run)?, bound }
             }
-            (Flaw::LateResponse(_) | Flaw::TraceComplete, _) => unreachable!("not a fault of this question"),
+            (Flaw::LateResponse(_) | Flaw::TraceComplete | Flaw::Branching, _) => {
+                unreachable!("not a fault of this question")
+            }
         };
         Ok(Finding::failure(run, fault))
     }

@@ -14,6 +14,8 @@ pub enum Observer {
     /// Sees no flaw in any state; the check is about loops.
     Idle,
     Deadlock,
+    /// Sees a flaw in any τ, and in two transitions by one event. A process without either is deterministic.
+    Branching,
     /// Refinement of `RUN` or `CHAOS`, whose set may be too large to list. The set is number 0 of [`Classes`].
     Confined(Classes),
     /// Its state is a node of the normal form.
@@ -72,6 +74,8 @@ pub enum Flaw {
     RefusedEvent(Event),
     /// Not a fault: the whole trace of a `has trace` has been performed.
     TraceComplete,
+    /// Not a fault: determinism cannot be seen from the transitions alone.
+    Branching,
     Trace(usize),
     RefusalTrace(usize),
     /// The state can idle for ever, refusing too much.
@@ -96,15 +100,18 @@ pub struct Marks {
 }
 
 impl Marks {
+    /// Marks just `events`, and says whether they are all different.
     #[inline]
-    pub fn fill(&mut self, events: &[Event]) {
+    pub fn fill(&mut self, events: &[Event]) -> bool {
         self.stamp += 1;
+        let mut distinct = true;
         for event in events {
             if event.index() >= self.stamps.len() {
                 self.stamps.resize(event.index() + 1, 0);
             }
-            self.stamps[event.index()] = self.stamp;
+            distinct &= std::mem::replace(&mut self.stamps[event.index()], self.stamp) != self.stamp;
         }
+        distinct
     }
 
     #[inline]
@@ -185,6 +192,10 @@ impl Observer {
                 [Event::TIME] if scene.idling().is_some() => flaw(Flaw::Deadlock),
                 _ => Ok(()),
             },
+            Observer::Branching => {
+                let events = &scene.out.events[scene.first..];
+                if scene.marks.fill(events) && !scene.marks.has(Event::TAU) { Ok(()) } else { flaw(Flaw::Branching) }
+            }
             Observer::Confined(classes) => {
                 let strays = |&event: &Event| event.is_visible() & classes.of(event).is_none();
                 scene.events().iter().position(strays).map_or(Ok(()), |position| flaw(Flaw::Trace(position)))

@@ -163,7 +163,7 @@ impl Product {
 fn observer_bits(observer: &Observer, open_bits: u32) -> u32 {
     let bits_for = |greatest: u64| (u64::BITS - greatest.leading_zeros()).min(32);
     match observer {
-        Observer::Idle | Observer::Deadlock | Observer::Confined(_) => 0,
+        Observer::Idle | Observer::Deadlock | Observer::Branching | Observer::Confined(_) => 0,
         Observer::Refinement(normaliser, _) if normaliser.is_complete() => bits_for(normaliser.node_count() as u64 - 1),
         Observer::Refinement(normaliser, _) => bits_for(normaliser.node_count() as u64 * 2).max(open_bits),
         Observer::Trace { trace, .. } => bits_for(trace.len() as u64),

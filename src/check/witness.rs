@@ -63,6 +63,8 @@ pub struct Finding {
     pub stopped_clock: bool,
     /// For a bounded response that holds, and whose trigger happens.
     pub worst_latency: Option<i64>,
+    /// Whether the search gave up, because it assumed a process without τ or a choice of targets.
+    pub branches: bool,
     /// Whether the failure was found depth-first, and so need not be the shortest.
     pub depth_first: bool,
     /// Whether partial order reduction was used.

@@ -16,6 +16,8 @@ const LONG_DELAY: i64 = 24;
 /// So do timers with this many values between them, unless all are so short that a zone is hardly more than one.
 const MANY_VALUES: i64 = 256;
 const SHORT_DELAY: i64 = 2;
+/// A script that counts tocks spells its choices of delay out, and relies on compressions, which zones cannot use.
+const FEW_TOCKS: i64 = 5;
 
 /// The finding of the zone engine, with the question as it read it, or `None` to leave it to the discrete one.
 pub fn answer(
@@ -97,7 +99,8 @@ impl Task {
 
     fn suits_zones(&self) -> bool {
         let values = self.delays().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
-        self.has_long_delays() || values >= MANY_VALUES && self.delays().any(|delay| delay > SHORT_DELAY)
+        let short = if self.process.is_tock_style() { FEW_TOCKS } else { SHORT_DELAY };
+        self.has_long_delays() || values >= MANY_VALUES && self.delays().any(|delay| delay > short)
     }
 
     /// A leaf that is too large to have been expanded may have any delay. Scripts that count tocks seldom do.

@@ -1,7 +1,7 @@
 //! Random networks of recursive timed components, on both engines and at two scales.
 
 use fastrand::Rng;
-use tcsp::check::{Engine, Outcome, Verdict};
+use tcsp::{Engine, Outcome, Verdict};
 
 use super::outcomes;
 

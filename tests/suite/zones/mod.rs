@@ -3,19 +3,10 @@
 mod agreement;
 mod traps;
 
-use std::sync::Arc;
+use tcsp::{Engine, Options, Outcome, Script};
 
-use tcsp::check::{Checker, Engine, Options, Outcome};
-use tcsp::names::{self, Query};
-use tcsp::types;
-
-fn outcomes(script: &str, engine: Option<Engine>, threads: usize) -> Vec<Outcome> {
-    let program = Arc::new(names::load_text(script).1.unwrap_or_else(|errors| panic!("{errors:?}\n{script}")));
-    let types = Arc::new(types::check(&program).unwrap_or_else(|errors| panic!("{errors:?}\n{script}")));
-    let mut checker = Checker::new(program.clone(), types, Options { threads, engine, ..Options::default() });
-    let check = |query: &Query| {
-        let Query::Assertion(assertion) = query else { panic!("only assertions are expected") };
-        checker.check(assertion)
-    };
-    program.queries.iter().map(check).collect()
+fn outcomes(text: &str, engine: Option<Engine>, threads: usize) -> Vec<Outcome> {
+    let script = Script::from_text(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut checker = script.checker(Options { threads, engine, ..Options::default() });
+    script.assertions().map(|assertion| checker.check(assertion)).collect()
 }

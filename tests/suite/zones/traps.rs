@@ -1,6 +1,6 @@
 //! Cases in which a shortcut of the zone engine would give the wrong answer.
 
-use tcsp::check::{Engine, Outcome, Verdict};
+use tcsp::{Engine, Outcome, Verdict};
 
 use super::outcomes;
 
