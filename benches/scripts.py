@@ -1,6 +1,7 @@
 """The scripts that the benchmark writes for itself: variations on one network, and families that grow."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 PHILOSOPHERS = """
 Seat = {0..N-1}
@@ -36,6 +37,12 @@ def philosophers(n: int, assertion: str, *, symmetric: bool = False, timed: bool
     return f"N = {n}\nSYMMETRIC = {str(symmetric).lower()}{opening}{network}{closing}assert {assertion}\n"
 
 
+def solitaire(assertion: str) -> str:
+    """Each hole goes round a loop, though the board never does."""
+    model = (Path(__file__).parent / "models/solitaire.csp").read_text()
+    return model.replace("N = 7", "N = 6").replace("RUN({| hop |}) [T= BOARD", assertion)
+
+
 def variations(n: int) -> dict[str, tuple[str, str | None]]:
     """For each variation its script, and the variation whose time for a state it should not double."""
 
@@ -60,6 +67,8 @@ def variations(n: int) -> dict[str, tuple[str, str | None]]:
         "[F=": (philosophers(n, "CALM [F= QUIET"), None),
         "[FD=": (philosophers(n, "CALM [FD= QUIET"), "[F="),
         "[FD=, with a loop to look for": (philosophers(n, "CALM [FD= QUIET ||| STUCK"), "[F="),
+        "solitaire": (solitaire("STOP [T= BOARD \\ Events"), None),
+        "solitaire, divergence free": (solitaire("BOARD \\ Events :[divergence free]"), "solitaire"),
         "divergence free": (philosophers(n, "QUIET :[divergence free]"), "[F="),
     }
 

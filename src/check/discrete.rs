@@ -18,6 +18,8 @@ use crate::process::{Run, Semantics};
 /// first at this many states, and then at each multiple of the last number by `CHECKPOINT_FACTOR`.
 const FIRST_CHECKPOINT: u64 = 1 << 10;
 const CHECKPOINT_FACTOR: u64 = 16;
+/// A finite process is sure to be examined at the end, so it is spared the checkpoints that would cost much.
+const LAST_FINITE_CHECKPOINT: u64 = 1 << 14;
 /// A search that has over this many states, and has used half of a limit, sends scouts ahead to this depth.
 const SCOUT_STATES: u64 = 1 << 16;
 const SCOUT_DEPTH: usize = 2000;
@@ -150,6 +152,9 @@ impl Discrete<'_> {
                 Step::Continue if search.statistics.states < checkpoint => {}
                 Step::Continue => match self.find_loop(&mut search)? {
                     Some((kind, lasso)) => return self.looped(&mut search, kind, lasso).map(Some),
+                    None if search.statistics.states > LAST_FINITE_CHECKPOINT && self.product.machine.is_complete() => {
+                        checkpoint = u64::MAX
+                    }
                     None => checkpoint = search.statistics.states * CHECKPOINT_FACTOR,
                 },
             }

@@ -289,9 +289,12 @@ impl Store {
     #[inline(never)]
     fn grow<W: Width>(&self, width: W, shard: &mut Shard, needed: usize, limits: &Limits) -> Result<(), Limit> {
         let words = width.words();
-        let small = needed * words * 4;
-        let size =
-            if small < HUGE_PAGE_WORDS { small } else { (needed * words * 7 / 4).next_multiple_of(HUGE_PAGE_WORDS) };
+        // The larger a shard, the less it grows by: time matters most for small searches, and memory for large.
+        let size = match needed * words {
+            used if used * 4 < HUGE_PAGE_WORDS => used * 4,
+            used if used < 3 * HUGE_PAGE_WORDS => (used * 7 / 4).next_multiple_of(HUGE_PAGE_WORDS),
+            used => (used * 3 / 2).next_multiple_of(HUGE_PAGE_WORDS),
+        };
         let (capacity, mut memory) = (size / words, Memory::new(size, limits)?);
         let geometry = Geometry { width, capacity, shard_bits: self.shard_bits };
         let table = memory.words_mut();

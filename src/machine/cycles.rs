@@ -43,6 +43,9 @@ impl Machine {
                 loops(rule.leaf, rule.label) && self.rules.holds(rule.rest, &atom)
             });
             if rules.len() == before {
+                if !rules.is_empty() && !restartable.contains(&true) && self.can_rank(&rules) {
+                    return Vec::new();
+                }
                 return rules.into_iter().map(|(number, _)| number).collect();
             }
         }

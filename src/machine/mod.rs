@@ -18,6 +18,7 @@ mod detail;
 mod explorer;
 mod layout;
 mod network;
+mod ranking;
 mod reduction;
 mod replay;
 mod rules;

@@ -204,3 +204,29 @@ fn a_last_input_takes_nothing_where_no_field_is_left() {
          assert COPY [FD= RELAY(c, d)",
     );
 }
+
+#[test]
+fn a_loop_of_each_component_is_no_divergence_unless_the_whole_can_go_round() {
+    // A move takes two pegs and gives one back. A refill takes one and gives one or two.
+    let script = |refilled: &str, claim: &str| {
+        format!(
+            "channel move, refill
+             Takes(i) = if i == 2 then {{refill}} else {{move}}
+             Gives(i) = if i == 2 then {{move}} else {{refill | member(i, {refilled})}}
+             FULL(i) = [] e : Takes(i) @ e -> EMPTY(i)
+             EMPTY(i) = [] e : Gives(i) @ e -> FULL(i)
+             BOARD = || i : {{0..2}} @ [union(Takes(i), Gives(i))] (if i == 2 then EMPTY(i) else FULL(i))
+             assert {claim} BOARD \\ Events :[divergence free]"
+        )
+    };
+    holds(&script("{0}", ""));
+    holds(&script("{0, 1}", "not"));
+    holds(
+        "channel hop : {0..3}
+         Takes(i) = {hop.i, hop.((i+3)%4)}
+         FULL(i) = [] e : Takes(i) @ e -> EMPTY(i)
+         EMPTY(i) = hop.((i+2)%4) -> FULL(i)
+         RING = || i : {0..3} @ [union(Takes(i), {hop.((i+2)%4)})] (if i == 0 then EMPTY(i) else FULL(i))
+         assert RING \\ Events :[divergence free]",
+    );
+}
