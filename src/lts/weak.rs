@@ -12,6 +12,10 @@ use super::support::{Meter, StateSet};
 use super::{Edge, Lts, sbisim};
 use crate::limits::{Limit, Limits};
 
+/// τ closures can make the signatures quadratic. Past so many entries in all, and so many more for each edge, the
+/// branching quotient is the result: it is as sound, and a search would not win back the time.
+const EFFORT: (usize, usize) = (1 << 27, 100);
+
 /// Where τs may stand when one state matches another's event.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Taus {
@@ -38,7 +42,10 @@ fn reduce(lts: &Lts, taus: Taus, limits: &Limits) -> Result<Lts, Limit> {
     if all_stable(&lts) {
         return Ok(lts);
     }
-    let classes = refine(&lts, divergence_partition(&lts), Weak::new(&lts, taus), limits)?;
+    let classes = match refine(&lts, divergence_partition(&lts), Weak::new(&lts, taus), limits) {
+        Err(Limit::Capacity) => return Ok(lts),
+        classes => classes?,
+    };
     without_shortcuts(&quotient_without_inert(&lts, &classes, |source, target| source == target), taus, limits)
 }
 
@@ -77,12 +84,14 @@ struct Weak<'a> {
     closure: StateSet,
     steps: Vec<Edge>,
     signature: Vec<Edge>,
+    effort_left: usize,
 }
 
 impl<'a> Weak<'a> {
     fn new(lts: &'a Lts, taus: Taus) -> Self {
         let closure = StateSet::new(lts.state_count());
-        Weak { lts, taus, predecessors: None, closure, steps: Vec::new(), signature: Vec::new() }
+        let effort_left = EFFORT.0 + EFFORT.1 * lts.edge_count();
+        Weak { lts, taus, predecessors: None, closure, steps: Vec::new(), signature: Vec::new(), effort_left }
     }
 
     /// Adds to the signature all that τs reach after each of `steps`.
@@ -111,6 +120,8 @@ impl Observer for Weak<'_> {
             Taus::Before => self.signature.extend(self.steps.iter().map(|edge| edge.to_class(classes))),
             Taus::BeforeAndAfter => self.sign_closed_steps(classes, meter)?,
         }
+        let effort = self.signature.len() + self.steps.len();
+        self.effort_left = self.effort_left.checked_sub(effort).ok_or(Limit::Capacity)?;
         round.sign(state, classes[state as usize], &mut self.signature);
         Ok(())
     }
