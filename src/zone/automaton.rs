@@ -63,8 +63,6 @@ pub struct Move {
     pub event: Event,
     pub target: u32,
     transfer: u32,
-    /// Whether it answers a deadline: it is urgent, or the move that is left when time stops.
-    pub forced: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +71,9 @@ struct Description {
     moves: (u32, u32),
     progress: u32,
 }
+
+/// What came of some chunks of states, each with its number.
+type Drafts = Vec<(usize, Result<Vec<Draft>>)>;
 
 /// State 0 is the initial one.
 pub struct Automaton {
@@ -83,7 +84,7 @@ pub struct Automaton {
     moves: Vec<Move>,
     timings: IndexSet<Timing, RandomState>,
     transfers: IndexSet<Transfer, RandomState>,
-    describers: Vec<(Describer, Vec<(usize, Result<Vec<Draft>>)>)>,
+    describers: Vec<(Describer, Drafts)>,
     /// The largest constant of any state described so far.
     pub(super) largest: i64,
 }
@@ -251,12 +252,7 @@ impl Automaton {
         for step in moves {
             let (target, transfer) =
                 (self.states.insert_full(step.target).0, self.transfers.insert_full(step.transfer).0);
-            self.moves.push(Move {
-                event: step.event,
-                target: target as u32,
-                transfer: transfer as u32,
-                forced: step.forced,
-            });
+            self.moves.push(Move { event: step.event, target: target as u32, transfer: transfer as u32 });
         }
         self.descriptions.resize(self.states.len(), None);
         let timing = self.timings.insert_full(timing).0 as u32;
@@ -285,7 +281,7 @@ impl<T: Bound> Successors<T> {
     /// Takes a move that the zone allows.
     #[inline]
     pub fn take(&mut self, automaton: &Automaton, zone: Zone<T>, step: &Move) {
-        let Transfer { guard, sources } = automaton.transfer(step);
+        let Transfer { guard, sources, .. } = automaton.transfer(step);
         zone.step(guard, sources, &mut self.entered);
     }
 

@@ -33,6 +33,8 @@ pub struct Transfer {
     /// The timers that must have expired, each with its earliest time.
     pub guard: Bounds,
     pub sources: SmallVec<[u16; 16]>,
+    /// Whether the move answers a deadline: it is urgent, or the one that is left when time stops.
+    pub forced: bool,
 }
 
 /// All that a discrete state has to do with time. Many states have the same.
@@ -53,8 +55,6 @@ pub struct DraftMove {
     pub event: Event,
     pub target: Words,
     pub transfer: Transfer,
-    /// Whether this is the move that answers some deadline.
-    pub forced: bool,
 }
 
 pub struct Draft {
@@ -64,7 +64,7 @@ pub struct Draft {
     pub progress: u32,
 }
 
-/// One way in which a rule holds: its acts, and for each that is a move of a leaf, the edge taken.
+/// One way in which a rule holds: its acts, and for each that concerns the clocks of a leaf, the edge taken.
 pub struct Way<'a> {
     pub acts: &'a [Act],
     pub edges: &'a [Option<&'a ClockedEdge>],
@@ -79,21 +79,23 @@ impl Clocked {
         mut visit: impl FnMut(&Yield, Way) -> Result<()>,
     ) -> Result<()> {
         self.machine.visit_ways(state, ways, &mut |yields, acts| {
-            let variants = |act: &Act| match *act {
+            let variants = |act: usize| match acts[act] {
                 Act::Move(leaf, edge) => self.row(leaf, state).variants(edge),
                 Act::Write(_) => &[],
             };
-            let variants: SmallVec<[&[ClockedEdge]; 4]> = acts.iter().map(variants).collect();
-            let mut picks = SmallVec::<[usize; 4]>::from_elem(0, acts.len());
+            let (mut edges, mut choices) = (SmallVec::<[_; 4]>::new(), Vec::new());
+            for (act, variants) in (0..acts.len()).map(variants).enumerate() {
+                edges.push(variants.first());
+                choices.extend((variants.len() > 1).then_some((act, variants, 0)));
+            }
             loop {
-                let edges: SmallVec<[_; 4]> =
-                    variants.iter().zip(&picks).map(|(edges, &pick)| edges.get(pick)).collect();
                 visit(yields, Way { acts, edges: &edges })?;
-                let Some(turn) = (0..acts.len()).find(|&act| picks[act] + 1 < variants[act].len()) else {
+                let Some(turn) = choices.iter().position(|(_, variants, pick)| pick + 1 < variants.len()) else {
                     return Ok(());
                 };
-                picks[turn] += 1;
-                picks[..turn].fill(0);
+                choices[turn].2 += 1;
+                choices[..turn].iter_mut().for_each(|(_, _, pick)| *pick = 0);
+                choices.iter().for_each(|&(act, variants, pick)| edges[act] = variants.get(pick));
             }
         })
     }
@@ -148,9 +150,10 @@ impl Describer {
             let mut sources = self.sources(clocked, &way, &target);
             sources.extend(timed.then_some(stopwatch.unwrap_or(FRESH)));
             let forced = !event.is_declared() || stopwatch.is_some() && !timed;
-            let bounds = guard.iter().map(|&timer| (timer, timing.timers[timer as usize].earliest)).collect();
+            let mut bounds = Bounds::new();
+            guard.iter().for_each(|&timer| bounds.push((timer, timing.timers[timer as usize].earliest)));
             deadlines.extend(forced.then_some(guard));
-            moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, sources }, forced });
+            moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, sources, forced } });
             if moves.len().max(deadlines.len()) > MAX_MOVES { Err(too_many("transitions")) } else { Ok(()) }
         })?;
         self.ways = ways;
@@ -198,7 +201,7 @@ impl Describer {
         let mut guard = TimerSet::new();
         for (act, edge) in way.acts.iter().zip(way.edges) {
             if let (Act::Move(leaf, _), Some(edge)) = (act, edge) {
-                guard.extend(edge.guard.iter().map(|timer| self.offsets[leaf.index()] + timer));
+                edge.guard.iter().for_each(|timer| guard.push(self.offsets[leaf.index()] + timer));
             }
         }
         guard.sort_unstable();
@@ -259,8 +262,8 @@ fn pauses(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<Bounds>> {
 fn unanswered(mut deadlines: Vec<TimerSet>, moves: &mut [DraftMove]) -> Vec<TimerSet> {
     deadlines.retain(|deadline| {
         let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
-        !moves.iter().any(|step| step.forced && answers(step))
-            && moves.iter_mut().find(|step| answers(step)).map(|step| step.forced = true).is_none()
+        !moves.iter().any(|step| step.transfer.forced && answers(step))
+            && moves.iter_mut().find(|step| answers(step)).map(|step| step.transfer.forced = true).is_none()
     });
     deadlines.shrink_to_fit();
     deadlines

@@ -47,15 +47,15 @@ pub struct ClockedEdge {
 #[derive(Default)]
 pub struct Row {
     pub clocks: SmallVec<[Clock; 1]>,
-    /// Sorted by edge.
-    edges: Vec<ClockedEdge>,
-    pub halts: Vec<TimerSet>,
+    /// Sorted by edge. A state without clocks lists only the edges that start one.
+    edges: Box<[ClockedEdge]>,
+    pub halts: Box<[TimerSet]>,
     /// How many edges led to it when it was first found.
     pub depth: u32,
 }
 
 impl Row {
-    /// The ways of taking an edge of the table.
+    /// The ways of taking an edge of the table; none if it has nothing to do with clocks.
     pub fn variants(&self, edge: Edge) -> &[ClockedEdge] {
         let edges = &self.edges[self.edges.partition_point(|other| other.edge < edge)..];
         &edges[..edges.iter().take_while(|other| other.edge == edge).count()]
@@ -103,7 +103,8 @@ impl ClockedLeaf {
         table.set_edges(state, &mut edges.iter().map(|edge| edge.edge).collect())?;
         self.add_rows(table, self.rows[state as usize].depth + 1);
         let row = &mut self.rows[state as usize];
-        (row.edges, row.halts) = (edges, location.halts);
+        edges.retain(|edge| !row.clocks.is_empty() || !edge.sources.is_empty());
+        (row.edges, row.halts) = (edges.into(), location.halts.into());
         Ok(())
     }
 

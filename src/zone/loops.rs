@@ -47,7 +47,10 @@ pub fn divergence<T: Bound>(automaton: &Automaton, search: &Search<T>) -> Option
 /// Whether the moves that answer deadlines might go on for ever, at one instant, among the states that are `watched`.
 /// If not, and every deadline has an answer, time can always go on.
 pub fn may_loop_at_once(automaton: &Automaton, watched: impl Fn(u32) -> bool) -> bool {
-    on_cycles(automaton, |state, step| step.forced && is_immediate(automaton, step) && watched(state)).contains(&true)
+    on_cycles(automaton, |state, step| {
+        automaton.transfer(step).forced && is_immediate(automaton, step) && watched(state)
+    })
+    .contains(&true)
 }
 
 /// Whether the states have a cycle with no visible event. Without one there is no endless silence.

@@ -43,7 +43,7 @@ macro_rules! bounds {
         }
     )*};
 }
-bounds!(i32, i64, i128);
+bounds!(i16, i32, i64, i128);
 
 /// Up to where the value of a clock matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

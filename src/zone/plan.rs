@@ -87,16 +87,16 @@ impl Plan {
                 return Ok(());
             }
             turn.event = event;
-            for (&act, edge) in way.acts.iter().zip(way.edges) {
+            for (&act, timed) in way.acts.iter().zip(way.edges) {
                 started.extend(clocked.machine.started(act));
-                let (Act::Move(leaf, _), Some(edge)) = (act, edge) else { continue };
+                let Act::Move(leaf, edge) = act else { continue };
+                let (guard, sources) = timed.map_or((&[][..], &[][..]), |timed| (&timed.guard[..], &timed.sources[..]));
                 let old = std::mem::take(&mut running[leaf.index()]);
-                let expired: Vec<_> = edge.guard.iter().map(|&timer| old[timer as usize]).collect();
+                let expired: Vec<_> = guard.iter().map(|&timer| old[timer as usize]).collect();
                 expired
                     .iter()
                     .for_each(|&timer| self.dues[timer] = Some(self.dues[timer].map_or(now, |due| due.min(now))));
-                let clocks =
-                    clocked.leaves[leaf.index()].rows[edge.edge.target as usize].clocks.iter().zip(&edge.sources);
+                let clocks = clocked.leaves[leaf.index()].rows[edge.target as usize].clocks.iter().zip(sources);
                 let timers: Vec<_> = clocks
                     .map(
                         |(clock, &source)| {
@@ -105,8 +105,8 @@ impl Plan {
                     )
                     .collect();
                 running[leaf.index()] = timers.clone();
-                let target = clocked.machine.network[leaf].table.term(edge.edge.target);
-                turn.parts.push(Part { leaf, event: edge.edge.event, expired, target, timers });
+                let target = clocked.machine.network[leaf].table.term(edge.target);
+                turn.parts.push(Part { leaf, event: edge.event, expired, target, timers });
             }
             Ok(())
         })?;

@@ -10,6 +10,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use smallvec::SmallVec;
+
 use super::automaton::{Automaton, Successors};
 use super::matrix::{Bound, Zone, reaches};
 use super::out_of;
@@ -19,13 +21,16 @@ use crate::limits::{Limit, Limits};
 use crate::process::Semantics;
 use crate::threads::share;
 
-const BATCH: usize = 1024;
+/// The results of a batch are held until all of it is done, so a larger one costs memory.
+const BATCH: usize = 512;
 /// Threads take this many zones at a time.
 const CHUNK: usize = 32;
 /// This many zones are expanded breadth first, so that a small process has a short counterexample.
 const BREADTH_FIRST: u32 = 2048;
 /// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
 const AGEING: u32 = 64;
+/// Entries are sums of constants. Leaving room for this many makes it rare to outgrow them late in a search.
+const HEADROOM: i128 = 16;
 const NONE: u32 = u32::MAX;
 
 /// Why a search cannot go on.
@@ -61,7 +66,7 @@ struct Node {
 
 /// The zones of one discrete state, of which none simulates another.
 struct Bucket<T> {
-    nodes: Vec<u32>,
+    nodes: SmallVec<[u32; 2]>,
     entries: Vec<T>,
 }
 
@@ -153,13 +158,13 @@ impl<T: Bound> Store<T> {
     }
 
     fn make_room(&mut self, automaton: &Automaton) -> Result<(), Halt> {
-        if i128::from(automaton.largest) > T::LARGEST.into() {
+        if i128::from(automaton.largest) * HEADROOM > T::LARGEST.into() {
             return Err(Halt::Outgrown);
         }
         if self.nodes.len() > NONE as usize / 2 {
             return Err(out_of(Limit::Capacity).into());
         }
-        self.buckets.resize_with(automaton.state_count(), || Bucket { nodes: Vec::new(), entries: Vec::new() });
+        self.buckets.resize_with(automaton.state_count(), || Bucket { nodes: SmallVec::new(), entries: Vec::new() });
         Ok(())
     }
 
@@ -263,8 +268,11 @@ impl<T: Bound> Search<T> {
             return Ok(Step::Exhausted);
         }
         match self.new_states(automaton, &batch) {
-            Ok(states) => automaton.describe(semantics, &states)?,
-            Err(alarm) => return Ok(Step::Alarm(alarm)),
+            Ok(states) => states.chunks(BATCH).try_for_each(|states| automaton.describe(semantics, states))?,
+            Err(alarm) => {
+                (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
+                return Ok(Step::Alarm(alarm));
+            }
         }
         self.store.make_room(automaton)?;
         let (chunks, limits): (Vec<_>, _) = (batch.chunks(CHUNK).collect(), semantics.evaluator.limits());

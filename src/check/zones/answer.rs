@@ -82,7 +82,7 @@ impl Engine<'_> {
         }
         let watcher = Watcher::new(self.semantics, &self.question.goal, self.specification, &self.process.hidden)?;
         let mut automaton = Automaton::new(self.semantics, clocked, Box::new(watcher), self.options.threads)?;
-        for search in [Self::search::<i32>, Self::search::<i64>, Self::search::<i128>] {
+        for search in [Self::search::<i16>, Self::search::<i32>, Self::search::<i64>, Self::search::<i128>] {
             match search(self, &mut automaton, expiries) {
                 Ok(End::Flawed(flaw, path)) => return self.failure(&mut automaton, flaw, &path).map(Some),
                 Ok(End::Sound(finding)) => return Ok(Some(finding)),

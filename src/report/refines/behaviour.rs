@@ -21,11 +21,13 @@ pub struct Events {
     names: IndexSet<String>,
     /// Those that were asked for since this was last emptied.
     pub used: IndexSet<EventId>,
+    /// Whether the present check is a timed one. In any other, a delay is a run of hidden tocks.
+    timed: bool,
 }
 
 impl Default for Events {
     fn default() -> Events {
-        Events { names: ["0", "τ", "✓"].map(String::from).into(), used: IndexSet::new() }
+        Events { names: ["0", "τ", "✓"].map(String::from).into(), used: IndexSet::new(), timed: false }
     }
 }
 
@@ -51,7 +53,7 @@ impl Events {
     /// The step as the environment sees it. FDR has no delays, so one becomes an event that no script can declare.
     fn seen(&mut self, step: &Step) -> EventId {
         match (&step.action, step.action.visible()) {
-            (Action::Delay(units), _) => self.id(&format!("delay({units})")),
+            (Action::Delay(units), _) if self.timed => self.id(&format!("delay({units})")),
             (_, Some(event)) => self.id(event),
             (_, None) => self.mention(TAU),
         }
@@ -127,6 +129,7 @@ impl Behaviour {
 /// The counterexample of a check, if it has one and the view wants it.
 pub fn divide(checked: &Checked, view: View, events: &mut Events) -> Option<Counterexample> {
     let found = checked.outcome.counterexample.as_ref().filter(|_| !view.brief)?;
+    events.timed = checked.outcome.timed;
     let offence = found.offending_step().filter(|_| found.fault != Fault::Termination);
     let (steps, offence) = found.steps.split_at(offence.unwrap_or(found.steps.len()));
     let mut division = Division { checked, found, steps, offence: offence.first(), events };

@@ -12,7 +12,13 @@ fn at_scale(scale: i64, script: &str, engine: Option<Engine>) -> Vec<Outcome> {
 
 /// Each assertion is true as written, on both engines, and on zones with entries of each width.
 fn holds(script: &str) {
-    let runs = [(1, Engine::Discrete), (1, Engine::Zones), (1 << 40, Engine::Zones), (1 << 56, Engine::Zones)];
+    let runs = [
+        (1, Engine::Discrete),
+        (1, Engine::Zones),
+        (999, Engine::Zones),
+        (1 << 40, Engine::Zones),
+        (1 << 56, Engine::Zones),
+    ];
     for (scale, engine) in runs {
         for (number, outcome) in at_scale(scale, script, Some(engine)).iter().enumerate() {
             assert_eq!(
@@ -156,7 +162,7 @@ fn a_time_past_64_bits_is_an_error() {
 fn zones_say_why_they_cannot_answer() {
     let cases = [
         ("assert (a@u -> WAIT(u)) [>{K} STOP :[timelock free]", "timed prefix"),
-        ("assert prioritise(WAIT(K), <{a}, {b}>) :[timelock free]", "priority"),
+        ("external prioritise\nassert prioritise(WAIT(K), <{a}, {b}>) :[timelock free]", "priority"),
         ("assert WAIT(K) [T= WAIT(K)", "`[TW=`"),
         ("assert WAIT(K) :[zeno free]", "zeno"),
         ("assert STOP [F= STOP", "no process in it is timed"),
