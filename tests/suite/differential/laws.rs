@@ -106,20 +106,20 @@ fn both_ways(equations: &[(&str, &str)], model: &str) -> Vec<String> {
 #[test]
 fn the_laws_of_untimed_csp_hold() {
     let claims = [both_ways(&EQUATIONS, "R"), both_ways(&EQUATIONS, "FD"), both_ways(&COARSE_EQUATIONS, "FD")].concat();
-    Instance::all(Dialect::Untimed, 400).for_each(|instance| instance.assert_all("", &claims));
+    Instance::all(Dialect::Untimed, 600).for_each(|instance| instance.assert_all("", &claims));
 }
 
 #[test]
 fn the_laws_of_timed_csp_hold() {
     let claims = [both_ways(&EQUATIONS, "FD"), both_ways(&TIMED_EQUATIONS, "F")].concat();
-    Instance::all(Dialect::Timed, 400).for_each(|instance| instance.assert_all("", &claims));
+    Instance::all(Dialect::Timed, 600).for_each(|instance| instance.assert_all("", &claims));
 }
 
 #[test]
 fn chase_deter_and_the_watchdogs_do_what_they_are_for() {
     // `Events` would take in the watchdogs' signal.
     let instances =
-        Instance::all(Dialect::Untimed, 60).filter(|it| !it.generator.script.to_string().contains("Events"));
+        Instance::all(Dialect::Untimed, 80).filter(|it| !it.generator.script.to_string().contains("Events"));
     for instance in instances {
         let unless = |holds: Option<bool>, claim: &str| Some(format!("{}{claim}", if holds? { "" } else { "not " }));
         let converges = |side| instance.holds(Claim::DivergenceFree, &[side]) == Some(true);

@@ -15,7 +15,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn cases() -> u64 {
-    setting("TCSP_CASES", 6000)
+    setting("TCSP_CASES", 8000)
 }
 
 fn seeds() -> impl Iterator<Item = u64> {
@@ -24,20 +24,25 @@ fn seeds() -> impl Iterator<Item = u64> {
 
 #[test]
 fn untimed_verdicts_agree_with_the_reference() {
-    comparison::compare(Dialect::Untimed, cases() * 3 / 10);
+    comparison::compare(Dialect::Untimed, cases() / 5);
+}
+
+#[test]
+fn verdicts_on_networks_agree_with_the_reference() {
+    comparison::compare(Dialect::Networks, cases() * 3 / 10);
 }
 
 #[test]
 fn timed_verdicts_agree_with_the_reference() {
-    comparison::compare(Dialect::Timed, cases() * 4 / 10);
+    comparison::compare(Dialect::Timed, cases() * 3 / 10);
 }
 
 #[test]
 fn verdicts_on_timed_sections_agree_with_the_reference() {
-    comparison::compare(Dialect::Sections, cases() * 3 / 20);
+    comparison::compare(Dialect::Sections, cases() / 10);
 }
 
 #[test]
 fn verdicts_between_timed_processes_and_sections_agree_with_the_reference() {
-    comparison::compare(Dialect::Portable, cases() * 3 / 20);
+    comparison::compare(Dialect::Portable, cases() / 10);
 }

@@ -77,10 +77,10 @@ impl Generator {
 
     fn properties(&mut self) -> Vec<Claim> {
         let mut claims = vec![Claim::DeadlockFree(F), Claim::DeadlockFree(FD), Claim::DivergenceFree];
-        if matches!(self.dialect, Dialect::Untimed | Dialect::Sections) {
+        if matches!(self.dialect, Dialect::Untimed | Dialect::Networks | Dialect::Sections) {
             claims.push(Claim::Deterministic(self.pick(&[F, FD])));
         }
-        if self.dialect != Dialect::Untimed || self.chance(8) {
+        if !matches!(self.dialect, Dialect::Untimed | Dialect::Networks) || self.chance(8) {
             let channels = self.shuffled_channels();
             let (requests, responses) = channels.split_at(self.rng.usize(1..channels.len()));
             let [requests, responses] = [requests, responses].map(|channels| Events::of(channels.to_vec()));

@@ -18,6 +18,8 @@ use processes::{Kind, Place};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Untimed,
+    /// Untimed networks of plain components with hidden links, where reductions have the most to get wrong.
+    Networks,
     Timed,
     /// `Timed` sections as FDR has them, where `tock` is an event like any other.
     Sections,
@@ -53,7 +55,7 @@ impl Generator {
     pub fn new(seed: u64, dialect: Dialect) -> Self {
         let mut rng = Rng::with_seed(seed);
         let event_times = match dialect {
-            Dialect::Untimed | Dialect::Timed => None,
+            Dialect::Untimed | Dialect::Networks | Dialect::Timed => None,
             Dialect::Sections if rng.bool() => Some([rng.i64(0..3), rng.i64(0..2)]),
             Dialect::Sections | Dialect::Portable => Some([0, 0]),
         };
@@ -93,9 +95,23 @@ impl Generator {
     /// What a script is about: any process, or a network with operators above it.
     pub fn system(&mut self) -> Process {
         let place = Place::outside(self.arities.len());
+        if self.dialect == Dialect::Networks {
+            return self.hidden_network(&place);
+        }
         let size = self.rng.usize(1..9);
         let system = if self.rng.bool() { self.process(size, &place) } else { self.network(&place) };
         if self.dialect == Dialect::Sections { in_a_section(system) } else { system }
+    }
+
+    /// A network with some events hidden, which may start again whenever it terminates.
+    fn hidden_network(&mut self, place: &Place) -> Process {
+        let mut network = self.network(place);
+        if !self.perpetual && self.rng.bool() {
+            let again = Operator::Call(self.arities.len(), Vec::new()).of([]);
+            self.arities.push(0);
+            network = self.script.define(Operator::Sequence.of([network, again]));
+        }
+        Operator::Hide(self.most_events(&[])).of([network])
     }
 
     /// Makes a process fit to stand in an assertion, where the operators of a section cannot be written.

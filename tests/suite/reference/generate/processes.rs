@@ -60,6 +60,10 @@ impl Kind {
         use Kind::*;
         let mut kinds = vec![Prefix, Prefix, Prefix, Prefix, External, External, Internal];
         let mut allow = |optional: &[Kind], percent| kinds.extend(optional.iter().filter(|_| rng.u8(0..100) < percent));
+        if dialect == Dialect::Networks {
+            allow(&[Div, Sliding, External, Prefix], 40);
+            return kinds;
+        }
         allow(&[Sequence, Condition, Parallel, Replicated, Hide, Rename], 60);
         allow(&[Interrupt, Exception, Sliding, Synchronising], 35);
         allow(&[Div, Priority], 20);
@@ -69,7 +73,7 @@ impl Kind {
         match dialect {
             Dialect::Untimed => allow(&[Link, Compress], 35),
             Dialect::Timed => allow(&[Link], 25),
-            Dialect::Sections | Dialect::Portable => {}
+            Dialect::Networks | Dialect::Sections | Dialect::Portable => {}
         }
         if dialect != Dialect::Untimed {
             allow(&[Wait, Wait], 100);
