@@ -1,4 +1,4 @@
-//! Faults that the comparison with the reference has found. Every assertion is true as written.
+//! Faults that the comparison with the reference has found, or cannot reach. Every assertion is true as written.
 
 use tcsp::Engine;
 
@@ -36,4 +36,16 @@ fn a_tock_that_an_operator_synchronises_inside_a_component_keeps_a_check_off_zon
         assert not P :[bounded response]: ({c}, {a}, 3)";
     assert_passes(script);
     assert!(!matches!(answers(script, 1, Some(Engine::Zones))[..], [Answer::Decided(_)]));
+}
+
+/// Random networks are small enough to be merged into one component, so they do not restart.
+#[test]
+fn a_large_network_that_starts_again_can_diverge() {
+    assert_passes(
+        "channel a, b
+         ROUND = (||| i : {1..13} @ a -> SKIP) ; ROUND
+         PACED = (||| i : {1..13} @ a -> SKIP) ; b -> PACED
+         assert not ROUND \\ {a} :[divergence free]
+         assert PACED \\ {a} :[divergence free]",
+    );
 }

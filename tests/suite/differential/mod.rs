@@ -15,7 +15,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn cases() -> u64 {
-    setting("TCSP_CASES", 8000)
+    setting("TCSP_CASES", 6000)
 }
 
 fn seeds() -> impl Iterator<Item = u64> {

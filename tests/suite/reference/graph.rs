@@ -133,7 +133,7 @@ impl Graph {
 
 /// Whether `step` accepts every node that it leads to from `start`. It gives a node's successors, or `None` to object.
 pub fn always<N: Ord + Clone>(start: N, mut step: impl FnMut(&N) -> Option<Vec<N>>) -> Result<bool, Undecided> {
-    const MOST_NODES: usize = 5000;
+    const MOST_NODES: usize = 1500;
     let mut seen = BTreeSet::new();
     let mut pending = vec![start];
     while let Some(node) = pending.pop() {

@@ -32,6 +32,9 @@ impl Generator {
             self.rng.shuffle(&mut timeless);
             self.assert(Claim::Refines(T), timeless.to_vec());
         }
+        if self.dialect == Dialect::Networks {
+            self.assert_channels_unused(&sides);
+        }
         for claim in self.properties() {
             let mut side = self.pick(&sides);
             // Termination counts as deadlock, and would leave few processes free of it.
@@ -43,6 +46,16 @@ impl Generator {
         let models: &[_] = if styles[1] == Style::Timed { &[None] } else { &[None, Some(T), Some(F), Some(FD)] };
         let claim = Claim::HasTrace(self.pick(models), self.likely_trace(&sides[0]));
         self.assert(claim, vec![sides[1].clone()]);
+    }
+
+    /// These have few counterexamples, so a search that leaves out too much is likely to miss them all.
+    fn assert_channels_unused(&mut self, sides: &[Process]) {
+        for side in sides {
+            for channel in self.shuffled_channels() {
+                let watched = Operator::Project(Events::of([channel])).of([side.clone()]);
+                self.assert(Claim::Refines(T), vec![Operator::Skip.of([]), watched]);
+            }
+        }
     }
 
     /// The events of a short random walk, and sometimes one more.

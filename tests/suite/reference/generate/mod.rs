@@ -111,7 +111,8 @@ impl Generator {
             self.arities.push(0);
             network = self.script.define(Operator::Sequence.of([network, again]));
         }
-        Operator::Hide(self.most_events(&[])).of([network])
+        let hidden = if self.rng.bool() { self.most_events(&[]) } else { self.few_events(&[]) };
+        Operator::Hide(hidden).of([network])
     }
 
     /// Makes a process fit to stand in an assertion, where the operators of a section cannot be written.
