@@ -49,3 +49,12 @@ fn a_large_network_that_starts_again_can_diverge() {
          assert PACED \\ {a} :[divergence free]",
     );
 }
+
+#[test]
+fn a_reduced_search_keeps_an_event_that_a_hidden_link_would_disable() {
+    assert_passes(
+        "channel a, b
+         assert not STOP [T= ((a -> STOP) [| {a} |] (a -> STOP [] b -> STOP)) \\ {a} :[partial order reduce]
+         assert not STOP [T= ((a -> STOP [] b -> STOP) [| {a} |] (a -> STOP)) \\ {a} :[partial order reduce]",
+    );
+}
