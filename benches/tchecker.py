@@ -225,5 +225,5 @@ MODELS: dict[str, Model] = {
     "train-gate": Model(
         ROOT / "specs/train-gate.csp", "assert SAFE [TW= SYSTEM", {"N": 8}, train_gate(8), "crossing1,crossing2", "bfs"
     ),
-    "fddi": Model(ROOT / "specs/fddi.csp", "assert EXCLUSIVE [TW= SYSTEM", {"N": 18}, fddi(18), "holds1,holds2", "dfs"),
+    "fddi": Model(ROOT / "specs/fddi.csp", "assert EXCLUSIVE [TW= SYSTEM", {"N": 24}, fddi(24), "holds1,holds2", "dfs"),
 }
