@@ -20,6 +20,9 @@ pub(super) const UNEXAMINED: u32 = u32::MAX;
 
 /// What an equivalence can see of a state.
 pub(super) trait Observer {
+    /// The classes may have changed since the last state was examined.
+    fn begin_round(&mut self) {}
+
     /// Puts `state` in a group of `round`. States come in ascending order.
     fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit>;
 
@@ -143,6 +146,7 @@ pub(super) fn refine(
     let mut agenda = Agenda::new(lts.state_count());
     agenda.add_all(&refiner.partition);
     while !agenda.due.is_empty() {
+        observer.begin_round();
         for &state in &agenda.due {
             observer.examine(state, refiner.partition.classes(), &mut refiner.round, &mut meter)?;
         }

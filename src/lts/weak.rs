@@ -1,10 +1,14 @@
 //! Delay and weak bisimulation that respect divergence.
 //!
 //! Both are coarser than branching bisimulation, which therefore goes first. The τ closure is never stored: the
-//! signature of a state is found by a search from it, and only while the state shares its class.
+//! signature of a state is put together from those of its τ successors, as a set of edges to classes.
 //!
 //! A class that holds a stable state can neither diverge nor leave by a τ, so it is stable in the quotient and offers
 //! the same events. That makes both sound in refusal testing and beneath priority, as well as in the coarser models.
+
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use indexmap::IndexSet;
 
 use super::branching::{Predecessors, branching_quotient, divergence_partition, quotient_without_inert};
 use super::refinement::{Observer, Round, refine};
@@ -14,7 +18,7 @@ use crate::limits::{Limit, Limits};
 
 /// τ closures can make the signatures quadratic. Past so many entries in all, and so many more for each edge, the
 /// branching quotient is the result: it is as sound, and a search would not win back the time.
-const EFFORT: (usize, usize) = (1 << 27, 100);
+const EFFORT: (usize, usize) = (1 << 31, 100);
 
 /// Where τs may stand when one state matches another's event.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,52 +81,113 @@ fn without_shortcuts(lts: &Lts, taus: Taus, limits: &Limits) -> Result<Lts, Limi
     Ok(reduced)
 }
 
+/// For the states met in one round, sets of edges to classes. Equal sets have one number, and few sets differ.
+#[derive(Default)]
+struct Closures {
+    of_state: HashMap<u32, u32>,
+    /// The set that results from given parts, each a set under an event.
+    of_parts: HashMap<Box<[Edge]>, u32>,
+}
+
+/// What a closure collects from each state that τs reach.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Collect {
+    Classes,
+    /// Also each visible step, to the classes where it may end.
+    Steps,
+}
+
 struct Weak<'a> {
     lts: &'a Lts,
     taus: Taus,
     predecessors: Option<Predecessors>,
     closure: StateSet,
-    steps: Vec<Edge>,
-    signature: Vec<Edge>,
+    sets: IndexSet<Box<[Edge]>, FixedState>,
+    /// By [`Collect`].
+    closures: [Closures; 2],
     effort_left: usize,
 }
 
 impl<'a> Weak<'a> {
     fn new(lts: &'a Lts, taus: Taus) -> Self {
-        let closure = StateSet::new(lts.state_count());
-        let effort_left = EFFORT.0 + EFFORT.1 * lts.edge_count();
-        Weak { lts, taus, predecessors: None, closure, steps: Vec::new(), signature: Vec::new(), effort_left }
+        let (closure, effort_left) = (StateSet::new(lts.state_count()), EFFORT.0 + EFFORT.1 * lts.edge_count());
+        Weak {
+            lts,
+            taus,
+            predecessors: None,
+            closure,
+            sets: IndexSet::default(),
+            closures: Default::default(),
+            effort_left,
+        }
     }
 
-    /// Adds to the signature all that τs reach after each of `steps`.
-    fn sign_closed_steps(&mut self, classes: &[u32], meter: &mut Meter) -> Result<(), Limit> {
-        self.steps.sort_unstable();
-        for steps in self.steps.chunk_by(|a, b| a.event == b.event) {
-            self.closure.set_to_tau_closure(self.lts, steps.iter().map(|edge| edge.target));
-            let reached = self.closure.states();
-            self.signature.extend(reached.iter().map(|&target| Edge { target, ..steps[0] }.to_class(classes)));
-            meter.spend(reached.len())?;
+    /// The number of the set that `start` collects, found from those of its τ successors.
+    fn collect(&mut self, what: Collect, start: u32, classes: &[u32], meter: &mut Meter) -> Result<u32, Limit> {
+        let (lts, mut pending) = (self.lts, vec![start]);
+        while let Some(&state) = pending.last() {
+            let known = &self.closures[what as usize].of_state;
+            if known.contains_key(&state) {
+                pending.pop();
+                continue;
+            }
+            let (onward, waiting) = (|| lts.tau_successors(state).filter(|&next| next != state), pending.len());
+            pending.extend(onward().filter(|next| !known.contains_key(next)));
+            if pending.len() > waiting {
+                continue;
+            }
+            let mut parts: Vec<Edge> = onward().map(|next| Edge::tau(known[&next])).collect();
+            parts.push(Edge::tau(self.only(classes[state as usize])));
+            for edge in lts.visible_edges(state).iter().filter(|_| what == Collect::Steps) {
+                let ends = match self.taus {
+                    Taus::Before => self.only(classes[edge.target as usize]),
+                    Taus::BeforeAndAfter => self.collect(Collect::Classes, edge.target, classes, meter)?,
+                };
+                parts.push(Edge { target: ends, ..*edge });
+            }
+            let set = self.unite(what, parts, meter)?;
+            self.closures[what as usize].of_state.insert(state, set);
         }
-        Ok(())
+        Ok(self.closures[what as usize].of_state[&start])
+    }
+
+    fn only(&mut self, class: u32) -> u32 {
+        let set = [Edge::tau(class)];
+        self.sets.get_index_of(&set[..]).unwrap_or_else(|| self.sets.insert_full(set.into()).0) as u32
+    }
+
+    /// The union of some sets. One that comes under a visible event is a set of classes, and takes that event.
+    fn unite(&mut self, what: Collect, mut parts: Vec<Edge>, meter: &mut Meter) -> Result<u32, Limit> {
+        parts.sort_unstable();
+        parts.dedup();
+        meter.spend(parts.len())?;
+        if let Some(&set) = self.closures[what as usize].of_parts.get(&parts[..]) {
+            return Ok(set);
+        }
+        let members = |part: &Edge| {
+            let event = part.event;
+            self.sets[part.target as usize].iter().map(move |edge| Edge { event: edge.event.max(event), ..*edge })
+        };
+        let mut union: Vec<Edge> = parts.iter().flat_map(members).collect();
+        meter.spend(union.len())?;
+        self.effort_left = self.effort_left.checked_sub(union.len()).ok_or(Limit::Capacity)?;
+        // The stable sort merges the runs that are already there.
+        union.sort();
+        union.dedup();
+        let set = self.sets.insert_full(union.into()).0 as u32;
+        self.closures[what as usize].of_parts.insert(parts.into(), set);
+        Ok(set)
     }
 }
 
 impl Observer for Weak<'_> {
+    fn begin_round(&mut self) {
+        (self.sets, self.closures) = Default::default();
+    }
+
     fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit> {
-        self.closure.set_to_tau_closure(self.lts, [state]);
-        self.steps.clear();
-        for &reached in self.closure.states() {
-            self.signature.push(Edge::tau(classes[reached as usize]));
-            self.steps.extend(self.lts.visible_edges(reached));
-        }
-        meter.spend(self.signature.len() + self.steps.len())?;
-        match self.taus {
-            Taus::Before => self.signature.extend(self.steps.iter().map(|edge| edge.to_class(classes))),
-            Taus::BeforeAndAfter => self.sign_closed_steps(classes, meter)?,
-        }
-        let effort = self.signature.len() + self.steps.len();
-        self.effort_left = self.effort_left.checked_sub(effort).ok_or(Limit::Capacity)?;
-        round.sign(state, classes[state as usize], &mut self.signature);
+        let signature = self.collect(Collect::Steps, state, classes, meter)?;
+        round.sign(state, classes[state as usize], &mut vec![Edge::tau(signature)]);
         Ok(())
     }
 
