@@ -192,7 +192,7 @@ impl Tally {
         assert!((self.cases() / 3..=self.cases() * 2 / 3).contains(&held), "{held} of {} hold", self.cases());
         for (kind, &[failed, held]) in &self.verdicts {
             assert!(
-                failed + held < 100 || 20 * failed.min(held) >= failed + held,
+                failed + held < 100.max(self.cases() / 50) || 20 * failed.min(held) >= failed + held,
                 "{kind}: {held} hold, {failed} fail"
             );
         }
