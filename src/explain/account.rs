@@ -6,9 +6,7 @@ use super::naming::{Namer, label_text, lane_names};
 use super::network::{Lane, Network, Update};
 use super::obstacle::{Blocked, Inquiry, Stance};
 use super::trail::{Trail, TrailStep};
-use super::{
-    Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Offered, Part, Refusal, Step, Text, Wait,
-};
+use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Text, Wait};
 use super::{summary, within_fuel};
 use crate::check::{self, Witness};
 use crate::event::Event;
@@ -59,6 +57,31 @@ pub fn prefix_span(semantics: &Semantics, prefix: ExprId) -> Span {
     program[parts.event].span.to(last)
 }
 
+/// The counterexample that these make up, with its summary.
+pub fn assemble(
+    fault: Fault,
+    components: Vec<Component>,
+    steps: Vec<Step>,
+    loop_start: Option<usize>,
+    timed: bool,
+) -> Counterexample {
+    let timed = timed
+        || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
+        || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
+    let mut told = Counterexample {
+        fault,
+        summary: String::new(),
+        timed,
+        components,
+        steps,
+        loop_start,
+        span: None,
+        witness: None,
+    };
+    (told.summary, told.span) = (summary::summary(&told), offending_span(&told));
+    told
+}
+
 impl<'a> Account<'a> {
     pub fn new(semantics: &'a mut Semantics, network: &'a Network, trail: &'a Trail) -> Self {
         let updates = trail.start.iter().chain(trail.steps.iter().flat_map(|step| &step.updates));
@@ -67,17 +90,11 @@ impl<'a> Account<'a> {
     }
 
     pub fn tell(mut self, witness: Witness) -> Counterexample {
-        let fault = self.fault(&witness.fault);
+        let fault = self.namer.fault(self.semantics, &witness.fault, self.trail.marks.trigger);
         let components = self.components(&fault);
         let steps = self.steps(turns_on_offers(&witness.fault));
-        let timed = witness.run.reading.time != Time::Untimed
-            || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
-            || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
-        let loop_start = self.trail.marks.loop_start;
-        let mut told =
-            Counterexample { fault, summary: String::new(), timed, components, steps, loop_start, span: None, witness };
-        (told.summary, told.span) = (summary::summary(&told), offending_span(&told));
-        told
+        let (timed, loop_start) = (witness.run.reading.time != Time::Untimed, self.trail.marks.loop_start);
+        Counterexample { witness: Some(witness), ..assemble(fault, components, steps, loop_start, timed) }
     }
 
     fn index(&self, lane: Lane) -> usize {
@@ -133,17 +150,8 @@ impl<'a> Account<'a> {
     }
 
     fn components(&mut self, fault: &Fault) -> Vec<Component> {
-        let blank = |name| Component {
-            name,
-            first_state: None,
-            last_state: None,
-            offers: Vec::new(),
-            waits: Vec::new(),
-            stops_time: false,
-            is_due: false,
-        };
         let names = lane_names(self.semantics, self.network, self.lanes.iter().copied());
-        let mut components: Vec<Component> = names.into_iter().map(blank).collect();
+        let mut components: Vec<Component> = names.into_iter().map(Component::named).collect();
         for update in &self.trail.start {
             components[self.index(update.lane)].first_state =
                 update.state.map(|term| self.namer.state(self.semantics, term));
@@ -200,41 +208,6 @@ impl<'a> Account<'a> {
             Stance::OutsideAlphabet | Stance::Offered => Obstacle::OutsideAlphabet,
         };
         Wait { event: self.event(event), span: self.span(prefix), obstacle }
-    }
-
-    fn fault(&mut self, fault: &check::Fault) -> Fault {
-        use check::Fault as Found;
-        let trigger = self.trail.marks.trigger.unwrap_or(0);
-        match fault {
-            Found::Trace { allows } => Fault::Trace { allows: self.events(allows) },
-            Found::Refusal { offers, acceptances } => Fault::Refusal(self.refusal(offers, acceptances)),
-            Found::RefusalTrace { offers, acceptances } => Fault::RefusalTrace(self.refusal(offers, acceptances)),
-            Found::TimewiseRefusal { offers, acceptances, .. } => {
-                Fault::TimewiseRefusal(self.refusal(offers, acceptances))
-            }
-            Found::Revival { offers, event } => Fault::Revival(self.offered(offers, *event)),
-            Found::Nondeterminism { offers, event } => Fault::Nondeterminism(self.offered(offers, *event)),
-            Found::RefusedEvent { offers, event } => Fault::RefusedEvent(self.offered(offers, *event)),
-            Found::MissingEvent { event } => Fault::MissingEvent { event: self.event(*event) },
-            Found::Divergence { .. } => Fault::Divergence,
-            Found::Deadlock => Fault::Deadlock,
-            Found::Termination => Fault::Termination,
-            Found::Silence { .. } => Fault::Silence,
-            Found::Timelock => Fault::Timelock,
-            Found::Zeno { .. } => Fault::Zeno,
-            Found::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
-            Found::NoResponse { .. } => Fault::NoResponse { trigger },
-        }
-    }
-
-    fn refusal(&mut self, offers: &[Event], acceptances: &[Vec<Event>]) -> Refusal {
-        let mut acceptances: Vec<Vec<Text>> = acceptances.iter().map(|events| self.events(events)).collect();
-        acceptances.sort_by(|left, right| left.len().cmp(&right.len()).then_with(|| left.cmp(right)));
-        Refusal { offers: self.events(offers), acceptances }
-    }
-
-    fn offered(&mut self, offers: &[Event], event: Event) -> Offered {
-        Offered { offers: self.events(offers), event: self.event(event) }
     }
 }
 

@@ -26,7 +26,8 @@ pub struct Counterexample {
     pub loop_start: Option<usize>,
     /// Where the offending event is written, or else the event for which the first stuck component waits.
     pub span: Option<Span>,
-    pub(crate) witness: Witness,
+    /// `None` in an outline.
+    pub(crate) witness: Option<Witness>,
 }
 
 /// One transition, or one stretch of time.
@@ -254,7 +255,20 @@ impl Step {
     }
 }
 
+impl Component {
+    pub(super) fn named(name: String) -> Component {
+        let (first_state, last_state, offers, waits) = Default::default();
+        Component { name, first_state, last_state, offers, waits, stops_time: false, is_due: false }
+    }
+}
+
 impl Counterexample {
+    /// Whether a limit cut the explanation short, leaving only the steps and the fault. The one component then stands
+    /// for the whole process, and nothing is known of its states or its parts in the steps.
+    pub fn is_outline(&self) -> bool {
+        self.witness.is_none()
+    }
+
     /// The visible events of the run, in order.
     pub fn trace(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| step.action.visible())

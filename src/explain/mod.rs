@@ -11,6 +11,7 @@ pub mod counterexample;
 pub(crate) mod naming;
 mod network;
 mod obstacle;
+mod outline;
 pub(crate) mod outlook;
 mod retrace;
 pub(crate) mod specification;
@@ -22,6 +23,8 @@ mod tests;
 mod trail;
 
 pub use counterexample::*;
+#[cfg_attr(not(test), allow(unused_imports))]
+pub(crate) use outline::outline;
 
 use self::account::Account;
 use self::network::Network;

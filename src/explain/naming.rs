@@ -2,8 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::Text;
 use super::network::{Lane, Network};
+use super::{Fault, Offered, Refusal, Text};
+use crate::check;
 use crate::eval::{Operator, Term, TermId};
 use crate::event::Event;
 use crate::process::Semantics;
@@ -41,6 +42,44 @@ impl Namer {
 
     pub fn states_named(&self) -> usize {
         self.states.len()
+    }
+
+    /// `trigger` is the step that asked for a response, now that steps have been added and merged.
+    pub fn fault(&mut self, semantics: &Semantics, fault: &check::Fault, trigger: Option<usize>) -> Fault {
+        use check::Fault as Found;
+        let trigger = trigger.unwrap_or(0);
+        match fault {
+            Found::Trace { allows } => Fault::Trace { allows: self.events(semantics, allows) },
+            Found::Refusal { offers, acceptances } => Fault::Refusal(self.refusal(semantics, offers, acceptances)),
+            Found::RefusalTrace { offers, acceptances } => {
+                Fault::RefusalTrace(self.refusal(semantics, offers, acceptances))
+            }
+            Found::TimewiseRefusal { offers, acceptances, .. } => {
+                Fault::TimewiseRefusal(self.refusal(semantics, offers, acceptances))
+            }
+            Found::Revival { offers, event } => Fault::Revival(self.offered(semantics, offers, *event)),
+            Found::Nondeterminism { offers, event } => Fault::Nondeterminism(self.offered(semantics, offers, *event)),
+            Found::RefusedEvent { offers, event } => Fault::RefusedEvent(self.offered(semantics, offers, *event)),
+            Found::MissingEvent { event } => Fault::MissingEvent { event: self.event(semantics, *event) },
+            Found::Divergence { .. } => Fault::Divergence,
+            Found::Deadlock => Fault::Deadlock,
+            Found::Termination => Fault::Termination,
+            Found::Silence { .. } => Fault::Silence,
+            Found::Timelock => Fault::Timelock,
+            Found::Zeno { .. } => Fault::Zeno,
+            Found::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
+            Found::NoResponse { .. } => Fault::NoResponse { trigger },
+        }
+    }
+
+    fn refusal(&mut self, semantics: &Semantics, offers: &[Event], acceptances: &[Vec<Event>]) -> Refusal {
+        let mut acceptances: Vec<Vec<Text>> = acceptances.iter().map(|events| self.events(semantics, events)).collect();
+        acceptances.sort_by(|left, right| left.len().cmp(&right.len()).then_with(|| left.cmp(right)));
+        Refusal { offers: self.events(semantics, offers), acceptances }
+    }
+
+    fn offered(&mut self, semantics: &Semantics, offers: &[Event], event: Event) -> Offered {
+        Offered { offers: self.events(semantics, offers), event: self.event(semantics, event) }
     }
 }
 

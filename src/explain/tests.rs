@@ -197,6 +197,29 @@ fn a_wide_network_is_explained_in_full() {
     assert_eq!(steps(&told)[200], "pass.200: STAGE(199) STAGE(200)");
 }
 
+#[test]
+fn an_outline_has_the_trace_the_times_and_the_fault() {
+    let script = crate::Script::from_text(
+        "channel a, b
+         SPIN = b -> SPIN
+         assert a -> STOP [T= a -> a -> STOP
+         assert a -> (SPIN \\ {b}) :[divergence free]
+         assert a ->{2} a -> STOP [F= a -> (WAIT(1) ||| WAIT(5)) ; a -> STOP [| {a} |] RUN({a})
+         assert (WAIT(1) ||| a ->{7} TIMESTOP) :[timelock free]",
+    )
+    .unwrap();
+    let mut checker = script.checker(Options::default());
+    for assertion in script.assertions() {
+        let full = checker.check(assertion).counterexample.unwrap();
+        let witness = full.witness.as_ref().unwrap();
+        let actions: Vec<_> = witness.run.steps.iter().map(|step| step.action).collect();
+        let outline = super::outline(checker.semantics(), &actions, &witness.fault, full.timed);
+        assert!(outline.is_outline() && outline.trace().eq(full.trace()));
+        assert_eq!((&outline.fault, outline.end_time()), (&full.fault, full.end_time()));
+        assert_eq!(outline.loop_start, full.loop_start);
+    }
+}
+
 fn random_process(random: &mut fastrand::Rng, depth: usize, timed: bool) -> String {
     let event = random.choice(["a", "b", "c"]).unwrap();
     if depth == 0 {
@@ -248,7 +271,7 @@ fn is_faithful(told: &Counterexample) -> bool {
         }
         step.changes.iter().for_each(|change| living[change.component] = change.state.is_some());
     }
-    let actions = || told.witness.run.steps.iter().map(|step| step.action);
+    let actions = || told.witness.as_ref().unwrap().run.steps.iter().map(|step| step.action);
     let time: i64 =
         actions().map(|action| if let crate::process::Action::Delay(units) = action { units } else { 0 }).sum();
     told.components.iter().map(|component| component.last_state.is_some()).eq(living)

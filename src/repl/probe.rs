@@ -120,7 +120,8 @@ impl Probe {
         };
         checker.restart_limits();
         checker.semantics().count_exactly(true);
-        let witness = &told.witness;
+        let outline = || Failure::new("a limit cut this counterexample short, so it cannot be stepped through");
+        let witness = told.witness.as_ref().ok_or_else(outline)?;
         let stepper = Stepper::along(checker.semantics(), &witness.run, witness.subject)
             .map_err(|error| Refusal::from(error).failure(&script, process))?;
         let specification = witness.specification.map(|start| Specification::new(start, witness.timewise));

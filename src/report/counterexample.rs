@@ -37,7 +37,8 @@ enum Row {
 pub fn render(told: &Counterexample, sources: &Sources, colour: Colour) -> String {
     let summary = paint(colour, BOLD, &told.summary) + "\n";
     let source = told.span.map(|span| excerpt(sources, span, colour)).unwrap_or_default();
-    let sections = [summary, steps(told, colour), source, components(told, colour)];
+    let components = if told.is_outline() { String::new() } else { components(told, colour) };
+    let sections = [summary, steps(told, colour), source, components];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

@@ -173,11 +173,12 @@ impl Division<'_> {
         if view.reveal_taus {
             behaviour.revealed_trace = Some(self.steps.iter().map(|step| self.events.revealed(step)).collect());
         }
-        if self.found.components.len() == 1 {
+        if self.found.components.len() == 1 && !self.found.is_outline() {
             behaviour.states = Some(self.states(0));
         }
         if view.divide {
-            let children = (0..self.found.components.len()).map(|index| self.component(index, &behaviour.ending));
+            let known = if self.found.is_outline() { 0 } else { self.found.components.len() };
+            let children = (0..known).map(|index| self.component(index, &behaviour.ending));
             behaviour.child_behaviours = Some(children.collect());
         }
         behaviour
