@@ -39,12 +39,15 @@ mod script;
 mod source;
 mod syntax;
 mod threads;
+mod thresholds;
 mod types;
 mod zone;
 
-pub use check::{Checker, Engine, Options, Outcome, Phase, Progress, Statistics, Verdict};
+pub use check::{Checker, Engine, Options, Outcome, Phase, Progress, SearchOrder, Statistics, Verdict};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
 pub use explain::{Counterexample, counterexample};
 pub use names::{Assertion, Print, Query};
 pub use script::{LoadError, Origin, Script};
 pub use source::{Position, Sources, Span};
+#[doc(hidden)]
+pub use thresholds::Thresholds;

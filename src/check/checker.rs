@@ -48,6 +48,7 @@ impl Checker {
         if std::mem::take(&mut self.spent) {
             self.semantics = new_semantics(self.semantics.evaluator.program().clone(), self.types.clone());
         }
+        self.semantics.thresholds = self.options.thresholds;
         self.options.progress.set(Phase::Compiling, Statistics::default());
         self.restart_limits();
     }

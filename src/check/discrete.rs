@@ -15,8 +15,7 @@ use crate::machine::{Fixed, Preserve, Replay, Successors, Width, build_network};
 use crate::process::{Run, Semantics};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge:
-/// first at this many states, and then at each multiple of the last number by `CHECKPOINT_FACTOR`.
-const FIRST_CHECKPOINT: u64 = 1 << 10;
+/// each time that the search has grown by this factor.
 const CHECKPOINT_FACTOR: u64 = 16;
 /// A finite process is sure to be examined at the end, so it is spared the checkpoints that would cost much.
 const LAST_FINITE_CHECKPOINT: u64 = 1 << 14;
@@ -131,7 +130,7 @@ impl Discrete<'_> {
     /// `None` if a field was outgrown.
     fn search<W: Width>(&mut self, width: W) -> Result<Option<Finding>> {
         let mut search = Search::new(width, self.product, self.options, self.semantics.evaluator.limits().clone())?;
-        let (mut checkpoint, mut scouted) = (FIRST_CHECKPOINT, false);
+        let (mut checkpoint, mut scouted) = (self.options.thresholds.loop_search_states, false);
         let flawed = loop {
             self.product.machine.accelerate(search.statistics.states);
             if !scouted && search.statistics.states > SCOUT_STATES && search.limits.is_half_spent() {

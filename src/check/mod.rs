@@ -23,6 +23,6 @@ mod zones;
 
 pub use checker::Checker;
 pub(crate) use checker::located;
-pub use options::{Options, Phase, Progress};
+pub use options::{Options, Phase, Progress, SearchOrder};
 pub use outcome::{Engine, Outcome, Statistics, Verdict};
 pub use witness::{Fault, Witness};

@@ -15,8 +15,6 @@ use crate::lts::{self, Edge, Lts};
 use crate::machine::Explorer;
 use crate::process::{Reading, Semantics};
 
-/// A finite specification is normalised in full, and minimised, if that takes no more steps than this.
-const EAGER_WORK: usize = 1 << 18;
 const FEW_EDGES: usize = 4;
 const NO_NODE: u32 = u32::MAX;
 
@@ -120,7 +118,7 @@ impl Normaliser {
         this.close(semantics, vec![0])?;
         if this.explorer.machine.is_complete() && !comparison.records_refusal_before(Event::TIME) {
             let mut next = 0;
-            while next < this.nodes.len() && this.work < EAGER_WORK {
+            while next < this.nodes.len() && this.work < semantics.thresholds.eager_normal_form_work {
                 this.expand(semantics, next as u32)?;
                 next += 1;
             }

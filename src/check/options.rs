@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Engine, Statistics};
 use crate::limits::Limits;
+use crate::thresholds::Thresholds;
 
 /// Settings for checking. None of them changes a verdict, except to make it inconclusive.
 #[derive(Clone, Debug)]
@@ -18,6 +19,10 @@ pub struct Options {
     pub max_memory: Option<u64>,
     /// `None` picks the engine that should be faster.
     pub engine: Option<Engine>,
+    /// The order in which states are visited.
+    pub search: SearchOrder,
+    #[doc(hidden)]
+    pub thresholds: Thresholds,
     /// Set this from another thread to stop promptly.
     pub interrupt: Arc<AtomicBool>,
     /// Read this from another thread to see how a check is going.
@@ -31,6 +36,8 @@ impl Default for Options {
             timeout: None,
             max_memory: None,
             engine: None,
+            search: SearchOrder::Auto,
+            thresholds: Thresholds::default(),
             interrupt: Arc::default(),
             progress: Arc::default(),
         }
@@ -42,6 +49,18 @@ impl Options {
     pub(crate) fn start_limits(&self) -> Limits {
         Limits::new(self.timeout, self.max_memory, self.interrupt.clone())
     }
+}
+
+/// The order in which a search visits states.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SearchOrder {
+    /// Breadth first, with a brief look ahead each time that a large search has grown fourfold.
+    #[default]
+    Auto,
+    /// Breadth first alone, so that a counterexample has as few steps as can be.
+    Breadth,
+    /// Depth first, on one thread, for faults that lie deep.
+    Depth,
 }
 
 /// What a check is doing.

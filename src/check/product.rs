@@ -8,8 +8,8 @@ use crate::limits::Limit;
 use crate::machine::{Dependencies, Layout, Machine, Network, Reduction, Room, Settling, Successors, Width, Yield};
 use crate::process::Semantics;
 
-/// The bits tried in turn for a field whose values are found on demand.
-const OPEN_BITS: [u32; 3] = [16, 24, 32];
+/// A field whose values are found on demand grows by this many bits at a time.
+const GROWTH_BITS: u32 = 8;
 
 pub struct Product {
     pub machine: Machine,
@@ -33,20 +33,24 @@ pub struct Scratch {
 
 impl Product {
     pub fn new(semantics: &mut Semantics, network: Network, observer: Observer) -> Result<Product> {
-        Product::with_bits(semantics, network, observer, OPEN_BITS[0])
+        Product::with_bits(semantics, network, observer, semantics.thresholds.open_field_bits)
     }
 
     /// The same product with wider fields, for a search that starts again.
     pub fn widen(self, semantics: &mut Semantics) -> Result<Product> {
-        let bits = OPEN_BITS.into_iter().find(|&bits| bits > self.open_bits);
-        let bits = bits.ok_or_else(|| Error::Limit(Limit::Capacity, "the states of a component".into()))?;
+        if self.open_bits == u32::BITS {
+            return Err(Error::Limit(Limit::Capacity, "the states of a component".into()));
+        }
+        let bits = u32::BITS.min(self.open_bits + GROWTH_BITS);
         Product::with_bits(semantics, self.machine.network, self.observer, bits)
     }
 
     fn with_bits(semantics: &mut Semantics, network: Network, mut observer: Observer, least: u32) -> Result<Product> {
         let room = |bits| Room { open_leaf_bits: bits, observer_bits: observer_bits(&observer, bits) };
-        let words = |bits| Layout::new(&network, room(bits)).words;
-        let open_bits = OPEN_BITS.into_iter().rfind(|&bits| words(bits) <= words(least)).unwrap_or(least);
+        let words = |bits| Layout::new(&network, room(bits), semantics.thresholds.word_bits).words;
+        let sizes = least..=u32::BITS.min(least + semantics.thresholds.spare_field_bits);
+        let open_bits =
+            sizes.step_by(GROWTH_BITS as usize).filter(|&bits| words(bits) <= words(least)).max().unwrap_or(least);
         let room = room(open_bits);
         let sees_refusals_on_the_way = matches!(observer, Observer::Refinement(_, Comparison::RefusalTesting));
         let settling = Settling::new(&network).filter(|_| !sees_refusals_on_the_way);
@@ -161,7 +165,7 @@ impl Product {
 }
 
 fn observer_bits(observer: &Observer, open_bits: u32) -> u32 {
-    let bits_for = |greatest: u64| (u64::BITS - greatest.leading_zeros()).min(32);
+    let bits_for = |greatest: u64| crate::machine::bits_for(greatest).min(u32::BITS);
     match observer {
         Observer::Idle | Observer::Deadlock | Observer::Branching | Observer::Confined(_) => 0,
         Observer::Refinement(normaliser, _) if normaliser.is_complete() => bits_for(normaliser.node_count() as u64 - 1),

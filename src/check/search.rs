@@ -16,13 +16,12 @@ use crate::machine::Width;
 use crate::process::Semantics;
 use crate::threads::share;
 
-/// A level is a list of blocks of about this many words, which threads take one at a time.
-const BLOCK_WORDS: usize = 512;
 /// Successors are moved to the inbox whenever there are this many words of them.
 const POST_WORDS: usize = 1024;
 /// The inboxes together hold no more than the stored states do, within these bounds in words.
 const INBOX_WORDS: (usize, usize) = (1 << 14, 1 << 20);
 
+/// A level is a list of blocks, which threads take one at a time.
 type Block = Box<[u64]>;
 pub type Path = Vec<(Event, Vec<u64>)>;
 
@@ -55,6 +54,7 @@ struct Worker {
     scratch: Scratch,
     inbox: Inbox,
     inbox_words: usize,
+    block_words: usize,
     first_shard: usize,
     fresh: Vec<u64>,
     blocks: Vec<Block>,
@@ -113,7 +113,7 @@ impl Worker {
     }
 
     fn insert<W: Width>(&mut self, width: W, store: &Store, limits: &Limits) -> Result<()> {
-        let size = BLOCK_WORDS.next_multiple_of(width.words());
+        let size = self.block_words.next_multiple_of(width.words());
         let take = |fresh: &mut Vec<u64>| {
             if fresh.len() >= size {
                 self.blocks.extend(fresh.chunks_exact(size).map(Block::from));
@@ -139,7 +139,8 @@ impl<'a, W: Width> Search<'a, W> {
         let (store, initial) = (Store::new(options.threads), product.machine.initial());
         store.insert(width, &initial, &limits).map_err(out_of)?;
         // Threads that start at different shards seldom wait for each other.
-        let worker = |number: usize| Worker { first_shard: number * 8, ..Worker::default() };
+        let block_words = options.thresholds.block_words;
+        let worker = |number: usize| Worker { first_shard: number * 8, block_words, ..Worker::default() };
         let workers = (0..options.threads.max(1)).map(worker).collect();
         let statistics = Statistics { states: 1, ..Statistics::default() };
         Ok(Search { width, store, options, limits, statistics, blocks: vec![initial.into()], levels: vec![0], workers })
@@ -163,8 +164,10 @@ impl<'a, W: Width> Search<'a, W> {
                     Err(error) => return Err(error),
                 }
             }
-            let retry: Vec<Block> =
-                states.chunks(BLOCK_WORDS.div_ceil(words)).map(|states| states.concat().into()).collect();
+            let retry: Vec<Block> = states
+                .chunks(self.options.thresholds.block_words.div_ceil(words))
+                .map(|states| states.concat().into())
+                .collect();
             self.expand(product, Some(&retry))?;
             assert!(self.workers.iter().all(|worker| worker.unready.is_empty()), "a prepared state is ready");
         }
@@ -189,14 +192,15 @@ impl<'a, W: Width> Search<'a, W> {
         let threads = self.workers.len();
         let inbox_words = (statistics.states as usize * width.words() / threads).clamp(INBOX_WORDS.0, INBOX_WORDS.1);
         let fan_out = (statistics.transitions / statistics.states + 1) as usize;
-        let expected = (blocks.len().saturating_sub(1) * BLOCK_WORDS).saturating_mul(fan_out) / threads;
+        let expected =
+            (blocks.len().saturating_sub(1) * options.thresholds.block_words).saturating_mul(fan_out) / threads;
         for worker in &mut self.workers {
             worker.inbox_words = inbox_words;
             worker.inbox.expect(store, expected.min(inbox_words));
         }
         let work = |worker: &mut Worker, index: usize| {
             if index.is_multiple_of(256) {
-                let found = worker.blocks.len() * threads * BLOCK_WORDS / width.words();
+                let found = worker.blocks.len() * threads * options.thresholds.block_words / width.words();
                 options
                     .progress
                     .set(Phase::Searching, Statistics { states: statistics.states + found as u64, ..statistics });

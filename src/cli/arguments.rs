@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{check, eval, graph, lint, refines, repl, sweep, system};
-use crate::check::{Engine, Options};
+use crate::check::{Engine, Options, SearchOrder};
 
 /// A refinement checker for CSP_M and Timed CSP
 ///
@@ -81,6 +81,9 @@ pub struct Search {
     /// How to search timed processes
     #[arg(long, value_enum, default_value_t)]
     pub engine: EngineChoice,
+    /// The order in which to visit states
+    #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
+    pub search: OrderChoice,
     #[command(flatten)]
     pub budget: Budget,
 }
@@ -96,6 +99,17 @@ pub enum EngineChoice {
     Zones,
 }
 
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum OrderChoice {
+    /// Breadth first, with a brief look ahead once the search is large
+    #[default]
+    Auto,
+    /// Breadth first alone, for a shortest counterexample
+    Breadth,
+    /// Depth first, for a fault that lies deep
+    Depth,
+}
+
 impl Search {
     /// As [`Budget::options`].
     pub fn options(&self) -> Options {
@@ -105,7 +119,12 @@ impl Search {
             EngineChoice::Discrete => Some(Engine::Discrete),
             EngineChoice::Zones => Some(Engine::Zones),
         };
-        Options { threads: self.threads.map_or(options.threads, usize::from), engine, ..options }
+        let search = match self.search {
+            OrderChoice::Auto => SearchOrder::Auto,
+            OrderChoice::Breadth => SearchOrder::Breadth,
+            OrderChoice::Depth => SearchOrder::Depth,
+        };
+        Options { threads: self.threads.map_or(options.threads, usize::from), engine, search, ..options }
     }
 }
 

@@ -13,13 +13,6 @@ use crate::eval::{Operands, Operator, Result, Term, TermId};
 use crate::event::Event;
 use crate::process::{GraphBody, Reading, Semantics, Table, with_stack};
 
-/// Fuel for expanding a sequential component in full. It halves each time that it proves too little,
-/// down to `SMALL`, so that a thousand infinite components do not each use all of it.
-const AMPLE: u64 = 1 << 21;
-/// Fuel for finding that a term with parallel parts is so small that it had better be one leaf.
-const SMALL: u64 = 1 << 14;
-/// A recursion that varies its arguments may start ever new networks. Only this many get fields of their own.
-const MAX_DORMANT_NETWORKS: usize = 48;
 const MAX_EXITS: usize = 16;
 
 /// Makes the tables of leaves. The zone engine has its own, whose states carry clocks.
@@ -81,10 +74,11 @@ pub fn build_network_with(
 ) -> Result<Network> {
     let network = Network { reading, nodes: Vec::new(), leaves: Vec::new(), fields: Vec::new() };
     let mut builder = Builder {
+        fuel: semantics.thresholds.leaf_work,
+        small: semantics.thresholds.small_network_work,
         semantics,
         maker,
         network,
-        fuel: AMPLE,
         dormant_networks: 0,
         path: HashMap::new(),
         wide: HashMap::new(),
@@ -97,7 +91,10 @@ struct Builder<'a> {
     semantics: &'a mut Semantics,
     maker: &'a mut dyn LeafMaker,
     network: Network,
+    /// For expanding a sequential component in full. It halves each time that it proves too little, down to `small`,
+    /// so that a thousand infinite components do not each use all of it.
     fuel: u64,
+    small: u64,
     dormant_networks: usize,
     /// The ancestors of the node being built, by their terms.
     path: HashMap<TermId, NodeId>,
@@ -148,9 +145,9 @@ impl Builder<'_> {
         self.dormant_networks += usize::from(wide && place.dormant);
         match self.path.get(&term) {
             Some(&ancestor) if ancestor.0 >= place.tail_from => return Ok(Plan::Restart(ancestor)),
-            Some(_) => return self.whole(term, place, Some(SMALL)).map(Plan::Leaf),
-            None if place.dormant && self.dormant_networks > MAX_DORMANT_NETWORKS && wide => {
-                return self.whole(term, place, Some(SMALL)).map(Plan::Leaf);
+            Some(_) => return self.whole(term, place, Some(self.small)).map(Plan::Leaf),
+            None if place.dormant && self.dormant_networks > self.semantics.thresholds.late_networks && wide => {
+                return self.whole(term, place, Some(self.small)).map(Plan::Leaf);
             }
             None => {}
         }
@@ -178,7 +175,7 @@ impl Builder<'_> {
         if !self.maker.merges_small_networks() {
             return Ok(None);
         }
-        Ok(Some(self.whole(term, place, Some(SMALL))?).filter(|table| table.is_closed()))
+        Ok(Some(self.whole(term, place, Some(self.small))?).filter(|table| table.is_closed()))
     }
 
     /// Plans a term that is sequential now, but may go on to start networks.
@@ -192,15 +189,15 @@ impl Builder<'_> {
                 leave
             })?;
         if !table.is_closed() {
-            self.fuel = SMALL.max(self.fuel / 2);
+            self.fuel = self.small.min(self.fuel).max(self.fuel / 2);
             return Ok(Plan::Leaf(table));
         }
         if exits.is_empty() {
             return Ok(Plan::Leaf(table));
         }
-        if exits.len() > MAX_EXITS || self.dormant_networks + exits.len() > MAX_DORMANT_NETWORKS {
+        if exits.len() > MAX_EXITS || self.dormant_networks + exits.len() > self.semantics.thresholds.late_networks {
             let whole = self.whole(term, place, Some(self.fuel))?;
-            self.fuel = if whole.is_closed() { self.fuel } else { SMALL.max(self.fuel / 2) };
+            self.fuel = if whole.is_closed() { self.fuel } else { self.small.min(self.fuel).max(self.fuel / 2) };
             return Ok(Plan::Leaf(whole));
         }
         if let Some(whole) = self.small(term, place)? {

@@ -17,9 +17,6 @@ use crate::event::Event;
 use crate::process::operator::{Firing, Party, Then};
 use crate::process::{Semantics, with_stack};
 
-/// A node with more children than this gets a [`Directory`].
-const FEW_CHILDREN: usize = 8;
-
 type Parts = SmallVec<[PartId; 4]>;
 /// The events that a node makes of one event of a child, each with what else it takes.
 type Lifted = SmallVec<[(Event, Parts); 1]>;
@@ -108,7 +105,7 @@ impl Deriver<'_> {
         let children = &network[node].children;
         let members = || firing.party.members(own.0, own.1, operator.active(children.len()));
         let leader = match firing.party {
-            Party::All if children.len() > FEW_CHILDREN => Some(self.directory(node)?.leader),
+            Party::All if children.len() > self.semantics.thresholds.few_operands => Some(self.directory(node)?.leader),
             _ => leader(network, node, members().map(|(operand, _)| operand)),
         };
         if leader != Some(own.0) {
@@ -175,7 +172,7 @@ impl Deriver<'_> {
     /// The children of `node` that may perform `event`.
     fn candidates(&mut self, node: NodeId, event: Event) -> Result<SmallVec<[u32; 8]>> {
         let count = self.network[node].children.len();
-        if count <= FEW_CHILDREN {
+        if count <= self.semantics.thresholds.few_operands {
             return Ok((0..count as u32).collect());
         }
         let directory = self.directory(node)?;

@@ -96,19 +96,20 @@ pub struct Layout {
     fields: Vec<Field>,
 }
 
-fn bits_for(greatest: u64) -> u32 {
+pub fn bits_for(greatest: u64) -> u32 {
     u64::BITS - greatest.leading_zeros()
 }
 
 impl Layout {
-    pub fn new(network: &Network, room: Room) -> Layout {
+    pub fn new(network: &Network, room: Room, word_bits: u32) -> Layout {
         let mut used = vec![1];
         let mut place = |bits: u32, bias| {
-            if used.last().is_some_and(|&last| last + bits > u64::BITS) {
+            if used.last().is_some_and(|&last| last + bits > word_bits) {
                 used.push(0);
             }
             // Filling the gap in the word before keeps neighbours together, which the sieve likes.
-            let word = (used.len().saturating_sub(2)..).find(|&word| used[word] + bits <= u64::BITS).unwrap_or(0);
+            let word = (used.len().saturating_sub(2)..used.len()).find(|&word| used[word] + bits <= word_bits);
+            let word = word.unwrap_or(used.len() - 1);
             let shift = if bits == 0 { 0 } else { used[word] };
             used[word] += bits;
             Field { word: word as u32, shift, mask: ((1u64 << bits) - 1) as u32, bias }

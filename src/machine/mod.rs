@@ -30,7 +30,7 @@ pub use build::{LeafMaker, build_network, build_network_with};
 pub use compress::compress;
 pub use detail::{Act, Ways};
 pub use explorer::{Explorer, explore};
-pub use layout::{Field, Fixed, Layout, Room, Width};
+pub use layout::{Field, Fixed, Layout, Room, Width, bits_for};
 pub use network::{Leaf, LeafId, Network, NodeKind};
 pub use reduction::{Dependencies, Preserve, Reduction};
 pub use replay::Replay;
@@ -42,6 +42,7 @@ use std::sync::Arc;
 
 use crate::eval::{Error, Result};
 use crate::process::{Semantics, Table, Workspace};
+use crate::thresholds::Thresholds;
 
 /// A process that is ready to be searched.
 pub struct Machine {
@@ -54,6 +55,7 @@ pub struct Machine {
     watched: Vec<LeafId>,
     /// The number of states at which to try building sieves next.
     next_acceleration: u64,
+    thresholds: Thresholds,
     workspace: Workspace,
     /// The error that left some rules underived. Nothing may be concluded from the machine after it.
     broken: Option<Error>,
@@ -61,7 +63,7 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(semantics: &mut Semantics, network: Network, room: Room) -> Result<Machine> {
-        let layout = Layout::new(&network, room);
+        let layout = Layout::new(&network, room, semantics.thresholds.word_bits);
         let stages = (0..=network.root().height).map(|_| successors::Stage::new(network.leaves.len())).collect();
         let watched = network.leaf_ids().filter(|&id| network[id].needs_watching()).collect();
         let rules = Rules::new(&network);
@@ -71,7 +73,8 @@ impl Machine {
             rules,
             stages,
             watched,
-            next_acceleration: 4,
+            next_acceleration: semantics.thresholds.tabulation_states,
+            thresholds: semantics.thresholds,
             workspace: Workspace::default(),
             broken: None,
         };

@@ -21,13 +21,10 @@ type Cases = [u64; LANES];
 const GROUP: usize = LANES * 64;
 
 const CHUNK_BITS: u32 = 8;
-/// A rule that tests a wider field, or has more cases, stays with the triggers.
-const MAX_FIELD_BITS: u32 = 12;
+/// A rule that has more cases stays with the triggers.
 const MAX_CASES_OF_RULE: usize = 512;
 const MAX_TABLE_ROWS: usize = 1 << 19;
 const MAX_CASES: usize = 1 << 15;
-/// Trying one trigger costs about as much as this many table rows.
-const ROWS_PER_TRIGGER: f64 = 12.0;
 /// Visiting a state by triggers costs about as much as flattening this many choices.
 const EFFORT_PER_STATE: usize = 2;
 const LEAST_EFFORT: usize = 256;
@@ -143,14 +140,15 @@ impl Machine {
     pub(super) fn sift(&self, stage: &mut Stage, rules: impl Iterator<Item = usize>, states: u64) -> bool {
         let effort = (states as usize).saturating_mul(EFFORT_PER_STATE).saturating_add(LEAST_EFFORT);
         let (mut cases, mut sieved) = (Vec::new(), vec![false; self.rules.rules.len()]);
-        let mut saving = stage.leaders.len() as f64 * ROWS_PER_TRIGGER / 2.0;
+        let rows_per_rule = f64::from(self.thresholds.rows_per_rule);
+        let mut saving = stage.leaders.len() as f64 * rows_per_rule / 2.0;
         let mut flattener = Flattener { machine: self, choices: HashMap::new(), effort: 0 };
         for number in rules {
             let rule = &self.rules.rules[number];
             if let Some(more) = flattener.cases(rule).filter(|more| cases.len() + more.len() <= MAX_CASES) {
                 cases.extend(more);
                 sieved[number] = true;
-                saving += flattener.trigger_rate(rule) * ROWS_PER_TRIGGER;
+                saving += flattener.trigger_rate(rule) * rows_per_rule;
             }
             if flattener.effort > effort {
                 return false;
@@ -255,7 +253,7 @@ impl Flattener<'_> {
                 Vec::new()
             }),
             Part::Is(field, value) => {
-                tabulable &= machine.layout[*field].bits() <= MAX_FIELD_BITS;
+                tabulable &= machine.layout[*field].bits() <= machine.thresholds.tabulated_field_bits;
                 vec![Choice { test: Some((*field, vec![*value])), writes: Writes::new() }]
             }
             Part::Write(writes, _) => vec![Choice { test: None, writes: writes.clone() }],
@@ -280,7 +278,7 @@ impl Flattener<'_> {
     fn moves(&mut self, leaf: LeafId, event: Event) -> Option<Vec<Choice>> {
         let network = &self.machine.network;
         let (table, field) = (&network[leaf].table, network[leaf].field);
-        if !table.is_closed() || self.machine.layout[field].bits() > MAX_FIELD_BITS {
+        if !table.is_closed() || self.machine.layout[field].bits() > self.machine.thresholds.tabulated_field_bits {
             return None;
         }
         self.effort += 1;

@@ -33,6 +33,7 @@ pub use table::{Table, Workspace};
 use crate::eval::{Evaluator, Offer, TermId, Tock};
 use crate::event::Event;
 use crate::names::ExprId;
+use crate::thresholds::Thresholds;
 
 /// How time is treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +81,7 @@ impl Reading {
 /// An evaluator, with what has been worked out about its terms.
 pub struct Semantics {
     pub evaluator: Evaluator,
+    pub thresholds: Thresholds,
     compressor: Compressor,
     graphs: Vec<Graph>,
     settled: HashMap<(TermId, Reading), settle::Mark>,
@@ -98,6 +100,7 @@ impl Semantics {
     pub fn new(evaluator: Evaluator, compressor: Compressor) -> Semantics {
         Semantics {
             evaluator,
+            thresholds: Thresholds::default(),
             compressor,
             graphs: Vec::new(),
             settled: HashMap::new(),

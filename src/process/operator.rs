@@ -9,8 +9,6 @@ use super::{Fidelity, Reading, Semantics};
 use crate::eval::{EventSet, Operator, Result, SetList, Tock};
 use crate::event::Event;
 
-/// Up to this many alphabets are simply asked one by one whether they hold an event.
-const FEW_ALPHABETS: usize = 8;
 /// Alphabets larger than this are never listed.
 const LARGE_ALPHABET: usize = 256;
 
@@ -220,7 +218,7 @@ impl Semantics {
         let mut index = OwnerIndex::default();
         for (operand, &set) in (0..).zip(sets.iter()) {
             let small = self.evaluator.size_hint(set).is_some_and(|size| size <= LARGE_ALPHABET);
-            if small && sets.len() > FEW_ALPHABETS {
+            if small && sets.len() > self.thresholds.few_operands {
                 for &event in self.evaluator.members(set)?.iter() {
                     index.listed.entry(event).or_default().push(operand);
                 }

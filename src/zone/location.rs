@@ -13,9 +13,7 @@ use crate::eval::{Result, TermId};
 use crate::event::Event;
 use crate::process::Semantics;
 
-/// Folding looks at every subset of a location's timers, so the expiries of more than this stay steps.
-const MAX_FOLDED: usize = 4;
-/// The timers of `CHAOS` have to be folded.
+/// Folding looks at every subset of a location's timers, and those of `CHAOS` have to be folded.
 const MAX_ENDLESS: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +63,7 @@ impl Locator<'_, '_> {
                 &self.stepper.expire(self.semantics, term, number, self.leave)?,
                 with(TimerSet::new(), number),
             );
-            let folds = self.expiries == Expiries::Folded && timers.len() <= MAX_FOLDED;
+            let folds = self.expiries == Expiries::Folded && timers.len() <= self.semantics.thresholds.guarded_timers;
             let after = if timer.is_endless() {
                 Some(self.location(expiry.target)?)
             } else if folds && !expiry.sources.contains(&FRESH) && !self.stepper.is_exit(expiry.target) {

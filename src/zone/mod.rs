@@ -30,7 +30,7 @@ pub use matrix::Bound;
 pub use process::Process;
 pub use replay::replay;
 pub use schedule::Path;
-pub use search::{Halt, Search, Step};
+pub use search::{Halt, Order, Search, Step};
 pub use silence::silence;
 
 use crate::diagnostic::Diagnostic;

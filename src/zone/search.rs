@@ -25,13 +25,22 @@ use crate::threads::share;
 const BATCH: usize = 512;
 /// Threads take this many zones at a time.
 const CHUNK: usize = 32;
-/// This many zones are expanded breadth first, so that a small process has a short counterexample.
-const BREADTH_FIRST: u32 = 2048;
 /// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
 const AGEING: u32 = 64;
 /// Entries are sums of constants. Leaving room for this many makes it rare to outgrow them late in a search.
 const HEADROOM: i128 = 16;
 const NONE: u32 = u32::MAX;
+
+/// Which zones are expanded first.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Breadth,
+    Depth,
+    /// Breadth first for `after` zones, and then those whose leaves have come least far.
+    Progress {
+        after: u32,
+    },
+}
 
 /// Why a search cannot go on.
 pub enum Halt {
@@ -97,6 +106,7 @@ pub struct Search<T> {
 }
 
 struct Store<T> {
+    order: Order,
     nodes: Vec<Node>,
     buckets: Vec<Bucket<T>>,
     /// By rank. The lowest goes first.
@@ -152,8 +162,12 @@ impl<T: Bound> Store<T> {
         }
         bucket.nodes.push(node);
         bucket.entries.extend_from_slice(zone.entries);
-        let is_first = overtakes || node < BREADTH_FIRST;
-        let rank = if is_first { 0 } else { automaton.progress(leg.state).saturating_add(1 + depth / AGEING) };
+        let rank = match self.order {
+            Order::Breadth => 0,
+            Order::Depth => u32::MAX - depth,
+            Order::Progress { after } if overtakes || node < after => 0,
+            Order::Progress { .. } => automaton.progress(leg.state).saturating_add(1 + depth / AGEING),
+        };
         self.waiting.entry(rank).or_default().push_back(node);
     }
 
@@ -222,9 +236,9 @@ impl<T: Bound> Worker<T> {
 }
 
 impl<T: Bound> Search<T> {
-    pub fn new(automaton: &Automaton) -> Result<Search<T>, Halt> {
+    pub fn new(automaton: &Automaton, order: Order) -> Result<Search<T>, Halt> {
         let (nodes, buckets, waiting, threshold) = Default::default();
-        let mut store = Store { nodes, buckets, waiting, threshold };
+        let mut store = Store { order, nodes, buckets, waiting, threshold };
         store.make_room(automaton)?;
         let mut successors = Successors::new();
         successors.start(automaton);

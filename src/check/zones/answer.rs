@@ -12,15 +12,14 @@ use super::{Language, Task};
 use crate::check::discrete::{LISTABLE, visible};
 use crate::check::question::{Goal, Question, Side};
 use crate::check::witness::{Finding, pending_since};
-use crate::check::{Fault, Options, Phase, Statistics};
+use crate::check::{Fault, Options, Phase, SearchOrder, Statistics};
 use crate::eval::Result;
 use crate::event::Event;
 use crate::process::{Fidelity, Run, Semantics};
-use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Path, Process, Search, Step};
+use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Order, Path, Process, Search, Step};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge.
-const FIRST_CHECKPOINT: u32 = 1 << 10;
-const CHECKPOINT_FACTOR: u32 = 8;
+const CHECKPOINT_FACTOR: u64 = 8;
 /// A specification with a longer delay, or with `CHAOS`, is not followed unit by unit when a counterexample is confirmed.
 const FOLLOWABLE_DELAY: i64 = 256;
 
@@ -95,10 +94,15 @@ impl Engine<'_> {
     }
 
     fn search<T: Bound>(&mut self, automaton: &mut Automaton, expiries: Expiries) -> std::result::Result<End, Halt> {
-        let mut search = Search::<T>::new(automaton)?;
+        let order = match self.options.search {
+            SearchOrder::Auto => Order::Progress { after: self.options.thresholds.breadth_first_zones },
+            SearchOrder::Breadth => Order::Breadth,
+            SearchOrder::Depth => Order::Depth,
+        };
+        let mut search = Search::<T>::new(automaton, order)?;
         let judge = Judge { question: self.question, expiries };
         let (mut finding, mut judged, mut checkpoint, before) =
-            (Finding::default(), 0, FIRST_CHECKPOINT, *self.statistics);
+            (Finding::default(), 0, self.options.thresholds.loop_search_states, *self.statistics);
         loop {
             if let Some(end) = judge.zones(automaton, &search, judged, &mut finding) {
                 return Ok(end);
@@ -114,10 +118,10 @@ impl Engine<'_> {
                     return Ok(End::Sound(Finding::default()));
                 }
                 Step::Alarm(path) => return Ok(End::Flawed(Flaw::Trace, path)),
-                Step::Continue if judged < checkpoint => continue,
+                Step::Continue if u64::from(judged) < checkpoint => continue,
                 step => matches!(step, Step::Exhausted),
             };
-            checkpoint = judged.saturating_mul(CHECKPOINT_FACTOR);
+            checkpoint = u64::from(judged) * CHECKPOINT_FACTOR;
             if let Some(end) = judge.loops(automaton, &search, self.semantics.evaluator.limits())? {
                 return Ok(end);
             }

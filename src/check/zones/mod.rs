@@ -9,12 +9,10 @@ use super::witness::Finding;
 use super::{Engine, Options, Outcome};
 use crate::eval::{Error, Result};
 use crate::process::{Reading, Semantics, Time};
+use crate::thresholds::Thresholds;
 use crate::zone::{Clocked, Expiries, Process, language, unsupported};
 
-/// A zone costs as much as some tens of explicit states, so one timer this long makes zones the faster.
-const LONG_DELAY: i64 = 24;
-/// So do timers with this many values between them, unless all are so short that a zone is hardly more than one.
-const MANY_VALUES: i64 = 256;
+/// With delays this short a zone is hardly more than one state, and costs as much as some tens of them.
 const SHORT_DELAY: i64 = 2;
 /// A script that counts tocks spells its choices of delay out, and relies on compressions, which zones cannot use.
 const FEW_TOCKS: i64 = 5;
@@ -30,7 +28,8 @@ pub fn answer(
         Some(Engine::Discrete) => return Ok(None),
         engine => engine.is_some(),
     };
-    let chosen = Task::new(semantics, question).map(|task| (insisted || task.suits_zones()).then_some(task));
+    let thresholds = &options.thresholds;
+    let chosen = Task::new(semantics, question).map(|task| (insisted || task.suits_zones(thresholds)).then_some(task));
     let task = match chosen {
         Ok(Some(task)) => task,
         Err(error) if insisted || matches!(error, Error::Limit(..)) => {
@@ -41,7 +40,7 @@ pub fn answer(
     };
     // Only the search shows whether every `tock` is a unit of time.
     let may_fall_back = !insisted && task.process.is_tock_style();
-    let is_worth_exact_zones = insisted || task.has_long_delays();
+    let is_worth_exact_zones = insisted || task.has_long_delays(thresholds);
     outcome.engine = Engine::Zones;
     let answered = match answer::answer(semantics, task, is_worth_exact_zones, options, &mut outcome.statistics) {
         Err(Error::Script(_)) if may_fall_back => None,
@@ -97,16 +96,17 @@ impl Task {
         self.subject.longest_delays().chain(self.language.iter().flat_map(|language| &language.delays).copied())
     }
 
-    fn suits_zones(&self) -> bool {
+    fn suits_zones(&self, thresholds: &Thresholds) -> bool {
         let values = self.delays().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
         let short = if self.process.is_tock_style() { FEW_TOCKS } else { SHORT_DELAY };
-        self.has_long_delays() || values >= MANY_VALUES && self.delays().any(|delay| delay > short)
+        self.has_long_delays(thresholds)
+            || values >= thresholds.timer_values && self.delays().any(|delay| delay > short)
     }
 
     /// A leaf that is too large to have been expanded may have any delay. Scripts that count tocks seldom do.
-    fn has_long_delays(&self) -> bool {
+    fn has_long_delays(&self, thresholds: &Thresholds) -> bool {
         let is_open = self.subject.machine.network.leaves.iter().any(|leaf| !leaf.table.is_closed());
-        self.delays().any(|delay| delay >= LONG_DELAY) || is_open && !self.process.is_tock_style()
+        self.delays().any(|delay| delay >= thresholds.long_delay) || is_open && !self.process.is_tock_style()
     }
 }
 

@@ -1,0 +1,70 @@
+//! The numbers that choose between ways of doing the same work.
+//!
+//! They are in one place so that tests can set them at random. A tiny script then takes the paths that are meant for
+//! large ones.
+
+/// No value of any of these may change a verdict. Work is counted in steps of the evaluator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Thresholds {
+    /// The work allowed for expanding a sequential component in advance. Past it, the leaf is expanded on demand.
+    pub leaf_work: u64,
+    /// The work allowed for finding that a term with parallel parts is small enough to be one leaf.
+    pub small_network_work: u64,
+    /// How many networks that start late get fields of their own. A recursion may start ever new ones.
+    pub late_networks: usize,
+    /// An operator with more operands than this indexes them by event.
+    pub few_operands: usize,
+    /// The bits first given to a field whose values are found on demand, from 1 to 32.
+    pub open_field_bits: u32,
+    /// How many more such a field takes where that does not lengthen the state, from 0 to 31.
+    pub spare_field_bits: u32,
+    /// How many bits of a word are filled before the next is begun, from 1 to 64. Fewer make states wide.
+    pub word_bits: u32,
+    /// The states visited before rules are first compiled to lookup tables.
+    pub tabulation_states: u64,
+    /// A rule that tests a field of more bits is left out of the lookup tables. At most 16.
+    pub tabulated_field_bits: u32,
+    /// How many rows of a lookup table cost as much as interpreting one rule. More favours the tables.
+    pub rows_per_rule: u32,
+    /// A finite specification is normalised in full, and minimised, if that takes no more work than this.
+    pub eager_normal_form_work: usize,
+    /// The words of states that a thread takes at a time, at least 1. Fewer let threads share a narrow level.
+    pub block_words: usize,
+    /// The states or zones at which loops are first sought in mid-search.
+    pub loop_search_states: u64,
+    /// The states at which a breadth-first search first looks ahead depth-first.
+    pub look_ahead_states: u64,
+    /// One delay this long makes zones the first choice of engine.
+    pub long_delay: i64,
+    /// So do timers that have this many values between them.
+    pub timer_values: i64,
+    /// How many zones are expanded breadth first, so that a small process has a short counterexample.
+    pub breadth_first_zones: u32,
+    /// In a location with more timers than this, expiries are steps and not guards. At most 6.
+    pub guarded_timers: usize,
+}
+
+impl Default for Thresholds {
+    fn default() -> Thresholds {
+        Thresholds {
+            leaf_work: 1 << 21,
+            small_network_work: 1 << 14,
+            late_networks: 48,
+            few_operands: 8,
+            open_field_bits: 16,
+            spare_field_bits: 16,
+            word_bits: 64,
+            tabulation_states: 4,
+            tabulated_field_bits: 12,
+            rows_per_rule: 12,
+            eager_normal_form_work: 1 << 18,
+            block_words: 512,
+            loop_search_states: 1 << 10,
+            look_ahead_states: 1 << 22,
+            long_delay: 24,
+            timer_values: 256,
+            breadth_first_zones: 2048,
+            guarded_timers: 4,
+        }
+    }
+}
