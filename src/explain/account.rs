@@ -1,5 +1,6 @@
 //! Puts a trail, and what is wrong with it, into words.
 
+use hashbrown::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::naming::{Namer, label_text, lane_names};
@@ -7,8 +8,9 @@ use super::network::{Lane, Network, Update};
 use super::obstacle::{Blocked, Inquiry, Stance};
 use super::trail::{Trail, TrailStep};
 use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Text, Wait};
-use super::{summary, within_fuel};
+use super::{reserve, summary, within_fuel};
 use crate::check::{self, Witness};
+use crate::eval::{Error, Result};
 use crate::event::Event;
 use crate::names::ExprId;
 use crate::process::{self, Semantics, Time};
@@ -16,12 +18,16 @@ use crate::source::Span;
 
 /// Past this many different states, those in the middle of a run go unnamed.
 const STATES_NAMED: usize = 50_000;
+/// Limits are polled once in this many events and states. A short run is told whole, however late it is.
+const POLL_INTERVAL: usize = 4096;
 
 pub struct Account<'a> {
     semantics: &'a mut Semantics,
     network: &'a Network,
-    trail: &'a Trail,
+    trail: Trail,
     namer: Namer,
+    /// What has been put into words since the limits were last polled.
+    unpolled: usize,
     /// In order of appearance.
     lanes: IndexSet<Lane>,
 }
@@ -83,18 +89,23 @@ pub fn assemble(
 }
 
 impl<'a> Account<'a> {
-    pub fn new(semantics: &'a mut Semantics, network: &'a Network, trail: &'a Trail) -> Self {
+    pub fn new(semantics: &'a mut Semantics, network: &'a Network, trail: Trail) -> Self {
         let updates = trail.start.iter().chain(trail.steps.iter().flat_map(|step| &step.updates));
         let lanes = updates.map(|update| update.lane).collect();
-        Account { semantics, network, trail, namer: Namer::default(), lanes }
+        Account { semantics, network, trail, namer: Namer::default(), unpolled: 0, lanes }
     }
 
-    pub fn tell(mut self, witness: Witness) -> Counterexample {
+    pub fn tell(mut self, witness: Witness) -> Result<Counterexample> {
         let fault = self.namer.fault(self.semantics, &witness.fault, self.trail.marks.trigger);
-        let components = self.components(&fault);
-        let steps = self.steps(turns_on_offers(&witness.fault));
+        let components = self.components(&fault)?;
+        let steps = self.steps(turns_on_offers(&witness.fault))?;
         let (timed, loop_start) = (witness.run.reading.time != Time::Untimed, self.trail.marks.loop_start);
-        Counterexample { witness: Some(witness), ..assemble(fault, components, steps, loop_start, timed) }
+        Ok(Counterexample { witness: Some(witness), ..assemble(fault, components, steps, loop_start, timed) })
+    }
+
+    fn poll(&mut self, work: usize) -> Result<()> {
+        self.unpolled += 1 + work;
+        if self.unpolled < POLL_INTERVAL { Ok(()) } else { self.semantics.spend(std::mem::take(&mut self.unpolled)) }
     }
 
     fn index(&self, lane: Lane) -> usize {
@@ -113,19 +124,22 @@ impl<'a> Account<'a> {
         prefix.map(|prefix| prefix_span(self.semantics, prefix))
     }
 
-    fn steps(&mut self, with_offers: bool) -> Vec<Step> {
+    /// Uses up the trail's steps, so that their memory goes to the new ones.
+    fn steps(&mut self, with_offers: bool) -> Result<Vec<Step>> {
+        reserve::<Step>(self.semantics, self.trail.steps.len())?;
         let mut steps: Vec<Step> = Vec::with_capacity(self.trail.steps.len());
-        for step in &self.trail.steps {
+        for step in std::mem::take(&mut self.trail.steps) {
+            self.poll(step.shares.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
             let is_delay = matches!(step.action, process::Action::Delay(_));
             steps.push(Step {
                 time: steps.last().map_or(0, Step::end_time),
                 action: action(self.semantics, &mut self.namer, step.action, step.origin),
-                parts: if is_delay { Vec::new() } else { self.parts(step) },
+                parts: if is_delay { Vec::new() } else { self.parts(&step) },
                 changes: self.changes(&step.updates),
                 offers: step.offers.as_ref().filter(|_| with_offers).map(|offers| self.events(offers)),
             });
         }
-        steps
+        Ok(steps)
     }
 
     fn parts(&mut self, step: &TrailStep) -> Vec<Part> {
@@ -149,34 +163,48 @@ impl<'a> Account<'a> {
         last.into_iter().map(change).collect()
     }
 
-    fn components(&mut self, fault: &Fault) -> Vec<Component> {
+    fn components(&mut self, fault: &Fault) -> Result<Vec<Component>> {
         let names = lane_names(self.semantics, self.network, self.lanes.iter().copied());
         let mut components: Vec<Component> = names.into_iter().map(Component::named).collect();
-        for update in &self.trail.start {
+        for update in std::mem::take(&mut self.trail.start) {
+            self.poll(0)?;
             components[self.index(update.lane)].first_state =
                 update.state.map(|term| self.namer.state(self.semantics, term));
         }
-        for (node, leaf) in self.network.leaves(self.trail.end) {
-            let offers = Inquiry::new(self.semantics, self.network).offers(node).unwrap_or_default();
-            let is_due =
-                offers.first().is_some_and(|&(event, _)| event == Event::TAU) && self.is_outrun(fault, leaf.lane);
-            let offers: Vec<Event> =
-                offers.iter().map(|&(event, _)| event).filter(|event| event.is_visible()).collect();
+        let (network, overtaken) = (self.network, self.overtaken(fault));
+        let mut has_fuel = true;
+        for (node, leaf) in network.leaves(self.trail.end) {
+            // The state after a forbidden event is one that no search has looked at, and may be faulty or huge.
+            let listed = has_fuel
+                .then(|| within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).offers(node)));
+            has_fuel &= !matches!(listed, Some(Err(Error::Fuel)));
+            let mut offers: Vec<Event> = match listed {
+                Some(Ok(offers)) => offers.iter().map(|&(event, _)| event).collect(),
+                Some(Err(limit @ Error::Limit(..))) => return Err(limit),
+                _ => Vec::new(),
+            };
+            self.poll(offers.len())?;
             let component = &mut components[self.index(leaf.lane)];
+            component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.lane);
+            offers.retain(|event| event.is_visible());
             component.last_state = Some(self.namer.state(self.semantics, leaf.written));
-            (component.offers, component.is_due) = (self.events(&offers), is_due);
+            component.offers = self.events(&offers);
         }
         self.blame(fault, &mut components);
-        components
+        Ok(components)
     }
 
-    /// Whether the run ends in a forbidden event at which this component stands by, having last changed in a delay.
-    fn is_outrun(&self, fault: &Fault, lane: Lane) -> bool {
-        let is_delay = |step: &TrailStep| matches!(step.action, process::Action::Delay(_));
-        let bears = |step: &&TrailStep| is_delay(step) || step.updates.iter().any(|update| update.lane == lane);
-        matches!(fault, Fault::Trace { .. })
-            && !self.trail.steps.last().is_some_and(is_delay)
-            && self.trail.steps.iter().rfind(bears).is_some_and(is_delay)
+    /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
+    fn overtaken(&self, fault: &Fault) -> HashSet<Lane> {
+        let steps = &self.trail.steps;
+        match steps.iter().rposition(|step| matches!(step.action, process::Action::Delay(_))) {
+            Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
+                let moved: HashSet<Lane> =
+                    steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.lane).collect();
+                self.lanes.iter().copied().filter(|lane| !moved.contains(lane)).collect()
+            }
+            _ => HashSet::new(),
+        }
     }
 
     fn blame(&mut self, fault: &Fault, components: &mut [Component]) {

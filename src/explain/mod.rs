@@ -31,21 +31,29 @@ use self::network::Network;
 use self::splice::LastState;
 use self::trail::{Marks, Trail};
 use crate::check::{self, Witness};
-use crate::eval::Result;
+use crate::eval::{Error, Result};
 use crate::process::Semantics;
 
 /// The work, in steps of the evaluator, that may go into each refinement of an explanation. It is well under a second.
 const FUEL: u64 = 3_000_000;
 
 /// Explains a witness, in time proportional to the length of its run and the width of its process.
+///
+/// Opening compressions and finding who is in whose way are optional: each has a budget of counted work, and stops
+/// early at a limit. A limit that is reached anywhere else is an error, and leaves the caller with the [`outline()`].
 pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<Counterexample> {
     let (mut network, run) = (Network::default(), &witness.run);
     let root = network.root(semantics, run.start, witness.subject, run.reading)?;
     let trail = Trail { marks: marks(&witness.fault), ..Trail::follow(semantics, &mut network, root, run)? };
-    let last = last_state(&witness.fault);
-    let mut trail = within_fuel(semantics, |semantics| splice::splice(semantics, &mut network, trail, last));
+    let mut trail = splice::splice(semantics, &mut network, trail, last_state(&witness.fault));
     trail.merge_delays(account::turns_on_offers(&witness.fault));
-    Ok(Account::new(semantics, &network, &trail).tell(witness))
+    Account::new(semantics, &network, trail).tell(witness)
+}
+
+/// Asks whether a list of so many items would fit within the memory limit.
+fn reserve<T>(semantics: &Semantics, count: usize) -> Result<()> {
+    let reserved = semantics.evaluator.limits().reserve(count * size_of::<T>());
+    reserved.map_err(|limit| Error::Limit(limit, "the counterexample".into()))
 }
 
 fn within_fuel<T>(semantics: &mut Semantics, work: impl FnOnce(&mut Semantics) -> T) -> T {

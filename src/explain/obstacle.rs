@@ -158,6 +158,7 @@ impl<'a> Inquiry<'a> {
         blocked: &mut Vec<Blocked>,
     ) -> Result<()> {
         let mut offers = self.offers(node)?.to_vec();
+        self.semantics.spend(offers.len())?;
         offers.retain(|(event, _)| event.is_visible());
         offers.sort_by(|a, b| self.semantics.evaluator.compare_events(a.0, b.0));
         let limit = blocked.len() + WAITS_EXPLAINED;
@@ -180,6 +181,7 @@ impl<'a> Inquiry<'a> {
         };
         let Shape::Operator(operator, children) = &self.network[parent].shape else { unreachable!("it has operands") };
         let mut stance = Stance::OutsideAlphabet;
+        self.semantics.spend(1)?;
         for firing in self.semantics.fire(*operator, operand, event)? {
             let partners = self.partners(children, &firing, operand, event)?;
             stance = stance.or(partners.and(with_stack(|| self.climb(further, firing.event))?));

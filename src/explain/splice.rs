@@ -3,18 +3,25 @@
 //! The run is projected on each compressed leaf, a run of the original process is found to match, and its steps are
 //! spliced in: hidden events get their names back, and inner components their lanes. A leaf for which that would be
 //! too much work stays as it is.
+//!
+//! Nested compressions can stand for exponentially many components: `P(n) = normal(P(n - 1) ||| P(n - 1))` is only
+//! `n` graphs. So they are opened by iterative deepening, and the deepest attempt that fits its budget is kept.
 
 use std::collections::VecDeque;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::network::{Network, NodeId, Share, Update};
 use super::retrace::{Ending, Observation, retrace};
 use super::trail::{Marks, Trail, TrailStep};
-use crate::eval::{Compression, Result, Term};
+use super::within_fuel;
+use crate::eval::{Compression, Error, Result, Term};
 use crate::event::Event;
-use crate::process::{Action, Fidelity, Moves, Semantics, with_stack};
+use crate::process::{Action, Fidelity, Graph, Moves, Semantics, with_stack};
+
+/// The most compressions that are opened inside further copies of a graph. Compiling paid for only one copy.
+const OPENED_IN_COPIES: usize = 1024;
 
 /// Whether the fault lies in what the last state refuses.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,21 +49,54 @@ struct Inside {
     end: NodeId,
 }
 
+/// The opened leaves, by their births.
+type Insides = IndexMap<NodeId, Inside>;
+
+/// One attempt to open the compressions down to some depth. The evaluator's fuel bounds it.
+struct Opener<'a> {
+    semantics: &'a mut Semantics,
+    network: &'a mut Network,
+    graphs_opened: HashSet<u32>,
+    opened_in_copies: usize,
+    /// Whether a compression stayed closed for lying too deep.
+    has_deeper: bool,
+}
+
+/// Where a leaf stands among the compressions around it.
+#[derive(Clone, Copy)]
+struct Nesting {
+    levels_left: usize,
+    is_in_copy: bool,
+}
+
 struct Splicer<'a> {
     network: &'a Network,
-    insides: IndexMap<NodeId, Inside>,
+    insides: Insides,
     steps: Vec<TrailStep>,
 }
 
-/// The caller bounds the work with the evaluator's fuel.
+/// Opens as many levels as the budget and the limits allow, which may be none.
 pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, last: LastState) -> Trail {
-    let mut insides = IndexMap::new();
-    for (birth, projection) in project(semantics, network, &trail) {
-        if let Ok(Some(inside)) = with_stack(|| look_inside(semantics, network, birth, &projection, last)) {
-            insides.insert(birth, inside);
+    let (projections, mut deepest) = (project(semantics, network, &trail), Insides::new());
+    for levels in (0..usize::BITS).map(|power| 1 << power) {
+        let mut insides = Insides::new();
+        let attempt = within_fuel(semantics, |semantics| {
+            let graphs_opened = HashSet::new();
+            let mut opener = Opener { semantics, network, graphs_opened, opened_in_copies: 0, has_deeper: false };
+            let nesting = Nesting { levels_left: levels, is_in_copy: false };
+            opener.open_all(&projections, last, nesting, &mut insides).map(|()| opener.has_deeper)
+        });
+        if attempt.is_ok() || levels == 1 {
+            deepest = insides;
         }
-        network.take_updates();
+        if !matches!(attempt, Ok(true)) {
+            break;
+        }
     }
+    weave(semantics, network, trail, deepest)
+}
+
+fn weave(semantics: &mut Semantics, network: &mut Network, trail: Trail, insides: Insides) -> Trail {
     if insides.is_empty() {
         return trail;
     }
@@ -96,6 +136,7 @@ fn stable_offers(semantics: &mut Semantics, network: &Network, node: NodeId) -> 
     let mut moves = Moves::default();
     semantics.moves(network[node].term, network[node].reading, &mut moves)?;
     let mut offers: Vec<Event> = moves.iter().map(|(_, step)| step.event).collect();
+    semantics.spend(offers.len())?;
     offers.sort_unstable();
     Ok((offers.first() != Some(&Event::TAU)).then_some(offers))
 }
@@ -114,36 +155,72 @@ fn observations(semantics: &mut Semantics, network: &Network, projection: &Proje
     Ok(observations)
 }
 
-fn look_inside(
-    semantics: &mut Semantics,
-    network: &mut Network,
-    birth: NodeId,
-    projection: &Projection,
-    last: LastState,
-) -> Result<Option<Inside>> {
-    let &Term::Graph { graph, .. } = semantics.evaluator.term(network[birth].term) else { return Ok(None) };
-    let (source, reading) = match semantics.graph(graph) {
-        graph if matches!(graph.compression, Compression::TraceWatchdog(..) | Compression::FailureWatchdog(..)) => {
+impl Opener<'_> {
+    /// Fails when the budget is spent or a limit is reached, with the leaves opened until then in `insides`.
+    fn open_all(
+        &mut self,
+        projections: &IndexMap<NodeId, Projection>,
+        last: LastState,
+        nesting: Nesting,
+        insides: &mut Insides,
+    ) -> Result<()> {
+        if nesting.levels_left == 0 {
+            self.has_deeper |= !projections.is_empty();
+            return Ok(());
+        }
+        for (&birth, projection) in projections {
+            let opened = with_stack(|| self.open(birth, projection, last, nesting));
+            self.network.take_updates();
+            match opened {
+                Ok(inside) => insides.extend(inside.map(|inside| (birth, inside))),
+                Err(Error::Script(_) | Error::Imprecise { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn open(
+        &mut self,
+        birth: NodeId,
+        projection: &Projection,
+        last: LastState,
+        nesting: Nesting,
+    ) -> Result<Option<Inside>> {
+        let (semantics, network) = (&mut *self.semantics, &mut *self.network);
+        let &Term::Graph { graph, .. } = semantics.evaluator.term(network[birth].term) else { return Ok(None) };
+        let &Graph { compression, source, reading, .. } = semantics.graph(graph);
+        if matches!(compression, Compression::TraceWatchdog(..) | Compression::FailureWatchdog(..)) {
             return Ok(None);
         }
-        graph => (graph.source, graph.reading),
-    };
-    let ending = match projection.end {
-        _ if projection.spins == Some(true) => Ending::Divergent,
-        Some(node) if last == LastState::Matters => {
-            stable_offers(semantics, network, node)?.map_or(Ending::Any, Ending::Within)
+        self.opened_in_copies += usize::from(nesting.is_in_copy);
+        if self.opened_in_copies > OPENED_IN_COPIES {
+            return Err(Error::Fuel);
         }
-        _ => Ending::Any,
-    };
-    let observations = observations(semantics, network, projection)?;
-    let root = network.open(semantics, birth, source, reading)?;
-    let Some(found) = retrace(semantics, network[root].term, reading, &observations, &ending)? else { return Ok(None) };
-    let mut trail = Trail::follow(semantics, network, root, &found.run)?;
-    trail.marks.loop_start = found.loop_start;
-    let last = if matches!(ending, Ending::Within(_)) { LastState::Matters } else { LastState::Arbitrary };
-    let Trail { start, mut steps, end, marks } = splice(semantics, network, trail, last);
-    let cycle = steps.split_off(marks.loop_start.unwrap_or(steps.len()));
-    Ok(Some(Inside { start, stem: steps.into(), cycle, end }))
+        let is_copy = !self.graphs_opened.insert(graph);
+        let ending = match projection.end {
+            _ if projection.spins == Some(true) => Ending::Divergent,
+            Some(node) if last == LastState::Matters => {
+                stable_offers(semantics, network, node)?.map_or(Ending::Any, Ending::Within)
+            }
+            _ => Ending::Any,
+        };
+        let observations = observations(semantics, network, projection)?;
+        let root = network.open(semantics, birth, source, reading)?;
+        let Some(found) = retrace(semantics, network[root].term, reading, &observations, &ending)? else {
+            return Ok(None);
+        };
+        let mut trail = Trail::follow(semantics, network, root, &found.run)?;
+        trail.marks.loop_start = found.loop_start;
+        let last = if matches!(ending, Ending::Within(_)) { LastState::Matters } else { LastState::Arbitrary };
+        let (projections, mut insides) = (project(semantics, network, &trail), Insides::new());
+        let inner = Nesting { levels_left: nesting.levels_left - 1, is_in_copy: nesting.is_in_copy || is_copy };
+        self.open_all(&projections, last, inner, &mut insides)?;
+        let Trail { start, mut steps, end, marks } = weave(self.semantics, self.network, trail, insides);
+        self.semantics.spend(start.len() + steps.len())?;
+        let cycle = steps.split_off(marks.loop_start.unwrap_or(steps.len()));
+        Ok(Some(Inside { start, stem: steps.into(), cycle, end }))
+    }
 }
 
 fn is_internal(step: &TrailStep) -> bool {

@@ -93,8 +93,9 @@ impl Counterexample {
 
     /// `After <a, b>`, or `At time 3`.
     fn when(&self, steps: &[Step], time: i64) -> String {
-        let trace: Vec<&str> = steps.iter().filter_map(|step| step.action.visible()).collect();
-        match trace.len() {
+        let events = steps.iter().filter_map(|step| step.action.visible());
+        let trace: Vec<&str> = events.clone().take(LISTED).collect();
+        match events.count() {
             _ if self.timed => format!("At time {time}"),
             0 if steps.is_empty() => "At the start".into(),
             0 => "Before any visible event".into(),

@@ -85,6 +85,51 @@ fn compression_hides_neither_components_nor_events() {
 }
 
 #[test]
+fn compressions_that_double_are_opened_to_one_depth_throughout() {
+    let doubled = |depth: usize, property: &str| {
+        told(&format!(
+            "transparent normal
+             channel left, right
+             CELL = left -> right -> CELL
+             ROW(0) = normal(CELL [| Events |] RUN(Events))
+             ROW(n) = normal(ROW(n - 1) [| Events |] ROW(n - 1))
+             assert {}",
+            property.replace("ROW", &format!("ROW({depth})"))
+        ))
+    };
+    for property in
+        ["ROW \\ Events :[divergence free]", "ROW [| Events |] left -> STOP :[deadlock free]", "STOP [T= ROW"]
+    {
+        assert_eq!(doubled(5, property).components.iter().filter(|part| part.name.starts_with("CELL #")).count(), 32);
+        let deep = doubled(1000, property);
+        assert_eq!(names(&deep).iter().filter(|name| name.starts_with("ROW(992) #")).count(), 256, "{property}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_compressions_is_opened_to_its_end() {
+    let told = told(
+        "transparent sbisim
+         channel a
+         CELL(n) = a -> STOP
+         CHAIN(n) = if n == 0 then CELL(0) else sbisim(CELL(n) [| {a} |] CHAIN(n - 1))
+         assert CHAIN(200) :[deadlock free]",
+    );
+    assert_eq!(told.steps[0].parts.len(), 201);
+}
+
+#[test]
+fn a_limit_stops_the_explanation_of_a_run() {
+    let script =
+        crate::Script::from_text("channel a\nP(n) = n < 9 & a -> P(n + 1)\nassert P(0) :[deadlock free]").unwrap();
+    let options = Options::default();
+    let mut checker = script.checker(options.clone());
+    let witness = checker.check(script.assertions().next().unwrap()).counterexample.unwrap().witness.unwrap();
+    options.interrupt.store(true, std::sync::atomic::Ordering::Relaxed);
+    assert!(matches!(super::explain(checker.semantics(), witness), Err(crate::eval::Error::Limit(..))));
+}
+
+#[test]
 fn a_divergence_inside_a_compression_has_its_loop() {
     let told = told(
         "transparent wbisim

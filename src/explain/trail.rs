@@ -1,7 +1,7 @@
 //! A run, retold as what each component does. Nothing has a name yet.
 
-use super::Internal;
 use super::network::{Choice, Network, NodeId, Share, Update};
+use super::{Internal, reserve};
 use crate::eval::{Operator, Result, Term};
 use crate::event::Event;
 use crate::process::{Action, Derivation, Fidelity, Moves, Reading, Run, Semantics, Time};
@@ -47,7 +47,13 @@ impl Marks {
 impl Trail {
     /// Follows `run` from `root`, which has just been built.
     pub fn follow(semantics: &mut Semantics, network: &mut Network, root: NodeId, run: &Run) -> Result<Trail> {
-        let mut trail = Trail { start: network.take_updates(), steps: Vec::new(), end: root, marks: Marks::default() };
+        reserve::<TrailStep>(semantics, run.steps.len())?;
+        let mut trail = Trail {
+            start: network.take_updates(),
+            steps: Vec::with_capacity(run.steps.len()),
+            end: root,
+            marks: Marks::default(),
+        };
         let mut moves = Moves::default();
         for (position, step) in run.steps.iter().enumerate() {
             semantics.moves(run.state(position), run.reading, &mut moves)?;
@@ -55,13 +61,14 @@ impl Trail {
             let mut shares = network.shares(trail.end, &moves, index);
             if let Action::Delay(_) = step.action {
                 shares.retain(|share| matches!(semantics.evaluator.term(network[share.node].term), Term::Graph { .. }));
-                shares.shrink_to_fit();
             }
+            shares.shrink_to_fit();
             let offers = is_watched(step.action, run.reading, &moves).then(|| visible_offers(&moves));
             let choice = Choice { moves: &moves, index, amount };
             trail.end = network.advance(semantics, trail.end, choice)?;
             debug_assert_eq!(network[trail.end].term, step.target);
             let (origin, updates) = (origin(semantics, choice), network.take_updates());
+            semantics.spend(shares.len() + updates.len())?;
             trail.steps.push(TrailStep { action: step.action, origin, shares, updates, offers });
         }
         Ok(trail)
@@ -69,21 +76,24 @@ impl Trail {
 
     /// Makes one step of each stretch of time, unless what is on offer changes and `offers_matter`.
     pub fn merge_delays(&mut self, offers_matter: bool) {
-        let before = self.marks;
-        let mut merged: Vec<TrailStep> = Vec::new();
-        for (position, step) in std::mem::take(&mut self.steps).into_iter().enumerate() {
-            self.marks.renumber(before, position, merged.len());
-            match (merged.last_mut(), step.action) {
-                (Some(TrailStep { action: Action::Delay(total), updates, offers, .. }), Action::Delay(units))
-                    if before.loop_start != Some(position) && (!offers_matter || *offers == step.offers) =>
+        let (before, mut position, mut kept) = (self.marks, 0, 1);
+        self.steps.dedup_by(|step, last| {
+            position += 1;
+            self.marks.renumber(before, position, kept);
+            match (&mut last.action, step.action) {
+                (Action::Delay(total), Action::Delay(units))
+                    if before.loop_start != Some(position) && (!offers_matter || last.offers == step.offers) =>
                 {
                     *total = total.saturating_add(units);
-                    updates.extend(step.updates);
+                    last.updates.append(&mut step.updates);
+                    true
                 }
-                _ => merged.push(step),
+                _ => {
+                    kept += 1;
+                    false
+                }
             }
-        }
-        self.steps = merged;
+        });
     }
 }
 
