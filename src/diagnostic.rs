@@ -1,6 +1,7 @@
 //! Errors and warnings as plain data, and the one renderer that draws them beside the source.
 
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::files::SimpleFiles;
@@ -110,6 +111,17 @@ impl Diagnostic {
             .expect("every span lies in a loaded file");
         String::from_utf8_lossy(buffer.as_slice()).into_owned()
     }
+}
+
+/// Does `work`, and turns a panic, which is always a bug of ours, into an error that says so.
+/// The caller must then discard whatever `work` was changing.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let (version, message) = (env!("CARGO_PKG_VERSION"), message.unwrap_or("a panic"));
+        Diagnostic::error(format!("this is a fault in tcsp {version}, not in your script: {message}"))
+            .note("please report it, with the script and the command")
+    })
 }
 
 /// Sorts by place, drops repeats, and cuts the list off at [`ERROR_LIMIT`] with a note that it did so.

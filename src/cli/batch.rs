@@ -64,6 +64,9 @@ fn meter(count: usize, noun: &'static str, finished: Arc<AtomicUsize>, options: 
     })
 }
 
+/// A job that a lane has finished or set aside, with its number; or a panic that belongs to no one query.
+type Returned = Result<(usize, Job), Failure>;
+
 struct Batch<'a> {
     count: usize,
     options: &'a Options,
@@ -86,37 +89,37 @@ impl Batch<'_> {
                 self.lanes.iter().zip(std::iter::repeat_n(sender, self.lanes.len())).try_for_each(|(lane, sender)| {
                     system::spawn(scope, move || self.work(lane, load, &sender)).map(drop)
                 });
-            let set_aside = started.and_then(|()| self.supervise(&receiver, done));
+            let set_aside = started.and_then(|()| Failure::on_panic(|| self.supervise(&receiver, done)));
             self.abandoned.store(true, Relaxed);
             self.lanes.iter().for_each(Lane::stop);
             set_aside
         })
     }
 
-    fn work(&self, lane: &Lane, load: impl Fn(usize) -> Job, results: &Sender<(usize, Job)>) {
+    fn work(&self, lane: &Lane, load: impl Fn(usize) -> Job, results: &Sender<Returned>) {
         loop {
             lane.options.interrupt.store(false, Relaxed);
             let number = self.next.fetch_add(1, Relaxed);
             if number >= self.count || self.is_stopping() {
                 return lane.set_start(None);
             }
-            let mut job = load(number);
-            lane.advance(&mut job);
             // The receiver is gone only when the batch is abandoned.
-            let _ = results.send((number, job));
+            let _ = results.send(Failure::on_panic(|| Ok((number, lane.advance(load(number))))));
         }
     }
 
     fn supervise(
         &self,
-        results: &Receiver<(usize, Job)>,
+        results: &Receiver<Returned>,
         done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
     ) -> Result<Vec<(usize, Job)>, Failure> {
         let mut set_aside = Vec::new();
         loop {
             match results.recv_timeout(PERIOD) {
-                Ok((number, job)) if job.pending().next().is_some() => set_aside.push((number, job)),
-                Ok((number, job)) => done(number, job.report)?,
+                Ok(returned) => match returned? {
+                    (number, job) if job.pending().next().is_some() => set_aside.push((number, job)),
+                    (number, job) => done(number, job.report)?,
+                },
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(set_aside),
             }
@@ -146,19 +149,19 @@ impl Lane {
     }
 
     /// Answers queries up to the first that might end otherwise if it ran alone.
-    fn advance(&self, job: &mut Job) {
+    fn advance(&self, mut job: Job) -> Job {
         let mut worker = Worker::new(&self.options);
         loop {
             let start = Instant::now();
             self.set_start(Some(start));
-            let Some(entry) = worker.attempt(job) else { return };
+            let Some(entry) = worker.attempt(&job) else { return job };
             let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
             let maybe_cut_short = match &entry {
                 Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,
                 Entry::Print(printed) => printed.value.is_err(),
             };
             if maybe_cut_short && !timed_out {
-                return;
+                return job;
             }
             job.record(entry);
         }
@@ -179,5 +182,30 @@ impl Lane {
 
     fn set_start(&self, start: Option<Instant>) {
         *self.start.lock().unwrap_or_else(PoisonError::into_inner) = start;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::cli::target::Target;
+
+    /// The other lane is in a check that would never end, so each of these would hang if it were not stopped.
+    #[test]
+    fn a_panic_on_any_thread_ends_the_batch() {
+        let mut endless = tempfile::NamedTempFile::new().unwrap();
+        write!(endless, "channel a\nP(n) = a -> P(n + 1)\nassert P(0) :[deadlock free]").unwrap();
+        let targets = [Target::script(endless.path()), Target::script("missing.csp".as_ref())];
+        let (options, load) =
+            (Options { threads: 2, ..Options::default() }, |number: usize| Job::new(&targets[number], &[]));
+        let in_lane =
+            run(2, "script", &options, |number| if number == 0 { load(0) } else { panic!("a bug") }, |_, _| Ok(()));
+        let in_writer = run(2, "script", &options, load, |_, _| panic!("a bug"));
+        for result in [in_lane, in_writer] {
+            let Err(Failure::Error(error)) = result else { panic!("{result:?}") };
+            assert!(error.diagnostics[0].message.ends_with("not in your script: a bug"));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::output;
 use crate::check::Verdict;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, catch_panic};
 use crate::script::LoadError;
 use crate::source::Sources;
 
@@ -33,7 +33,7 @@ impl From<Verdict> for Status {
 /// Why a command could not go on.
 #[derive(Debug)]
 pub enum Failure {
-    /// A fault in the call or in a script.
+    /// A fault in the call, in a script or in tcsp.
     Error(LoadError),
     /// Nobody is reading the output any more.
     ClosedPipe,
@@ -47,6 +47,11 @@ impl Failure {
 
     pub fn at(sources: &Sources, diagnostic: Diagnostic) -> Failure {
         Failure::Error(LoadError { sources: sources.clone(), diagnostics: vec![diagnostic] })
+    }
+
+    /// Does `work`, and fails if it panics.
+    pub fn on_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        catch_panic(work).map_err(|fault| Failure::at(&Sources::default(), fault))?
     }
 
     /// Tells the user.

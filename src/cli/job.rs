@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use super::system;
 use super::target::Target;
 use crate::check::{Checker, Options, Phase, Statistics};
+use crate::diagnostic::catch_panic;
 use crate::limits::resident_bytes;
 use crate::names::Query;
 use crate::report::{Checked, Entry, Printed, ScriptReport};
-use crate::script::Script;
+use crate::script::{LoadError, Script};
 
 /// A query that ends sooner cannot have taken enough memory for it to be worth a system call to ask.
 const QUICK: Duration = Duration::from_millis(20);
@@ -27,8 +28,13 @@ pub struct Job {
 impl Job {
     /// A script that does not load gives a job that is done, with the errors in its report.
     pub fn new(target: &Target, overrides: &[(String, String)]) -> Job {
-        let mut report = ScriptReport { file: target.name.clone(), ..ScriptReport::default() };
-        match target.load(overrides).and_then(|script| Ok((target.select(&script)?, script))) {
+        Job::load(&target.name, || target.load(overrides).and_then(|script| Ok((target.select(&script)?, script))))
+    }
+
+    fn load(name: &str, load: impl FnOnce() -> Result<(Vec<usize>, Script), LoadError>) -> Job {
+        let mut report = ScriptReport { file: name.to_owned(), ..ScriptReport::default() };
+        let own_fault = |fault| Err(LoadError { sources: Default::default(), diagnostics: vec![fault] });
+        match catch_panic(load).unwrap_or_else(own_fault) {
             Ok((mut queries, script)) => {
                 queries.reverse();
                 (report.sources, report.warnings) = (script.sources().clone(), script.warnings().to_vec());
@@ -143,5 +149,17 @@ impl<'a> Worker<'a> {
             self.checker = None;
             system::release_memory();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_while_loading_is_an_error_of_that_script() {
+        let report = Job::load("a.csp", || panic!("no such node")).finish(&Options::default());
+        assert_eq!((&*report.file, report.tally().errors), ("a.csp", 1));
+        assert!(report.errors[0].message.ends_with("not in your script: no such node"));
     }
 }

@@ -29,8 +29,9 @@ use output::Output;
 
 /// Runs the program with the arguments of this process.
 pub fn main() -> ExitCode {
-    system::own_up_to_panics();
-    let status = std::thread::scope(|scope| system::spawn(scope, run).and_then(system::join));
+    let status = std::thread::scope(|scope| {
+        system::spawn(scope, || Failure::on_panic(run))?.join().expect("the thread catches its panics")
+    });
     ExitCode::from(status.unwrap_or_else(Failure::report) as u8)
 }
 

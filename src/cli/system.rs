@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{Failure, Status, output};
+use super::{Failure, Status};
 
 /// Deep recursion grows the stack as it goes. This much makes that rare, and costs only address space.
 const STACK_BYTES: usize = 64 << 20;
@@ -20,24 +20,6 @@ pub fn spawn<'scope, T: Send + 'scope>(
 ) -> Result<ScopedJoinHandle<'scope, T>, Failure> {
     let thread = Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
     thread.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
-}
-
-pub fn join<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().expect("a panic ends the process")
-}
-
-/// A panic in any thread ends the process, since the others may be waiting for that one.
-pub fn own_up_to_panics() {
-    let describe = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        describe(panic);
-        output::log(concat!(
-            "\nerror: this is a fault in tcsp ",
-            env!("CARGO_PKG_VERSION"),
-            ", not in your script. Please report it, with the script and the command.\n"
-        ));
-        std::process::exit(Status::Error as i32);
-    }));
 }
 
 /// The flag that Ctrl-C sets from now on. Clear it to go on working.
