@@ -185,17 +185,17 @@ impl Writer {
 
     fn finish(mut self) -> Result<Status, Failure> {
         let tally: Tally = self.reports.iter().map(ScriptReport::tally).sum();
-        let ending = match (self.format, &self.reports[..]) {
-            (Format::Text, [only]) if !only.errors.is_empty() && self.output.is_standard() => String::new(),
+        match (self.format, &self.reports[..]) {
+            (Format::Text, [only]) if !only.errors.is_empty() && self.output.is_standard() => {}
             (Format::Text, reports) => {
                 let gap = if matches!(reports, [only] if only.entries.is_empty()) { "" } else { "\n" };
-                format!("{gap}{}", self.text.summary(tally, reports.len(), self.started.elapsed()))
+                self.output
+                    .write(&format!("{gap}{}", self.text.summary(tally, reports.len(), self.started.elapsed())))?
             }
-            (Format::Json, _) => String::new(),
-            (Format::Junit, reports) => junit::render(reports),
-            (Format::Html, reports) => html::render(reports),
-        };
-        self.output.write(&ending)?;
+            (Format::Json, _) => {}
+            (Format::Junit, reports) => self.output.write(&junit::render(reports))?,
+            (Format::Html, reports) => self.output.write(&html::render(reports))?,
+        }
         self.output.finish()?;
         Ok(tally.verdict().into())
     }

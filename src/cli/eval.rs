@@ -27,6 +27,6 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let expr = script.add_expression(&arguments.expression)?;
     let value = script.checker(arguments.budget.options()).show(expr);
     let value = value.map_err(|fault| Failure::at(script.sources(), fault))?;
-    Output::Standard.write(&format!("{}\n", harmless(&value)))?;
+    Output::Standard.write(&format_args!("{}\n", harmless(&value)))?;
     Ok(Status::Success)
 }

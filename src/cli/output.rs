@@ -1,24 +1,28 @@
 //! Where results and messages go. A file of results appears whole or not at all, and never in place of a script.
 
+use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::{Failure, progress, target};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::source::Sources;
 
+/// Results of more bytes than this wait on disk, and not in memory.
+const HELD_IN_MEMORY: usize = 1 << 20;
+
 /// The destination of a command's results.
 #[derive(Debug)]
 pub enum Output {
     Standard,
-    /// The text is kept until [`Output::finish`].
+    /// The text waits for [`Output::finish`] in a file with no name, so that a killed process leaves nothing behind.
     File {
         path: PathBuf,
-        text: String,
+        text: SpooledTempFile,
     },
 }
 
@@ -33,10 +37,12 @@ impl Output {
         if path.is_dir() {
             return Err(cannot_write(path, &io::ErrorKind::IsADirectory.into()));
         }
+        let mut folder = std::env::temp_dir();
         if !is_special(path) {
-            draft(&real).map_err(|error| cannot_write(path, &error.kind().into()))?;
+            let trial = draft(&real).map_err(|error| cannot_write(path, &error.kind().into()))?;
+            folder = trial.path().with_file_name(".");
         }
-        Ok(Output::File { path: path.to_owned(), text: String::new() })
+        Ok(Output::File { path: path.to_owned(), text: tempfile::spooled_tempfile_in(HELD_IN_MEMORY, folder) })
     }
 
     /// Fails if the results would replace one of these files.
@@ -58,23 +64,21 @@ impl Output {
         }
     }
 
-    pub fn write(&mut self, more: &str) -> Result<(), Failure> {
+    pub fn write(&mut self, more: &(impl Display + ?Sized)) -> Result<(), Failure> {
+        let send = |to: &mut dyn Write, path: &Path| {
+            let mut buffered = BufWriter::new(to);
+            write!(buffered, "{more}").and_then(|()| buffered.flush()).map_err(|error| cannot_write(path, &error))
+        };
         match self {
-            Output::Standard => {
-                let written = progress::suspend(|| io::stdout().write_all(more.as_bytes()).and(io::stdout().flush()));
-                written.map_err(|error| cannot_write(Path::new("standard output"), &error))
-            }
-            Output::File { text, .. } => {
-                text.push_str(more);
-                Ok(())
-            }
+            Output::Standard => progress::suspend(|| send(&mut io::stdout(), Path::new("standard output"))),
+            Output::File { path, text } => send(text, path),
         }
     }
 
     pub fn finish(self) -> Result<(), Failure> {
         match self {
             Output::Standard => Ok(()),
-            Output::File { path, text } => replace(&path, &text).map_err(|error| cannot_write(&path, &error)),
+            Output::File { path, text } => replace(&path, text).map_err(|error| cannot_write(&path, &error)),
         }
     }
 }
@@ -100,16 +104,17 @@ fn is_special(path: &Path) -> bool {
     path.exists() && !path.is_file()
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+fn replace(path: &Path, mut text: SpooledTempFile) -> io::Result<()> {
+    text.rewind()?;
     if is_special(path) {
-        return fs::write(path, text);
+        return io::copy(&mut text, &mut File::create(path)?).map(drop);
     }
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = draft(&real)?;
     if let Ok(old) = fs::metadata(&real) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.as_file_mut().write_all(text.as_bytes())?;
+    io::copy(&mut text, draft.as_file_mut())?;
     draft.as_file().sync_all()?;
     draft.persist(&real)?;
     Ok(())

@@ -131,7 +131,7 @@ impl Arguments {
 fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &Arguments) -> Result<Status, Failure> {
     let framed = arguments.format == Some(Format::FramedJson);
     for mut job in jobs {
-        let (mut worker, mut json) = (Worker::new(options), Json::new(arguments.view()));
+        let (mut worker, json) = (Worker::new(options), Json::new(arguments.view()));
         loop {
             if let (Some(script), Some(Query::Assertion(next)), false) =
                 (&job.script, job.pending().next(), arguments.quiet)

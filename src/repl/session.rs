@@ -14,7 +14,7 @@ use crate::diagnostic::harmless;
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
 use crate::report::graph::{self, Format};
 use crate::report::text::{Detail, Text};
-use crate::report::{Checked, Entry, Tally, counterexample};
+use crate::report::{Checked, Tally, counterexample};
 use crate::script::{Origin, Script};
 use crate::syntax::{self, FileSystem, Input};
 
@@ -266,7 +266,7 @@ impl Session {
     }
 
     fn report(&self, checked: &Checked) -> Result<(), Failure> {
-        say(&self.style().entry(self.script.sources(), &Entry::Assertion(Box::new(checked.clone()))))?;
+        say(&self.style().assertion(self.script.sources(), checked))?;
         output::diagnose(self.script.sources(), &checked.outcome.errors);
         Ok(())
     }

@@ -1,7 +1,10 @@
 //! Results for a program to read: one JSON object a script, on one line.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
+use super::stream::{LazyArray, json_line};
 use super::{Checked, Printed, ScriptReport, engine_name, verdict_name};
 use crate::diagnostic::Diagnostic;
 use crate::explain::{self, Action, Fault, Text};
@@ -16,7 +19,7 @@ struct Script<'a> {
     file: &'a str,
     errors: Vec<Message>,
     warnings: Vec<Message>,
-    results: Vec<Assertion<'a>>,
+    results: LazyArray<'a, Assertion<'a>>,
     prints: Vec<Print<'a>>,
 }
 
@@ -46,13 +49,13 @@ struct Counterexample<'a> {
     kind: &'a str,
     summary: &'a str,
     location: Option<String>,
-    trace: Vec<&'a str>,
+    trace: LazyArray<'a, &'a str>,
     end_time: i64,
     loop_start: Option<usize>,
     #[serde(flatten)]
     particulars: Particulars<'a>,
-    steps: Vec<Step<'a>>,
-    components: Vec<Component<'a>>,
+    steps: LazyArray<'a, Step<'a>>,
+    components: LazyArray<'a, Component<'a>>,
 }
 
 /// What only some kinds of fault have.
@@ -100,29 +103,16 @@ struct Message {
     notes: Vec<String>,
 }
 
-pub fn render(report: &ScriptReport) -> String {
+pub fn render(report: &ScriptReport) -> impl Display {
     let sources = &report.sources;
-    line(&Script {
+    json_line(Script {
         version: VERSION,
         file: &report.file,
         errors: messages(sources, &report.errors),
         warnings: messages(sources, &report.warnings),
-        results: report.assertions().map(|checked| assertion(sources, checked)).collect(),
+        results: LazyArray::new(report.assertions().map(|checked| assertion(sources, checked))),
         prints: report.prints().map(|printed| print(sources, printed)).collect(),
     })
-}
-
-/// `value` as one line of JSON. The control characters that JSON lets through are escaped too, for a terminal's sake.
-pub fn line(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).expect("every key is a string");
-    let mut line = String::with_capacity(json.len() + 1);
-    for character in json.chars() {
-        match character.is_control() {
-            true => line += &format!("\\u{:04x}", character as u32),
-            false => line.push(character),
-        }
-    }
-    line + "\n"
 }
 
 fn assertion<'a>(sources: &'a Sources, checked: &'a Checked) -> Assertion<'a> {
@@ -158,12 +148,12 @@ fn counterexample<'a>(sources: &Sources, found: &'a explain::Counterexample) -> 
         kind: found.fault.kind(),
         summary: &found.summary,
         location: found.span.map(|span| sources.describe(span)),
-        trace: found.trace().collect(),
+        trace: LazyArray::new(found.trace()),
         end_time: found.end_time(),
         loop_start: found.loop_start,
         particulars: particulars(found),
-        steps: found.steps.iter().map(|each| step(found, each)).collect(),
-        components: found.components.iter().map(component).collect(),
+        steps: LazyArray::new(found.steps.iter().map(|each| step(found, each))),
+        components: LazyArray::new(found.components.iter().map(component)),
     }
 }
 

@@ -1,20 +1,22 @@
-//! Users' text within XML, SVG and HTML.
+//! Users' text within SVG and HTML.
+
+use std::fmt::Display;
+
+use super::stream::replaced;
 
 /// `text` as the content of an element or of a quoted attribute. What XML cannot hold becomes U+FFFD.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => escaped.push_str("&amp;"),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '"' => escaped.push_str("&quot;"),
-            '\'' => escaped.push_str("&#39;"),
-            '\n' | '\t' => escaped.push(character),
-            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
-            _ if character.is_control() => escaped.push(char::REPLACEMENT_CHARACTER),
-            _ => escaped.push(character),
-        }
-    }
-    escaped
+pub fn escape(text: impl Display) -> impl Display {
+    replaced(text, |character| match character {
+        '&' => Some("&amp;"),
+        '<' => Some("&lt;"),
+        '>' => Some("&gt;"),
+        '"' => Some("&quot;"),
+        '\'' => Some("&#39;"),
+        _ => is_barred(character).then_some("\u{fffd}"),
+    })
+}
+
+/// Whether XML cannot hold a character, or a terminal should not see it.
+pub fn is_barred(character: char) -> bool {
+    matches!(character, '\u{fffe}' | '\u{ffff}') || character.is_control() && !matches!(character, '\n' | '\t')
 }

@@ -1,4 +1,4 @@
-//! Results as text, JSON, XML, pages and plots. Everything here returns strings, and nothing prints.
+//! Results as text, JSON, XML, pages and plots. Nothing here prints: a report is a value that can be displayed.
 
 pub mod counterexample;
 pub mod graph;
@@ -8,8 +8,11 @@ pub mod junit;
 mod markup;
 pub mod refines;
 mod results;
+pub mod stream;
 pub mod sweep;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod words;
 

@@ -1,9 +1,11 @@
 //! Results for a person to read in a terminal.
 
+use std::fmt::{self, Display};
 use std::time::Duration;
 
 use anstyle::Style;
 
+use super::stream::{indented, printable};
 use super::words::{BOLD, DIM, counted, duration, grouped, indent, paint, place, verdict_style};
 use super::{Checked, Entry, Printed, ScriptReport, Tally, VERDICTS, counterexample, verdict_name};
 use crate::check::{Engine, Outcome, Verdict};
@@ -30,14 +32,18 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn entry(&self, sources: &Sources, entry: &Entry) -> String {
-        match entry {
-            Entry::Assertion(checked) => self.assertion(sources, checked),
-            Entry::Print(printed) => self.print(printed),
-        }
+    pub fn entry(&self, sources: &Sources, entry: &Entry) -> impl Display {
+        fmt::from_fn(move |f| match entry {
+            Entry::Assertion(checked) => f.write_str(&self.assertion(sources, checked)),
+            Entry::Print(Printed { text, value: Ok(value), .. }) => {
+                let label = self.paint(BOLD, &format!("{:MARGIN$}", "print"));
+                write!(f, "{label}{}{}", hanging(text), indented(printable(value), MARGIN))
+            }
+            Entry::Print(printed) => f.write_str(&self.heading(Verdict::Error, &format!("print {}", printed.text))),
+        })
     }
 
-    fn assertion(&self, sources: &Sources, checked: &Checked) -> String {
+    pub fn assertion(&self, sources: &Sources, checked: &Checked) -> String {
         let outcome = &checked.outcome;
         let mut body = self.paint(DIM, &format!("{} · {}", place(sources, outcome.span), figures(outcome))) + "\n";
         for sentence in outcome.reason.iter().chain(&outcome.notes) {
@@ -50,16 +56,6 @@ impl Text {
             text += &format!("\n{}\n", indent(&counterexample::render(found, sources, self.colour), MARGIN));
         }
         text
-    }
-
-    fn print(&self, printed: &Printed) -> String {
-        match &printed.value {
-            Ok(value) => {
-                let label = self.paint(BOLD, &format!("{:MARGIN$}", "print"));
-                format!("{label}{}{}", hanging(&printed.text), indent(&harmless(value), MARGIN))
-            }
-            Err(_) => self.heading(Verdict::Error, &format!("print {}", printed.text)),
-        }
     }
 
     pub fn heading(&self, verdict: Verdict, subject: &str) -> String {

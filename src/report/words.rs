@@ -63,6 +63,5 @@ pub fn brief(sources: &Sources, diagnostic: &Diagnostic) -> String {
 
 /// `text` with `margin` spaces before each line that is not empty, and a line end after each.
 pub fn indent(text: &str, margin: usize) -> String {
-    let line = |line: &str| format!("{}{line}\n", " ".repeat(if line.is_empty() { 0 } else { margin }));
-    text.lines().map(line).collect()
+    super::stream::indented(text, margin).to_string()
 }

@@ -12,6 +12,8 @@ mod program;
 mod reference;
 mod refines;
 mod regressions;
+#[cfg(target_os = "linux")]
+mod reports;
 mod specs;
 mod sweep;
 #[cfg(unix)]

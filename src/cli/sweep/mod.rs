@@ -63,30 +63,29 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let mut output = Output::new(arguments.output.as_deref())?;
     let subject = grid.subject(&output)?;
     let options = arguments.search.options();
-    let (text, status) = match &arguments.bisect {
+    let verdict = match &arguments.bisect {
         None => {
             let sweep = grid.sweep(subject, &options)?;
-            let text = match arguments.format {
-                Format::Text => sweep::map(&sweep, output.colour(), started.elapsed()),
-                Format::Csv => sweep::csv(&sweep),
-                Format::Json => sweep::json(&sweep),
-                Format::Svg => sweep::plot(&sweep),
-            };
-            (text, sweep.tally().verdict().into())
+            match arguments.format {
+                Format::Text => output.write(&sweep::map(&sweep, output.colour(), started.elapsed())),
+                Format::Csv => output.write(&sweep::csv(&sweep)),
+                Format::Json => output.write(&sweep::json(&sweep)),
+                Format::Svg => output.write(&sweep::plot(&sweep)),
+            }?;
+            sweep.tally().verdict()
         }
         Some(name) => {
             let bisection = bisect::run(&grid, name.as_deref(), subject, &options)?;
-            let text = match arguments.format {
-                Format::Csv => bisection.csv(),
-                Format::Json => bisection.json(),
-                Format::Text | Format::Svg => bisection.text(output.colour(), started.elapsed()),
-            };
-            (text, bisection.verdict().into())
+            match arguments.format {
+                Format::Csv => output.write(&bisection.csv()),
+                Format::Json => output.write(&bisection.json()),
+                Format::Text | Format::Svg => output.write(&bisection.text(output.colour(), started.elapsed())),
+            }?;
+            bisection.verdict()
         }
     };
-    output.write(&text)?;
     output.finish()?;
-    Ok(status)
+    Ok(verdict.into())
 }
 
 /// A script and the constants to vary. A point is an index into the values of each axis.

@@ -1,6 +1,6 @@
 //! The Aldebaran format: a header, then a line for each transition.
 
-use std::fmt::Write;
+use std::fmt::{self, Display};
 
 use hashbrown::HashMap;
 
@@ -8,16 +8,16 @@ use crate::eval::Evaluator;
 use crate::event::Event;
 use crate::lts::Lts;
 
-pub fn write(graph: &Lts, evaluator: &Evaluator) -> String {
-    let mut text = format!("des (0, {}, {})\n", graph.edge_count(), graph.state_count());
-    let mut labels = HashMap::new();
-    for state in 0..graph.state_count() as u32 {
-        for edge in graph.edges(state) {
-            let label = labels.entry(edge.event).or_insert_with(|| label(evaluator, edge.event));
-            writeln!(text, "({state}, \"{label}\", {})", edge.target).expect("writing to memory succeeds");
-        }
+pub fn write(graph: Lts, evaluator: &Evaluator) -> impl Display + use<> {
+    let (states, mut labels) = (0..graph.state_count() as u32, HashMap::new());
+    for edge in states.clone().flat_map(|state| graph.edges(state)) {
+        labels.entry(edge.event).or_insert_with(|| label(evaluator, edge.event));
     }
-    text
+    fmt::from_fn(move |f| {
+        writeln!(f, "des (0, {}, {})", graph.edge_count(), graph.state_count())?;
+        let mut edges = states.clone().flat_map(|state| graph.edges(state).iter().map(move |edge| (state, edge)));
+        edges.try_for_each(|(state, edge)| writeln!(f, "({state}, \"{}\", {})", labels[&edge.event], edge.target))
+    })
 }
 
 /// No event of a script may read as τ, ✓ or evolution. The format has no escapes, so a quote becomes its code.

@@ -6,6 +6,8 @@ mod drawing;
 mod layout;
 mod svg;
 
+use std::fmt::Display;
+
 use self::drawing::Drawing;
 use crate::check::{Checker, located};
 use crate::diagnostic::Diagnostic;
@@ -58,7 +60,7 @@ pub fn render(
     process: ExprId,
     format: Format,
     max_states: usize,
-) -> std::result::Result<String, Diagnostic> {
+) -> std::result::Result<Box<dyn Display>, Diagnostic> {
     let span = checker.semantics().evaluator.program()[process].span;
     let (start, reading) = checker.process(process).map_err(|error| located(&error, span))?;
     let semantics = checker.semantics();
@@ -82,17 +84,17 @@ fn write(
     reading: Reading,
     format: Format,
     max_states: usize,
-) -> Result<Option<String>> {
+) -> Result<Option<Box<dyn Display>>> {
     let draw = match format {
         Format::Aut => {
             let graph = machine::explore(semantics, start, reading, max_states)?;
-            return Ok(graph.map(|graph| aut::write(&graph, &semantics.evaluator)));
+            return Ok(graph.map(|graph| Box::new(aut::write(graph, &semantics.evaluator)) as _));
         }
         Format::Dot => dot::write,
         Format::Svg => svg::write,
         Format::Text => Drawing::listing,
     };
-    Ok(Drawing::new(semantics, start, reading, max_states)?.map(|drawing| draw(&drawing)))
+    Ok(Drawing::new(semantics, start, reading, max_states)?.map(|drawing| Box::new(draw(&drawing)) as _))
 }
 
 fn too_large(format: Format, max_states: usize) -> Diagnostic {

@@ -5,7 +5,10 @@
 
 mod story;
 
+use std::fmt::{self, Display, Formatter};
+
 use super::markup::escape;
+use super::stream::{json_line, replaced};
 use super::text::{counts, figures};
 use super::words::place;
 use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
@@ -18,21 +21,21 @@ const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("chart.js");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-pub fn render(reports: &[ScriptReport]) -> String {
-    let mut tally = Tally::default();
-    reports.iter().for_each(|report| tally += report.tally());
-    let subject = match reports {
-        [only] => escape(&only.file).to_string(),
+pub fn render(reports: &[ScriptReport]) -> impl Display {
+    fmt::from_fn(|f| page(f, reports))
+}
+
+fn page(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
+    let tally: Tally = reports.iter().map(ScriptReport::tally).sum();
+    let subject = escape(match reports {
+        [only] => only.file.clone(),
         _ => format!("{} scripts", reports.len()),
-    };
+    });
     let counts = if tally.total() == 0 { "no assertions".into() } else { counts(tally, Colour::Plain) };
-    let mut page = Page::default();
-    for report in reports {
-        page.script(report, reports.len() > 1);
-    }
-    let (Page { rows, charts }, version) = (page, env!("CARGO_PKG_VERSION"));
-    let (verdict, charts) = (verdict_name(tally.verdict()), charts.concat());
-    format!(
+    let (verdict, version) = (verdict_name(tally.verdict()), env!("CARGO_PKG_VERSION"));
+    let (rows, charts) = (fmt::from_fn(|f| rows(f, reports)), fmt::from_fn(|f| charts(f, reports)));
+    write!(
+        f,
         r#"<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -60,69 +63,71 @@ pub fn render(reports: &[ScriptReport]) -> String {
     )
 }
 
-#[derive(Default)]
-struct Page {
-    rows: String,
-    charts: Vec<String>,
-}
-
-impl Page {
-    fn script(&mut self, report: &ScriptReport, is_one_of_many: bool) {
-        let sources = &report.sources;
-        if is_one_of_many {
-            self.rows += &format!("<tr><th colspan=\"4\" class=\"file\">{}</th></tr>\n", escape(&report.file));
+/// The table of verdicts. An assertion links to its chart by number.
+fn rows(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
+    let mut charts = 0;
+    for report @ ScriptReport { sources, errors, warnings, .. } in reports {
+        if reports.len() > 1 {
+            writeln!(f, "<tr><th colspan=\"4\" class=\"file\">{}</th></tr>", escape(&report.file))?;
         }
-        if !report.errors.is_empty() {
-            let subject = format!("The script was not checked.{}", messages(sources, &report.errors));
-            self.row(&badge(Verdict::Error), &subject, "", "");
+        if !errors.is_empty() {
+            row(
+                f,
+                &badge(Verdict::Error),
+                format!("The script was not checked.{}", messages(sources, errors)),
+                "",
+                "",
+            )?;
         }
-        if !report.warnings.is_empty() {
-            self.row("<span class=\"badge\">warning</span>", &messages(sources, &report.warnings), "", "");
+        if !warnings.is_empty() {
+            row(f, "<span class=\"badge\">warning</span>", messages(sources, warnings), "", "")?;
         }
         for entry in &report.entries {
             match entry {
-                Entry::Assertion(checked) => self.assertion(sources, checked),
-                Entry::Print(printed) => self.print(sources, printed),
+                Entry::Assertion(checked) => assertion(f, sources, checked, &mut charts)?,
+                Entry::Print(printed) => print(f, sources, printed)?,
             }
         }
     }
+    Ok(())
+}
 
-    /// `verdict` and `subject` are markup; the others are text.
-    fn row(&mut self, verdict: &str, subject: &str, place: &str, figures: &str) {
-        self.rows += &format!(
-            "<tr><td>{verdict}</td><td>{subject}</td><td class=\"place\">{}</td><td class=\"figures\">{}</td></tr>\n",
-            escape(place),
-            escape(figures)
-        );
-    }
+/// `verdict` and `subject` are markup; the others are text.
+fn row(f: &mut Formatter, verdict: &str, subject: impl Display, place: &str, figures: &str) -> fmt::Result {
+    let (place, figures) = (escape(place), escape(figures));
+    writeln!(
+        f,
+        r#"<tr><td>{verdict}</td><td>{subject}</td><td class="place">{place}</td><td class="figures">{figures}</td></tr>"#
+    )
+}
 
-    fn assertion(&mut self, sources: &Sources, checked: &Checked) {
-        let outcome = &checked.outcome;
-        let mut subject = format!("<code>{}</code>", escape(&checked.text));
-        if let Some(told) = &outcome.counterexample {
-            let id = format!("counterexample-{}", self.charts.len() + 1);
-            subject = format!("<a href=\"#{id}\">{subject}</a>");
-            self.charts.push(chart(&id, sources, checked, told));
-        }
-        for sentence in outcome.reason.iter().chain(&outcome.notes) {
-            subject += &format!("<p class=\"note\">{}</p>", escape(sentence));
-        }
-        subject += &messages(sources, &outcome.errors);
-        self.row(&badge(outcome.verdict), &subject, &place(sources, outcome.span), &figures(outcome));
+fn assertion(f: &mut Formatter, sources: &Sources, checked: &Checked, charts: &mut usize) -> fmt::Result {
+    let outcome = &checked.outcome;
+    let mut subject = format!("<code>{}</code>", escape(&checked.text));
+    if outcome.counterexample.is_some() {
+        *charts += 1;
+        subject = format!("<a href=\"#counterexample-{charts}\">{subject}</a>");
     }
+    for sentence in outcome.reason.iter().chain(&outcome.notes) {
+        subject += &format!("<p class=\"note\">{}</p>", escape(sentence));
+    }
+    subject += &messages(sources, &outcome.errors);
+    row(f, &badge(outcome.verdict), subject, &place(sources, outcome.span), &figures(outcome))
+}
 
-    fn print(&mut self, sources: &Sources, printed: &Printed) {
-        let (verdict, value) = match &printed.value {
-            Ok(value) => ("<span class=\"badge\">print</span>".into(), format!("<pre>{}</pre>", escape(value))),
-            Err(error) => (badge(Verdict::Error), messages(sources, std::slice::from_ref(error))),
-        };
-        self.row(
-            &verdict,
-            &format!("<code>{}</code>{value}", escape(&printed.text)),
-            &place(sources, printed.span),
-            "",
-        );
-    }
+fn print(f: &mut Formatter, sources: &Sources, printed: &Printed) -> fmt::Result {
+    let (verdict, value): (String, &dyn Display) = match &printed.value {
+        Ok(value) => ("<span class=\"badge\">print</span>".into(), &format_args!("<pre>{}</pre>", escape(value))),
+        Err(error) => (badge(Verdict::Error), &messages(sources, std::slice::from_ref(error))),
+    };
+    row(f, &verdict, format_args!("<code>{}</code>{value}", escape(&printed.text)), &place(sources, printed.span), "")
+}
+
+fn charts(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
+    let checks = reports.iter().flat_map(|report| report.assertions().map(|checked| (&report.sources, checked)));
+    let failures =
+        checks.filter_map(|(sources, checked)| Some((sources, checked, checked.outcome.counterexample.as_ref()?)));
+    failures.zip(1..).try_for_each(|((sources, checked, told), number)| chart(f, number, sources, checked, told))
 }
 
 fn badge(verdict: Verdict) -> String {
@@ -137,12 +142,14 @@ fn messages(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
 }
 
 /// The counterexample by which an `assert not` passes is folded away.
-fn chart(id: &str, sources: &Sources, checked: &Checked, told: &Counterexample) -> String {
+fn chart(f: &mut Formatter, number: usize, sources: &Sources, checked: &Checked, told: &Counterexample) -> fmt::Result {
     let verdict = checked.outcome.verdict;
     // Inside a script element only `<` can begin markup, and JSON has another way to write it.
-    let data = story::tell(told, sources).to_string().replace('<', "\\u003c");
-    format!(
-        r#"<details class="counterexample" id="{id}"{}>
+    let story = story::Story::new(told, sources);
+    let data = replaced(json_line(story.data()), |character| (character == '<').then_some("\\u003c"));
+    write!(
+        f,
+        r#"<details class="counterexample" id="counterexample-{number}"{}>
 <summary>{}<h2><code>{}</code></h2></summary>
 <p class="fault">{}</p>
 <pre class="plain">{}</pre>
@@ -153,6 +160,6 @@ fn chart(id: &str, sources: &Sources, checked: &Checked, told: &Counterexample) 
         badge(verdict),
         escape(&checked.text),
         escape(&told.summary),
-        escape(&counterexample::render(told, sources, Colour::Plain)),
+        escape(counterexample::render(told, sources, Colour::Plain)),
     )
 }

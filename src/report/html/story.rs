@@ -1,14 +1,17 @@
 //! A counterexample as the data from which `chart.js` draws it. The types are stated there.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::diagnostic::harmless;
 use crate::explain::summary::set;
 use crate::explain::{Action, Component, Counterexample, Step};
 use crate::report::counterexample::{is_routine, remark};
+use crate::report::stream::LazyArray;
 use crate::source::{Sources, Span};
 
 /// The lines of source that are kept on each side of an event.
@@ -16,7 +19,7 @@ const CONTEXT: usize = 12;
 /// A line of source is cut after this many characters.
 const LINE_LENGTH: usize = 400;
 
-struct Teller<'a> {
+pub struct Story<'a> {
     told: &'a Counterexample,
     sources: &'a Sources,
     /// Each is written once, and referred to by its index.
@@ -24,34 +27,58 @@ struct Teller<'a> {
     states: IndexSet<&'a str>,
 }
 
-pub fn tell(told: &Counterexample, sources: &Sources) -> Value {
-    let mut teller = Teller { told, sources, spans: IndexSet::new(), states: IndexSet::new() };
-    let components: Vec<Value> = told.components.iter().map(|component| teller.component(component)).collect();
-    let steps: Vec<Value> = told.steps.iter().enumerate().map(|(index, step)| teller.step(index, step)).collect();
-    json!({
-        "timed": told.timed,
-        "endTime": told.end_time().to_string(),
-        "loopStart": told.loop_start,
-        "offending": told.offending_step(),
-        "place": teller.span(told.span),
-        "components": components,
-        "steps": steps,
-        "states": Vec::from_iter(teller.states.iter().map(|state| harmless(state))),
-        "places": Vec::from_iter(teller.spans.iter().map(|&span| teller.place(span))),
-        "files": teller.files(),
-    })
+#[derive(Serialize)]
+struct Data<'a> {
+    /// The fields that do not grow with the run.
+    #[serde(flatten)]
+    head: Value,
+    components: LazyArray<'a, Value>,
+    steps: LazyArray<'a, Value>,
+    states: LazyArray<'a, Cow<'a, str>>,
 }
 
-impl<'a> Teller<'a> {
-    fn span(&mut self, span: Option<Span>) -> Option<usize> {
-        span.map(|span| self.spans.insert_full(span).0)
+impl<'a> Story<'a> {
+    pub fn new(told: &'a Counterexample, sources: &'a Sources) -> Self {
+        let (components, steps) = (told.components.iter(), told.steps.iter());
+        let waits = components.clone().flat_map(|component| &component.waits).map(|wait| wait.span);
+        let parts = steps.clone().flat_map(|step| &step.parts).map(|part| part.span);
+        let changes = steps.flat_map(|step| &step.changes).map(|change| &change.state);
+        let states = components.map(|component| &component.first_state).chain(changes).filter_map(Option::as_deref);
+        Story {
+            told,
+            sources,
+            spans: waits.chain(parts).chain([told.span]).flatten().collect(),
+            states: states.collect(),
+        }
     }
 
-    fn state(&mut self, state: Option<&'a str>) -> Option<usize> {
-        state.map(|state| self.states.insert_full(state).0)
+    pub fn data(&self) -> impl Serialize {
+        let told = self.told;
+        Data {
+            head: json!({
+                "timed": told.timed,
+                "endTime": told.end_time().to_string(),
+                "loopStart": told.loop_start,
+                "offending": told.offending_step(),
+                "place": self.span(told.span),
+                "places": Vec::from_iter(self.spans.iter().map(|&span| self.place(span))),
+                "files": self.files(),
+            }),
+            components: LazyArray::new(told.components.iter().map(|component| self.component(component))),
+            steps: LazyArray::new(told.steps.iter().enumerate().map(|(index, step)| self.step(index, step))),
+            states: LazyArray::new(self.states.iter().map(|state| harmless(state))),
+        }
     }
 
-    fn component(&mut self, component: &'a Component) -> Value {
+    fn span(&self, span: Option<Span>) -> Option<usize> {
+        self.spans.get_index_of(&span?)
+    }
+
+    fn state(&self, state: Option<&str>) -> Option<usize> {
+        self.states.get_index_of(state?)
+    }
+
+    fn component(&self, component: &Component) -> Value {
         let notes = self.told.remarks(component).into_iter();
         json!({
             "name": harmless(&component.name),
@@ -62,7 +89,7 @@ impl<'a> Teller<'a> {
     }
 
     /// Times are text, since JavaScript's numbers have fewer bits than a clock.
-    fn step(&mut self, index: usize, step: &'a Step) -> Value {
+    fn step(&self, index: usize, step: &Step) -> Value {
         let kind = match step.action {
             Action::Visible(_) | Action::Termination => "visible",
             Action::Hidden(_) => "hidden",

@@ -2,73 +2,61 @@
 //!
 //! All the traces of one counterexample have the same length, padded where a machine takes no part in a step.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::View;
 use crate::explain::{self, Action, Fault, Step, Text};
 use crate::names::{Claim, Property};
 use crate::report::Checked;
+use crate::report::stream::LazyArray;
 
 /// An index into [`Events`].
 pub type EventId = usize;
 pub const NO_EVENT: EventId = 0;
 const TAU: EventId = 1;
 
-/// The numbers of the events of one script, in the order in which counterexamples mention them.
-#[derive(Debug)]
+/// The numbers of the events of one script, given out as its counterexamples are written.
 pub struct Events {
-    names: IndexSet<String>,
-    /// Those that were asked for since this was last emptied.
-    pub used: IndexSet<EventId>,
-    /// Whether the present check is a timed one. In any other, a delay is a run of hidden tocks.
-    timed: bool,
+    names: RefCell<IndexSet<Text>>,
+    /// Those that were asked for since this was last serialised.
+    used: RefCell<BTreeSet<EventId>>,
 }
 
 impl Default for Events {
     fn default() -> Events {
-        Events { names: ["0", "τ", "✓"].map(String::from).into(), used: IndexSet::new(), timed: false }
+        Events { names: RefCell::new(["0", "τ", "✓"].map(Text::from).into()), used: RefCell::default() }
+    }
+}
+
+/// FDR's `event_map`.
+impl Serialize for Events {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.used.take().into_iter().map(|id| (id, self.name(id).to_string())))
     }
 }
 
 impl Events {
-    pub fn name(&self, id: EventId) -> &str {
-        &self.names[id]
+    pub fn name(&self, id: EventId) -> Text {
+        self.names.borrow()[id].clone()
     }
 
-    fn id(&mut self, name: &str) -> EventId {
-        let id = self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.to_owned()).0);
-        self.mention(id)
+    fn id(&self, name: &str) -> EventId {
+        let mut names = self.names.borrow_mut();
+        self.mention(names.get_index_of(name).unwrap_or_else(|| names.insert_full(name.into()).0))
     }
 
-    fn mention(&mut self, id: EventId) -> EventId {
-        self.used.insert(id);
+    fn mention(&self, id: EventId) -> EventId {
+        self.used.borrow_mut().insert(id);
         id
     }
 
-    fn ids(&mut self, names: &[Text]) -> Vec<EventId> {
+    fn ids(&self, names: &[Text]) -> Vec<EventId> {
         names.iter().map(|name| self.id(name)).collect()
-    }
-
-    /// The step as the environment sees it. FDR has no delays, so one becomes an event that no script can declare.
-    fn seen(&mut self, step: &Step) -> EventId {
-        match (&step.action, step.action.visible()) {
-            (Action::Delay(units), _) if self.timed => self.id(&format!("delay({units})")),
-            (_, Some(event)) => self.id(event),
-            (_, None) => self.mention(TAU),
-        }
-    }
-
-    fn revealed(&mut self, step: &Step) -> EventId {
-        if let Action::Hidden(event) = &step.action { self.id(event) } else { self.seen(step) }
-    }
-
-    fn of_component(&mut self, step: &Step, component: usize) -> EventId {
-        match step.parts.iter().find(|part| part.component == component) {
-            Some(part) => self.id(&part.event),
-            None if matches!(step.action, Action::Delay(_)) => self.seen(step),
-            None => self.mention(NO_EVENT),
-        }
     }
 }
 
@@ -83,17 +71,17 @@ pub enum Kind {
     Determinism,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Counterexample {
+#[derive(Serialize)]
+pub struct Counterexample<'a> {
     #[serde(rename = "type")]
     pub kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub specification_behaviour: Option<Behaviour>,
-    pub implementation_behaviour: Behaviour,
+    pub specification_behaviour: Option<Behaviour<'a>>,
+    pub implementation_behaviour: Behaviour<'a>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Behaviour {
+#[derive(Serialize)]
+pub struct Behaviour<'a> {
     pub machine_name: String,
     #[serde(flatten)]
     pub ending: Ending,
@@ -101,13 +89,13 @@ pub struct Behaviour {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revealed_trace: Option<Vec<EventId>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub states: Option<Vec<String>>,
+    pub states: Option<LazyArray<'a, Cow<'a, str>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub initials: Option<Vec<EventId>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acceptances: Option<Vec<Vec<EventId>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub child_behaviours: Option<Vec<Behaviour>>,
+    pub child_behaviours: Option<LazyArray<'a, Behaviour<'a>>>,
 }
 
 /// What a machine does at the end of its trace.
@@ -119,20 +107,19 @@ pub enum Ending {
     Loop { loop_start: usize },
 }
 
-impl Behaviour {
-    fn new(machine_name: String, ending: Ending, trace: Vec<EventId>) -> Behaviour {
+impl Behaviour<'_> {
+    fn new(machine_name: String, ending: Ending, trace: Vec<EventId>) -> Self {
         let (revealed_trace, states, initials, acceptances, child_behaviours) = Default::default();
         Behaviour { machine_name, ending, trace, revealed_trace, states, initials, acceptances, child_behaviours }
     }
 }
 
 /// The counterexample of a check, if it has one and the view wants it.
-pub fn divide(checked: &Checked, view: View, events: &mut Events) -> Option<Counterexample> {
+pub fn divide<'a>(checked: &'a Checked, view: View, events: &'a Events) -> Option<Counterexample<'a>> {
     let found = checked.outcome.counterexample.as_ref().filter(|_| !view.brief)?;
-    events.timed = checked.outcome.timed;
     let offence = found.offending_step().filter(|_| found.fault != Fault::Termination);
     let (steps, offence) = found.steps.split_at(offence.unwrap_or(found.steps.len()));
-    let mut division = Division { checked, found, steps, offence: offence.first(), events };
+    let division = Division { checked, found, steps, offence: offence.first(), events };
     let implementation_behaviour = division.implementation(view);
     Some(Counterexample {
         kind: division.kind(),
@@ -141,16 +128,39 @@ pub fn divide(checked: &Checked, view: View, events: &mut Events) -> Option<Coun
     })
 }
 
+#[derive(Clone, Copy)]
 struct Division<'a> {
     checked: &'a Checked,
     found: &'a explain::Counterexample,
     /// The run up to the `offence`, which is the step that the specification cannot follow.
     steps: &'a [Step],
     offence: Option<&'a Step>,
-    events: &'a mut Events,
+    events: &'a Events,
 }
 
-impl Division<'_> {
+impl<'a> Division<'a> {
+    /// The step as the environment sees it. FDR has no delays, so one becomes an event that no script can declare.
+    /// In a check that is not timed, a delay is a run of hidden tocks.
+    fn seen(&self, step: &Step) -> EventId {
+        match (&step.action, step.action.visible()) {
+            (Action::Delay(units), _) if self.checked.outcome.timed => self.events.id(&format!("delay({units})")),
+            (_, Some(event)) => self.events.id(event),
+            (_, None) => self.events.mention(TAU),
+        }
+    }
+
+    fn revealed(&self, step: &Step) -> EventId {
+        if let Action::Hidden(event) = &step.action { self.events.id(event) } else { self.seen(step) }
+    }
+
+    fn of_component(&self, step: &Step, component: usize) -> EventId {
+        match step.parts.iter().find(|part| part.component == component) {
+            Some(part) => self.events.id(&part.event),
+            None if matches!(step.action, Action::Delay(_)) => self.seen(step),
+            None => self.events.mention(NO_EVENT),
+        }
+    }
+
     fn kind(&self) -> Kind {
         match (&self.checked.assertion.claim, &self.found.fault) {
             (Claim::Property { property, .. }, fault) => match (property, fault) {
@@ -167,29 +177,30 @@ impl Division<'_> {
         }
     }
 
-    fn implementation(&mut self, view: View) -> Behaviour {
-        let trace = self.steps.iter().map(|step| self.events.seen(step)).collect();
+    fn implementation(&self, view: View) -> Behaviour<'a> {
+        let trace = self.steps.iter().map(|step| self.seen(step)).collect();
         let mut behaviour = Behaviour::new(self.checked.subject.clone(), self.ending(), trace);
         if view.reveal_taus {
-            behaviour.revealed_trace = Some(self.steps.iter().map(|step| self.events.revealed(step)).collect());
+            behaviour.revealed_trace = Some(self.steps.iter().map(|step| self.revealed(step)).collect());
         }
         if self.found.components.len() == 1 && !self.found.is_outline() {
             behaviour.states = Some(self.states(0));
         }
-        if view.divide {
-            let known = if self.found.is_outline() { 0 } else { self.found.components.len() };
-            let children = (0..known).map(|index| self.component(index, &behaviour.ending));
-            behaviour.child_behaviours = Some(children.collect());
+        if view.divide && !self.found.is_outline() {
+            let known = self.found.components.len();
+            let (division, ending) = (*self, behaviour.ending.clone());
+            behaviour.child_behaviours =
+                Some(LazyArray::new((0..known).map(move |index| division.component(index, &ending))));
         }
         behaviour
     }
 
-    fn ending(&mut self) -> Ending {
+    fn ending(&self) -> Ending {
         if let Some(loop_start) = self.found.loop_start {
             return Ending::Loop { loop_start };
         }
         let offers: &[Text] = match (&self.found.fault, self.offence) {
-            (_, Some(step)) => return Ending::Trace { error_event: self.events.seen(step) },
+            (_, Some(step)) => return Ending::Trace { error_event: self.seen(step) },
             (Fault::MissingEvent { event }, _) => return Ending::Trace { error_event: self.events.id(event) },
             (Fault::LateResponse { .. } | Fault::NoResponse { .. }, _) => return self.plain_ending(),
             (Fault::Refusal(refusal), _) => &refusal.offers,
@@ -199,35 +210,35 @@ impl Division<'_> {
         Ending::MinAcceptance { acceptance: self.events.ids(offers) }
     }
 
-    fn plain_ending(&mut self) -> Ending {
+    fn plain_ending(&self) -> Ending {
         Ending::Trace { error_event: self.events.mention(NO_EVENT) }
     }
 
-    fn component(&mut self, index: usize, whole: &Ending) -> Behaviour {
+    fn component(&self, index: usize, whole: &Ending) -> Behaviour<'a> {
         let component = &self.found.components[index];
         let ending = match (whole, self.offence) {
-            (Ending::Trace { .. }, Some(step)) => Ending::Trace { error_event: self.events.of_component(step, index) },
+            (Ending::Trace { .. }, Some(step)) => Ending::Trace { error_event: self.of_component(step, index) },
             (Ending::Trace { .. }, None) => self.plain_ending(),
             (Ending::MinAcceptance { .. }, _) => {
                 Ending::MinAcceptance { acceptance: self.events.ids(&component.offers) }
             }
             (Ending::Loop { .. }, _) => whole.clone(),
         };
-        let trace = self.steps.iter().map(|step| self.events.of_component(step, index)).collect();
+        let trace = self.steps.iter().map(|step| self.of_component(step, index)).collect();
         Behaviour { states: Some(self.states(index)), ..Behaviour::new(component.name.clone(), ending, trace) }
     }
 
     /// One more than there are steps.
-    fn states(&self, index: usize) -> Vec<String> {
-        let name = |state: &Option<Text>| state.as_deref().unwrap_or(UNNAMED).to_owned();
-        let after = |step: &Step| match step.changes.iter().find(|change| change.component == index) {
-            Some(change) => name(&change.state),
-            None => UNCHANGED.to_owned(),
+    fn states(&self, index: usize) -> LazyArray<'a, Cow<'a, str>> {
+        let name = |state: &'a Option<Text>| state.as_deref().unwrap_or(UNNAMED);
+        let after = move |step: &'a Step| {
+            step.changes.iter().find(|change| change.component == index).map_or(UNCHANGED, |change| name(&change.state))
         };
-        [name(&self.found.components[index].first_state)].into_iter().chain(self.steps.iter().map(after)).collect()
+        let first = name(&self.found.components[index].first_state);
+        LazyArray::new([first].into_iter().chain(self.steps.iter().map(after)).map(Cow::from))
     }
 
-    fn specification(&mut self) -> Option<Behaviour> {
+    fn specification(&self) -> Option<Behaviour<'a>> {
         let name = match (&self.checked.specification, &self.checked.assertion.claim) {
             (Some(specification), _) => format!("normal({specification})"),
             (_, Claim::Property { property: Property::Deterministic | Property::HasTrace(_), .. }) => {
@@ -240,10 +251,10 @@ impl Division<'_> {
             _ => self.plain_ending(),
         };
         let follow =
-            |step: &Step| if step.action.is_hidden() { self.events.mention(NO_EVENT) } else { self.events.seen(step) };
-        let trace: Vec<_> = self.steps.iter().map(follow).collect();
-        let states = trace.iter().map(|&event| if event == NO_EVENT { UNCHANGED } else { UNNAMED }.to_owned());
-        let states = Some([name.clone()].into_iter().chain(states).collect());
+            |step: &Step| if step.action.is_hidden() { self.events.mention(NO_EVENT) } else { self.seen(step) };
+        let trace = self.steps.iter().map(follow).collect();
+        let states = self.steps.iter().map(|step| if step.action.is_hidden() { UNCHANGED } else { UNNAMED }.into());
+        let states = Some(LazyArray::new([name.clone().into()].into_iter().chain(states)));
         let mut behaviour = Behaviour { states, ..Behaviour::new(name, ending, trace) };
         match &self.found.fault {
             Fault::Trace { allows } => behaviour.initials = Some(self.events.ids(allows)),

@@ -1,10 +1,13 @@
 //! The `plain` and `colour` formats.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::View;
 use super::behaviour::{self, Behaviour, Counterexample, Ending, EventId, Events, Kind, NO_EVENT};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::limits::resident_bytes;
+use crate::report::stream::{indented, joined, printable};
 use crate::report::words::{grouped, indent};
 use crate::report::{Checked, Entry};
 
@@ -18,16 +21,16 @@ pub struct Plain {
 
 impl Plain {
     /// Errors are not part of it: they go to another stream.
-    pub fn entry(&self, entry: &Entry) -> String {
-        match entry {
+    pub fn entry(&self, entry: &Entry) -> impl Display {
+        fmt::from_fn(move |f| match entry {
             Entry::Assertion(checked) if self.view.brief => {
-                format!("{}: {}\n", harmless(&checked.text), self.verdict(checked.outcome.verdict))
+                writeln!(f, "{}: {}", harmless(&checked.text), self.verdict(checked.outcome.verdict))
             }
-            Entry::Assertion(checked) => self.assertion(checked),
+            Entry::Assertion(checked) => self.assertion(f, checked),
             Entry::Print(printed) => {
-                harmless(&format!("{}: {}\n", printed.text, printed.value.as_deref().unwrap_or("Error"))).into_owned()
+                writeln!(f, "{}: {}", harmless(&printed.text), harmless(printed.value.as_deref().unwrap_or("Error")))
             }
-        }
+        })
     }
 
     fn verdict(&self, verdict: Verdict) -> String {
@@ -40,30 +43,29 @@ impl Plain {
         if self.colour == Colour::Ansi { format!("\x1b[{code}m{word}\x1b[m") } else { word.to_owned() }
     }
 
-    fn assertion(&self, checked: &Checked) -> String {
+    fn assertion(&self, f: &mut Formatter, checked: &Checked) -> fmt::Result {
         let outcome = &checked.outcome;
-        let mut body = format!(
+        let figures = format!(
             "Visited States: {}\nVisited Transitions: {}\nVisited Plys: {}\nEstimated Total Storage: {}MB\n",
             grouped(outcome.statistics.states),
             grouped(outcome.statistics.transitions),
             grouped(outcome.statistics.depth),
             grouped(resident_bytes() / 1_000_000),
         );
-        let mut events = Events::default();
-        if let Some(found) = behaviour::divide(checked, self.view, &mut events) {
-            body += &counterexample(&found, &events);
-        }
         // Without a log, FDR puts the result where the log would be.
         let log = match self.log {
             true => indent(&harmless(&[&outcome.notes[..], &["Finished".into()]].concat().join("\n")), 8),
             false => " ".repeat(4),
         };
         let (text, verdict) = (harmless(&checked.text), self.verdict(outcome.verdict));
-        format!("{text}:\n    Log:\n{log}    Result: {verdict}\n{}", indent(&harmless(&body), 8))
+        write!(f, "{text}:\n    Log:\n{log}    Result: {verdict}\n{}", indented(figures, 8))?;
+        let events = Events::default();
+        let Some(found) = behaviour::divide(checked, self.view, &events) else { return Ok(()) };
+        write!(f, "{}", indented(printable(counterexample(&found, &events)), 8))
     }
 }
 
-fn counterexample(found: &Counterexample, events: &Events) -> String {
+fn counterexample(found: &Counterexample, events: &Events) -> impl Display {
     let kind = match found.kind {
         Kind::Trace => "Trace",
         Kind::Failure => "Failure",
@@ -71,54 +73,53 @@ fn counterexample(found: &Counterexample, events: &Events) -> String {
         Kind::Deadlock => "Deadlock",
         Kind::Determinism => "Determinism",
     };
-    let implementation = machine(&found.implementation_behaviour, events);
-    let sides = match &found.specification_behaviour {
-        Some(behaviour) => {
-            section("Specification Debug:", &lines(behaviour, events))
-                + &section("Implementation Debug:", &implementation)
+    section(format!("Counterexample ({kind} Counterexample)"), |f| {
+        let mut heading = "Machine Debug:";
+        if let Some(behaviour) = &found.specification_behaviour {
+            write!(f, "{}", section("Specification Debug:", |f| lines(f, behaviour, events)))?;
+            heading = "Implementation Debug:";
         }
-        None => section("Machine Debug:", &implementation),
-    };
-    section(&format!("Counterexample ({kind} Counterexample)"), &sides)
+        write!(f, "{}", section(heading, |f| machine(f, &found.implementation_behaviour, events)))
+    })
 }
 
-fn machine(behaviour: &Behaviour, events: &Events) -> String {
+fn machine(f: &mut Formatter, behaviour: &Behaviour, events: &Events) -> fmt::Result {
     let kind = match behaviour.ending {
         Ending::Trace { .. } => "Trace",
         Ending::MinAcceptance { .. } => "Failure",
         Ending::Loop { .. } => "Loop",
     };
-    section(&format!("{} ({kind} Behaviour):", behaviour.machine_name), &lines(behaviour, events))
+    let heading = format!("{} ({kind} Behaviour):", behaviour.machine_name);
+    write!(f, "{}", section(heading, |f| lines(f, behaviour, events)))
 }
 
-fn lines(behaviour: &Behaviour, events: &Events) -> String {
-    let list = |ids: &[EventId]| {
-        ids.iter().filter(|&&id| id != NO_EVENT).map(|&id| events.name(id)).collect::<Vec<_>>().join(", ")
-    };
-    let mut text = format!("Trace: <{}>\n", list(&behaviour.trace));
+fn lines<'a>(f: &mut Formatter, behaviour: &'a Behaviour, events: &Events) -> fmt::Result {
+    let list = |ids: &'a [EventId]| joined(ids.iter().filter(|&&id| id != NO_EVENT).map(|&id| events.name(id)), ", ");
+    writeln!(f, "Trace: <{}>", list(&behaviour.trace))?;
     if let Some(revealed) = &behaviour.revealed_trace {
-        text += &format!("Unhidden trace: <{}>\n", list(revealed));
+        writeln!(f, "Unhidden trace: <{}>", list(revealed))?;
     }
-    text += &match &behaviour.ending {
-        Ending::Trace { error_event: NO_EVENT } => String::new(),
-        Ending::Trace { error_event } => format!("Error Event: {}\n", events.name(*error_event)),
-        Ending::MinAcceptance { acceptance } => format!("Min Acceptance: {{{}}}\n", list(acceptance)),
-        Ending::Loop { loop_start } => format!("Repeats: <{}>\n", list(&behaviour.trace[*loop_start..])),
-    };
+    match &behaviour.ending {
+        Ending::Trace { error_event: NO_EVENT } => {}
+        Ending::Trace { error_event } => writeln!(f, "Error Event: {}", events.name(*error_event))?,
+        Ending::MinAcceptance { acceptance } => writeln!(f, "Min Acceptance: {{{}}}", list(acceptance))?,
+        Ending::Loop { loop_start } => writeln!(f, "Repeats: <{}>", list(&behaviour.trace[*loop_start..]))?,
+    }
     if let Some(initials) = &behaviour.initials {
-        text += &format!("Available Events: {{{}}}\n", list(initials));
+        writeln!(f, "Available Events: {{{}}}", list(initials))?;
     }
     if let Some(acceptances) = &behaviour.acceptances {
-        let sets: Vec<_> = acceptances.iter().map(|set| format!("{{{}}}", list(set))).collect();
-        text += &format!("Min Acceptances: {{{}}}\n", sets.join(", "));
+        let sets = acceptances.iter().map(|set| format!("{{{}}}", list(set)));
+        writeln!(f, "Min Acceptances: {{{}}}", joined(sets, ", "))?;
     }
-    if let Some(children) = &behaviour.child_behaviours {
-        let machines: String = children.iter().map(|child| machine(child, events)).collect();
-        text += &section("Component Behaviours:", &machines);
-    }
-    text
+    let Some(children) = &behaviour.child_behaviours else { return Ok(()) };
+    write!(
+        f,
+        "{}",
+        section("Component Behaviours:", |f| children.take().try_for_each(|child| machine(f, &child, events)))
+    )
 }
 
-fn section(heading: &str, body: &str) -> String {
-    format!("{heading}\n{}", indent(body, 4))
+fn section(heading: impl Display, body: impl Fn(&mut Formatter) -> fmt::Result) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{heading}\n{}", indented(fmt::from_fn(&body), 4)))
 }

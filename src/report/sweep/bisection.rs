@@ -1,5 +1,6 @@
 //! Where the verdict changes along one constant.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -9,8 +10,9 @@ use super::map::{heading, problems, word};
 use super::{Point, Subject, settings};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
+use crate::report::stream::{LazyArray, json_line};
 use crate::report::words::{counted, duration};
-use crate::report::{Tally, json, verdict_name};
+use crate::report::{Tally, verdict_name};
 
 #[derive(Clone, Debug)]
 pub struct Bisection {
@@ -98,7 +100,7 @@ impl Bisection {
         format!("  {}{colon}{}, {}{remark}\n", harmless(&others), side(&boundary.low), side(&boundary.high))
     }
 
-    pub fn csv(&self) -> String {
+    pub fn csv(&self) -> impl Display {
         let name = &self.names[self.along];
         let columns =
             ["result", &format!("low {name}"), "low verdict", &format!("high {name}"), "high verdict", "problem"];
@@ -112,16 +114,16 @@ impl Bisection {
             row.push(boundary.undecided().and_then(|point| point.problem.clone()).unwrap_or_default());
             row
         };
-        spreadsheet([header].into_iter().chain(self.boundaries.iter().map(row)))
+        spreadsheet(header, &self.boundaries, row)
     }
 
-    pub fn json(&self) -> String {
+    pub fn json(&self) -> impl Display {
         #[derive(Serialize)]
         struct Object<'a> {
             #[serde(flatten)]
             head: Head<'a>,
             bisected: &'a str,
-            boundaries: Vec<Sides<'a>>,
+            boundaries: LazyArray<'a, Sides<'a>>,
         }
         #[derive(Serialize)]
         struct Sides<'a> {
@@ -131,13 +133,13 @@ impl Bisection {
             obstacle: Option<PointObject<'a>>,
         }
         let point = |point| PointObject::new(&self.subject, &self.names, point);
-        let sides = self.boundaries.iter().map(|boundary| Sides {
+        let sides = self.boundaries.iter().map(move |boundary| Sides {
             result: boundary.result(),
             low: point(&boundary.low),
             high: point(&boundary.high),
             obstacle: boundary.obstacle.as_ref().map(point),
         });
         let head = Head::new(&self.subject, &self.names);
-        json::line(&Object { head, bisected: &self.names[self.along], boundaries: sides.collect() })
+        json_line(Object { head, bisected: &self.names[self.along], boundaries: LazyArray::new(sides) })
     }
 }

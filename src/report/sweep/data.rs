@@ -1,21 +1,23 @@
 //! A sweep for other programs: CSV and JSON.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
 use super::{Point, Subject, Sweep, one_line};
 use crate::diagnostic::harmless;
-use crate::report::json::{VERSION, line};
+use crate::report::json::VERSION;
+use crate::report::stream::{LazyArray, json_line};
 use crate::report::verdict_name;
 
 /// A row for each point. With several assertions, each has a column of its own at the end.
-pub fn csv(sweep: &Sweep) -> String {
+pub fn csv(sweep: &Sweep) -> impl Display {
     let assertions = if sweep.subject.assertions.len() > 1 { &sweep.subject.assertions[..] } else { &[] };
     let mut header = sweep.names();
     header.extend(["verdict", "visited_states", "seconds", "problem"].map(String::from));
     header.extend(assertions.iter().map(|(line, text)| format!("line {line}: {}", one_line(text))));
-    let row = |point: &Point| {
+    let row = move |point: &Point| {
         let mut row = point.values.clone();
         let seconds = format!("{:.6}", point.elapsed.as_secs_f64());
         let problem = point.problem.clone().unwrap_or_default();
@@ -23,16 +25,18 @@ pub fn csv(sweep: &Sweep) -> String {
         row.extend((0..assertions.len()).map(|index| verdict_name(point.verdict_on(index)).into()));
         row
     };
-    spreadsheet([header].into_iter().chain(sweep.points.iter().map(row)))
+    spreadsheet(header, &sweep.points, row)
 }
 
-/// The rows all have one length.
-pub(super) fn spreadsheet(rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        writer.write_record(row.iter().map(|cell| inert(cell).into_owned())).expect("the rows have one length");
-    }
-    String::from_utf8_lossy(&writer.into_inner().expect("writing to memory succeeds")).into_owned()
+/// The header, and a row of the same length for each item.
+pub(super) fn spreadsheet<T>(header: Vec<String>, items: &[T], row: impl Fn(&T) -> Vec<String>) -> impl Display {
+    fmt::from_fn(move |f| {
+        [header.clone()].into_iter().chain(items.iter().map(&row)).try_for_each(|cells| {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(cells.iter().map(|cell| inert(cell).into_owned())).or(Err(fmt::Error))?;
+            f.write_str(&String::from_utf8_lossy(&writer.into_inner().or(Err(fmt::Error))?))
+        })
+    })
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -43,16 +47,18 @@ fn inert(cell: &str) -> Cow<'_, str> {
     }
 }
 
-pub fn json(sweep: &Sweep) -> String {
+pub fn json(sweep: &Sweep) -> impl Display {
     #[derive(Serialize)]
     struct Object<'a> {
         #[serde(flatten)]
         head: Head<'a>,
-        points: Vec<PointObject<'a>>,
+        points: LazyArray<'a, PointObject<'a>>,
     }
     let names = sweep.names();
-    let points = sweep.points.iter().map(|point| PointObject::new(&sweep.subject, &names, point)).collect();
-    line(&Object { head: Head::new(&sweep.subject, &names), points })
+    fmt::from_fn(move |f| {
+        let points = LazyArray::new(sweep.points.iter().map(|point| PointObject::new(&sweep.subject, &names, point)));
+        json_line(Object { head: Head::new(&sweep.subject, &names), points }).fmt(f)
+    })
 }
 
 /// The fields with which the JSON of a sweep and of a bisection both start.

@@ -2,6 +2,8 @@
 //!
 //! Verdicts differ in lightness and by a mark as well as in hue, so that the plot can be read without colour.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::map::symbol;
 use super::{Constant, Point, Sweep, label_stride, settings, widest};
 use crate::check::Verdict;
@@ -27,23 +29,27 @@ const STYLE: &str = "text{font:12px system-ui,Helvetica,Arial,sans-serif;fill:#2
     .axis{stroke:#57606a;fill:none}.passed{fill:#a5dcb4}.failed{fill:#c8402f}\
     .inconclusive{fill:#f5cf58}.error{fill:#4b2e83}";
 
-pub fn plot(sweep: &Sweep) -> String {
+pub fn plot(sweep: &Sweep) -> impl Display {
+    fmt::from_fn(|f| draw(f, sweep))
+}
+
+fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
     let layout = Layout::new(sweep);
     let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), 120));
     let headings = (title.chars().count() * 9).max(subtitle.chars().count() * 7) + 2 * PADDING;
     let width = headings.max(layout.right() + LEGEND_WIDTH + PADDING);
     let height = (layout.bottom() + 3 * LINE).max(TOP + VERDICTS.len() * 24) + PADDING;
-    let mut svg = format!(
+    write!(
+        f,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          role=\"img\">\n<title>{}</title>\n<style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
         escape(&title)
-    );
-    svg += &(text("title", PADDING, 26, &title) + &text("subtitle", PADDING, 48, &subtitle));
+    )?;
+    write!(f, "{}{}", text("title", PADDING, 26, &title), text("subtitle", PADDING, 48, &subtitle))?;
     let names = sweep.names();
-    svg.extend(sweep.points.iter().enumerate().map(|(index, point)| layout.cell(index, point, &names)));
-    svg += &layout.across(&sweep.constants[0]);
-    svg.extend(sweep.constants.get(1).map(|constant| layout.up(constant)));
-    svg + &legend(sweep, layout.right() + 28) + "</svg>\n"
+    sweep.points.iter().enumerate().try_for_each(|(index, point)| f.write_str(&layout.cell(index, point, &names)))?;
+    let up = sweep.constants.get(1).map(|constant| layout.up(constant)).unwrap_or_default();
+    writeln!(f, "{}{up}{}</svg>", layout.across(&sweep.constants[0]), legend(sweep, layout.right() + 28))
 }
 
 struct Layout {
