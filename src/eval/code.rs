@@ -199,6 +199,8 @@ pub enum Op {
     Combine(Operation, Box<[Node; 2]>),
     Singleton(Box<Node>),
     Dot(Nodes),
+    /// A dot that begins with the name of a channel or a constructor.
+    Construct(Nodes),
     If(Box<[Node; 3]>),
     Let(Bindings, Box<Node>),
     /// A value whose parts are delayed.

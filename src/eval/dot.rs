@@ -38,6 +38,8 @@ pub struct Dot {
     pub complete: bool,
     /// Whether the last field is unfinished.
     pub open: bool,
+    /// Whether a value lies outside its field: see [`super::unchecked`].
+    pub outside: bool,
     has_open_child: bool,
     event: Event,
 }
@@ -45,7 +47,7 @@ pub struct Dot {
 impl Dot {
     fn root(head: Option<ConstructorId>, complete: bool) -> Dot {
         let (parent, last, event) = (DotId::LIST, Word::default(), Event::TAU);
-        Dot { parent, last, head, length: 0, complete, open: false, has_open_child: false, event }
+        Dot { parent, last, head, length: 0, complete, open: false, outside: false, has_open_child: false, event }
     }
 
     /// τ unless this has been used as an event.
@@ -112,13 +114,13 @@ impl Dots {
         self.events[event.index()]
     }
 
-    /// The value itself and every value in the trie that it extends, longest first.
+    /// The value itself and every value in the trie that it extends, longest first. One outside a field extends none.
     pub fn prefixes(&self, mut id: DotId) -> Prefixes {
         let mut prefixes = Prefixes::new();
         loop {
             prefixes.push(id);
-            let Dot { parent, last, length, .. } = self[id];
-            if length == 0 {
+            let Dot { parent, last, length, outside, .. } = self[id];
+            if length == 0 || outside {
                 return prefixes;
             }
             if let Some(field) = last.as_dot().filter(|_| self[parent].has_open_child) {
@@ -132,6 +134,12 @@ impl Dots {
     #[inline]
     fn edge(&self, prefix: DotId, part: Word) -> Option<DotId> {
         self.edges.get(&(prefix, part)).copied()
+    }
+
+    /// No edge leads here, so a dot that is checked never finds it.
+    pub fn push_outside(&mut self, parent: DotId, last: Word, complete: bool) -> DotId {
+        let Dot { head, length, .. } = self[parent];
+        self.push(Dot { parent, last, length: length + 1, outside: true, ..Dot::root(head, complete) })
     }
 
     fn push(&mut self, node: Dot) -> DotId {
@@ -200,7 +208,7 @@ impl Evaluator {
     }
 
     fn add_field(&mut self, parent: DotId, part: &Value, last: Word) -> Fallible<DotId> {
-        let Dot { head, length, .. } = self.dots[parent];
+        let Dot { head, length, outside, .. } = self.dots[parent];
         let open = matches!(part, Value::Dot(id) if !self.dots[*id].complete);
         let mut complete = false;
         if let Some(constructor) = head.filter(|_| !open) {
@@ -216,7 +224,7 @@ impl Evaluator {
             complete = length as usize + 1 == fields.len();
         }
         self.dots.nodes[parent.0 as usize].has_open_child |= open;
-        Ok(self.dots.push(Dot { parent, last, length: length + 1, open, ..Dot::root(head, complete) }))
+        Ok(self.dots.push(Dot { parent, last, length: length + 1, open, outside, ..Dot::root(head, complete) }))
     }
 
     /// The value as a dotted list with no constructor at its head.

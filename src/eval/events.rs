@@ -49,12 +49,19 @@ impl Evaluator {
     #[inline]
     pub(super) fn dot_event(&mut self, id: DotId) -> Fallible<Event> {
         match self.dots[id].known_event() {
-            Event::TAU => self.as_event(&Value::Dot(id)),
-            event => Ok(event),
+            event if event != Event::TAU && !self.dots[id].outside => Ok(event),
+            _ => self.as_event(&Value::Dot(id)),
         }
     }
 
+    /// An event that may be performed.
     pub(super) fn as_event(&mut self, value: &Value) -> Fallible<Event> {
+        value.as_dot().map_or(Ok(()), |id| self.check_fields(id))?;
+        self.as_mentioned_event(value)
+    }
+
+    /// An event that is only spoken of, and so may lie outside a field.
+    pub(super) fn as_mentioned_event(&mut self, value: &Value) -> Fallible<Event> {
         let on_channel = |id: &_| self.dots[*id].head.is_some_and(|head| self.program[head].datatype.is_none());
         match value.as_dot().filter(on_channel) {
             Some(id) if self.dots[id].complete => Ok(self.dots.event(id)),
@@ -114,17 +121,18 @@ impl Evaluator {
         work(self, &value).map_err(|fault| span.into_iter().fold(fault, Fault::at).into())
     }
 
-    /// The events in the script's order. An infinite set is an error.
+    /// The events that exist, in the script's order. An infinite set is an error.
     pub fn members(&mut self, set: EventSet) -> Result<Rc<[Event]>> {
         if let Some(members) = &self.event_sets.entries[set.0 as usize].members {
             return Ok(members.clone());
         }
-        let members = self.on_event_set(set, Self::list_events)?;
+        let mut members = self.on_event_set(set, Self::list_events)?;
+        members.retain(|&event| !self.dots[self.dots.of_event(event)].outside);
         Ok(self.event_sets.entries[set.0 as usize].members.insert(members.into()).clone())
     }
 
     pub(super) fn list_events(&mut self, set: &Value) -> Fallible<Vec<Event>> {
-        self.ordered(set)?.map(|member| self.as_event(&member)).collect()
+        self.ordered(set)?.map(|member| self.as_mentioned_event(&member)).collect()
     }
 
     /// The size, if it is finite and known without listing the set.

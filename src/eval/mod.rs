@@ -28,6 +28,7 @@ pub mod term;
 #[cfg(test)]
 mod tests;
 mod thunk;
+mod unchecked;
 mod value;
 
 use std::sync::Arc;
@@ -81,6 +82,7 @@ pub struct Evaluator {
     waiting: Vec<(usize, Closure)>,
     store: store::Store,
     dots: dot::Dots,
+    outside: unchecked::Outside,
     declarations: field::Declarations,
     all_events: Option<Value>,
     event_sets: events::EventSets,
@@ -107,6 +109,7 @@ impl Evaluator {
             waiting: Vec::new(),
             store: Default::default(),
             dots: Default::default(),
+            outside: Default::default(),
             declarations: Default::default(),
             all_events: None,
             event_sets: Default::default(),

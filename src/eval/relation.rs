@@ -15,7 +15,7 @@ use crate::source::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Relation(u32);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
     Renaming,
     Link,
@@ -39,7 +39,7 @@ struct View {
 }
 
 #[derive(Default)]
-pub struct Relations(IndexMap<Pairs, (Span, [View; 2])>);
+pub struct Relations(IndexMap<(Pairs, Purpose), (Span, [View; 2])>);
 
 fn sorted(mut pairs: Vec<(DotId, DotId)>) -> Pairs {
     pairs.sort_unstable();
@@ -55,7 +55,7 @@ fn starting(pairs: &Pairs, from: DotId) -> &[(DotId, DotId)] {
 impl Evaluator {
     pub(super) fn relation(&mut self, pairs: Vec<(DotId, DotId)>, purpose: Purpose, span: Span) -> Fallible<Relation> {
         let pairs = sorted(pairs);
-        let entry = self.relations.0.entry(pairs.clone());
+        let entry = self.relations.0.entry((pairs.clone(), purpose));
         let relation = Relation(entry.index() as u32);
         entry.or_insert_with(|| {
             let inverse = sorted(pairs.iter().map(|&(from, to)| (to, from)).collect());
@@ -113,21 +113,24 @@ impl Evaluator {
         if let Some(known) = view.known.get(&event) {
             return Ok(Events::from_slice(known));
         }
-        let result = self.follow(&view.pairs.clone(), direction, self.dots.of_event(event));
+        let result = self.follow(relation, direction, self.dots.of_event(event));
         let (span, views) = &mut self.relations.0[relation.0 as usize];
         let found = result.map_err(|fault| fault.at(*span))?;
         views[direction as usize].known.insert(event, found.clone());
         Ok(found)
     }
 
-    fn follow(&mut self, pairs: &Pairs, direction: Direction, event: DotId) -> Fallible<Events> {
-        let mut found = Events::new();
+    fn follow(&mut self, relation: Relation, direction: Direction, event: DotId) -> Fallible<Events> {
+        let (pairs, mut found) = (self.view(relation, direction).pairs.clone(), Events::new());
+        let renames = self.relations.0.keys()[relation.0 as usize].1 == Purpose::Renaming;
         for prefix in self.dots.prefixes(event) {
-            for &(_, partner) in starting(pairs, prefix) {
+            for &(_, partner) in starting(&pairs, prefix) {
                 match self.remainder(prefix, event).iter().try_fold(partner, |begun, field| self.extend(begun, field)) {
                     // The left of a pair says which events it covers, so only the right can lack one.
                     Err(fault) if direction == Direction::Backward && fault.is_outside() => {}
-                    whole => found.push(self.as_event(&Value::Dot(whole?))?),
+                    whole if renames && direction == Direction::Forward => found.push(self.dot_event(whole?)?),
+                    // An event that is linked to one outside a field waits for ever.
+                    whole => found.push(self.as_mentioned_event(&Value::Dot(whole?))?),
                 }
             }
         }

@@ -66,7 +66,7 @@ impl Evaluator {
             Op::Append(operands) => self.run_append(operands),
             Op::Combine(operation, operands) => self.run_combine(*operation, operands),
             Op::Singleton(member) => self.run_singleton(member),
-            Op::Dot(parts) => self.run_dot(parts),
+            Op::Dot(parts) | Op::Construct(parts) => self.run_dot(parts, &node.op),
             Op::If(parts) => {
                 let taken = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
                 self.eval(taken)
@@ -176,11 +176,16 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn run_dot(&mut self, parts: &[Node]) -> Fallible<Value> {
+    fn run_dot(&mut self, parts: &[Node], op: &Op) -> Fallible<Value> {
         let mut value = self.eval_plain(&parts[0])?;
-        for part in &parts[1..] {
+        for (index, part) in parts.iter().enumerate().skip(1) {
             let part = self.eval_plain(part)?;
-            value = Value::Dot(self.dot(&value, &part)?);
+            value = match (self.dot(&value, &part), &value, op) {
+                (Err(fault), Value::Dot(begun), Op::Construct(_)) if fault.is_outside() => {
+                    return self.finish_unchecked(*begun, &part, &parts[index + 1..], fault);
+                }
+                (dotted, ..) => Value::Dot(dotted?),
+            };
         }
         Ok(value)
     }

@@ -189,6 +189,14 @@ impl Program {
         }
     }
 
+    /// The channel or constructor that an expression is, or names before its first dot.
+    pub fn head_of(&self, mut id: ExprId) -> Option<ConstructorId> {
+        while let ExprKind::Dot(parts) = &self[id].kind {
+            id = parts[0];
+        }
+        if let ExprKind::Name(Name::Constructor(head)) = self[id].kind { Some(head) } else { None }
+    }
+
     pub(super) fn whole_of(&self, id: DefinitionId) -> Option<DefinitionId> {
         match self[id].kind {
             DefinitionKind::Part { whole, .. } => Some(whole),

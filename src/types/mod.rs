@@ -71,6 +71,12 @@ impl Types {
         self.processes.get(definition.index()).is_some_and(|&is_process| is_process)
     }
 
+    /// Whether the definition is a set of events, or of the values of a datatype.
+    pub fn is_set_of_constructed(&self, definition: DefinitionId) -> bool {
+        let set = self.tables.definitions[definition.index()].filter(|&ty| self.store.form(ty) == Form::Set);
+        set.is_some_and(|set| matches!(self.store.form(self.store.children(set)[0]), Form::Event | Form::Datatype(_)))
+    }
+
     /// Faults that FDR4 would refuse, and that need not stop the script from loading.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings

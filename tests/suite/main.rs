@@ -18,4 +18,5 @@ mod specs;
 mod sweep;
 #[cfg(unix)]
 mod terminal;
+mod unchecked_dots;
 mod zones;

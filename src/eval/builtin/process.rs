@@ -32,6 +32,9 @@ impl Evaluator {
     pub(super) fn process_builtin(&mut self, invocation: Invocation, arguments: &[Value]) -> Fallible<TermId> {
         let (Invocation { builtin, tock, .. }, first) = (invocation, &arguments[0]);
         let events = |this: &mut Self, set: &Value| this.as_event_set(set, Some(this.program[invocation.site].span));
+        if matches!(builtin, Run | Chaos) {
+            self.check_members(first)?;
+        }
         let term = match builtin {
             Run => Term::Run(events(self, first)?),
             Chaos => Term::Chaos(events(self, first)?),
@@ -121,7 +124,10 @@ impl Evaluator {
     }
 
     pub(super) fn event_pairs(&mut self, set: &Value) -> Fallible<Vec<[Event; 2]>> {
-        self.as_pairs(set)?.iter().map(|[a, b]| Ok([self.as_event(a)?, self.as_event(b)?])).collect()
+        self.as_pairs(set)?
+            .iter()
+            .map(|[a, b]| Ok([self.as_mentioned_event(a)?, self.as_mentioned_event(b)?]))
+            .collect()
     }
 }
 

@@ -50,6 +50,7 @@ impl Compiler<'_> {
             ExprKind::Name(name) => self.name(expr, *name),
             ExprKind::Unary(operator, operand) => self.unary(expr, *operator, *operand),
             ExprKind::Binary(operator, left, right) => self.binary(expr, *operator, *left, *right),
+            ExprKind::Dot(parts) if self.program.head_of(expr).is_some() => Op::Construct(self.expressions(parts)),
             ExprKind::Dot(parts) => Op::Dot(self.expressions(parts)),
             ExprKind::Apply(function, arguments) => self.application(expr, *function, arguments),
             ExprKind::Lambda(..) => self.function_value(Origin::Lambda(expr), self.program[expr].span),
