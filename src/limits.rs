@@ -1,14 +1,25 @@
 //! Time, memory and interruption: the three reasons for which work stops early.
 //!
-//! Every phase polls one [`Limits`], so a limit holds wherever the time or the memory goes.
+//! Every phase polls one [`Limits`], so a limit holds wherever the time or the memory goes. Work that has no way to
+//! return an error, such as a generated parser or the comparison in a sort, runs under [`Limits::watch`] instead.
 
+use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Reading the resident size is a system call, so it is done no more often than this.
 const MEMORY_POLL_MILLIS: u64 = 5;
+
+/// The steps of watched work between two polls. It is a few milliseconds, in which a small script loads.
+const WATCH_INTERVAL: usize = 1 << 15;
+
+thread_local! {
+    static WATCHING: RefCell<Option<Limits>> = const { RefCell::new(None) };
+    static STEPS_LEFT: Cell<usize> = const { Cell::new(WATCH_INTERVAL) };
+}
 
 /// The limit that stopped some work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +42,37 @@ impl fmt::Display for Limit {
             Limit::Interrupt => write!(f, "interrupted"),
             Limit::Capacity => write!(f, "a built-in limit on size was reached"),
         }
+    }
+}
+
+/// Why watched work was abandoned, and what it was doing.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopped {
+    pub limit: Limit,
+    pub phase: &'static str,
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} while {}", self.limit, self.phase)
+    }
+}
+
+/// Counts steps of `phase`. Under [`Limits::watch`] it does not return once a limit has been reached.
+#[inline]
+pub fn checkpoint(steps: usize, phase: &'static str) {
+    let left = STEPS_LEFT.get().checked_sub(steps);
+    STEPS_LEFT.set(left.unwrap_or(WATCH_INTERVAL));
+    if left.is_none() && cfg!(panic = "unwind") {
+        poll_watched(phase);
+    }
+}
+
+#[cold]
+fn poll_watched(phase: &'static str) {
+    if let Some(limit) = WATCHING.with_borrow(|limits| limits.as_ref()?.poll().err()) {
+        // This is no panic: it does not call the hook.
+        resume_unwind(Box::new(Stopped { limit, phase }));
     }
 }
 
@@ -90,6 +132,16 @@ impl Limits {
     pub fn is_half_spent(&self) -> bool {
         self.timeout.is_some_and(|timeout| self.elapsed() > timeout / 2)
             || self.max_memory.is_some_and(|max| self.last_resident.load(Relaxed) > max / 2)
+    }
+
+    /// Runs `work`, and unwinds it from a [`checkpoint`] if a limit is reached. Whatever it was changing may be left
+    /// half made, so it should change nothing that is kept.
+    pub fn watch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Stopped> {
+        let outer = WATCHING.replace(Some(self.clone()));
+        STEPS_LEFT.set(WATCH_INTERVAL);
+        let result = catch_unwind(AssertUnwindSafe(work));
+        WATCHING.set(outer);
+        result.map_err(|payload| *payload.downcast().unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     /// Asks whether `bytes` more would fit, ahead of an allocation too large to be left to the next poll.

@@ -13,6 +13,7 @@ use super::job::{Job, Worker};
 use super::progress::{self, Meter, Rate};
 use super::{Failure, system};
 use crate::check::{Options, Phase, Verdict};
+use crate::limits::Limit;
 use crate::report::words::{counted, grouped};
 use crate::report::{Entry, ScriptReport};
 
@@ -29,7 +30,7 @@ pub fn run(
     count: usize,
     noun: &'static str,
     options: &Options,
-    load: impl Fn(usize) -> Job + Sync,
+    load: impl Fn(usize, &Options) -> Job + Sync,
     mut done: impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let finished = Arc::new(AtomicUsize::new(0));
@@ -41,7 +42,7 @@ pub fn run(
     let lanes = options.threads.min(count);
     if lanes <= 1 {
         let mut numbers = (0..count).take_while(|_| !options.interrupt.load(Relaxed));
-        return numbers.try_for_each(|number| done(number, load(number).finish(options)));
+        return numbers.try_for_each(|number| done(number, load(number, options).finish(options)));
     }
     let lanes = (0..lanes).map(|_| Lane::new(options, options.threads / lanes)).collect();
     let batch = Batch { count, options, lanes, next: AtomicUsize::new(0), abandoned: AtomicBool::new(false) };
@@ -49,6 +50,7 @@ pub fn run(
     set_aside.sort_by_key(|(number, _)| *number);
     set_aside.into_iter().try_for_each(|(number, job)| {
         system::release_memory();
+        let job = if job.stopped_by.is_some() { load(number, options) } else { job };
         done(number, job.finish(options))
     })
 }
@@ -80,7 +82,7 @@ impl Batch<'_> {
     /// Returns the jobs that were set aside.
     fn side_by_side(
         &self,
-        load: &(impl Fn(usize) -> Job + Sync),
+        load: &(impl Fn(usize, &Options) -> Job + Sync),
         done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
     ) -> Result<Vec<(usize, Job)>, Failure> {
         std::thread::scope(|scope| {
@@ -96,7 +98,7 @@ impl Batch<'_> {
         })
     }
 
-    fn work(&self, lane: &Lane, load: impl Fn(usize) -> Job, results: &Sender<Returned>) {
+    fn work(&self, lane: &Lane, load: impl Fn(usize, &Options) -> Job, results: &Sender<Returned>) {
         loop {
             lane.options.interrupt.store(false, Relaxed);
             let number = self.next.fetch_add(1, Relaxed);
@@ -104,7 +106,7 @@ impl Batch<'_> {
                 return lane.set_start(None);
             }
             // The receiver is gone only when the batch is abandoned.
-            let _ = results.send(Failure::on_panic(|| Ok((number, lane.advance(load(number))))));
+            let _ = results.send(Failure::on_panic(|| Ok((number, lane.advance(load(number, &lane.options))))));
         }
     }
 
@@ -118,6 +120,9 @@ impl Batch<'_> {
             match results.recv_timeout(PERIOD) {
                 Ok(returned) => match returned? {
                     (number, job) if job.pending().next().is_some() => set_aside.push((number, job)),
+                    (number, job @ Job { stopped_by: Some(Limit::Memory(_) | Limit::Interrupt), .. }) => {
+                        set_aside.push((number, job))
+                    }
                     (number, job) => done(number, job.report)?,
                 },
                 Err(RecvTimeoutError::Timeout) => {}
@@ -198,10 +203,16 @@ mod tests {
         let mut endless = tempfile::NamedTempFile::new().unwrap();
         write!(endless, "channel a\nP(n) = a -> P(n + 1)\nassert P(0) :[deadlock free]").unwrap();
         let targets = [Target::script(endless.path()), Target::script("missing.csp".as_ref())];
-        let (options, load) =
-            (Options { threads: 2, ..Options::default() }, |number: usize| Job::new(&targets[number], &[]));
-        let in_lane =
-            run(2, "script", &options, |number| if number == 0 { load(0) } else { panic!("a bug") }, |_, _| Ok(()));
+        let (options, load) = (Options { threads: 2, ..Options::default() }, |number: usize, options: &Options| {
+            Job::new(&targets[number], &[], options)
+        });
+        let in_lane = run(
+            2,
+            "script",
+            &options,
+            |number, options| if number == 0 { load(0, options) } else { panic!("a bug") },
+            |_, _| Ok(()),
+        );
         let in_writer = run(2, "script", &options, load, |_, _| panic!("a bug"));
         for result in [in_lane, in_writer] {
             let Err(Failure::Error(error)) = result else { panic!("{result:?}") };

@@ -53,13 +53,12 @@ enum Format {
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let targets = Target::all(&arguments.paths);
     let mut writer = Writer::new(arguments, &targets)?;
-    let load = |number: usize| Job::new(&targets[number], &arguments.overrides.definitions);
+    let load = |number: usize, options: &Options| Job::new(&targets[number], &arguments.overrides.definitions, options);
+    let options = arguments.search.options();
     if targets.len() == 1 && !arguments.paths.iter().any(|path| path.is_dir()) {
-        // Until the script is loaded there are no results to keep, and Ctrl-C simply ends the program.
-        let job = load(0);
-        single(job, &arguments.search.options(), &mut writer)?;
+        single(load(0, &options), &options, &mut writer)?;
     } else {
-        suite(targets.len(), load, &arguments.search.options(), &mut writer)?;
+        suite(targets.len(), load, &options, &mut writer)?;
     }
     writer.finish()
 }
@@ -67,6 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
 fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Failure> {
     writer.output.protect(&job.report.sources)?;
     writer.loading_messages(&job.report);
+    job.report.entries.iter().try_for_each(|entry| writer.entry(&job.report.sources, entry))?;
     let _meter = Meter::of_check(options.progress.clone());
     let mut worker = Worker::new(options);
     loop {
@@ -86,7 +86,7 @@ fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Fa
 
 fn suite(
     count: usize,
-    load: impl Fn(usize) -> Job + Sync,
+    load: impl Fn(usize, &Options) -> Job + Sync,
     options: &Options,
     writer: &mut Writer,
 ) -> Result<(), Failure> {
@@ -100,7 +100,7 @@ fn suite(
     })?;
     // Only Ctrl-C leaves any, and then their assertions are inconclusive at once.
     for number in writer.reports.len()..count {
-        writer.script_of_suite(early.remove(&number).unwrap_or_else(|| load(number).finish(options)))?;
+        writer.script_of_suite(early.remove(&number).unwrap_or_else(|| load(number, options).finish(options)))?;
     }
     writer.details()
 }

@@ -6,7 +6,8 @@ use clap::Args;
 
 use super::arguments::{Budget, Overrides};
 use super::output::Output;
-use super::{Failure, Status, target};
+use super::target::{self, Target};
+use super::{Failure, Status};
 use crate::diagnostic::harmless;
 
 #[derive(Debug, Args)]
@@ -23,9 +24,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let mut script = target::load(&arguments.file, &arguments.overrides.definitions)?;
-    let expr = script.add_expression(&arguments.expression)?;
-    let value = script.checker(arguments.budget.options()).show(expr);
+    let (target, options) = (Target::script(&arguments.file), arguments.budget.options());
+    let (script, expr) = target::load(&target, &arguments.overrides.definitions, &arguments.expression, &options)?;
+    let value = script.checker(options).show(expr);
     let value = value.map_err(|fault| Failure::at(script.sources(), fault))?;
     Output::Standard.write(&format_args!("{}\n", harmless(&value)))?;
     Ok(Status::Success)

@@ -3,6 +3,7 @@
 use super::output;
 use crate::check::Verdict;
 use crate::diagnostic::{Diagnostic, catch_panic};
+use crate::limits::Stopped;
 use crate::script::LoadError;
 use crate::source::Sources;
 
@@ -35,6 +36,8 @@ impl From<Verdict> for Status {
 pub enum Failure {
     /// A fault in the call, in a script or in tcsp.
     Error(LoadError),
+    /// A limit was reached while a script was loading.
+    Stopped(Stopped),
     /// Nobody is reading the output any more.
     ClosedPipe,
 }
@@ -61,6 +64,10 @@ impl Failure {
                 output::diagnose(&error.sources, &error.diagnostics);
                 Status::Error
             }
+            Failure::Stopped(stopped) => {
+                output::log(&format!("inconclusive: {stopped}\n"));
+                Status::Inconclusive
+            }
             Failure::ClosedPipe => Status::ClosedPipe,
         }
     }
@@ -69,5 +76,11 @@ impl Failure {
 impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Failure {
         Failure::Error(error)
+    }
+}
+
+impl From<Stopped> for Failure {
+    fn from(stopped: Stopped) -> Failure {
+        Failure::Stopped(stopped)
     }
 }

@@ -8,7 +8,8 @@ use clap::Args;
 use super::arguments::{Budget, Overrides};
 use super::output::Output;
 use super::progress::Meter;
-use super::{Failure, Status, target};
+use super::target::{self, Target};
+use super::{Failure, Status};
 use crate::report::graph::{self, Format};
 
 #[derive(Debug, Args)]
@@ -37,11 +38,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let format = arguments.format.or(path.and_then(Format::of_path)).unwrap_or_default();
     let max_states = arguments.max_states.map_or(format.default_limit(), usize::from);
     let mut output = Output::new(path)?;
-    let mut script = target::load(&arguments.file, &arguments.overrides.definitions)?;
+    let (target, options) = (Target::script(&arguments.file), arguments.budget.options());
+    let (script, process) = target::load(&target, &arguments.overrides.definitions, &arguments.process, &options)?;
     output.protect(script.sources())?;
-    let process = script.add_expression(&arguments.process)?;
     let meter = Meter::new(|| "exploring".into());
-    let text = graph::render(&mut script.checker(arguments.budget.options()), process, format, max_states);
+    let text = graph::render(&mut script.checker(options), process, format, max_states);
     drop(meter);
     output.write(&text.map_err(|fault| Failure::at(script.sources(), fault))?)?;
     output.finish()?;

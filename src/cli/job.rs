@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::system;
-use super::target::Target;
+use super::target::{self, Target};
 use crate::check::{Checker, Options, Phase, Statistics};
 use crate::diagnostic::catch_panic;
-use crate::limits::resident_bytes;
+use crate::limits::{Limit, resident_bytes};
 use crate::names::Query;
 use crate::report::{Checked, Entry, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
@@ -21,30 +21,36 @@ pub struct Job {
     /// The results so far.
     pub report: ScriptReport,
     pub script: Option<Script>,
+    /// The limit that was reached before the script had loaded.
+    pub stopped_by: Option<Limit>,
     /// The indices of the queries that are left, the next one last.
     queries: Vec<usize>,
 }
 
 impl Job {
-    /// A script that does not load gives a job that is done, with the errors in its report.
-    pub fn new(target: &Target, overrides: &[(String, String)]) -> Job {
-        Job::load(&target.name, || target.load(overrides).and_then(|script| Ok((target.select(&script)?, script))))
+    /// A script that does not load gives a job that is done, with the errors or the limit in its report.
+    pub fn new(target: &Target, overrides: &[(String, String)], options: &Options) -> Job {
+        Job::load(&target.name, options, || {
+            target.load(overrides).and_then(|script| Ok((target.select(&script)?, script)))
+        })
     }
 
-    fn load(name: &str, load: impl FnOnce() -> Result<(Vec<usize>, Script), LoadError>) -> Job {
-        let mut report = ScriptReport { file: name.to_owned(), ..ScriptReport::default() };
-        let own_fault = |fault| Err(LoadError { sources: Default::default(), diagnostics: vec![fault] });
-        match catch_panic(load).unwrap_or_else(own_fault) {
-            Ok((mut queries, script)) => {
-                queries.reverse();
-                (report.sources, report.warnings) = (script.sources().clone(), script.warnings().to_vec());
-                Job { report, script: Some(script), queries }
+    fn load(name: &str, options: &Options, load: impl FnOnce() -> Result<(Vec<usize>, Script), LoadError>) -> Job {
+        let report = ScriptReport { file: name.to_owned(), ..ScriptReport::default() };
+        let (mut job, started) = (Job { report, script: None, stopped_by: None, queries: Vec::new() }, Instant::now());
+        let own_fault = |fault| Ok(Err(LoadError { sources: Default::default(), diagnostics: vec![fault] }));
+        match catch_panic(|| target::within(options, load)).unwrap_or_else(own_fault) {
+            Ok(Ok((queries, script))) => {
+                (job.report.sources, job.report.warnings) = (script.sources().clone(), script.warnings().to_vec());
+                (job.script, job.queries) = (Some(script), queries.into_iter().rev().collect());
             }
-            Err(error) => {
-                (report.sources, report.errors) = (error.sources, error.diagnostics);
-                Job { report, script: None, queries: Vec::new() }
+            Ok(Err(error)) => (job.report.sources, job.report.errors) = (error.sources, error.diagnostics),
+            Err(stopped) => {
+                job.report.stop_loading(stopped.to_string(), started.elapsed());
+                job.stopped_by = Some(stopped.limit);
             }
         }
+        job
     }
 
     pub fn without_queries(self) -> Job {
@@ -158,7 +164,7 @@ mod tests {
 
     #[test]
     fn a_panic_while_loading_is_an_error_of_that_script() {
-        let report = Job::load("a.csp", || panic!("no such node")).finish(&Options::default());
+        let report = Job::load("a.csp", &Options::default(), || panic!("no such node")).finish(&Options::default());
         assert_eq!((&*report.file, report.tally().errors), ("a.csp", 1));
         assert!(report.errors[0].message.ends_with("not in your script: no such node"));
     }

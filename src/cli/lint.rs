@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::Overrides;
-use super::target::Target;
-use super::{Failure, Status, output};
-use crate::diagnostic::{Diagnostic, Severity};
+use super::target::{self, Target};
+use super::{Failure, Status, output, system};
+use crate::check::{Options, Verdict};
+use crate::diagnostic::{Diagnostic, Severity, harmless};
 use crate::names::Query;
+use crate::report::Tally;
 use crate::script::LoadError;
 use crate::source::Sources;
 use crate::syntax::{self, FileSystem};
@@ -26,16 +28,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let mut status = Status::Success;
-    for target in Target::all(&arguments.paths) {
-        let (sources, diagnostics) =
-            examine(&target, arguments).unwrap_or_else(|error| (error.sources, error.diagnostics));
-        output::diagnose(&sources, &diagnostics);
-        if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            status = Status::Error;
+    let options = Options { max_memory: system::default_memory_limit(), ..Options::default() };
+    let lint = |target: &Target| match target::within(&options, || examine(target, arguments)) {
+        Ok(examined) => {
+            let (sources, diagnostics) = examined.unwrap_or_else(|error| (error.sources, error.diagnostics));
+            output::diagnose(&sources, &diagnostics);
+            let is_faulty = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+            if is_faulty { Verdict::Error } else { Verdict::Passed }
         }
-    }
-    Ok(status)
+        Err(stopped) => {
+            output::log(&format!("inconclusive: {}: {stopped}\n", harmless(&target.name)));
+            Verdict::Inconclusive
+        }
+    };
+    Ok(Target::all(&arguments.paths).iter().map(lint).collect::<Tally>().verdict().into())
 }
 
 fn examine(target: &Target, arguments: &Arguments) -> Result<(Sources, Vec<Diagnostic>), LoadError> {

@@ -15,7 +15,7 @@ mod refines;
 mod repl;
 mod sweep;
 pub(crate) mod system;
-mod target;
+pub(crate) mod target;
 
 use std::ffi::OsString;
 use std::path::Path;

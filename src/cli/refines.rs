@@ -14,8 +14,8 @@ use super::{Failure, Status};
 use crate::check::Options;
 use crate::diagnostic::{Colour, harmless};
 use crate::names::Query;
-use crate::report::Tally;
 use crate::report::refines::{self, Json, Plain, View};
+use crate::report::{Entry, Tally};
 
 /// Tuning that cannot change a verdict, and that takes any value.
 const TUNING: [&str; 8] = [
@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     }
     let targets: Vec<_> = arguments.files.iter().map(|file| Target::script(file)).collect();
     let options = Search { threads: arguments.refinement_bfs_workers, ..Search::default() }.options();
-    let jobs = targets.iter().map(|target| Job::new(target, &arguments.definitions));
+    let jobs = targets.iter().map(|target| Job::new(target, &arguments.definitions, &options));
     let jobs = jobs.map(|job| if arguments.typecheck { job.without_queries() } else { job });
     match arguments.format {
         Some(Format::Json | Format::FramedJson) => write_json(jobs, &options, arguments),
@@ -144,7 +144,7 @@ fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &Ar
             }
             job.record(entry);
         }
-        if !framed || job.report.entries.is_empty() {
+        if !framed || job.script.is_none() || job.report.entries.is_empty() {
             Output::Standard.write(&json.object(&job.report, &job.report.entries))?;
         }
     }
@@ -167,10 +167,13 @@ fn write_plain(
         let log =
             |messages: Vec<String>| messages.iter().for_each(|text| output::log(&format!("{}\n", harmless(text))));
         log(refines::messages(&job.report.sources, job.report.warnings.iter().chain(&job.report.errors)));
+        let write = |job: &Job, entry: &Entry| {
+            Output::Standard.write(&plain.entry(entry)).map(|()| log(refines::errors(&job.report.sources, entry)))
+        };
+        job.report.entries.iter().try_for_each(|entry| write(&job, entry))?;
         let mut worker = Worker::new(options);
         while let Some(entry) = worker.answer(&mut job) {
-            Output::Standard.write(&plain.entry(&entry))?;
-            log(refines::errors(&job.report.sources, &entry));
+            write(&job, &entry)?;
             job.record(entry);
         }
         tally += job.report.tally();

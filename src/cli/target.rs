@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use walkdir::WalkDir;
 
-use super::Failure;
+use super::{Failure, output, system};
+use crate::check::Options;
 use crate::diagnostic::Diagnostic;
-use crate::names::Query;
+use crate::limits::Stopped;
+use crate::names::{ExprId, Query};
 use crate::script::{LoadError, Origin, Script};
 use crate::source::{Sources, Span};
 use crate::syntax;
@@ -120,11 +122,24 @@ impl Target {
     }
 }
 
-/// Loads the one script of a command, and shows its warnings.
-pub fn load(path: &Path, overrides: &[(String, String)]) -> Result<Script, Failure> {
-    let script = Target::script(path).load(overrides)?;
-    super::output::diagnose(script.sources(), script.warnings());
-    Ok(script)
+/// Does some loading within the limits of `options`, whose clock starts now.
+pub fn within<T>(options: &Options, load: impl FnOnce() -> T) -> Result<T, Stopped> {
+    options.start_limits().watch(load).inspect_err(|_| system::release_memory())
+}
+
+/// Loads the one script of a command, shows its warnings, and reads an expression in its scope.
+pub fn load(
+    target: &Target,
+    overrides: &[(String, String)],
+    expression: &str,
+    options: &Options,
+) -> Result<(Script, ExprId), Failure> {
+    within(options, || {
+        let mut script = target.load(overrides)?;
+        output::diagnose(script.sources(), script.warnings());
+        let expr = script.add_expression(expression)?;
+        Ok((script, expr))
+    })?
 }
 
 fn span(query: &Query) -> Span {

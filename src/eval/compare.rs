@@ -8,6 +8,7 @@ use super::set::Size::Unknown;
 use super::value::{Form, Row, Value};
 use super::{Evaluator, deep};
 use crate::event::Event;
+use crate::limits::checkpoint;
 use crate::names::ExprId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,7 @@ impl Evaluator {
     }
 
     fn equal_by_parts(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
+        self.spend(1, "a comparison of values")?;
         let (left, right) = (self.force(left)?, self.force(right)?);
         match (&left, &right) {
             (Value::AtLeast(..), Value::Int(_)) | (Value::Int(_), Value::AtLeast(..)) => {
@@ -110,6 +112,7 @@ impl Evaluator {
     }
 
     fn partial_order(&mut self, left: &Value, right: &Value) -> Fallible<Option<Ordering>> {
+        self.spend(1, "a comparison of values")?;
         let (left, right) = (self.force(left)?, self.force(right)?);
         Ok(match (&left, &right) {
             (Value::Sequence(..), _) => self.prefix_order(left, right)?,
@@ -153,6 +156,7 @@ impl Evaluator {
 
     /// The script's total order on plain values. It does not depend on the order in which they were first made.
     pub(super) fn order(&self, left: &Value, right: &Value) -> Ordering {
+        checkpoint(1, "comparing values");
         match (left, right) {
             (Value::Dot(a), Value::Dot(b)) => self.order_dots(*a, *b),
             (Value::Tuple(a), Value::Tuple(b)) | (Value::Sequence(a, _), Value::Sequence(b, _)) => {

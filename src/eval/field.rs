@@ -10,6 +10,7 @@ use super::error::{Fallible, Fault};
 use super::set::{self, Kind, Operation, Size};
 use super::value::Value;
 use super::{Evaluator, deep};
+use crate::limits::checkpoint;
 use crate::names::{ConstructorId, ExprId};
 use crate::source::Span;
 
@@ -69,11 +70,12 @@ impl Evaluator {
     /// Splits a set of dotted lists into the sets of which it is the product.
     pub(super) fn factors(&mut self, set: &Value) -> Fallible<Vec<Value>> {
         self.expect_set(set)?;
+        self.spend(1, "the fields of a declaration")?;
         if let Some(Kind::Dotted(parts)) = set.set_kind() {
             let nested = parts.iter().map(|part| deep(|| self.factors(part))).collect::<Fallible<Vec<_>>>()?;
             return Ok(nested.concat());
         }
-        if !self.holds_lists(set) {
+        if !self.watched(usize::MAX, "the fields of a declaration", || self.holds_lists(set))? {
             return Ok(vec![set.clone()]);
         }
         let members = self.unordered(set)?;
@@ -92,6 +94,7 @@ impl Evaluator {
     }
 
     fn holds_lists(&self, set: &Value) -> bool {
+        checkpoint(1, "looking at a set");
         match set.set_kind() {
             Some(Kind::Listed(members)) => self.as_list(&members[0]).is_some(),
             Some(Kind::Combined(_, left, right)) => deep(|| self.holds_lists(left) || self.holds_lists(right)),

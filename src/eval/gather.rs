@@ -65,7 +65,7 @@ impl Evaluator {
             this.emit(gathering, &mut found)?;
             // Repeats are swept out as they mount up, so that memory follows the size of the set.
             if found.len() > next_sweep {
-                found.sort();
+                this.watched(found.len(), "a set", || found.sort())?;
                 found.dedup();
                 next_sweep = next_sweep.max(2 * found.len());
                 this.reserve(found.len(), "a set")?;
@@ -77,7 +77,7 @@ impl Evaluator {
         })?;
         match (&gathering.head, gathering.of) {
             (Head::Range(..), _) | (_, Gathered::Sets) => self.union_all(found),
-            (_, Gathered::Members) => Ok(set::of(found)),
+            (_, Gathered::Members) => self.collect_set(found),
             (_, Gathered::Prefixes) => {
                 let prefix =
                     |item: &Value| item.as_dot().ok_or_else(|| self.mismatch("a channel or a constructor", item));

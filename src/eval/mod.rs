@@ -53,8 +53,11 @@ use crate::types::Types;
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 
-/// The number of steps between two polls of the limits.
-const POLL_INTERVAL: u64 = 4096;
+/// The number of steps between two polls of the limits. One step may compare two long values.
+const POLL_INTERVAL: u64 = 256;
+
+/// No more values than this are sorted without a watch on the limits, which would cost as much as the sort.
+const FEW_VALUES: usize = 32;
 
 /// Runs `work` with room on the stack. Fresh room comes in large pieces, since each costs a system call.
 #[inline]
@@ -223,6 +226,14 @@ impl Evaluator {
     fn reserve(&mut self, values: usize, growing: &'static str) -> Fallible<()> {
         self.spend(values, growing)?;
         self.limits.reserve(values.saturating_mul(size_of::<Value>())).map_err(|limit| Fault::limit(limit, growing))
+    }
+
+    /// Sorts, compares or prints about `count` values, which cannot fail except at a limit.
+    fn watched<T>(&self, count: usize, growing: &'static str, work: impl FnOnce() -> T) -> Fallible<T> {
+        if count <= FEW_VALUES {
+            return Ok(work());
+        }
+        self.limits.watch(work).map_err(|stopped| Fault::limit(stopped.limit, growing))
     }
 
     #[cold]

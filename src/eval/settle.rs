@@ -20,6 +20,7 @@ impl Evaluator {
     }
 
     fn make_plain(&mut self, value: &Value) -> Fallible<Value> {
+        self.spend(1, "a value")?;
         let value = self.force(value)?;
         let all = |this: &mut Self, items: &[Value]| -> Fallible<Items> {
             items.iter().map(|item| this.plain(item.clone())).collect()
@@ -64,6 +65,7 @@ impl Evaluator {
     }
 
     fn make_settled(&mut self, value: &Value) -> Fallible<Value> {
+        self.spend(1, "a value")?;
         let value = self.force(value)?;
         Ok(match &value {
             _ if value.form() <= Form::Settled => value,

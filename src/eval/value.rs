@@ -7,14 +7,16 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
 use super::code::CodeId;
 use super::dot::DotId;
-use super::set::{Kind, Set};
+use super::set::Set;
 use super::thunk::Thunk;
 use super::{ErrorId, TermId, deep};
+use crate::limits::checkpoint;
 use crate::names::ExprId;
 
 #[derive(Clone, Debug)]
@@ -62,6 +64,7 @@ pub struct Row {
     pub endless: Cell<bool>,
     form: Form,
     hash: CachedHash,
+    class: Class,
 }
 
 impl Row {
@@ -71,12 +74,19 @@ impl Row {
 
     pub fn followed_by(items: Items, rest: Option<Value>) -> Rc<Row> {
         let form = greatest_form(&items);
-        Rc::new(Row { items, rest, endless: Cell::new(false), form, hash: CachedHash::default() })
+        Rc::new(Row {
+            items,
+            rest,
+            endless: Cell::new(false),
+            form,
+            hash: CachedHash::default(),
+            class: Class::default(),
+        })
     }
 
     pub fn extend(&mut self, items: &[Value]) {
         self.form = self.form.max(greatest_form(items));
-        self.hash = CachedHash::default();
+        (self.hash, self.class) = Default::default();
         self.items.extend(items.iter().cloned());
     }
 
@@ -131,6 +141,32 @@ impl CachedHash {
             self.0.set(deep(|| foldhash::fast::FixedState::default().hash_one(content)) | 1);
         }
         self.0.get()
+    }
+}
+
+/// A number that two values share once they have been found equal, or 0. Without it, comparing values whose parts
+/// are shared would take as long as writing them out.
+#[derive(Debug, Default)]
+pub struct Class(Cell<u64>);
+
+impl Class {
+    /// What `compare` gives for two values of `width` parts, unless they are known to be equal.
+    #[inline]
+    fn compare(&self, other: &Class, width: usize, compare: impl FnOnce() -> Ordering) -> Ordering {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let (a, b) = (self.0.get(), other.0.get());
+        if std::ptr::eq(self, other) || a == b && a != 0 {
+            return Ordering::Equal;
+        }
+        checkpoint(width, "comparing values");
+        let ordering = deep(compare);
+        if ordering.is_eq() {
+            // Numbers only fall, so equal values cannot keep taking each other out of a class.
+            let oldest = [a, b].into_iter().filter(|&class| class != 0).min();
+            self.0.set(oldest.unwrap_or_else(|| NEXT.fetch_add(1, Relaxed)));
+            other.0.set(self.0.get());
+        }
+        ordering
     }
 }
 
@@ -209,20 +245,11 @@ impl Value {
         }
     }
 
-    fn equal_parts(&self, other: &Value) -> bool {
-        let (a, b): (&[Value], &[Value]) = match (self, other, self.set_kind(), other.set_kind()) {
-            (_, _, Some(Kind::Listed(a)), Some(Kind::Listed(b))) => (a, b),
-            (Value::Tuple(a), Value::Tuple(b), ..) | (Value::Map(a), Value::Map(b), ..) => (&a.items, &b.items),
-            _ => return self.compare_parts(other).is_eq(),
-        };
-        std::ptr::eq(a, b) || deep(|| a == b)
-    }
-
     fn compare_parts(&self, other: &Value) -> Ordering {
         let rows = |a: &Row, i, b: &Row, j| match (a.key(i), b.key(j)) {
             ((Some(a), _), (Some(b), _)) => (a, i).cmp(&(b, j)),
-            (a, b) if std::ptr::eq(a.1, b.1) => Ordering::Equal,
-            (a, b) => deep(|| a.cmp(&b)),
+            (x, y) if (i, j) == (0, 0) => a.class.compare(&b.class, x.1.len(), || x.cmp(&y)),
+            (x, y) => deep(|| x.cmp(&y)),
         };
         match (self, other) {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
@@ -231,8 +258,7 @@ impl Value {
             (Value::Bits(a), Value::Bits(b)) => a.cmp(b),
             (Value::Failed(a), Value::Failed(b)) => a.cmp(b),
             (Value::AtLeast(p, a), Value::AtLeast(q, b)) => (p, a).cmp(&(q, b)),
-            (Value::Set(a), Value::Set(b)) if Rc::ptr_eq(a, b) => Ordering::Equal,
-            (Value::Set(a), Value::Set(b)) => deep(|| a.kind.cmp(&b.kind)),
+            (Value::Set(a), Value::Set(b)) => a.class.compare(&b.class, a.width(), || a.kind.cmp(&b.kind)),
             (Value::Tuple(a), Value::Tuple(b)) | (Value::Map(a), Value::Map(b)) => rows(a, 0, b, 0),
             (Value::Sequence(a, i), Value::Sequence(b, j)) => rows(a, *i, b, *j),
             (Value::Function(a, f, m), Value::Function(b, g, n)) => (f, m).cmp(&(g, n)).then_with(|| rows(a, 0, b, 0)),
@@ -266,7 +292,7 @@ impl PartialEq for Value {
         match (self, other) {
             (Value::Int(a), Value::Int(b)) => a == b,
             (Value::Dot(a), Value::Dot(b)) => a == b,
-            _ => self.equal_parts(other),
+            _ => self.compare_parts(other).is_eq(),
         }
     }
 }

@@ -62,7 +62,7 @@ pub fn run(Settings { script, overrides, options, echo }: Settings) -> Result<()
 /// Reports an error and goes on, unless nobody is listening.
 fn recover(result: Result<Flow, Failure>) -> Result<Flow, Failure> {
     match result {
-        Err(failure @ Failure::Error(_)) => {
+        Err(failure @ (Failure::Error(_) | Failure::Stopped(_))) => {
             failure.report();
             Ok(Flow::Continue)
         }

@@ -9,14 +9,15 @@ use super::probe::{Probe, Reply};
 use crate::check::{Checker, Options, Verdict};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::Meter;
-use crate::cli::{Failure, system};
+use crate::cli::{Failure, system, target};
 use crate::diagnostic::harmless;
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
 use crate::report::graph::{self, Format};
 use crate::report::text::{Detail, Text};
 use crate::report::{Checked, Tally, counterexample};
-use crate::script::{Origin, Script};
+use crate::script::{LoadError, Origin, Script};
 use crate::syntax::{self, FileSystem, Input};
+use crate::types::ExpressionType;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
@@ -111,7 +112,7 @@ impl Session {
 
     /// A script that fails to load leaves the old one in place, but is the one that `:reload` tries.
     pub fn load(&mut self, path: PathBuf) -> Result<(), Failure> {
-        let loaded = Script::load(Origin::Path(&path), &self.overrides);
+        let loaded = self.limited(|| Script::load(Origin::Path(&path), &self.overrides));
         if loaded.is_ok() || path.is_file() {
             self.path = Some(path);
         }
@@ -152,7 +153,7 @@ impl Session {
             Command::Load => self.load(path_argument(argument)),
             Command::Reload => self.load(self.path.clone().ok_or_else(|| Failure::new("no script has been loaded"))?),
             Command::ChangeFolder => self.change_folder(&path_argument(argument)),
-            Command::Type => say_line(&format!("{argument} :: {}", self.script.clone().add_typed(argument)?.1.text)),
+            Command::Type => say_line(&format!("{argument} :: {}", self.read(argument)?.2.text)),
             Command::Processes => self.list_processes(argument),
             Command::Assertions if self.script.assertions().next().is_none() => say("There are no assertions.\n"),
             Command::Assertions => self.list_assertions(0),
@@ -173,8 +174,7 @@ impl Session {
             (Input::Declarations, text) => self.declare(text),
             (Input::Unfinished, text) if !syntax::is_unfinished(&format!("({text}")) => self.declare(text),
             (_, text) => {
-                let mut script = self.script.clone();
-                let expr = script.add_expression(text)?;
+                let (script, expr, _) = self.read(text)?;
                 self.print(&script, expr)
             }
         }
@@ -182,13 +182,24 @@ impl Session {
 
     /// While stepping, an expression is evaluated too, unless it is an event, which was surely meant to be taken.
     fn evaluate_aside(&self, input: &str) -> Result<(), Failure> {
-        let mut script = self.script.clone();
-        match script.add_typed(input) {
-            Ok((expr, found)) if !found.text.ends_with("Event") => self.print(&script, expr),
+        match self.read(input) {
+            Err(stopped @ Failure::Stopped(_)) => Err(stopped),
+            Ok((script, expr, found)) if !found.text.ends_with("Event") => self.print(&script, expr),
             _ => {
                 Err(Failure::new(format!("`{input}` is not a command, and no such event is possible now; try `help`")))
             }
         }
+    }
+
+    fn limited<T>(&self, load: impl FnOnce() -> Result<T, LoadError>) -> Result<T, Failure> {
+        Ok(target::within(&self.options, load)??)
+    }
+
+    /// An expression, in a copy of the script.
+    fn read(&self, text: &str) -> Result<(Script, ExprId, ExpressionType), Failure> {
+        let mut script = self.script.clone();
+        let (expr, found) = self.limited(|| script.add_typed(text))?;
+        Ok((script, expr, found))
     }
 
     fn print(&self, script: &Script, expr: ExprId) -> Result<(), Failure> {
@@ -204,7 +215,7 @@ impl Session {
 
     fn declare(&mut self, text: &str) -> Result<(), Failure> {
         let before = self.script.clone();
-        self.script = before.with_declarations(typed(text))?;
+        self.script = self.limited(|| before.with_declarations(typed(text)))?;
         let mut warnings = self.script.warnings().to_vec();
         warnings.retain(|warning| !before.warnings().contains(warning));
         output::diagnose(self.script.sources(), &warnings);
@@ -332,8 +343,7 @@ impl Session {
     }
 
     fn start_probe(&mut self, text: &str) -> Result<(), Failure> {
-        let mut script = self.script.clone();
-        let process = script.add_expression(text)?;
+        let (script, process, _) = self.read(text)?;
         let checker = script.checker(self.options.clone());
         self.probe = Some(Probe::of_process(script, checker, process)?);
         Ok(())
@@ -345,9 +355,9 @@ impl Session {
             Some((text, Some(format), path)) => (text, Some(path), format),
             _ => (argument, None, Format::Text),
         };
-        let (mut script, mut output) = (self.script.clone(), Output::new(path.as_deref())?);
-        output.protect(script.sources())?;
-        let process = script.add_expression(text)?;
+        let mut output = Output::new(path.as_deref())?;
+        output.protect(self.script.sources())?;
+        let (script, process, _) = self.read(text)?;
         let mut checker = script.checker(self.options.clone());
         let drawn = self.metered(|| graph::render(&mut checker, process, format, format.default_limit()));
         output.write(&drawn.map_err(|diagnostic| Failure::at(script.sources(), diagnostic))?)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::check::{Engine, Outcome, Verdict};
 use crate::diagnostic::Diagnostic;
-use crate::names::{Assertion, Claim, Program};
+use crate::names::{Assertion, Claim, ExprId, Program};
 use crate::source::{Sources, Span};
 
 /// The results of one script.
@@ -66,6 +66,30 @@ pub struct Printed {
 }
 
 impl ScriptReport {
+    /// Records that a limit was reached while the script was loading. Its assertions are unknown, so one called `load`
+    /// stands for them all, and no reader of any format can take the lack of results for a pass.
+    pub fn stop_loading(&mut self, reason: String, elapsed: Duration) {
+        let span = self.sources.add(&self.file, "").expect("no text has been added").span();
+        let claim = Claim::Boolean(ExprId(0));
+        let assertion = Assertion { span, negated: false, claim, options: Default::default() };
+        let outcome = Outcome {
+            span,
+            verdict: Verdict::Inconclusive,
+            model: "",
+            timed: false,
+            engine: Engine::Discrete,
+            statistics: Default::default(),
+            elapsed,
+            counterexample: None,
+            errors: Vec::new(),
+            reason: Some(reason),
+            notes: Vec::new(),
+            worst_latency: None,
+        };
+        let checked = Checked { text: "load".into(), subject: "load".into(), specification: None, assertion, outcome };
+        self.entries.push(Entry::Assertion(Box::new(checked)));
+    }
+
     pub fn assertions(&self) -> impl Iterator<Item = &Checked> {
         self.entries.iter().filter_map(|entry| match entry {
             Entry::Assertion(checked) => Some(&**checked),

@@ -7,6 +7,7 @@
 
 use super::BinaryOperator as Op;
 use super::token::{Gap, Lexeme, Token};
+use crate::limits::checkpoint;
 use crate::source::Span;
 
 /// Something that has been opened and not yet closed.
@@ -195,6 +196,7 @@ impl Iterator for Layout {
     type Item = Lexeme;
 
     fn next(&mut self) -> Option<Lexeme> {
+        checkpoint(1, "parsing the script");
         let mut lexeme = *self.input.last()?;
         if self.separates(lexeme) {
             let end = self.previous.span.end;

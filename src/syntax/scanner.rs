@@ -9,6 +9,7 @@ use logos::{Lexer, Logos};
 use super::token::{Gap, Lexeme, Token, skip_line};
 use super::{Loader, Script, error};
 use crate::diagnostic::Diagnostic;
+use crate::limits::checkpoint;
 use crate::source::{File, Sources, Span};
 
 /// How deep includes may nest.
@@ -52,6 +53,7 @@ pub fn scan(text: &str, start: u32) -> Vec<Lexeme> {
     let mut lexemes: Vec<Lexeme> = Vec::new();
     let mut gap = Gap::Line;
     while let Some(token) = lexer.next() {
+        checkpoint(1, "reading the script");
         match token.unwrap_or(Token::Invalid) {
             Token::LineEnd => gap = Gap::Line,
             Token::LineComment => {}
@@ -109,6 +111,7 @@ impl Includer<'_> {
         let mut lexemes = scan(file.text(), file.span().start).into_iter().peekable();
         let mut at_boundary = true;
         while let Some(mut lexeme) = lexemes.next() {
+            checkpoint(1, "reading the script");
             if std::mem::take(&mut at_boundary) {
                 lexeme.gap = Gap::File;
             }

@@ -36,6 +36,7 @@ impl Checker<'_> {
     }
 
     pub fn infer(&mut self, expr: ExprId) -> Ty {
+        crate::limits::checkpoint(1, super::PHASE);
         let span = self.program[expr].span;
         deeper(|| match &self.program[expr].kind {
             ExprKind::Literal(literal) => self.literal_type(literal),

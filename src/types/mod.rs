@@ -28,6 +28,8 @@ use crate::names::{DefinitionId, DefinitionKind, ExprId, Program, Query};
 use checker::{Checker, Tables};
 use store::{Form, Store, Ty};
 
+const PHASE: &str = "checking the script's types";
+
 /// What later stages need to know of a well-typed program.
 #[derive(Clone, Debug, Default)]
 pub struct Types {

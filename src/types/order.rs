@@ -1,6 +1,7 @@
 //! The order of checking: groups of mutually recursive declarations, each after all that it uses.
 
 use crate::components::components;
+use crate::limits::checkpoint;
 use crate::names::{
     ConstructorId, DefinitionId, DefinitionKind, ExprKind, Name, Part, PatternKind, Program, Scheme, Type, TypeId,
 };
@@ -54,6 +55,7 @@ impl<'a> Uses<'a> {
     fn search(&mut self, root: Part) {
         let program = self.program;
         program.walk(root, |part| {
+            checkpoint(1, super::PHASE);
             match part {
                 Part::Definition(id) => self.search_heading(id),
                 Part::Expr(id) => match program[id].kind {

@@ -6,7 +6,9 @@
 use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::PHASE;
 use super::dots::Agenda;
+use crate::limits::checkpoint;
 use crate::names::{Constraint, DefinitionId, TypeVariableId};
 
 /// A type in a [`Store`].
@@ -126,6 +128,7 @@ pub fn deeper<R>(level: impl FnOnce() -> R) -> R {
 
 impl Store {
     pub fn make(&mut self, form: Form, children: &[Ty]) -> Ty {
+        checkpoint(1, PHASE);
         let ty = Ty(self.nodes.len() as u32);
         let ground = !matches!(form, Form::Variable | Form::Rigid(_)) && children.iter().all(|&ty| self.is_ground(ty));
         let (first_child, child_count) = (self.children.len() as u32, children.len() as u32);
@@ -245,6 +248,7 @@ impl Store {
 
     /// Counts some steps, and says whether the work may go on.
     pub fn spend(&mut self, steps: usize) -> bool {
+        checkpoint(steps, PHASE);
         self.steps_left = self.steps_left.saturating_sub(steps as u64);
         self.steps_left > 0
     }

@@ -6,6 +6,7 @@ mod differential;
 mod documents;
 mod drawings;
 mod engine;
+mod front_limits;
 mod layers;
 mod page;
 mod program;

@@ -61,8 +61,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     let started = Instant::now();
     let grid = Grid::new(arguments)?;
     let mut output = Output::new(arguments.output.as_deref())?;
-    let subject = grid.subject(&output)?;
     let options = arguments.search.options();
+    let subject = grid.subject(&output, &options)?;
     let verdict = match &arguments.bisect {
         None => {
             let sweep = grid.sweep(subject, &options)?;
@@ -118,15 +118,19 @@ impl Grid {
         self.axes.iter().zip(point).map(|(axis, &index)| axis.value(index)).collect()
     }
 
-    fn job(&self, point: &[usize]) -> Job {
+    fn job(&self, point: &[usize], options: &Options) -> Job {
         let swept = self.axes.iter().map(|axis| axis.name.clone()).zip(self.values(point));
-        Job::new(&self.target, &swept.chain(self.fixed.iter().cloned()).collect::<Vec<_>>()).without_prints()
+        Job::new(&self.target, &swept.chain(self.fixed.iter().cloned()).collect::<Vec<_>>(), options).without_prints()
     }
 
     /// Loads the first point, so that a fault which all would share is reported once.
-    fn subject(&self, output: &Output) -> Result<Subject, Failure> {
-        let job = self.job(&vec![0; self.axes.len()]);
+    fn subject(&self, output: &Output, options: &Options) -> Result<Subject, Failure> {
+        let job = self.job(&vec![0; self.axes.len()], options);
         output.protect(&job.report.sources)?;
+        let subject = |assertions| Subject { file: self.target.name.clone(), assertions, fixed: self.fixed.clone() };
+        if job.stopped_by.is_some() {
+            return Ok(subject(Vec::new()));
+        }
         let Some(script) = &job.script else {
             return Err(LoadError { sources: job.report.sources, diagnostics: job.report.errors }.into());
         };
@@ -139,12 +143,12 @@ impl Grid {
         if assertions.is_empty() {
             return Err(Failure::new(format!("there are no assertions to check in {}", self.target.name)));
         }
-        Ok(Subject { file: self.target.name.clone(), assertions, fixed: self.fixed.clone() })
+        Ok(subject(assertions))
     }
 
     fn check(&self, points: &[Vec<usize>], options: &Options) -> Result<Vec<Point>, Failure> {
         let mut results: Vec<_> = points.iter().map(|point| Point::unvisited(self.values(point))).collect();
-        let load = |number: usize| self.job(&points[number]);
+        let load = |number: usize, options: &Options| self.job(&points[number], options);
         batch::run(points.len(), "point", options, load, |number, report| {
             results[number].record(&report);
             Ok(())

@@ -10,7 +10,7 @@ impl Evaluator {
     pub(in crate::eval) fn map_of(&mut self, mut entries: Vec<[Value; 2]>) -> Fallible<Value> {
         self.spend(entries.len(), "a map")?;
         entries.reverse();
-        entries.sort_by(|a, b| a[0].cmp(&b[0]));
+        self.watched(entries.len(), "a map", || entries.sort_by(|a, b| a[0].cmp(&b[0])))?;
         entries.dedup_by(|a, b| a[0] == b[0]);
         Ok(Value::Map(Row::new(entries.into_flattened())))
     }
@@ -19,7 +19,9 @@ impl Evaluator {
         match (builtin, arguments) {
             (MapFromList, [pairs]) => self.update_all(Vec::new(), pairs),
             (MapToList, [Value::Map(map)]) => {
-                let pairs = self.ordered_entries(map).into_iter().map(|entry| Value::tuple(entry.clone()));
+                let entries = self.watched(map.items.len(), "a sequence", || self.ordered_entries(map))?;
+                self.reserve(4 * entries.len(), "a sequence")?;
+                let pairs = entries.into_iter().map(|entry| Value::tuple(entry.clone()));
                 Ok(Value::sequence(pairs.collect::<Items>()))
             }
             (MapUpdateMultiple, [Value::Map(map), pairs]) => self.update_all(map.entries().to_vec(), pairs),

@@ -152,8 +152,11 @@ impl Evaluator {
             },
             Concat => self.concat(first),
             Elem => self.is_element(first, &arguments[1]).map(Value::Bool),
-            ToSet => self.plain_elements(first).map(set::of),
-            Show => self.full_text(first).map(|text| Value::string(&text)),
+            ToSet => self.plain_elements(first).and_then(|members| self.collect_set(members)),
+            Show => {
+                let text = self.full_text(first)?;
+                self.reserve(text.len(), "a sequence").map(|()| Value::string(&text))
+            }
             Error => Err(Fault::script(self.as_text(first)?)),
             other => unreachable!("{other:?} is not a function on sequences"),
         }
@@ -161,7 +164,10 @@ impl Evaluator {
 
     fn is_element(&mut self, wanted: &Value, sequence: &Value) -> Fallible<bool> {
         let absent = self.walk(sequence, |this, items| {
-            items.iter().try_fold(true, |absent, item| Ok(absent && !this.equal(wanted, item)?))
+            items.iter().try_fold(true, |absent, item| {
+                this.spend(usize::from(item.is_shared()), "a comparison of values")?;
+                Ok(absent && !this.equal(wanted, item)?)
+            })
         })?;
         Ok(!absent)
     }

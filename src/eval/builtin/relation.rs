@@ -24,7 +24,8 @@ impl Evaluator {
         if let Some(known) = self.transposes.get(&relation) {
             return Ok(known.clone());
         }
-        let inverse = set::of(self.as_pairs(&relation)?.into_iter().map(|[a, b]| Value::pair(b, a)).collect());
+        let pairs = self.as_pairs(&relation)?.into_iter().map(|[a, b]| Value::pair(b, a));
+        let inverse = self.collect_set(pairs.collect())?;
         self.transposes.insert(relation, inverse.clone());
         Ok(inverse)
     }
@@ -45,6 +46,7 @@ impl Evaluator {
     fn representatives(&mut self, relation: &Value, domain: &Value) -> Fallible<Value> {
         let mut neighbours: HashMap<Value, Vec<Value>> = HashMap::new();
         for [a, b] in self.as_pairs(relation)? {
+            self.spend(1, "a relation")?;
             neighbours.entry(a.clone()).or_default().push(b.clone());
             neighbours.entry(b).or_default().push(a);
         }
@@ -60,6 +62,6 @@ impl Evaluator {
                 }
             }
         }
-        Ok(set::of(pairs))
+        self.collect_set(pairs)
     }
 }

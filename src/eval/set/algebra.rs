@@ -54,6 +54,7 @@ impl Evaluator {
     }
 
     fn is_member_by_parts(&mut self, value: &Value, set: &Value, kind: &Kind) -> Fallible<bool> {
+        self.spend(1, "a test of membership")?;
         match (kind, value) {
             (Kind::Characters, Value::Char(_)) | (Kind::Processes, Value::Process(_)) => Ok(true),
             (Kind::Tuples(factors), Value::Tuple(row)) if factors.len() == row.items.len() => {
@@ -89,6 +90,7 @@ impl Evaluator {
 
     fn are_members<'a>(&mut self, pairs: impl Iterator<Item = (&'a Value, &'a Value)>) -> Fallible<bool> {
         for (value, set) in pairs {
+            self.spend(usize::from(value.is_shared()), "a test of membership")?;
             if !self.is_member(value, set)? {
                 return Ok(false);
             }
@@ -99,7 +101,7 @@ impl Evaluator {
     pub(in crate::eval) fn is_subset(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
         match (left.set_kind(), right.set_kind()) {
             (Some(Kind::Listed(members)), _) => {
-                self.spend(members.len() / 8, "a set")?;
+                self.spend(1 + members.len() / 8, "a set")?;
                 self.are_members(members.iter().map(|member| (member, right)))
             }
             (Some(Kind::Subsets(a)), Some(Kind::Subsets(b))) | (Some(Kind::Sequences(a)), Some(Kind::Sequences(b))) => {
@@ -188,6 +190,7 @@ impl Evaluator {
         self.reserve(capacity, "a set")?;
         let (mut merged, mut rest) = (Vec::with_capacity(capacity), long.1);
         for member in short.1 {
+            self.spend(usize::from(member.is_shared()), "a set")?;
             let (below, from) = rest.split_at(gallop(rest, member));
             let shared = from.first() == Some(member);
             if keeps_long {
@@ -210,7 +213,7 @@ impl Evaluator {
         for set in sets {
             self.expect_set(&set)?;
             match (set.set_kind(), set.ranges()) {
-                (_, Some(ranges)) => integers.extend(ranges),
+                (_, Some(ranges)) => self.reserve(ranges.len(), "a set").map(|()| integers.extend(ranges))?,
                 (Some(Kind::Listed(listed)), _) => {
                     self.reserve(listed.len(), "a set")?;
                     members.extend_from_slice(listed);
@@ -219,7 +222,7 @@ impl Evaluator {
             }
         }
         integers.sort_unstable();
-        symbolic.extend([of(members), from_ranges(integers)]);
+        symbolic.extend([self.collect_set(members)?, from_ranges(integers)]);
         // Pairing neighbours keeps the cost at n log n.
         while symbolic.len() > 1 {
             let join =

@@ -79,7 +79,14 @@ impl Evaluator {
             return Ok(Members::Bits(*bits));
         }
         let set = self.explicit(set)?;
-        match self.in_script_order(&set) {
+        let unsorted = if let Value::Set(set) = &set
+            && set.ordered.get().is_none()
+        {
+            set.width()
+        } else {
+            0
+        };
+        match self.watched(unsorted, "a set", || self.in_script_order(&set))? {
             Some(members) => Ok(Members::Listed(members.clone(), 0)),
             None => self.unordered(&set),
         }
@@ -146,14 +153,16 @@ impl Evaluator {
             }
             Kind::Maps(keys, values) => self.list_maps(set, keys, values)?,
             Kind::Combined(Operation::Union, left, right) => {
-                self.unordered(left)?.chain(self.unordered(right)?).collect()
+                let (left, right) = (self.unordered(left)?, self.unordered(right)?);
+                self.reserve(left.len() + right.len(), "a set")?;
+                left.chain(right).collect()
             }
             Kind::Combined(Operation::Inter, left, right) if self.size(left)?.exceeds(SET_LIMIT) => {
                 return self.filter(Operation::Inter, right, left);
             }
             Kind::Combined(operation, left, right) => return self.filter(*operation, left, right),
         };
-        Ok(of(members))
+        self.collect_set(members)
     }
 
     fn list_marked(&mut self, marks: &marks::Marks) -> Fallible<Vec<Value>> {
@@ -168,7 +177,11 @@ impl Evaluator {
     }
 
     fn list_each(&mut self, sets: &[Value]) -> Fallible<Vec<Vec<Value>>> {
-        sets.iter().map(|set| Ok(self.ordered(set)?.collect())).collect()
+        let list = |set| {
+            let members = self.ordered(set)?;
+            self.reserve(members.len(), "a set").map(|()| members.collect())
+        };
+        sets.iter().map(list).collect()
     }
 
     fn list_maps(&mut self, set: &Value, keys: &Value, values: &Value) -> Fallible<Vec<Value>> {

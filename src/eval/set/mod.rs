@@ -16,8 +16,10 @@ pub use marks::{beginning_with, marked};
 pub use ranges::{Range, from_ranges, range};
 pub use size::Size;
 
+use super::Evaluator;
 use super::dot::DotId;
-use super::value::{CachedHash, Form, Value};
+use super::error::Fallible;
+use super::value::{CachedHash, Class, Form, Value};
 
 /// The greatest number of members that are ever listed.
 pub const SET_LIMIT: u64 = 20_000_000;
@@ -28,6 +30,7 @@ pub const SMALL: u64 = 512;
 #[derive(Debug)]
 pub struct Set {
     pub kind: Kind,
+    pub class: Class,
     hash: CachedHash,
     size: Cell<Option<Size>>,
     /// The members of a symbolic set, once they have been listed.
@@ -60,6 +63,15 @@ impl Set {
         self.hash.of(&self.kind)
     }
 
+    /// About how many parts it has.
+    pub fn width(&self) -> usize {
+        match &self.kind {
+            Kind::Listed(members) => members.len(),
+            Kind::Ranges(ranges) => ranges.len(),
+            _ => 1,
+        }
+    }
+
     pub fn form(&self) -> Form {
         match (&self.kind, self.size.get()) {
             (Kind::Ranges(_) | Kind::Listed(_), _) => Form::Plain,
@@ -80,8 +92,8 @@ impl Drop for Set {
 
 impl From<Kind> for Value {
     fn from(kind: Kind) -> Value {
-        let (hash, size, listed, ordered) = Default::default();
-        Value::Set(Rc::new(Set { kind, hash, size, listed, ordered }))
+        let (class, hash, size, listed, ordered) = Default::default();
+        Value::Set(Rc::new(Set { kind, class, hash, size, listed, ordered }))
     }
 }
 
@@ -101,6 +113,13 @@ pub fn of(mut members: Vec<Value>) -> Value {
     members.sort();
     members.dedup();
     ascending(members)
+}
+
+impl Evaluator {
+    /// As [`of`], for any number of values.
+    pub(super) fn collect_set(&self, members: Vec<Value>) -> Fallible<Value> {
+        self.watched(members.len(), "a set", || of(members))
+    }
 }
 
 pub fn singleton(member: Value) -> Value {

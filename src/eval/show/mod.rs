@@ -9,6 +9,7 @@ use super::term::Term;
 use super::value::Value;
 use super::{Evaluator, TermId, deep};
 use crate::event::Event;
+use crate::limits::checkpoint;
 
 /// How much to print, in bytes and in levels of process operators.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +43,7 @@ impl Printer<'_, '_> {
     }
 
     fn write(&mut self, text: &str) {
+        checkpoint(1, "printing a value");
         if self.is_full() {
             return;
         }
@@ -124,7 +126,8 @@ impl Evaluator {
     /// Evaluates a value all the way down, and prints all of it.
     pub(super) fn full_text(&mut self, value: &Value) -> Fallible<String> {
         let value = self.plain(value.clone())?;
-        let text = self.print(Bounds::FULL, &mut |_| None, |printer| printer.value(&value));
+        let print = || self.print(Bounds::FULL, &mut |_| None, |printer| printer.value(&value));
+        let text = self.watched(usize::MAX, "the text of a value", print)?;
         if text.len() > Bounds::FULL.length {
             return Err(Fault::script(format!(
                 "this value takes more than {} MiB to print",

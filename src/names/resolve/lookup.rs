@@ -140,6 +140,7 @@ impl Resolver<'_> {
         }
         let tolerance = name.len() / 3;
         let distance = |other: &str| strsim::osa_distance(&name.to_ascii_lowercase(), &other.to_ascii_lowercase());
+        let candidates = candidates.inspect(|_| crate::limits::checkpoint(1, super::PHASE));
         let close = candidates.filter(|other| other.len().abs_diff(name.len()) <= tolerance);
         let (distance, _, nearest) =
             close.map(|other| (distance(other), strsim::osa_distance(name, other), other)).min()?;

@@ -20,8 +20,11 @@ use hashbrown::HashMap;
 use super::scope::{Binding, Context, Mark, ModuleId, ScopeId, Scopes, Shadows};
 use super::{DefinitionId, ExprId, NESTING_LIMIT, Program, SIZE_LIMIT, TypeVariableId};
 use crate::diagnostic::{self, Diagnostic};
+use crate::limits::checkpoint;
 use crate::source::{Sources, Span};
 use crate::syntax::tree::{DeclarationId, NodeId, Tree};
+
+const PHASE: &str = "resolving the script's names";
 
 /// More than are shown, because each copy of a module repeats its errors.
 const ERRORS_KEPT: usize = 1000;
@@ -111,6 +114,7 @@ impl<'a> Resolver<'a> {
 
     /// Counts `cost` against the size limit, and says whether it fitted.
     fn spend(&mut self, cost: usize, span: Span) -> bool {
+        checkpoint(cost, PHASE);
         if self.size + cost > SIZE_LIMIT {
             self.fail(span, format!("the script, with its instances, has more than {SIZE_LIMIT} parts"));
         }
