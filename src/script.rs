@@ -88,7 +88,7 @@ impl Script {
 
     /// A checker for this script's assertions. Those given to one checker share compiled work.
     pub fn checker(&self, options: Options) -> Checker {
-        Checker::new(self.program.clone(), self.types.clone(), options)
+        Checker::new(self.program.clone(), self.types.clone(), self.sources.clone(), options)
     }
 
     /// The expression of a `print` for [`Checker::show`], or its fault, which does not stop a script from loading.
@@ -110,11 +110,13 @@ impl Script {
         typed.map_err(|diagnostics| LoadError { sources: self.sources.clone(), diagnostics })
     }
 
-    /// This script with more declarations after it, which may hide its own from whatever is added later.
-    pub(crate) fn with_declarations(&self, origin: Origin) -> Result<Script, LoadError> {
+    /// This script with more declarations after it. They replace its constants, each with a note, and hide its other
+    /// names from whatever is added later, each with a warning.
+    pub(crate) fn with_declarations(&self, origin: Origin) -> Result<(Script, Vec<Diagnostic>), LoadError> {
         let (mut sources, mut program) = (self.sources.clone(), Program::clone(&self.program));
         let added = program.add_declarations(&mut sources, origin, &FileSystem);
-        Script::checked(sources, added.map(|()| program))
+        let messages = program.replace_constants(&self.program, |id| self.types.is_process(id));
+        Ok((Script::checked(sources, added.map(|()| program))?, messages))
     }
 
     pub(crate) fn types(&self) -> &Types {

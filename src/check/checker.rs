@@ -13,12 +13,15 @@ use crate::limits::Limit;
 use crate::machine;
 use crate::names::{Assertion, Claim, ExprId, Program};
 use crate::process::{Fidelity, Reading, Semantics};
+use crate::source::Sources;
 use crate::types::Types;
 
 /// Checks the assertions of one script, which share whatever they evaluate and compile.
 pub struct Checker {
     semantics: Semantics,
     types: Arc<Types>,
+    /// For the lines that a reason names.
+    sources: Sources,
     options: Options,
     /// Whether what has been computed must be dropped before more is asked: it is too large, or half made.
     spent: bool,
@@ -30,8 +33,8 @@ fn new_semantics(program: Arc<Program>, types: Arc<Types>) -> Semantics {
 
 impl Checker {
     /// Nothing is evaluated until it is needed, so this is cheap.
-    pub(crate) fn new(program: Arc<Program>, types: Arc<Types>, options: Options) -> Checker {
-        Checker { semantics: new_semantics(program, types.clone()), types, options, spent: false }
+    pub(crate) fn new(program: Arc<Program>, types: Arc<Types>, sources: Sources, options: Options) -> Checker {
+        Checker { semantics: new_semantics(program, types.clone()), types, sources, options, spent: false }
     }
 
     /// The semantics in which the terms of the last counterexample have their meaning.
@@ -50,6 +53,7 @@ impl Checker {
         }
         self.semantics.thresholds = self.options.thresholds;
         self.options.progress.set(Phase::Compiling, Statistics::default());
+        self.semantics.deepest = Default::default();
         self.restart_limits();
     }
 
@@ -125,6 +129,9 @@ impl Checker {
     /// `counted` is the timed prefix whose `u` was last found to matter for longer than it had been counted.
     fn reason(&self, limit: Limit, growing: &str, counted: Option<ExprId>) -> String {
         let mut reason = format!("{limit} (growing: {growing})");
+        if let Some(culprit) = super::growth::culprit(&self.semantics, &self.sources) {
+            reason += &format!("; {culprit}");
+        }
         if let Some(prefix) = counted {
             let (name, _) = self.semantics.evaluator.timed_variable(prefix);
             let horizon = self.semantics.horizon(prefix);

@@ -9,6 +9,7 @@ mod checker;
 mod confirm;
 mod depth_first;
 mod discrete;
+mod growth;
 mod loops;
 mod normaliser;
 mod observer;

@@ -55,5 +55,8 @@ fn examine(target: &Target, arguments: &Arguments) -> Result<(Sources, Vec<Diagn
         Query::Assertion(_) => None,
     });
     let warnings = faulty_prints.map(|fault| Diagnostic { severity: Severity::Warning, ..fault });
-    Ok((script.sources().clone(), script.warnings().iter().cloned().chain(warnings).collect()))
+    Ok((
+        script.sources().clone(),
+        script.warnings().iter().cloned().chain(warnings).chain(script.program().growth_warnings()).collect(),
+    ))
 }

@@ -91,6 +91,11 @@ impl Evaluator {
         &self.view(relation, Direction::Forward).pairs
     }
 
+    /// Whether some event that exists is paired with one outside a field, so that renaming it is an error.
+    pub fn leads_outside(&self, relation: Relation) -> bool {
+        self.pairs(relation).iter().any(|&(from, to)| self.dots[to].outside && !self.dots[from].outside)
+    }
+
     pub(super) fn is_empty_relation(&self, relation: Relation) -> bool {
         self.pairs(relation).is_empty()
     }

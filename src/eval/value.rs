@@ -248,7 +248,7 @@ impl Value {
     fn compare_parts(&self, other: &Value) -> Ordering {
         let rows = |a: &Row, i, b: &Row, j| match (a.key(i), b.key(j)) {
             ((Some(a), _), (Some(b), _)) => (a, i).cmp(&(b, j)),
-            (x, y) if (i, j) == (0, 0) => a.class.compare(&b.class, x.1.len(), || x.cmp(&y)),
+            ((None, x), (None, y)) if (i, j) == (0, 0) => a.class.compare(&b.class, x.len(), || x.cmp(y)),
             (x, y) => deep(|| x.cmp(&y)),
         };
         match (self, other) {

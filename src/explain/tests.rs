@@ -11,7 +11,8 @@ use crate::types;
 fn counterexamples(script: &str) -> Vec<Option<Counterexample>> {
     let program = Arc::new(names::load_text(script).1.unwrap_or_else(|errors| panic!("{errors:?}")));
     let types = Arc::new(types::check(&program).unwrap());
-    let mut checker = Checker::new(program.clone(), types, Options { threads: 1, ..Options::default() });
+    let mut checker =
+        Checker::new(program.clone(), types, Default::default(), Options { threads: 1, ..Options::default() });
     let check = |query: &Query| {
         let Query::Assertion(assertion) = query else { panic!("only assertions are expected") };
         let outcome = checker.check(assertion);

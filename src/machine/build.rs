@@ -156,6 +156,10 @@ impl Builder<'_> {
                 let explicit = matches!(self.semantics.graph(graph).body, GraphBody::Explicit(_));
                 self.whole(term, place, if explicit { None } else { Some(0) }).map(Plan::Leaf)
             }
+            // Rules are derived for events that may never be offered, and so must not meet this error.
+            Term::Operator(Operator::Rename(relation), _) if self.semantics.evaluator.leads_outside(relation) => {
+                self.whole(term, place, Some(self.small)).map(Plan::Leaf)
+            }
             Term::Operator(operator, operands) if operator.is_switch() && wide => match self.small(term, place)? {
                 Some(table) => Ok(Plan::Leaf(table)),
                 None => Ok(Plan::Operator(operator, self.group_branches(operator, operands))),

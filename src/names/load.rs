@@ -15,13 +15,15 @@ pub(super) struct Environment {
     tree: Tree,
     scopes: Scopes,
     top: ScopeId,
+    /// The top level as the script itself declares it. It is empty until that has loaded.
+    own: ScopeId,
 }
 
 impl Default for Environment {
     fn default() -> Self {
         let mut scopes = Scopes::default();
         let top = scopes.add(None, String::new());
-        Environment { tree: Tree::default(), scopes, top }
+        Environment { tree: Tree::default(), scopes, top, own: top }
     }
 }
 
@@ -33,6 +35,7 @@ pub fn load(
 ) -> (Sources, Result<Program, Vec<Diagnostic>>) {
     let (mut sources, mut program) = (Sources::default(), Program::default());
     let result = program.add_script(&mut sources, script, loader, overrides);
+    program.environment.own = program.environment.top;
     (sources, result.map(|()| program))
 }
 
@@ -45,7 +48,7 @@ pub fn load_text(text: &str) -> (Sources, Result<Program, Vec<Diagnostic>>) {
 impl Program {
     /// Resolves an expression in the top-level scope. Messages call its text `name`. An error changes nothing.
     pub fn add_expression(&mut self, sources: &mut Sources, name: &str, text: &str) -> Result<ExprId, Vec<Diagnostic>> {
-        self.extend(|program, Environment { tree, scopes, top }| {
+        self.extend(|program, Environment { tree, scopes, top, .. }| {
             let node = syntax::parse_expression(tree, sources, name, text)?;
             Resolver::new(tree, sources, program, scopes, *top).expression(node)
         })
@@ -68,7 +71,7 @@ impl Program {
         loader: &dyn Loader,
         overrides: &[(String, String)],
     ) -> Result<(), Vec<Diagnostic>> {
-        self.extend(|program, Environment { tree, scopes, top }| {
+        self.extend(|program, Environment { tree, scopes, top, own }| {
             let declarations = syntax::parse_script(tree, sources, script, loader)?;
             let mut replacements = Vec::new();
             for (name, text) in overrides {
@@ -76,7 +79,7 @@ impl Program {
                 replacements.push(Override { name, value });
             }
             let scope = scopes.add(Some(*top), String::new());
-            Resolver::new(tree, sources, program, scopes, scope).script(&declarations, &replacements)?;
+            Resolver::new(tree, sources, program, scopes, scope).script(&declarations, &replacements, *own)?;
             *top = scope;
             Ok(())
         })
@@ -104,6 +107,12 @@ impl Program {
             Ok(Entity::Module(_)) => None,
             Err(_) => Builtin::named(name).filter(|builtin| builtin.import() == Import::None).map(Name::Builtin),
         }
+    }
+
+    /// What the script itself declares a name to be, whatever has hidden that since.
+    pub(super) fn lookup_in_script(&self, name: &str) -> Option<Name> {
+        let Environment { scopes, own, .. } = &self.environment;
+        if let Ok(Entity::Value(value)) = scopes.find(*own, name) { Some(value) } else { None }
     }
 
     /// Every name that [`Program::lookup`] knows, sorted.

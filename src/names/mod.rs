@@ -5,9 +5,12 @@
 mod builtin;
 mod declaration;
 mod expr;
+mod growth;
 mod load;
 mod mentions;
 mod program;
+mod recursion;
+mod redefine;
 mod resolve;
 mod scope;
 mod show;
@@ -26,6 +29,7 @@ pub use load::load;
 pub use load::load_text;
 pub use mentions::Mentions;
 pub use program::*;
+pub use recursion::Enclosure;
 pub use walk::Part;
 
 /// The greatest depth of an expression, a pattern or a type.

@@ -11,6 +11,7 @@
 mod axioms;
 mod graph;
 mod moves;
+mod nesting;
 pub mod operator;
 pub mod priority;
 mod run;
@@ -94,6 +95,7 @@ pub struct Semantics {
     orders: priority::Orders,
     horizons: HashMap<ExprId, i64>,
     least_horizon: i64,
+    pub deepest: nesting::Deepest,
 }
 
 impl Semantics {
@@ -112,6 +114,7 @@ impl Semantics {
             orders: Default::default(),
             horizons: HashMap::new(),
             least_horizon: 1,
+            deepest: Default::default(),
         }
     }
 

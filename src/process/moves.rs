@@ -139,6 +139,7 @@ impl Semantics {
         moves.open.clear();
         moves.depth = (0, 0);
         self.derive(term, reading, false, moves)?;
+        self.note_nesting(term, moves.nesting());
         self.poll(moves)
     }
 

@@ -58,7 +58,7 @@ const fn entry<T>(command: T, name: &'static str, arguments: &'static str, help:
 
 pub const COMMANDS: &[Entry<Command>] = &[
     entry(Command::Load, "load", "FILE", "Load a script, dropping whatever was typed"),
-    entry(Command::Reload, "reload", "", "Load the same script again"),
+    entry(Command::Reload, "reload", "", "Load the same script again, keeping the values given to its constants"),
     entry(Command::ChangeFolder, "cd", "FOLDER", "Change the current folder"),
     entry(Command::Type, "type", "EXPR", "Show the type of an expression"),
     entry(Command::Processes, "processes", "[false]", "List processes; with `false`, only those with no parameters"),
@@ -94,7 +94,7 @@ pub const STEPS: &[Entry<Step>] = &[
 /// What can be typed that is not a command.
 const INPUTS: [(&str, &str); 4] = [
     ("EXPR", "Evaluate an expression"),
-    ("NAME = EXPR", "Define a name, hiding any earlier one; any other declaration will do too"),
+    ("NAME = EXPR", "Define a name, or replace a constant of the script; any declaration will do"),
     ("assert ...", "Add an assertion to the list"),
     (":{ ... :}", "Enter several lines as one, such as the clauses of a function"),
 ];

@@ -10,7 +10,7 @@ use crate::check::{Checker, Options, Verdict};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::Meter;
 use crate::cli::{Failure, system, target};
-use crate::diagnostic::harmless;
+use crate::diagnostic::{Diagnostic, Severity, harmless};
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
 use crate::report::graph::{self, Format};
 use crate::report::text::{Detail, Text};
@@ -32,6 +32,8 @@ pub struct Session {
     /// When each file of the script had last been changed, as it was loaded.
     stamps: Vec<(PathBuf, Option<SystemTime>)>,
     overrides: Vec<(String, String)>,
+    /// The inputs that gave values to the script's constants, in order. Like `overrides`, they outlast a reload.
+    given: Vec<String>,
     options: Options,
     last_failure: Option<Failed>,
     probe: Option<Probe>,
@@ -66,6 +68,11 @@ pub fn classify(input: &str) -> (Input, &str) {
     }
 }
 
+/// Whether declarations of which this was said replace a constant of the script.
+fn replaces(messages: &[Diagnostic]) -> bool {
+    messages.iter().any(|message| message.severity == Severity::Note)
+}
+
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
@@ -82,7 +89,16 @@ pub fn path_argument(argument: &str) -> PathBuf {
 impl Session {
     pub fn new(overrides: Vec<(String, String)>, options: Options) -> Result<Session, Failure> {
         let script = Script::from_text("")?;
-        Ok(Session { script, path: None, stamps: Vec::new(), overrides, options, last_failure: None, probe: None })
+        Ok(Session {
+            script,
+            path: None,
+            stamps: Vec::new(),
+            overrides,
+            given: Vec::new(),
+            options,
+            last_failure: None,
+            probe: None,
+        })
     }
 
     /// A star says that the script has changed on disk.
@@ -115,12 +131,31 @@ impl Session {
         let loaded = self.limited(|| Script::load(Origin::Path(&path), &self.overrides));
         if loaded.is_ok() || path.is_file() {
             self.path = Some(path);
+            self.given.clear();
         }
         self.script = loaded?;
         let paths = self.script.sources().files().iter().filter_map(|file| std::path::absolute(file.name()).ok());
         self.stamps = paths.map(|path| (path.clone(), modified(&path))).collect();
         (self.last_failure, self.probe) = (None, None);
         output::diagnose(self.script.sources(), self.script.warnings());
+        Ok(())
+    }
+
+    fn reload(&mut self) -> Result<(), Failure> {
+        let (path, given) =
+            (self.path.clone().ok_or_else(|| Failure::new("no script has been loaded"))?, self.given.clone());
+        self.load(path).inspect_err(|_| self.given.clone_from(&given))?;
+        for text in given {
+            let message = match self.limited(|| self.script.with_declarations(typed(&text))) {
+                Ok((script, messages)) if replaces(&messages) => {
+                    self.script = script;
+                    self.given.push(text.clone());
+                    Diagnostic::new(Severity::Note, format!("`{text}` still holds; `:load` would drop it"))
+                }
+                _ => Diagnostic::warning(format!("`{text}` could not be applied again, and has been dropped")),
+            };
+            output::diagnose(self.script.sources(), &[message]);
+        }
         Ok(())
     }
 
@@ -151,7 +186,7 @@ impl Session {
     fn command(&mut self, command: Command, argument: &str) -> Result<Flow, Failure> {
         match command {
             Command::Load => self.load(path_argument(argument)),
-            Command::Reload => self.load(self.path.clone().ok_or_else(|| Failure::new("no script has been loaded"))?),
+            Command::Reload => self.reload(),
             Command::ChangeFolder => self.change_folder(&path_argument(argument)),
             Command::Type => say_line(&format!("{argument} :: {}", self.read(argument)?.2.text)),
             Command::Processes => self.list_processes(argument),
@@ -215,10 +250,15 @@ impl Session {
 
     fn declare(&mut self, text: &str) -> Result<(), Failure> {
         let before = self.script.clone();
-        self.script = self.limited(|| before.with_declarations(typed(text)))?;
+        let (script, messages) = self.limited(|| before.with_declarations(typed(text)))?;
+        self.script = script;
+        if replaces(&messages) {
+            self.given.push(text.to_owned());
+            self.last_failure = None;
+        }
         let mut warnings = self.script.warnings().to_vec();
         warnings.retain(|warning| !before.warnings().contains(warning));
-        output::diagnose(self.script.sources(), &warnings);
+        output::diagnose(self.script.sources(), &[warnings, messages].concat());
         self.list_assertions(before.assertions().count())?;
         for query in &self.script.queries()[before.queries().len()..] {
             if let Query::Print(print) = query {

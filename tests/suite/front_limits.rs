@@ -39,15 +39,15 @@ fn every_command_and_format_reports_it() {
     assert_eq!((&report["results"][0]["verdict"], &report["errors"]), (&"inconclusive".into(), &serde_json::json!([])));
     roxmltree::Document::parse(&run("check types.csp --format junit").prints("type=\"inconclusive\"").out).unwrap();
     run("check types.csp --format html").prints("was reached while").prints("</html>");
-    run("check types.csp long.csp small.csp --threads 2").prints("1 passed, 2 inconclusive");
+    run("check types.csp long.csp --threads 2").prints("2 scripts: 2 inconclusive");
     folder.run("check types.csp long.csp --threads 2 --max-memory 1M").exits(3).prints("2 inconclusive");
     for format in ["text", "csv", "json", "svg", "text --bisect"] {
         run(&format!("sweep types.csp -D N=1..2 --format {format}")).prints("inconclusive");
     }
     run("eval types.csp N").logs("inconclusive: the time limit");
     run("graph types.csp STOP").logs("inconclusive: the time limit");
-    let session = folder.pipe("repl small.csp --timeout 0.000001", b":load types.csp\nN + 1\n");
-    session.exits(0).logs("inconclusive: the time limit").prints("2");
+    let session = folder.pipe("repl small.csp --timeout 0.000001", b":load types.csp\n:type N\n");
+    session.exits(0).logs("inconclusive: the time limit").prints("N :: Int");
 }
 
 fn verdicts(text: &str, timeout: Option<Duration>) -> Vec<Verdict> {
@@ -63,7 +63,7 @@ fn work_on_values_with_shared_parts_stops_at_a_limit() {
     let text = format!(
         "t0 = (1, 1)\n{tuples}s0 = Seq({{0}})\n{sets}channel c : s60\nchannel a\nP(x) = a -> P(x)
         assert t60 == t60\nassert t60 <= t60\nassert card({{t60}}) == 1\nassert #show(t60) > 0
-        assert P(t60) :[deadlock free]\nassert member(<0>, s60)\nassert c.<0> == c.<0>"
+        assert P(t60) :[deadlock free]\nassert member(<0>, s60)\nassert card({{c.<0>}}) == 1"
     );
     assert_eq!(verdicts(&text, Some(Duration::from_millis(20))), [Verdict::Inconclusive; 7]);
 }

@@ -2,7 +2,7 @@
 
 use super::{Override, Resolver, push};
 use crate::diagnostic::Diagnostic;
-use crate::names::scope::{Context, Entity};
+use crate::names::scope::{Context, Entity, ScopeId};
 use crate::names::*;
 use crate::source::Span;
 use crate::syntax::tree::{self, DeclarationId, DeclarationKind, Identifier, NodeId, NodeKind, Variant};
@@ -192,6 +192,16 @@ impl<'a> Resolver<'a> {
             self.program.definitions[part.index()].kind = DefinitionKind::Part { whole, variable };
         }
         Task::Pattern(whole, pattern, source)
+    }
+
+    /// A value that is to replace a constant of a `Timed` section is read in that section, as with `-D`.
+    pub(super) fn inherit_section(&mut self, task: &mut Task, loaded: ScopeId) {
+        if let Task::Value(id, Source::Written(_, context @ Context { section: None, .. })) = task
+            && let Ok(Entity::Value(Name::Definition(own))) = self.scopes.find(loaded, &self.program[*id].name)
+        {
+            context.section = self.program[own].section;
+            self.program.definitions[id.index()].section = context.section;
+        }
     }
 
     pub(super) fn replace(&mut self, replacement: &Override, tasks: &mut Tasks<'a>) {

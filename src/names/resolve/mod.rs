@@ -82,12 +82,19 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub fn script(mut self, declarations: &[DeclarationId], overrides: &[Override]) -> Result<(), Vec<Diagnostic>> {
+    /// `loaded` is the top level of the script to which these declarations are added.
+    pub fn script(
+        mut self,
+        declarations: &[DeclarationId],
+        overrides: &[Override],
+        loaded: ScopeId,
+    ) -> Result<(), Vec<Diagnostic>> {
         let mut tasks = Vec::new();
         self.declare_all(declarations, &mut tasks);
         self.declare_templates(&mut tasks);
         let mut tasks = self.declare_bindings(tasks);
         overrides.iter().for_each(|replacement| self.replace(replacement, &mut tasks));
+        tasks.iter_mut().for_each(|task| self.inherit_section(&mut task.1, loaded));
         self.define_all(tasks);
         self.finish(())
     }

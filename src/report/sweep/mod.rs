@@ -95,6 +95,7 @@ impl Subject {
     /// What is checked, on one line.
     fn title(&self) -> String {
         match &self.assertions[..] {
+            [] => "All assertions".into(),
             [(_, text)] => one_line(text),
             all => format!("All {}", counted(all.len() as u64, "assertion")),
         }
