@@ -4,74 +4,73 @@
 
 use std::time::Duration;
 
-use super::markup::escape;
-use super::{Checked, ScriptReport, Tally, counterexample};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::markup::is_barred;
+use super::{Checked, ScriptReport, counterexample};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::source::{Sources, Span};
 
+/// The text of a counterexample is folded to a few hundred lines, so this report is small enough to build whole.
 pub fn render(reports: &[ScriptReport]) -> String {
-    let tally = reports.iter().map(ScriptReport::tally).sum();
-    let totals = totals(tally, reports.iter().map(ScriptReport::elapsed).sum());
-    let suites: String = reports.iter().map(suite).collect();
-    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tcsp\" {totals}>\n{suites}</testsuites>\n")
+    let mut all = Report::new("tcsp");
+    all.set_time(reports.iter().map(ScriptReport::elapsed).sum()).add_test_suites(reports.iter().map(suite));
+    all.to_string().expect("writing to memory succeeds")
 }
 
-fn totals(tally: Tally, time: Duration) -> String {
-    let (tests, failures, errors) = (tally.total(), tally.failed, tally.errors + tally.inconclusive);
-    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{:.3}""#, time.as_secs_f64())
-}
-
-fn suite(report: &ScriptReport) -> String {
-    let sources = &report.sources;
-    let mut cases = String::new();
+fn suite(report: &ScriptReport) -> TestSuite {
+    let (sources, mut suite) = (&report.sources, TestSuite::new(legal(&report.file)));
+    let mut add = |name: &str, span: Option<Span>, time, status, notes: &[String]| {
+        let mut case = TestCase::new(legal(name), status);
+        case.set_classname(legal(&report.file)).set_time(time);
+        if let Some(span) = span {
+            case.extra.insert("file".into(), legal(sources.file(span).name()).into());
+            case.extra.insert("line".into(), sources.start(span).line.to_string().into());
+        }
+        case.system_out = (!notes.is_empty()).then(|| legal(&notes.join("\n")).into());
+        suite.add_test_case(case);
+    };
     if !report.errors.is_empty() {
-        cases += &case(report, "load", None, Duration::ZERO, &errors(sources, &report.errors));
+        add("load", None, Duration::ZERO, errors(sources, &report.errors), &[]);
     }
     for Checked { text, outcome, .. } in report.assertions() {
-        let found = outcome.counterexample.as_ref();
-        let body = match outcome.verdict {
-            Verdict::Passed => String::new(),
+        let status = match outcome.verdict {
+            Verdict::Passed => TestCaseStatus::success(),
             Verdict::Failed => {
-                let explanation = found.map(|found| counterexample::render(found, sources, Colour::Plain));
-                problem("failure", "failed", "the assertion does not hold", &explanation.unwrap_or_default())
+                let told =
+                    outcome.counterexample.as_ref().map(|found| counterexample::render(found, sources, Colour::Plain));
+                problem(NonSuccessKind::Failure, "failed", "the assertion does not hold", &told.unwrap_or_default())
             }
-            Verdict::Inconclusive => problem("error", "inconclusive", outcome.reason.as_deref().unwrap_or(""), ""),
+            Verdict::Inconclusive => {
+                problem(NonSuccessKind::Error, "inconclusive", outcome.reason.as_deref().unwrap_or(""), "")
+            }
             Verdict::Error => errors(sources, &outcome.errors),
         };
-        cases += &case(report, text, Some(outcome.span), outcome.elapsed, &(body + &notes(&outcome.notes)));
+        add(text, Some(outcome.span), outcome.elapsed, status, &outcome.notes);
     }
     for printed in report.prints() {
         if let Err(fault) = &printed.value {
-            let body = errors(sources, std::slice::from_ref(fault));
-            cases += &case(report, &format!("print {}", printed.text), Some(printed.span), Duration::ZERO, &body);
+            let status = errors(sources, std::slice::from_ref(fault));
+            add(&format!("print {}", printed.text), Some(printed.span), Duration::ZERO, status, &[]);
         }
     }
-    let totals = totals(report.tally(), report.elapsed());
-    format!("  <testsuite name=\"{}\" {totals}>\n{cases}  </testsuite>\n", escape(&report.file))
+    suite.set_time(report.elapsed());
+    suite
 }
 
-fn case(report: &ScriptReport, name: &str, span: Option<Span>, time: Duration, body: &str) -> String {
-    let place = span.map_or(String::new(), |span| {
-        format!(r#" file="{}" line="{}""#, escape(report.sources.file(span).name()), report.sources.start(span).line)
-    });
-    let (name, class, time) = (escape(name), escape(&report.file), time.as_secs_f64());
-    let start = format!(r#"    <testcase name="{name}" classname="{class}"{place} time="{time:.3}""#);
-    if body.is_empty() { format!("{start}/>\n") } else { format!("{start}>\n{body}    </testcase>\n") }
-}
-
-fn errors(sources: &Sources, errors: &[Diagnostic]) -> String {
+fn errors(sources: &Sources, errors: &[Diagnostic]) -> TestCaseStatus {
     let details: String = errors.iter().map(|error| error.render(sources, Colour::Plain)).collect();
-    problem("error", "error", errors.first().map_or("", |error| &error.message), &details)
+    problem(NonSuccessKind::Error, "error", errors.first().map_or("", |error| &error.message), &details)
 }
 
-fn problem(element: &str, kind: &str, message: &str, details: &str) -> String {
-    format!("      <{element} type=\"{kind}\" message=\"{}\">{}</{element}>\n", escape(message), escape(details))
+fn problem(element: NonSuccessKind, kind: &str, message: &str, details: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(element);
+    status.set_type(kind).set_message(legal(message)).set_description(legal(details));
+    status
 }
 
-fn notes(notes: &[String]) -> String {
-    match notes {
-        [] => String::new(),
-        _ => format!("      <system-out>{}</system-out>\n", escape(&notes.join("\n"))),
-    }
+/// `quick_junit` lets through some characters that XML cannot hold, and drops tabs and whatever follows an escape.
+fn legal(text: &str) -> String {
+    text.replace(is_barred, "\u{fffd}").replace('\t', " ")
 }
