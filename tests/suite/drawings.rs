@@ -49,3 +49,10 @@ fn a_string_in_an_event_stays_text_in_every_format() {
     assert_eq!(aut.matches('"').count(), 2);
     assert!([listing, svg, dot, aut].iter().all(|text| !text.contains('\u{1b}')));
 }
+
+#[test]
+fn laying_out_a_picture_heeds_the_memory_limit() {
+    let script = "channel up, reset\nC(n) = n < 3000 & up -> C(n + 1) [] reset -> C(0)";
+    let folder = crate::program::Folder::with(&[("c.csp", script)]);
+    folder.run("graph c.csp C(0) --format svg --max-states 4000 --max-memory 200M").refuses("growing: the drawing");
+}

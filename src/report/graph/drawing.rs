@@ -1,6 +1,7 @@
 //! A small transition system with words on it, found by walking terms, which know their names.
 
 use indexmap::{IndexMap, IndexSet};
+use unicode_width::UnicodeWidthStr;
 
 use crate::diagnostic::harmless;
 use crate::eval::{Result, Term, TermId};
@@ -70,7 +71,7 @@ fn caption(items: &[String], separator: &str) -> Vec<String> {
     for (index, item) in items.iter().enumerate() {
         let (item, is_full) = (clipped(&harmless(item), LINE_LENGTH), lines.len() + 1 == LINES);
         match lines.last_mut() {
-            Some(line) if line.chars().count() + item.chars().count() + 3 * separator.len() <= LINE_LENGTH => {
+            Some(line) if line.width() + item.width() + 3 * separator.len() <= LINE_LENGTH => {
                 *line += &(separator.to_owned() + &item)
             }
             _ if is_full && index + 1 < items.len() => {

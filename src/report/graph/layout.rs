@@ -3,6 +3,11 @@
 //! Nodes go on even layers. An edge has a point on every layer that it crosses, and one of those is as large as its
 //! label, so that labels are kept apart just as nodes are. Transition systems are full of cycles, and read best in
 //! the order in which states are reached: every edge is laid from its lower-numbered end, whichever way it points.
+//!
+//! The crates for this do not suit such graphs: `dagre` takes seconds and hundreds of megabytes on 300 states that can
+//! all reset, and `rust-sugiyama` routes no edges and draws three to four times as wide.
+
+use crate::limits::{Limit, Limits};
 
 const GAP_BESIDE: f64 = 16.0;
 const GAP_BELOW: f64 = 24.0;
@@ -61,20 +66,25 @@ struct Layers {
     layers: Vec<Vec<usize>>,
 }
 
-pub fn lay_out(nodes: &[Extent], links: &[Link]) -> Layout {
+pub fn lay_out(nodes: &[Extent], links: &[Link], limits: &Limits) -> Result<Layout, Limit> {
     let mut layers = Layers::default();
-    for (&extent, rank) in nodes.iter().zip(ranks(nodes.len(), links)) {
+    let ranks = ranks(nodes.len(), links);
+    // A point costs about this many bytes, with its share of the picture's text.
+    limits.reserve(
+        400 * links.iter().map(|Link { ends, .. }| 2 * ranks[ends.0].abs_diff(ranks[ends.1])).sum::<usize>(),
+    )?;
+    for (&extent, rank) in nodes.iter().zip(ranks) {
         layers.add(extent, 2 * rank);
     }
     let chains: Vec<Vec<usize>> = links.iter().map(|link| layers.thread(link)).collect();
-    layers.order();
-    layers.place();
+    layers.order(limits)?;
+    layers.place(limits)?;
     let (spots, width, height) = layers.spots();
     let route = |chain: &Vec<usize>| Route {
         spots: chain.iter().map(|&item| spots[item]).collect(),
         label: spots[chain[label_position(chain.len())]],
     };
-    Layout { routes: chains.iter().map(route).collect(), nodes: spots[..nodes.len()].to_vec(), width, height }
+    Ok(Layout { routes: chains.iter().map(route).collect(), nodes: spots[..nodes.len()].to_vec(), width, height })
 }
 
 fn downwards((from, to): (usize, usize)) -> (usize, usize) {
@@ -136,9 +146,10 @@ impl Layers {
     }
 
     /// Sorts each layer by barycentres, and keeps the order with the fewest crossings.
-    fn order(&mut self) {
+    fn order(&mut self, limits: &Limits) -> Result<(), Limit> {
         let mut best = (self.crossings(), self.layers.clone());
         for number in 0..ORDERING_SWEEPS {
+            limits.poll()?;
             for layer in self.sweep(number) {
                 let side = number % 2;
                 let mut pulled: Vec<_> =
@@ -154,6 +165,7 @@ impl Layers {
             }
         }
         self.layers = best.1;
+        Ok(())
     }
 
     fn crossings(&self) -> usize {
@@ -170,11 +182,12 @@ impl Layers {
         count
     }
 
-    fn place(&mut self) {
+    fn place(&mut self, limits: &Limits) -> Result<(), Limit> {
         self.items.iter_mut().for_each(|item| item.x = 0.0);
-        for number in 0..PLACING_SWEEPS {
+        (0..PLACING_SWEEPS).try_for_each(|number| {
             self.sweep(number).for_each(|layer| self.place_layer(layer));
-        }
+            limits.poll()
+        })
     }
 
     /// Puts items as near to their neighbours as order and spacing allow: isotonic regression, by pooling violators.
@@ -228,7 +241,7 @@ mod tests {
                 let from = random.usize(..12);
                 Link { ends: (from, (from + random.usize(1..12)) % 12), label }
             };
-            let layout = lay_out(&nodes, &labels.iter().map(link).collect::<Vec<_>>());
+            let layout = lay_out(&nodes, &labels.iter().map(link).collect::<Vec<_>>(), &Limits::default()).unwrap();
             let spots = layout.nodes.iter().chain(layout.routes.iter().map(|route| &route.label));
             let boxes: Vec<_> = spots.zip(nodes.iter().chain(&labels)).collect();
             for (index, (spot, extent)) in boxes.iter().enumerate() {

@@ -85,16 +85,17 @@ fn write(
     format: Format,
     max_states: usize,
 ) -> Result<Option<Box<dyn Display>>> {
-    let draw = match format {
-        Format::Aut => {
-            let graph = machine::explore(semantics, start, reading, max_states)?;
-            return Ok(graph.map(|graph| Box::new(aut::write(graph, &semantics.evaluator)) as _));
-        }
-        Format::Dot => dot::write,
-        Format::Svg => svg::write,
-        Format::Text => Drawing::listing,
+    if format == Format::Aut {
+        let graph = machine::explore(semantics, start, reading, max_states)?;
+        return Ok(graph.map(|graph| Box::new(aut::write(graph, &semantics.evaluator)) as _));
+    }
+    let Some(drawing) = Drawing::new(semantics, start, reading, max_states)? else { return Ok(None) };
+    let text = match format {
+        Format::Svg => svg::write(&drawing, semantics.evaluator.limits()),
+        Format::Dot => Ok(dot::write(&drawing)),
+        _ => Ok(drawing.listing()),
     };
-    Ok(Drawing::new(semantics, start, reading, max_states)?.map(|drawing| Box::new(draw(&drawing)) as _))
+    Ok(Some(Box::new(text.map_err(|limit| Error::Limit(limit, "the drawing".into()))?)))
 }
 
 fn too_large(format: Format, max_states: usize) -> Diagnostic {

@@ -1,7 +1,10 @@
 //! A drawing as SVG. Its text is monospaced, so that widths are known without a font.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::drawing::{Arrow, Drawing, Kind, State};
 use super::layout::{Extent, Layout, Link, Route, Spot, lay_out};
+use crate::limits::{Limit, Limits};
 use crate::report::markup::escape;
 
 const CHARACTER: f64 = 7.3;
@@ -29,7 +32,7 @@ path{fill:none;stroke-width:1.2}\
 .evolution path{stroke:#0969da;stroke-dasharray:5 3;marker-end:url(#evolution)}.evolution text{fill:#0969da}\
 </style>\n";
 
-pub fn write(drawing: &Drawing) -> String {
+pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
     let mut loops: Vec<Vec<&Arrow>> = vec![Vec::new(); drawing.states.len()];
     let mut arrows = Vec::new();
     for arrow in &drawing.arrows {
@@ -38,7 +41,7 @@ pub fn write(drawing: &Drawing) -> String {
     let boxes: Vec<Extent> = drawing.states.iter().zip(&loops).map(|(state, loops)| state_box(state, loops)).collect();
     let extents: Vec<Extent> = boxes.iter().zip(&loops).map(|(&extent, loops)| with_loops(extent, loops)).collect();
     let link = |arrow: &&Arrow| Link { ends: (arrow.from, arrow.to), label: label_extent(arrow) };
-    let layout = lay_out(&extents, &arrows.iter().map(link).collect::<Vec<_>>());
+    let layout = lay_out(&extents, &arrows.iter().map(link).collect::<Vec<_>>(), limits)?;
     let ports = ports(&layout, &boxes, &arrows);
     let mut svg = preamble(&layout, boxes[0]);
     for ((arrow, route), ends) in arrows.iter().zip(&layout.routes).zip(ports) {
@@ -52,7 +55,7 @@ pub fn write(drawing: &Drawing) -> String {
         svg += &loop_elements(&loops[number], layout.nodes[number], boxes[number]);
         svg += &state_element(state, layout.nodes[number], boxes[number]);
     }
-    svg + "</svg>\n"
+    Ok(svg + "</svg>\n")
 }
 
 fn preamble(layout: &Layout, first: Extent) -> String {
@@ -78,7 +81,7 @@ fn preamble(layout: &Layout, first: Extent) -> String {
 }
 
 fn text_size(lines: &[String]) -> (f64, f64) {
-    let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
+    let longest = lines.iter().map(|line| line.width()).max().unwrap_or(0);
     (longest as f64 * CHARACTER, lines.len() as f64 * LINE)
 }
 
