@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
+use unicode_width::UnicodeWidthStr;
 
 use super::arguments::{Overrides, Search};
 use super::job::{Job, Worker};
@@ -126,7 +127,7 @@ impl Writer {
             format: arguments.format,
             text: Text { colour: output.colour(), detail },
             verbose: arguments.verbose,
-            width: targets.iter().map(|target| target.name.chars().count()).max().unwrap_or(0),
+            width: targets.iter().map(|target| target.name.width()).max().unwrap_or(0),
             output,
             reports: Vec::new(),
             started: Instant::now(),

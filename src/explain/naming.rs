@@ -1,6 +1,7 @@
 //! Text for events, states and components.
 
 use hashbrown::HashMap;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::network::{Lane, Network};
 use super::{Fault, Offered, Refusal, Text};
@@ -86,7 +87,7 @@ impl Namer {
 /// Where a state is too long, the hiding and renaming around it go first, since they never change.
 fn short_state_text(semantics: &Semantics, mut term: TermId) -> String {
     let text = state_text(semantics, term);
-    if text.chars().count() <= STATE_LENGTH {
+    if text.width() <= STATE_LENGTH {
         return clipped(&text, STATE_LENGTH);
     }
     while let Term::Operator(_, operands) = semantics.evaluator.term(term)
@@ -145,7 +146,7 @@ fn abridged_call(call: &str) -> String {
         }
     }
     match cut {
-        Some(at) if call.chars().count() > NAME_LENGTH => format!("{}, …)", &call[..at]),
+        Some(at) if call.width() > NAME_LENGTH => format!("{}, …)", &call[..at]),
         _ => clipped(call, NAME_LENGTH),
     }
 }
@@ -163,13 +164,18 @@ pub fn lane_names(semantics: &Semantics, network: &Network, lanes: impl Iterator
     names
 }
 
-/// `text` on one line, and in at most `length` characters.
+/// `text` on one line, and in at most `length` columns.
 pub fn clipped(text: &str, length: usize) -> String {
     let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    if line.chars().count() <= length {
+    if line.width() <= length {
         return line;
     }
-    line.chars().take(length - 1).collect::<String>().trim_end().to_owned() + "…"
+    let mut used = 0;
+    let kept = line.chars().take_while(|character| {
+        used += character.width().unwrap_or(1);
+        used < length
+    });
+    kept.collect::<String>().trim_end().to_owned() + "…"
 }
 
 /// `term` without the operators that a check puts around a whole process, which have no syntax.

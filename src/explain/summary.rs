@@ -1,5 +1,7 @@
 //! The sentences that say what went wrong, each fault in its own terms.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{Action, Component, Counterexample, Fault, Internal, Obstacle, Offered, Refusal, Step, Text, Wait};
 
 /// A list names this many things, and counts the rest.
@@ -38,7 +40,7 @@ pub fn set(events: &[Text]) -> String {
 /// How many of `items` fit in a list of `length` characters. The first always does.
 pub fn fitting(items: &[impl AsRef<str>], length: usize) -> usize {
     let ends = items.iter().scan(0, |used, item| {
-        *used += item.as_ref().chars().count() + 2;
+        *used += item.as_ref().width() + 2;
         Some(*used)
     });
     ends.take_while(|&end| end <= length).count().max(items.len().min(1))

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 use super::table::{Cell, table};
 use super::words::{BOLD, DIM, counted, paint, place};
@@ -178,14 +179,15 @@ fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
     let line = file.line_range(file.line_index(range.start));
     let cut = |range: Range<usize>| file.text()[range].trim_end_matches(['\r', '\n']).replace('\t', " ");
     let end = range.end.min(line.end);
-    let before: Vec<char> = cut(line.start..range.start).trim_start().chars().collect();
-    let before = match before.len().checked_sub(SOURCE_WIDTH / 2) {
-        Some(excess @ 20..) => format!("…{}", String::from_iter(&before[excess..])),
-        _ => String::from_iter(before),
-    };
-    let marked = clipped(&cut(range.start..end), SOURCE_WIDTH - before.chars().count());
+    let mut before = cut(line.start..range.start).trim_start().to_owned();
+    if before.width() >= SOURCE_WIDTH / 2 + 20 {
+        let starts = before.char_indices().rev().map(|(at, _)| at);
+        let kept = starts.take_while(|&at| before[at..].width() <= SOURCE_WIDTH / 2).last();
+        before.replace_range(..kept.unwrap_or(0), "…");
+    }
+    let marked = clipped(&cut(range.start..end), SOURCE_WIDTH.saturating_sub(before.width()));
     let line = clipped(&format!("{before}{marked}{}", cut(end..line.end)), SOURCE_WIDTH);
-    let marks = " ".repeat(before.chars().count()) + &"^".repeat(marked.chars().count().max(1));
+    let marks = " ".repeat(before.width()) + &"^".repeat(marked.width().max(1));
     let rows = [(DIM, place(sources, span)), (PLAIN, format!("  {line}")), (ALERT, format!("  {marks}"))];
     table(&rows.map(|(style, text)| vec![Cell::left(style, text)]), colour)
 }

@@ -1,8 +1,9 @@
 //! Text in columns, for a terminal.
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
-use super::words::paint;
+use super::words::{padding, paint};
 use crate::diagnostic::{Colour, harmless};
 
 /// A cell wider than this overflows, and does not widen its column.
@@ -22,10 +23,6 @@ impl Cell {
     pub fn right(style: Style, text: impl AsRef<str>) -> Cell {
         Cell { is_right_aligned: true, ..Cell::left(style, text) }
     }
-
-    fn width(&self) -> usize {
-        self.text.chars().count()
-    }
 }
 
 /// A line for each row, with two spaces between columns.
@@ -35,12 +32,12 @@ pub fn table(rows: &[Vec<Cell>], colour: Colour) -> String {
         // What ends a line may run on under the next columns.
         let followed = &row[..row.iter().rposition(|cell| !cell.text.is_empty()).unwrap_or(0)];
         for (width, cell) in widths.iter_mut().zip(followed) {
-            *width = cell.width().min(WIDEST_COLUMN).max(*width);
+            *width = cell.text.width().min(WIDEST_COLUMN).max(*width);
         }
     }
     let line = |row: &Vec<Cell>| {
         let cells = row.iter().zip(&widths).map(|(cell, width)| {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            let padding = padding(&cell.text, *width);
             let text = if cell.text.is_empty() { String::new() } else { paint(colour, cell.style, &cell.text) };
             if cell.is_right_aligned { padding + &text } else { text + &padding }
         });

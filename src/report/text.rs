@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::stream::{indented, printable};
-use super::words::{BOLD, DIM, counted, duration, grouped, indent, paint, place, verdict_style};
+use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style};
 use super::{Checked, Entry, Printed, ScriptReport, Tally, VERDICTS, counterexample, verdict_name};
 use crate::check::{Engine, Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
@@ -75,7 +75,8 @@ impl Text {
         let verdict = tally.verdict();
         let word = if tally.total() == 0 { "" } else { verdict_name(verdict) };
         let label = self.paint(verdict_style(verdict), &format!("{word:12}"));
-        format!("{label}  {:width$}  {}\n", harmless(&report.file).replace('\n', "?"), self.paint(DIM, &counts))
+        let file = harmless(&report.file).replace('\n', "?");
+        format!("{label}  {file}{}  {}\n", padding(&file, width), self.paint(DIM, &counts))
     }
 
     /// The last line. `scripts` is how many there were.

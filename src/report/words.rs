@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, Diagnostic, harmless};
@@ -59,6 +60,11 @@ pub fn brief(sources: &Sources, diagnostic: &Diagnostic) -> String {
         Some(span) => format!("{}: {}", sources.describe(span), diagnostic.message),
         None => diagnostic.message.clone(),
     }
+}
+
+/// The spaces that bring `text` to `width` columns of a terminal. `format!` would count characters instead.
+pub fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
 }
 
 /// `text` with `margin` spaces before each line that is not empty, and a line end after each.

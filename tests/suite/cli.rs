@@ -180,6 +180,24 @@ fn junit_has_a_case_for_each_assertion() {
 }
 
 #[test]
+fn junit_holds_whatever_a_string_can() {
+    let folder = Folder::with(&[("s.csp", "assert \"\u{1b}[1m\u{fffe}]]>\" == \"\"")]);
+    let run = folder.run("check s.csp --format junit").exits(1);
+    let document = roxmltree::Document::parse(&run.out).unwrap();
+    let case = document.descendants().find(|node| node.has_tag_name("testcase")).unwrap();
+    assert!(case.attribute("name").unwrap().contains("[1m\u{fffd}]]>"), "{}", run.out);
+    assert_eq!((case.attribute("file"), case.attribute("line")), (Some("s.csp"), Some("1")));
+}
+
+#[test]
+fn wide_characters_keep_columns_aligned() {
+    let script = "channel say : {\"你好\", \"abcd\"}\nP = say.\"你好\" -> say.\"abcd\" -> STOP\n\
+                  assert say.\"你好\" -> STOP [T= P ||| STOP";
+    let run = Folder::with(&[("s.csp", script)]).run("check s.csp").exits(1);
+    run.prints("say.\"你好\"  P\n").prints("say.\"abcd\"  P ").prints(&format!("\n{:28}^^^^^^^^^^\n", ""));
+}
+
+#[test]
 fn output_replaces_a_file_whole_and_leaves_nothing_else() {
     let folder = Folder::with(&[("s.csp", PASSING), ("out/r.json", &"old ".repeat(1000))]);
     assert_eq!(folder.run("check s.csp --format json --output out/r.json").exits(0).out, "");
