@@ -79,6 +79,11 @@ impl Diagnostic {
         self.labels.first().map(|label| label.span)
     }
 
+    /// The words of the labels, and then the notes.
+    pub(crate) fn details(&self) -> impl Iterator<Item = &String> {
+        self.labels.iter().map(|label| &label.message).filter(|words| !words.is_empty()).chain(&self.notes)
+    }
+
     /// The message with its source lines, safe to write to a terminal. Ends with a line end.
     pub fn render(&self, sources: &Sources, colour: Colour) -> String {
         let (mut files, mut ids, mut labels) = (SimpleFiles::new(), IndexSet::new(), Vec::new());

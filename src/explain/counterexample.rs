@@ -230,6 +230,39 @@ impl Fault {
             Fault::NoResponse { .. } => "no_response",
         }
     }
+
+    pub(crate) fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Fault::Refusal(refusal) | Fault::RefusalTrace(refusal) | Fault::TimewiseRefusal(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    fn offered(&self) -> Option<&Offered> {
+        match self {
+            Fault::Revival(state) | Fault::Nondeterminism(state) | Fault::RefusedEvent(state) => Some(state),
+            _ => None,
+        }
+    }
+
+    /// All that the implementation offers, if that is at issue.
+    pub(crate) fn offers(&self) -> Option<&[Text]> {
+        self.refusal().map(|refusal| &refusal.offers[..]).or(self.offered().map(|state| &state.offers[..]))
+    }
+
+    /// The event at issue, unless it is a step of the run.
+    pub(crate) fn event(&self) -> Option<&str> {
+        if let Fault::MissingEvent { event } = self { Some(event) } else { self.offered().map(|state| &*state.event) }
+    }
+
+    /// The step that asked for a response.
+    pub(crate) fn trigger(&self) -> Option<usize> {
+        if let Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } = self {
+            Some(*trigger)
+        } else {
+            None
+        }
+    }
 }
 
 impl Action {

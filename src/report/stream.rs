@@ -78,6 +78,20 @@ pub fn json_line(value: impl Serialize) -> impl Display {
     fmt::from_fn(move |f| writeln!(f, "{escaped}"))
 }
 
+/// A JSON object with these fields, in this order. Unlike `serde_json::json!` it copies nothing, and keeps arrays lazy.
+macro_rules! object {
+    ($($(#[$attribute:meta])* $field:ident: $value:expr),* $(,)?) => {{
+        // Each field is its own type parameter.
+        #[allow(non_camel_case_types)]
+        {
+            #[derive(serde::Serialize)]
+            struct Object<$($field),*> { $($(#[$attribute])* $field: $field),* }
+            Object { $($field: $value),* }
+        }
+    }};
+}
+pub(super) use object;
+
 /// A JSON array whose items are made one at a time. It can be serialised only once.
 pub struct LazyArray<'a, T>(RefCell<Option<Box<dyn Iterator<Item = T> + 'a>>>);
 

@@ -38,9 +38,8 @@ pub(super) fn run(grid: &Grid, name: Option<&str>, subject: Subject, options: &O
             intervals[line].narrow(middle, result);
         }
     }
-    let names = grid.axes.iter().map(|axis| axis.name.clone()).collect();
     let boundaries = intervals.into_iter().map(|interval| interval.boundary).collect();
-    Ok(Bisection { subject, names, along, boundaries, checked })
+    Ok(Bisection { subject, along, boundaries, checked })
 }
 
 /// The indices of the values at the two sides of `boundary`.

@@ -127,7 +127,9 @@ impl Grid {
     fn subject(&self, output: &Output, options: &Options) -> Result<Subject, Failure> {
         let job = self.job(&vec![0; self.axes.len()], options);
         output.protect(&job.report.sources)?;
-        let subject = |assertions| Subject { file: self.target.name.clone(), assertions, fixed: self.fixed.clone() };
+        let swept = self.axes.iter().map(|axis| axis.name.clone()).collect();
+        let subject =
+            |assertions| Subject { file: self.target.name.clone(), assertions, swept, fixed: self.fixed.clone() };
         if job.stopped_by.is_some() {
             return Ok(subject(Vec::new()));
         }

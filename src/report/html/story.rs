@@ -1,17 +1,15 @@
 //! A counterexample as the data from which `chart.js` draws it. The types are stated there.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::diagnostic::harmless;
 use crate::explain::summary::set;
 use crate::explain::{Action, Component, Counterexample, Step};
 use crate::report::counterexample::{is_routine, remark};
-use crate::report::stream::LazyArray;
+use crate::report::stream::{LazyArray, object};
 use crate::source::{Sources, Span};
 
 /// The lines of source that are kept on each side of an event.
@@ -25,16 +23,6 @@ pub struct Story<'a> {
     /// Each is written once, and referred to by its index.
     spans: IndexSet<Span>,
     states: IndexSet<&'a str>,
-}
-
-#[derive(Serialize)]
-struct Data<'a> {
-    /// The fields that do not grow with the run.
-    #[serde(flatten)]
-    head: Value,
-    components: LazyArray<'a, Value>,
-    steps: LazyArray<'a, Value>,
-    states: LazyArray<'a, Cow<'a, str>>,
 }
 
 impl<'a> Story<'a> {
@@ -54,19 +42,17 @@ impl<'a> Story<'a> {
 
     pub fn data(&self) -> impl Serialize {
         let told = self.told;
-        Data {
-            head: json!({
-                "timed": told.timed,
-                "endTime": told.end_time().to_string(),
-                "loopStart": told.loop_start,
-                "offending": told.offending_step(),
-                "place": self.span(told.span),
-                "places": Vec::from_iter(self.spans.iter().map(|&span| self.place(span))),
-                "files": self.files(),
-            }),
+        object! {
+            timed: told.timed,
+            #[serde(rename = "endTime")] end_time: told.end_time().to_string(),
+            #[serde(rename = "loopStart")] loop_start: told.loop_start,
+            offending: told.offending_step(),
+            place: self.span(told.span),
             components: LazyArray::new(told.components.iter().map(|component| self.component(component))),
             steps: LazyArray::new(told.steps.iter().enumerate().map(|(index, step)| self.step(index, step))),
             states: LazyArray::new(self.states.iter().map(|state| harmless(state))),
+            places: LazyArray::new(self.spans.iter().map(|&span| self.place(span))),
+            files: self.files(),
         }
     }
 
@@ -78,18 +64,18 @@ impl<'a> Story<'a> {
         self.states.get_index_of(state?)
     }
 
-    fn component(&self, component: &Component) -> Value {
+    fn component(&self, component: &Component) -> impl Serialize {
         let notes = self.told.remarks(component).into_iter();
-        json!({
-            "name": harmless(&component.name),
-            "first": self.state(component.first_state.as_deref()),
-            "notes": Vec::from_iter(notes.map(|note| harmless(&note).into_owned())),
-            "places": Vec::from_iter(component.waits.iter().filter_map(|wait| self.span(wait.span))),
-        })
+        object! {
+            name: harmless(&component.name),
+            first: self.state(component.first_state.as_deref()),
+            notes: Vec::from_iter(notes.map(|note| harmless(&note).into_owned())),
+            places: Vec::from_iter(component.waits.iter().filter_map(|wait| self.span(wait.span))),
+        }
     }
 
     /// Times are text, since JavaScript's numbers have fewer bits than a clock.
-    fn step(&self, index: usize, step: &Step) -> Value {
+    fn step(&self, index: usize, step: &Step) -> impl Serialize {
         let kind = match step.action {
             Action::Visible(_) | Action::Termination => "visible",
             Action::Hidden(_) => "hidden",
@@ -99,26 +85,26 @@ impl<'a> Story<'a> {
         };
         let offering = step.offers.iter().map(|offers| format!(", offering {}", set(offers)));
         let changes = step.changes.iter().map(|change| (change.component, self.state(change.state.as_deref())));
-        json!({
-            "changes": Vec::from_iter(changes),
-            "kind": kind,
-            "time": step.end_time().to_string(),
-            "label": harmless(&(step.action.to_string() + &offering.collect::<String>())),
-            "remark": remark(self.told, index),
-            "parts": Vec::from_iter(step.parts.iter().map(|part| part.component)),
-            "places": Vec::from_iter(step.parts.iter().filter_map(|part| self.span(part.span))),
-        })
+        object! {
+            changes: Vec::from_iter(changes),
+            kind: kind,
+            time: step.end_time().to_string(),
+            label: harmless(&(step.action.to_string() + &offering.collect::<String>())).into_owned(),
+            remark: remark(self.told, index),
+            parts: Vec::from_iter(step.parts.iter().map(|part| part.component)),
+            places: Vec::from_iter(step.parts.iter().filter_map(|part| self.span(part.span))),
+        }
     }
 
     /// Columns count characters from 0, and the end is that of the first line at most.
-    fn place(&self, span: Span) -> Value {
+    fn place(&self, span: Span) -> impl Serialize {
         let (start, end) = (self.sources.start(span), self.sources.end(span));
         let until = if end.line == start.line { end.column - 1 } else { LINE_LENGTH };
-        json!({ "file": self.sources.file_index(span), "line": start.line, "from": start.column - 1, "until": until })
+        object! { file: self.sources.file_index(span), line: start.line, from: start.column - 1, until: until }
     }
 
     /// Only the lines near events, so that a page grows with the run and not with the script.
-    fn files(&self) -> Value {
+    fn files(&self) -> impl Serialize {
         let mut excerpts: BTreeMap<usize, BTreeMap<usize, String>> = BTreeMap::new();
         for &span in &self.spans {
             let (file, middle) = (self.sources.file(span), self.sources.start(span).line);
@@ -134,8 +120,8 @@ impl<'a> Story<'a> {
             }
         }
         let file = |(index, lines): (usize, _)| {
-            (index.to_string(), json!({ "name": harmless(self.sources.files()[index].name()), "lines": lines }))
+            (index, object! { name: harmless(self.sources.files()[index].name()), lines: lines })
         };
-        Value::Object(excerpts.into_iter().map(file).collect())
+        BTreeMap::from_iter(excerpts.into_iter().map(file))
     }
 }

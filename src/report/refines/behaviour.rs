@@ -120,12 +120,8 @@ pub fn divide<'a>(checked: &'a Checked, view: View, events: &'a Events) -> Optio
     let offence = found.offending_step().filter(|_| found.fault != Fault::Termination);
     let (steps, offence) = found.steps.split_at(offence.unwrap_or(found.steps.len()));
     let division = Division { checked, found, steps, offence: offence.first(), events };
-    let implementation_behaviour = division.implementation(view);
-    Some(Counterexample {
-        kind: division.kind(),
-        specification_behaviour: division.specification(),
-        implementation_behaviour,
-    })
+    let (implementation_behaviour, specification_behaviour) = (division.implementation(view), division.specification());
+    Some(Counterexample { kind: division.kind(), specification_behaviour, implementation_behaviour })
 }
 
 #[derive(Clone, Copy)]
@@ -199,15 +195,12 @@ impl<'a> Division<'a> {
         if let Some(loop_start) = self.found.loop_start {
             return Ending::Loop { loop_start };
         }
-        let offers: &[Text] = match (&self.found.fault, self.offence) {
-            (_, Some(step)) => return Ending::Trace { error_event: self.seen(step) },
-            (Fault::MissingEvent { event }, _) => return Ending::Trace { error_event: self.events.id(event) },
-            (Fault::LateResponse { .. } | Fault::NoResponse { .. }, _) => return self.plain_ending(),
-            (Fault::Refusal(refusal), _) => &refusal.offers,
-            (Fault::Revival(state) | Fault::Nondeterminism(state) | Fault::RefusedEvent(state), _) => &state.offers,
-            _ => &[],
-        };
-        Ending::MinAcceptance { acceptance: self.events.ids(offers) }
+        match (&self.found.fault, self.offence) {
+            (_, Some(step)) => Ending::Trace { error_event: self.seen(step) },
+            (Fault::MissingEvent { event }, _) => Ending::Trace { error_event: self.events.id(event) },
+            (Fault::LateResponse { .. } | Fault::NoResponse { .. }, _) => self.plain_ending(),
+            (fault, _) => Ending::MinAcceptance { acceptance: self.events.ids(fault.offers().unwrap_or_default()) },
+        }
     }
 
     fn plain_ending(&self) -> Ending {
@@ -255,15 +248,11 @@ impl<'a> Division<'a> {
         let trace = self.steps.iter().map(follow).collect();
         let states = self.steps.iter().map(|step| if step.action.is_hidden() { UNCHANGED } else { UNNAMED }.into());
         let states = Some(LazyArray::new([name.clone().into()].into_iter().chain(states)));
-        let mut behaviour = Behaviour { states, ..Behaviour::new(name, ending, trace) };
-        match &self.found.fault {
-            Fault::Trace { allows } => behaviour.initials = Some(self.events.ids(allows)),
-            Fault::Refusal(refusal) | Fault::RefusalTrace(refusal) | Fault::TimewiseRefusal(refusal) => {
-                behaviour.acceptances = Some(refusal.acceptances.iter().map(|set| self.events.ids(set)).collect());
-            }
-            _ => {}
-        }
-        Some(behaviour)
+        let fault = &self.found.fault;
+        let initials = if let Fault::Trace { allows } = fault { Some(self.events.ids(allows)) } else { None };
+        let acceptances =
+            fault.refusal().map(|refusal| refusal.acceptances.iter().map(|set| self.events.ids(set)).collect());
+        Some(Behaviour { states, initials, acceptances, ..Behaviour::new(name, ending, trace) })
     }
 }
 

@@ -29,9 +29,8 @@ pub struct View {
 /// Each starts with a location and a colon, and has its text indented on the next lines.
 pub fn messages<'a>(sources: &Sources, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<String> {
     let message = |diagnostic: &Diagnostic| {
-        let labels = diagnostic.labels.iter().map(|label| &label.message).filter(|words| !words.is_empty());
-        let lines = [&diagnostic.message].into_iter().chain(labels).chain(&diagnostic.notes);
-        let text: String = lines.map(|line| indent(line, 4)).collect();
+        let text: String =
+            [&diagnostic.message].into_iter().chain(diagnostic.details()).map(|line| indent(line, 4)).collect();
         let place = diagnostic.span().map_or("<unknown location>".to_owned(), |span| location(sources, span));
         format!("{place}:\n{}", text.trim_end())
     };

@@ -3,23 +3,19 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::data::{Head, PointObject, spreadsheet};
+use super::data::{self, spreadsheet};
 use super::map::{heading, problems, word};
 use super::{Point, Subject, settings};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
-use crate::report::stream::{LazyArray, json_line};
+use crate::report::stream::{LazyArray, json_line, object};
 use crate::report::words::{counted, duration};
 use crate::report::{Tally, verdict_name};
 
 #[derive(Clone, Debug)]
 pub struct Bisection {
     pub subject: Subject,
-    /// The swept constants.
-    pub names: Vec<String>,
-    /// The index of the one that was halved.
+    /// The index of the swept constant that was halved.
     pub along: usize,
     /// One for each combination of the others.
     pub boundaries: Vec<Boundary>,
@@ -79,7 +75,7 @@ impl Bisection {
 
     pub fn text(&self, colour: Colour, elapsed: Duration) -> String {
         let lines: String = self.boundaries.iter().map(|boundary| self.sentence(boundary, colour)).collect();
-        let problems = problems(&self.names, self.undecided(), colour);
+        let problems = problems(&self.subject.swept, self.undecided(), colour);
         let (points, time) = (counted(self.checked as u64, "point"), duration(elapsed));
         let summary = format!("{points} checked in {time}; the values that were skipped may have either verdict\n");
         format!("{}\n{lines}{problems}\n{summary}", heading(&self.subject, colour))
@@ -87,10 +83,10 @@ impl Bisection {
 
     fn sentence(&self, boundary: &Boundary, colour: Colour) -> String {
         let side = |point: &Point| {
-            let setting = format!("{} = {}", self.names[self.along], point.values[self.along]);
+            let setting = format!("{} = {}", self.subject.swept[self.along], point.values[self.along]);
             format!("{} at {}", word(point.verdict, colour), harmless(&setting))
         };
-        let others = settings(self.others(&self.names).zip(self.others(&boundary.low.values)));
+        let others = settings(self.others(&self.subject.swept).zip(self.others(&boundary.low.values)));
         let remark = match boundary.undecided() {
             Some(_) => " (the search stopped here)",
             None if boundary.changes() => "",
@@ -101,10 +97,10 @@ impl Bisection {
     }
 
     pub fn csv(&self) -> impl Display {
-        let name = &self.names[self.along];
+        let name = &self.subject.swept[self.along];
         let columns =
             ["result", &format!("low {name}"), "low verdict", &format!("high {name}"), "high verdict", "problem"];
-        let header = self.others(&self.names).cloned().chain(columns.map(String::from)).collect();
+        let header = self.others(&self.subject.swept).cloned().chain(columns.map(String::from)).collect();
         let row = |boundary: &Boundary| {
             let mut row: Vec<_> = self.others(&boundary.low.values).cloned().collect();
             row.push(boundary.result().into());
@@ -118,28 +114,14 @@ impl Bisection {
     }
 
     pub fn json(&self) -> impl Display {
-        #[derive(Serialize)]
-        struct Object<'a> {
-            #[serde(flatten)]
-            head: Head<'a>,
-            bisected: &'a str,
-            boundaries: LazyArray<'a, Sides<'a>>,
-        }
-        #[derive(Serialize)]
-        struct Sides<'a> {
-            result: &'a str,
-            low: PointObject<'a>,
-            high: PointObject<'a>,
-            obstacle: Option<PointObject<'a>>,
-        }
-        let point = |point| PointObject::new(&self.subject, &self.names, point);
-        let sides = self.boundaries.iter().map(move |boundary| Sides {
-            result: boundary.result(),
-            low: point(&boundary.low),
-            high: point(&boundary.high),
-            obstacle: boundary.obstacle.as_ref().map(point),
+        let point = |point| data::point(&self.subject, point);
+        let sides = self.boundaries.iter().map(move |boundary @ Boundary { low, high, obstacle }| {
+            object! { result: boundary.result(), low: point(low), high: point(high), obstacle: obstacle.as_ref().map(point) }
         });
-        let head = Head::new(&self.subject, &self.names);
-        json_line(Object { head, bisected: &self.names[self.along], boundaries: LazyArray::new(sides) })
+        json_line(object! {
+            #[serde(flatten)] head: data::head(&self.subject),
+            bisected: &self.subject.swept[self.along],
+            boundaries: LazyArray::new(sides),
+        })
     }
 }

@@ -8,13 +8,13 @@ use serde::{Serialize, Serializer};
 use super::{Point, Subject, Sweep, one_line};
 use crate::diagnostic::harmless;
 use crate::report::json::VERSION;
-use crate::report::stream::{LazyArray, json_line};
+use crate::report::stream::{LazyArray, json_line, object};
 use crate::report::verdict_name;
 
 /// A row for each point. With several assertions, each has a column of its own at the end.
 pub fn csv(sweep: &Sweep) -> impl Display {
     let assertions = if sweep.subject.assertions.len() > 1 { &sweep.subject.assertions[..] } else { &[] };
-    let mut header = sweep.names();
+    let mut header = sweep.subject.swept.clone();
     header.extend(["verdict", "visited_states", "seconds", "problem"].map(String::from));
     header.extend(assertions.iter().map(|(line, text)| format!("line {line}: {}", one_line(text))));
     let row = move |point: &Point| {
@@ -48,63 +48,29 @@ fn inert(cell: &str) -> Cow<'_, str> {
 }
 
 pub fn json(sweep: &Sweep) -> impl Display {
-    #[derive(Serialize)]
-    struct Object<'a> {
-        #[serde(flatten)]
-        head: Head<'a>,
-        points: LazyArray<'a, PointObject<'a>>,
-    }
-    let names = sweep.names();
-    fmt::from_fn(move |f| {
-        let points = LazyArray::new(sweep.points.iter().map(|point| PointObject::new(&sweep.subject, &names, point)));
-        json_line(Object { head: Head::new(&sweep.subject, &names), points }).fmt(f)
-    })
+    let points = LazyArray::new(sweep.points.iter().map(|each| point(&sweep.subject, each)));
+    json_line(object! { #[serde(flatten)] head: head(&sweep.subject), points: points })
 }
 
 /// The fields with which the JSON of a sweep and of a bisection both start.
-#[derive(Serialize)]
-pub(super) struct Head<'a> {
-    version: u32,
-    file: &'a str,
-    assertions: Vec<Assertion<'a>>,
-    constants: &'a [String],
-    fixed: Values<'a>,
-}
-
-#[derive(Serialize)]
-struct Assertion<'a> {
-    line: usize,
-    assertion: &'a str,
-}
-
-impl<'a> Head<'a> {
-    pub(super) fn new(subject: &'a Subject, constants: &'a [String]) -> Head<'a> {
-        let assertions = subject.assertions.iter().map(|(line, text)| Assertion { line: *line, assertion: text });
-        let fixed = Values(subject.fixed.iter().map(|(name, value)| (name, value)).collect());
-        Head { version: VERSION, file: &subject.file, assertions: assertions.collect(), constants, fixed }
+pub(super) fn head(subject: &Subject) -> impl Serialize {
+    object! {
+        version: VERSION,
+        file: &subject.file,
+        assertions: Vec::from_iter(subject.assertions.iter().map(|(line, text)| object! { line: line, assertion: text })),
+        constants: &subject.swept,
+        fixed: Values(subject.fixed.iter().map(|(name, value)| (name, value)).collect()),
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct PointObject<'a> {
-    values: Values<'a>,
-    verdict: &'a str,
-    verdicts: Vec<&'a str>,
-    problem: Option<&'a str>,
-    visited_states: u64,
-    seconds: f64,
-}
-
-impl<'a> PointObject<'a> {
-    pub(super) fn new(subject: &Subject, names: &'a [String], point: &'a Point) -> PointObject<'a> {
-        PointObject {
-            values: Values(names.iter().zip(&point.values).collect()),
-            verdict: verdict_name(point.verdict),
-            verdicts: (0..subject.assertions.len()).map(|index| verdict_name(point.verdict_on(index))).collect(),
-            problem: point.problem.as_deref(),
-            visited_states: point.states,
-            seconds: point.elapsed.as_secs_f64(),
-        }
+pub(super) fn point<'a>(subject: &'a Subject, point: &'a Point) -> impl Serialize {
+    object! {
+        values: Values(subject.swept.iter().zip(&point.values).collect()),
+        verdict: verdict_name(point.verdict),
+        verdicts: Vec::from_iter((0..subject.assertions.len()).map(|index| verdict_name(point.verdict_on(index)))),
+        problem: &point.problem,
+        visited_states: point.states,
+        seconds: point.elapsed.as_secs_f64(),
     }
 }
 

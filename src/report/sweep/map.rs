@@ -6,7 +6,7 @@ use super::{Constant, Point, Subject, Sweep, label_stride, one_line, settings, w
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::report::text::counts;
-use crate::report::words::{BOLD, DIM, counted, duration, paint, verdict_style};
+use crate::report::words::{BOLD, DIM, counted, duration, padding, paint, verdict_style};
 use crate::report::{Tally, VERDICTS, verdict_name};
 
 /// A map wider than this has narrow columns, and labels on only some of them.
@@ -21,7 +21,7 @@ pub fn map(sweep: &Sweep, colour: Colour, elapsed: Duration) -> String {
     };
     let (tally, points) = (sweep.tally(), counted(sweep.points.len() as u64, "point"));
     let summary = format!("{points}: {} in {}\n", counts(tally, colour), duration(elapsed));
-    let problems = problems(&sweep.names(), sweep.points.iter(), colour);
+    let problems = problems(&sweep.subject.swept, sweep.points.iter(), colour);
     let parts = [heading(&sweep.subject, colour), body, by_assertion(sweep, colour), problems, summary];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -53,7 +53,11 @@ fn runs(constant: &Constant, points: &[Point], colour: Colour) -> String {
     let labels: Vec<_> = runs.iter().map(values).collect();
     let width = widest(&labels);
     let line = |(label, run): (&String, &&[Point])| {
-        format!("  {}  {}\n", harmless(&format!("{} = {label:width$}", constant.name)), word(run[0].verdict, colour))
+        format!(
+            "  {}  {}\n",
+            harmless(&format!("{} = {label}{}", constant.name, padding(label, width))),
+            word(run[0].verdict, colour)
+        )
     };
     labels.iter().zip(&runs).map(line).collect()
 }
@@ -64,7 +68,7 @@ fn planes(sweep: &Sweep, colour: Colour) -> String {
     let mut text = String::new();
     for plane in 0..count {
         if count > 1 {
-            let others = settings(sweep.names().iter().zip(&sweep.points[plane].values).skip(2));
+            let others = settings(sweep.subject.swept.iter().zip(&sweep.points[plane].values).skip(2));
             text += &format!("{}\n", paint(colour, BOLD, &others));
         }
         let verdict = |x: usize, y: usize| sweep.points[(x * up.values.len() + y) * count + plane].verdict;
@@ -85,12 +89,13 @@ fn grid(across: &Constant, up: &Constant, verdict: impl Fn(usize, usize) -> Verd
     for (y, value) in up.values.iter().enumerate().rev() {
         let mark = |x| paint(colour, verdict_style(verdict(x, y)), &format!("{:cell$}", symbol(verdict(x, y))));
         let row: String = (0..columns).map(mark).collect();
-        text += &format!("{:>margin$} │ {}\n", harmless(value), row.trim_end());
+        text += &format!("{}{} │ {}\n", padding(value, margin), harmless(value), row.trim_end());
     }
     let stride = label_stride(label, cell);
     let span = stride * cell;
     let ticks: String = (0..columns * cell).map(|at| if at % span == 0 && stride > 1 { '┬' } else { '─' }).collect();
-    let labels: String = across.values.iter().step_by(stride).map(|value| format!("{value:span$}")).collect();
+    let labels: String =
+        across.values.iter().step_by(stride).map(|value| value.clone() + &padding(value, span)).collect();
     text + &harmless(&format!("{:margin$} └─{ticks} {}\n{:margin$}   {}\n", "", across.name, "", labels.trim_end()))
 }
 

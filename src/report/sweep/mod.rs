@@ -12,6 +12,8 @@ pub use plot::plot;
 
 use std::time::Duration;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::words::{brief, counted};
 use super::{ScriptReport, Tally};
 use crate::check::Verdict;
@@ -23,6 +25,8 @@ pub struct Subject {
     pub file: String,
     /// The line and the text of each.
     pub assertions: Vec<(usize, String)>,
+    /// The names of the constants that are varied.
+    pub swept: Vec<String>,
     /// The constants that are replaced, but not varied.
     pub fixed: Vec<(String, String)>,
 }
@@ -85,10 +89,6 @@ impl Sweep {
     pub fn tally(&self) -> Tally {
         self.points.iter().map(|point| point.verdict).collect()
     }
-
-    fn names(&self) -> Vec<String> {
-        self.constants.iter().map(|constant| constant.name.clone()).collect()
-    }
 }
 
 impl Subject {
@@ -118,9 +118,9 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The width of the widest of these, in characters.
+/// The width of the widest of these, in columns of a terminal.
 fn widest(texts: &[String]) -> usize {
-    texts.iter().map(|text| text.chars().count()).max().unwrap_or(0)
+    texts.iter().map(|text| text.width()).max().unwrap_or(0)
 }
 
 /// The least of 1, 2, 5, 10, 20, ... by which to step through cells so that labels `label` wide do not meet.

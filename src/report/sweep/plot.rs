@@ -4,6 +4,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use unicode_width::UnicodeWidthStr;
+
 use super::map::symbol;
 use super::{Constant, Point, Sweep, label_stride, settings, widest};
 use crate::check::Verdict;
@@ -36,7 +38,7 @@ pub fn plot(sweep: &Sweep) -> impl Display {
 fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
     let layout = Layout::new(sweep);
     let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), 120));
-    let headings = (title.chars().count() * 9).max(subtitle.chars().count() * 7) + 2 * PADDING;
+    let headings = (title.width() * 9).max(subtitle.width() * 7) + 2 * PADDING;
     let width = headings.max(layout.right() + LEGEND_WIDTH + PADDING);
     let height = (layout.bottom() + 3 * LINE).max(TOP + VERDICTS.len() * 24) + PADDING;
     write!(
@@ -46,8 +48,8 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
         escape(&title)
     )?;
     write!(f, "{}{}", text("title", PADDING, 26, &title), text("subtitle", PADDING, 48, &subtitle))?;
-    let names = sweep.names();
-    sweep.points.iter().enumerate().try_for_each(|(index, point)| f.write_str(&layout.cell(index, point, &names)))?;
+    let names = &sweep.subject.swept;
+    sweep.points.iter().enumerate().try_for_each(|(index, point)| f.write_str(&layout.cell(index, point, names)))?;
     let up = sweep.constants.get(1).map(|constant| layout.up(constant)).unwrap_or_default();
     writeln!(f, "{}{up}{}</svg>", layout.across(&sweep.constants[0]), legend(sweep, layout.right() + 28))
 }
