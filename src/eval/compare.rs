@@ -1,6 +1,7 @@
 //! The script's comparisons, and the total order in which it lists values.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::rc::Rc;
 
 use super::dot::DotId;
 use super::error::{Fallible, Fault};
@@ -162,16 +163,23 @@ impl Evaluator {
             (Value::Tuple(a), Value::Tuple(b)) | (Value::Sequence(a, _), Value::Sequence(b, _)) => {
                 self.order_lists(a.items.iter(), b.items.iter())
             }
-            (Value::Map(a), Value::Map(b)) => self.order_lists(
-                self.ordered_entries(a).into_iter().flatten(),
-                self.ordered_entries(b).into_iter().flatten(),
-            ),
+            (Value::Map(a), Value::Map(b)) => self.order_lists(self.listed_map(a).iter(), self.listed_map(b).iter()),
             _ if left.is_set() && right.is_set() => match (self.in_script_order(left), self.in_script_order(right)) {
                 (Some(a), Some(b)) => self.order_lists(a.iter(), b.iter()),
                 _ => left.ranges().zip(right.ranges()).map_or_else(|| left.cmp(right), |(a, b)| order_ranges(&a, &b)),
             },
             _ => left.cmp(right),
         }
+    }
+
+    /// The keys and values in the script's order. It is kept, or maps that are keys would be sorted over and over.
+    fn listed_map(&self, map: &Rc<Row>) -> Rc<[Value]> {
+        let key = Value::Map(map.clone());
+        if let Some(known) = self.listed_maps.borrow().get(&key) {
+            return known.clone();
+        }
+        let listed = self.ordered_entries(map).into_iter().flatten().cloned().collect();
+        self.listed_maps.borrow_mut().entry(key).or_insert(listed).clone()
     }
 
     pub(super) fn ordered_entries<'a>(&self, map: &'a Row) -> Vec<&'a [Value; 2]> {

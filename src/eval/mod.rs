@@ -31,6 +31,8 @@ mod thunk;
 mod unchecked;
 mod value;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -91,6 +93,7 @@ pub struct Evaluator {
     event_sets: events::EventSets,
     relations: relation::Relations,
     transposes: HashMap<Value, Value>,
+    listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexMap<error::ErrorKey, Error>,
 }
 
@@ -118,6 +121,7 @@ impl Evaluator {
             event_sets: Default::default(),
             relations: Default::default(),
             transposes: HashMap::new(),
+            listed_maps: Default::default(),
             errors: IndexMap::default(),
         };
         evaluator.dots.declare(&evaluator.program);

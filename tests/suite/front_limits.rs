@@ -78,3 +78,11 @@ fn evaluated_values_are_compared_once_for_each_shared_part() {
         assert head(seq({c60, a60})) == b60\nassert P(a60) [T= P(b60)";
     assert_eq!(verdicts(&(text + claims), None), [Verdict::Passed; 5]);
 }
+
+#[test]
+fn maps_that_are_keys_are_sorted_once() {
+    let level = |i, j| format!("m{i} = (| m{j} => 0, n{j} => 1 |)\nn{i} = (| m{j} => 0, n{j} => 2 |)");
+    let text =
+        format!("m0 = (| 0 => 0 |)\nn0 = (| 0 => 1 |)\n{}assert seq({{n60, m60}}) == <m60, n60>", lines(60, level));
+    assert_eq!(verdicts(&text, None), [Verdict::Passed]);
+}
