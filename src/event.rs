@@ -12,8 +12,10 @@ impl Event {
     pub const TIME: Event = Event(2);
     /// A clock reaches its bound. Operators treat it as they treat τ, but it is not urgent. Only zones use it.
     pub const EXPIRY: Event = Event(3);
+    /// A τ by which a state only picks what to refuse, so that `chase` must not follow it. Only found beneath `chase`.
+    pub const ACCEPTANCE: Event = Event(4);
     /// The lowest number of an event that a script declares.
-    pub const FIRST_DECLARED: u32 = 4;
+    pub const FIRST_DECLARED: u32 = 5;
 
     /// Whether a script can name this event, and so put it in a set, hide it or rename it.
     pub fn is_declared(self) -> bool {

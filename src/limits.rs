@@ -84,7 +84,6 @@ pub struct Limits {
     max_memory: Option<u64>,
     interrupt: Arc<AtomicBool>,
     next_memory_poll: Arc<AtomicU64>,
-    last_resident: Arc<AtomicU64>,
 }
 
 impl Default for Limits {
@@ -97,14 +96,7 @@ impl Limits {
     /// `max_memory` bounds the resident size of the whole process. Work stops once `interrupt` is set.
     pub fn new(timeout: Option<Duration>, max_memory: Option<u64>, interrupt: Arc<AtomicBool>) -> Self {
         let next_memory_poll = Arc::new(AtomicU64::new(MEMORY_POLL_MILLIS));
-        Limits {
-            started: Instant::now(),
-            timeout,
-            max_memory,
-            interrupt,
-            next_memory_poll,
-            last_resident: Arc::default(),
-        }
+        Limits { started: Instant::now(), timeout, max_memory, interrupt, next_memory_poll }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -128,12 +120,6 @@ impl Limits {
         Ok(())
     }
 
-    /// Whether half of the time, or half of the memory, has been used.
-    pub fn is_half_spent(&self) -> bool {
-        self.timeout.is_some_and(|timeout| self.elapsed() > timeout / 2)
-            || self.max_memory.is_some_and(|max| self.last_resident.load(Relaxed) > max / 2)
-    }
-
     /// Runs `work`, and unwinds it from a [`checkpoint`] if a limit is reached. Whatever it was changing may be left
     /// half made, so it should change nothing that is kept.
     pub fn watch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Stopped> {
@@ -151,9 +137,31 @@ impl Limits {
 
     fn check_memory(&self, extra: u64) -> Result<(), Limit> {
         let Some(max) = self.max_memory else { return Ok(()) };
-        let resident = resident_bytes();
-        self.last_resident.store(resident, Relaxed);
-        if resident.saturating_add(extra) > max { Err(Limit::Memory(max)) } else { Ok(()) }
+        if resident_bytes().saturating_add(extra) > max { Err(Limit::Memory(max)) } else { Ok(()) }
+    }
+}
+
+/// Polls the limits in proportion to the work done, so that a tiny job never reads the clock.
+pub struct Meter<'a> {
+    limits: &'a Limits,
+    unpolled: usize,
+}
+
+impl<'a> Meter<'a> {
+    const WORK_BETWEEN_POLLS: usize = 1 << 14;
+
+    pub fn new(limits: &'a Limits) -> Self {
+        Meter { limits, unpolled: 0 }
+    }
+
+    /// Counts one step that touched `work` states or edges.
+    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
+        self.unpolled += work + 1;
+        if self.unpolled < Self::WORK_BETWEEN_POLLS {
+            return Ok(());
+        }
+        self.unpolled = 0;
+        self.limits.poll()
     }
 }
 

@@ -60,7 +60,7 @@ impl Default for Thresholds {
             eager_normal_form_work: 1 << 18,
             block_words: 512,
             loop_search_states: 1 << 10,
-            look_ahead_states: 1 << 22,
+            look_ahead_states: 1 << 20,
             long_delay: 24,
             timer_values: 256,
             breadth_first_zones: 2048,

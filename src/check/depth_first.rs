@@ -1,9 +1,7 @@
 //! A depth-first search, for faults that lie too deep for a breadth-first one. Its runs are not the shortest.
 //!
-//! Under partial order reduction the graph is thin but deep, with its deadlocks at the far end. And
-//! when a breadth-first search is running out of time or memory, a brief scout may still find a fault.
-
-use std::time::Duration;
+//! Under partial order reduction the graph is thin but deep, with its deadlocks at the far end. And a brief look ahead
+//! often finds a fault that a breadth-first search would run out of memory before reaching.
 
 use indexmap::IndexMap;
 
@@ -18,21 +16,23 @@ use crate::process::Semantics;
 
 const POLL_INTERVAL: u64 = 64;
 
-/// Bounds that make a search incomplete.
 #[derive(Clone, Copy)]
-pub struct Scout {
-    /// On the clock of the limits.
-    pub until: Duration,
+pub struct Bounds {
     pub max_states: u64,
     pub max_depth: usize,
-    pub divergences: bool,
-    /// Whether to take each state's first transition first. The order often decides whether a scout finds anything.
+    /// Whether to take each state's first transition first. The order often decides whether a short search finds anything.
     pub forwards: bool,
 }
 
+impl Bounds {
+    pub const NONE: Bounds = Bounds { max_states: u64::MAX, max_depth: usize::MAX, forwards: false };
+}
+
 pub enum Discovery {
-    /// For a scout, this proves nothing.
-    Nothing,
+    /// Within bounds, this proves nothing. Nor does it rule out a loop.
+    Nothing {
+        stopped_clock: bool,
+    },
     Flaw(Path, Flaw),
     /// A path, and a cycle of τs at its end.
     Divergence(Path, Path),
@@ -44,7 +44,8 @@ pub fn search(
     semantics: &mut Semantics,
     product: &mut Product,
     options: &Options,
-    scout: Option<Scout>,
+    bounds: Bounds,
+    divergences: bool,
     statistics: &mut Statistics,
 ) -> Result<Discovery> {
     let (words, store, limits) = (product.machine.layout.words, Store::new(1), semantics.evaluator.limits().clone());
@@ -61,7 +62,7 @@ pub fn search(
         path.truncate(depth);
         if !store.insert(words, &state, &limits).map_err(out_of)? {
             if event == Event::TAU
-                && scout.is_some_and(|scout| scout.divergences)
+                && divergences
                 && let Some(start) = path.get_index_of(&state)
                 && path[start + 1..].values().all(|&event| event == Event::TAU)
             {
@@ -87,20 +88,20 @@ pub fn search(
             Err(Halt::Unready) => unreachable!("a prepared state is ready"),
         }
         statistics.transitions += (scratch.successors.events.len() - depths.len()) as u64;
-        if scout.is_some_and(|scout| scout.forwards) {
+        if bounds.forwards {
             scratch.successors.reverse(words, depths.len());
         }
-        match scout {
-            Some(scout) if depth >= scout.max_depth => scratch.successors.truncate(words, depths.len()),
-            _ => depths.resize(scratch.successors.events.len(), depth + 1),
+        if depth < bounds.max_depth {
+            depths.resize(scratch.successors.events.len(), depth + 1);
         }
+        scratch.successors.truncate(words, depths.len());
         if u64::is_multiple_of(visited, POLL_INTERVAL) {
             options.progress.set(Phase::Searching, *statistics);
             limits.poll().map_err(out_of)?;
-            if scout.is_some_and(|scout| limits.elapsed() > scout.until || visited > scout.max_states) {
-                break;
-            }
+        }
+        if visited >= bounds.max_states {
+            break;
         }
     }
-    Ok(Discovery::Nothing)
+    Ok(Discovery::Nothing { stopped_clock: scratch.stopped })
 }

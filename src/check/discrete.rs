@@ -1,27 +1,36 @@
 //! The discrete engine: answers a question by searching explicit states, with time in whole units.
 
-use super::depth_first::{self, Discovery, Scout};
+use super::depth_first::{self, Bounds, Discovery};
 use super::loops::{Lasso, Loop};
 use super::normaliser::{Node, Normaliser};
 use super::observer::{Classes, Flaw, Observer};
 use super::product::Product;
 use super::question::{Comparison, Goal, Question, Side};
 use super::search::{Path, Search, Step};
-use super::witness::{Finding, pending_since};
-use super::{Fault, Options, Statistics};
-use crate::eval::{Result, Term};
+use super::witness::{Failure, Finding, pending_since};
+use super::{Fault, Options, SearchOrder, Statistics};
+use crate::eval::{Error, Result, Term};
 use crate::event::Event;
-use crate::machine::{Fixed, Preserve, Replay, Successors, Width, build_network};
-use crate::process::{Run, Semantics};
+use crate::limits::Limit;
+use crate::machine::{Fixed, Network, Preserve, Replay, Successors, Width, build_network};
+use crate::process::{Action, Semantics};
+use crate::thresholds::Thresholds;
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge:
 /// each time that the search has grown by this factor.
 const CHECKPOINT_FACTOR: u64 = 16;
 /// A finite process is sure to be examined at the end, so it is spared the checkpoints that would cost much.
 const LAST_FINITE_CHECKPOINT: u64 = 1 << 14;
-/// A search that has over this many states, and has used half of a limit, sends scouts ahead to this depth.
-const SCOUT_STATES: u64 = 1 << 16;
-const SCOUT_DEPTH: usize = 2000;
+/// A search looks ahead again each time that it has grown by this factor.
+const LOOK_AHEAD_FACTOR: u64 = 4;
+/// A look ahead visits one state for so many that the search has, in each order.
+const LOOK_AHEAD_SHARE: u64 = 128;
+/// A breadth-first search sees a divergence late and at great cost. Where one is possible, later looks get this share.
+const DIVERGENCE_SHARE: u64 = 16;
+const LEAST_LOOK_AHEAD: u64 = 64;
+const LOOK_AHEAD_DEPTH: usize = 2000;
+/// The steps of the evaluator that it may take for each state.
+const LOOK_AHEAD_FUEL: u64 = 1 << 10;
 /// The events of a larger set are not listed in a counterexample.
 pub const LISTABLE: usize = 1 << 12;
 
@@ -38,14 +47,27 @@ pub fn answer(
     if matches!(question.goal, Goal::Deterministic) && !question.reduce {
         let product = Product::new(semantics, network.clone(), Observer::Branching)?;
         let plain = &Question { divergences: false, ..question.clone() };
-        let finding = search(semantics, plain, options, statistics, product)?;
+        let finding = search(semantics, plain, options, statistics, product, Strategy::Breadth(None))?;
         if !finding.branches {
             return Ok(finding);
         }
     }
     let observer = observer(semantics, question)?;
-    let product = Product::new(semantics, network, observer)?;
-    search(semantics, question, options, statistics, product)
+    let product = Product::new(semantics, network.clone(), observer)?;
+    let strategy = match options.search {
+        SearchOrder::Auto => Strategy::Breadth(Some(&network)),
+        SearchOrder::Breadth => Strategy::Breadth(None),
+        SearchOrder::Depth => Strategy::Depth,
+    };
+    search(semantics, question, options, statistics, product, strategy)
+}
+
+#[derive(Clone, Copy)]
+enum Strategy<'a> {
+    /// With the network on which to look ahead, if the search is to.
+    Breadth(Option<&'a Network>),
+    Depth,
+    LookAhead(Bounds),
 }
 
 fn search(
@@ -54,26 +76,33 @@ fn search(
     options: &Options,
     statistics: &mut Statistics,
     mut product: Product,
+    strategy: Strategy,
 ) -> Result<Finding> {
-    let only_deadlocks = question.reduce
-        && matches!(question.goal, Goal::DeadlockFree)
-        && loop_of(question).is_none_or(|kind| kind.is_ruled_out(&product));
+    let limits = semantics.evaluator.limits().clone();
     loop {
-        let preserve = if only_deadlocks { Preserve::Deadlocks } else { Preserve::Behaviour };
-        let reduction = question.reduce.then(|| product.machine.reduction(preserve)).transpose();
-        let unreduced = reduction.as_ref().err().copied();
-        product.reduction = reduction.unwrap_or(None);
+        let (mut unreduced, mut only_deadlocks) = (None, false);
+        if question.reduce {
+            let looping = product.machine.looping_rules(|event| event == Event::TAU, &limits)?;
+            only_deadlocks = matches!(question.goal, Goal::DeadlockFree)
+                && loop_of(question).is_none_or(|kind| kind == Loop::Divergence && looping.is_empty());
+            let preserve = if only_deadlocks { Preserve::Deadlocks } else { Preserve::Behaviour };
+            let reduction = product.machine.reduction(preserve, &looping);
+            (unreduced, product.reduction) = (reduction.as_ref().err().copied(), reduction.ok());
+        }
         let reduced = product.reduction.is_some();
         let mut engine = Discrete { semantics, question, options, statistics, product: &mut product };
-        let finding = match engine.product.machine.layout.words {
-            _ if reduced && only_deadlocks => engine.search_depth_first(None),
-            1 => engine.search(Fixed::<1>),
-            2 => engine.search(Fixed::<2>),
-            3 => engine.search(Fixed::<3>),
-            words => engine.search(words),
+        let finding = match strategy {
+            Strategy::LookAhead(bounds) => engine.search_depth_first(bounds),
+            _ if reduced && only_deadlocks && options.search != SearchOrder::Breadth => {
+                engine.search_depth_first(Bounds::NONE)
+            }
+            Strategy::Breadth(network) => engine.search_breadth_first(network),
+            Strategy::Depth => engine.search_depth_first_and_loops(),
         };
         if let Some(finding) = finding? {
-            product.retire(semantics);
+            if !matches!(strategy, Strategy::LookAhead(_)) {
+                product.retire(semantics);
+            }
             return Ok(Finding { reduced, unreduced, ..finding });
         }
         product = product.widen(semantics)?;
@@ -127,17 +156,26 @@ struct Discrete<'a> {
 }
 
 impl Discrete<'_> {
-    /// `None` if a field was outgrown.
-    fn search<W: Width>(&mut self, width: W) -> Result<Option<Finding>> {
+    /// Each search gives `None` if a field was outgrown.
+    fn search_breadth_first(&mut self, network: Option<&Network>) -> Result<Option<Finding>> {
+        match self.product.machine.layout.words {
+            1 => self.search(Fixed::<1>, network),
+            2 => self.search(Fixed::<2>, network),
+            3 => self.search(Fixed::<3>, network),
+            words => self.search(words, network),
+        }
+    }
+
+    fn search<W: Width>(&mut self, width: W, network: Option<&Network>) -> Result<Option<Finding>> {
         let mut search = Search::new(width, self.product, self.options, self.semantics.evaluator.limits().clone())?;
-        let (mut checkpoint, mut scouted) = (self.options.thresholds.loop_search_states, false);
+        let Thresholds { loop_search_states: mut checkpoint, look_ahead_states: mut look_ahead, .. } =
+            self.options.thresholds;
         let flawed = loop {
             self.product.machine.accelerate(search.statistics.states);
-            if !scouted && search.statistics.states > SCOUT_STATES && search.limits.is_half_spent() {
-                scouted = true;
-                match self.scout(search.statistics.states)? {
-                    Some(Finding { failure: None, .. }) => {}
-                    found => return Ok(found),
+            if let Some(network) = network.filter(|_| search.statistics.states >= look_ahead) {
+                look_ahead = search.statistics.states * LOOK_AHEAD_FACTOR;
+                if let Some(finding) = self.look_ahead(network, search.statistics.states)? {
+                    return Ok(Some(finding));
                 }
             }
             let step = search.step(self.semantics, self.product);
@@ -150,7 +188,7 @@ impl Discrete<'_> {
                 Step::Flawed(flaw, state) => break Some((flaw, state)),
                 Step::Continue if search.statistics.states < checkpoint => {}
                 Step::Continue => match self.find_loop(&mut search)? {
-                    Some((kind, lasso)) => return self.looped(&mut search, kind, lasso).map(Some),
+                    Some((kind, lasso)) => return Ok(Some(Finding::failure(self.looped(&mut search, kind, lasso)))),
                     None if search.statistics.states > LAST_FINITE_CHECKPOINT && self.product.machine.is_complete() => {
                         checkpoint = u64::MAX
                     }
@@ -158,49 +196,89 @@ impl Discrete<'_> {
                 },
             }
         };
-        let depth = search.depth();
-        let shorter = |(_, lasso): &(Loop, Lasso)| {
-            flawed.as_ref().is_none_or(|(flaw, _)| lasso.depth < depth + usize::from(flaw.transition().is_some()))
+        let (depth, looped) = (search.depth(), self.find_loop(&mut search));
+        let failure = match (looped, flawed) {
+            (Ok(Some((kind, lasso))), None) => self.looped(&mut search, kind, lasso),
+            (Ok(Some((kind, lasso))), Some((flaw, _)))
+                if lasso.depth < depth + usize::from(flaw.transition().is_some()) =>
+            {
+                self.looped(&mut search, kind, lasso)
+            }
+            (_, Some((flaw, state))) => {
+                search.path_to(self.product, state, depth).and_then(|path| self.flawed(path, flaw))
+            }
+            (looped, None) => return looped.map(|_| Some(self.exhausted(&mut search))),
         };
-        match (self.find_loop(&mut search)?.filter(shorter), flawed) {
-            (Some((kind, lasso)), _) => self.looped(&mut search, kind, lasso),
-            (None, Some((flaw, state))) => {
-                let path = search.path_to(self.product, state, depth)?;
-                self.flawed(path, flaw)
-            }
-            (None, None) => self.exhausted(&mut search),
-        }
-        .map(Some)
+        Ok(Some(Finding::failure(failure)))
     }
 
-    /// Looks ahead in both orders, for a fraction of the time and the memory that `states` have taken.
-    fn scout(&mut self, states: u64) -> Result<Option<Finding>> {
-        let (spent, divergences) = (self.semantics.evaluator.limits().elapsed(), self.question.divergences);
-        for (forwards, eighths) in [(true, 9), (false, 10)] {
-            let scout = Scout {
-                until: spent * eighths / 8,
-                max_states: states / 2,
-                max_depth: SCOUT_DEPTH,
-                divergences,
-                forwards,
-            };
-            match self.search_depth_first(Some(scout))? {
-                Some(Finding { failure: None, .. }) => {}
-                found => return Ok(found),
+    /// Searches depth-first in both orders, for a small share of the work that `states` have taken.
+    ///
+    /// It goes where the real search may never go. So it has a machine of its own, and all that it meets but a
+    /// counterexample only ends it.
+    fn look_ahead(&mut self, network: &Network, states: u64) -> Result<Option<Finding>> {
+        let is_later = states >= self.options.thresholds.look_ahead_states.saturating_mul(LOOK_AHEAD_FACTOR);
+        let may_diverge = is_later
+            && self.question.divergences
+            && !Loop::Divergence.is_ruled_out(self.product, self.semantics.evaluator.limits())?;
+        let max_states = (states / if may_diverge { DIVERGENCE_SHARE } else { LOOK_AHEAD_SHARE }).max(LEAST_LOOK_AHEAD);
+        for forwards in [true, false] {
+            let strategy = Strategy::LookAhead(Bounds { max_states, max_depth: LOOK_AHEAD_DEPTH, forwards });
+            let mut statistics = *self.statistics;
+            self.semantics.evaluator.set_fuel(Some(max_states.saturating_mul(LOOK_AHEAD_FUEL)));
+            self.semantics.charges_compressions = true;
+            let found = observer(self.semantics, self.question)
+                .and_then(|observer| Product::new(self.semantics, network.clone(), observer))
+                .and_then(|product| {
+                    search(self.semantics, self.question, self.options, &mut statistics, product, strategy)
+                });
+            self.semantics.charges_compressions = false;
+            self.semantics.evaluator.set_fuel(None);
+            match found {
+                Ok(finding) if finding.failure.is_some() => {
+                    *self.statistics = statistics;
+                    return Ok(Some(finding));
+                }
+                Err(Error::Limit(limit, growing)) if limit != Limit::Capacity => {
+                    return Err(Error::Limit(limit, growing));
+                }
+                _ => {}
             }
         }
-        Ok(Some(Finding::default()))
+        Ok(None)
     }
 
-    /// `None` if a field was outgrown.
-    fn search_depth_first(&mut self, scout: Option<Scout>) -> Result<Option<Finding>> {
-        let finding = match depth_first::search(self.semantics, self.product, self.options, scout, self.statistics)? {
+    /// A depth-first search sees only some loops, so where it finds nothing a breadth-first one may have to follow.
+    fn search_depth_first_and_loops(&mut self) -> Result<Option<Finding>> {
+        let finding = self.search_depth_first(Bounds::NONE)?;
+        if finding.as_ref().is_none_or(|finding| finding.failure.is_some() || !finding.depth_first) {
+            return Ok(finding);
+        }
+        let limits = self.semantics.evaluator.limits();
+        let is_loop_free = loop_of(self.question).map_or(Ok(true), |kind| kind.is_ruled_out(self.product, limits))?;
+        if is_loop_free && !matches!(self.question.goal, Goal::HasTrace { .. }) {
+            return Ok(finding);
+        }
+        self.search_breadth_first(None)
+    }
+
+    fn search_depth_first(&mut self, bounds: Bounds) -> Result<Option<Finding>> {
+        let divergences = self.question.divergences;
+        self.product.machine.accelerate(bounds.max_states.min(1 << 16));
+        let found =
+            depth_first::search(self.semantics, self.product, self.options, bounds, divergences, self.statistics)?;
+        if !matches!(found, Discovery::Outgrown) {
+            self.semantics.evaluator.set_fuel(None);
+        }
+        let finding = match found {
             Discovery::Outgrown => return Ok(None),
-            Discovery::Nothing | Discovery::Flaw(_, Flaw::TraceComplete | Flaw::Branching) => Finding::default(),
-            Discovery::Flaw(path, flaw) => self.flawed(path, flaw)?,
+            Discovery::Flaw(_, Flaw::TraceComplete) => return Ok(Some(Finding::default())),
+            Discovery::Nothing { stopped_clock } => {
+                Finding { stopped_clock: stopped_clock && self.question.timed, ..Finding::default() }
+            }
+            Discovery::Flaw(path, flaw) => Finding::failure(self.flawed(path, flaw)),
             Discovery::Divergence(path, cycle) => {
-                let (run, start) = self.replay(&path, &cycle)?;
-                Finding::failure(run, Fault::Divergence { start })
+                Finding::failure(Ok(self.replay(&path, &cycle, Fault::Divergence { start: path.len() })))
             }
         };
         Ok(Some(Finding { depth_first: true, ..finding }))
@@ -211,7 +289,7 @@ impl Discrete<'_> {
         Ok(kind.find(search, self.product)?.map(|lasso| (kind, lasso)))
     }
 
-    fn exhausted<W: Width>(&mut self, search: &mut Search<W>) -> Result<Finding> {
+    fn exhausted<W: Width>(&mut self, search: &mut Search<W>) -> Finding {
         let furthest = search.scratches().map(|scratch| scratch.furthest).max().unwrap_or(0);
         if let Goal::HasTrace { trace, .. } = &self.question.goal
             && let Some(&event) = trace.get(furthest as usize)
@@ -219,23 +297,34 @@ impl Discrete<'_> {
             let field = self.product.machine.layout.observer;
             let (state, depth) =
                 search.split().0.first(|state| field.get(state) == furthest).expect("some state got that far");
-            let path = search.path_to(self.product, state, depth)?;
-            return Ok(Finding::failure(self.replay(&path, &[])?.0, Fault::MissingEvent { event }));
+            let path = search.path_to(self.product, state, depth);
+            return Finding::failure(path.map(|path| self.replay(&path, &[], Fault::MissingEvent { event })));
         }
         let latency = matches!(self.question.goal, Goal::BoundedResponse { .. }).then_some(furthest);
-        Ok(Finding {
+        Finding {
             stopped_clock: self.question.timed && search.scratches().any(|scratch| scratch.stopped),
             worst_latency: latency.and_then(|pending| pending.checked_sub(1)).map(i64::from),
             ..Finding::default()
-        })
+        }
     }
 
-    /// The run of `path` followed by `cycle`, and the step at which its loop starts.
-    fn replay(&mut self, path: &[(Event, Vec<u64>)], cycle: &[(Event, Vec<u64>)]) -> Result<(Run, usize)> {
+    /// The run of `path` followed by `cycle`.
+    fn replay(&mut self, path: &[(Event, Vec<u64>)], cycle: &[(Event, Vec<u64>)], mut fault: Fault) -> Failure {
         let mut replay = Replay::new(&self.product.machine);
-        path.iter().try_for_each(|(event, target)| replay.step(self.semantics, *event, target))?;
-        let start = replay.close_loop(self.semantics, cycle)?;
-        Ok((replay.run, start))
+        let stem = path.iter().try_for_each(|(event, target)| replay.step(self.semantics, *event, target));
+        match stem.and_then(|()| replay.close_loop(self.semantics, cycle)) {
+            Ok(replayed_start) => {
+                fault.loop_start().into_iter().for_each(|start| *start = replayed_start);
+                Failure::Replayed(replay.run, fault)
+            }
+            Err(error) => {
+                let action = |&(event, _): &(Event, _)| match event {
+                    Event::TIME => Action::Delay(1),
+                    event => Action::Event { event, cause: event },
+                };
+                Failure::Outlined(path.iter().chain(cycle).map(action).collect(), fault, error)
+            }
+        }
     }
 
     fn transitions(&self, state: &[u64]) -> Successors {
@@ -263,20 +352,20 @@ impl Discrete<'_> {
         Ok((0..).zip(&classes.by_event).filter_map(|(number, class)| class.map(|_| Event(number))).collect())
     }
 
-    /// The step of `run` since which a response has been pending.
-    fn trigger(&mut self, run: &Run) -> Result<usize> {
+    /// The step of `path` since which a response has been pending.
+    fn trigger(&mut self, path: &Path) -> Result<usize> {
         let Goal::BoundedResponse { triggers, responses, .. } = self.question.goal else { return Ok(0) };
-        pending_since(self.semantics, run, triggers, responses)
+        Ok(pending_since(self.semantics, path.iter().map(|step| step.0), triggers, responses)?.unwrap_or(0))
     }
 
-    fn flawed(&mut self, mut path: Path, flaw: Flaw) -> Result<Finding> {
+    fn flawed(&mut self, mut path: Path, flaw: Flaw) -> Result<Failure> {
         let state = path.last().map_or_else(|| self.product.machine.initial(), |(_, state)| state.clone());
         let successors = self.transitions(&state);
         let last = flaw.transition().and_then(|position| successors.iter(state.len()).nth(position));
         let mut cycle = Path::new();
         if matches!(flaw, Flaw::IdleRefusal(_)) { &mut cycle } else { &mut path }
             .extend(last.map(|(event, target)| (event, target.to_vec())));
-        let (run, start) = self.replay(&path, &cycle)?;
+        let start = path.len();
         let (offers, acceptances) = (visible(successors.events.iter().copied()), self.acceptances(&state));
         let fault = match (flaw, &self.question.goal) {
             (Flaw::Deadlock, _) if self.product.machine.is_terminated(&state) => Fault::Termination,
@@ -289,13 +378,13 @@ impl Discrete<'_> {
             (Flaw::RefusalTrace(_), _) => Fault::RefusalTrace { offers, acceptances },
             (Flaw::IdleRefusal(_), _) => Fault::TimewiseRefusal { start, offers, acceptances },
             (Flaw::LateResponse(_), &Goal::BoundedResponse { bound, .. }) => {
-                Fault::LateResponse { trigger: self.trigger(&run)?, bound }
+                Fault::LateResponse { trigger: self.trigger(&path)?, bound }
             }
             (Flaw::LateResponse(_) | Flaw::TraceComplete | Flaw::Branching, _) => {
                 unreachable!("not a fault of this question")
             }
         };
-        Ok(Finding::failure(run, fault))
+        Ok(self.replay(&path, &cycle, fault))
     }
 
     fn looped<W: Width>(
@@ -303,9 +392,9 @@ impl Discrete<'_> {
         search: &mut Search<W>,
         kind: Loop,
         Lasso { state, depth, cycle }: Lasso,
-    ) -> Result<Finding> {
+    ) -> Result<Failure> {
         let path = search.path_to(self.product, state.clone(), depth)?;
-        let (run, start) = self.replay(&path, &cycle)?;
+        let start = path.len();
         let sources = std::iter::once(&state).chain(cycle.iter().map(|(_, target)| target));
         let delaying: Vec<_> =
             sources.zip(&cycle).filter(|(_, step)| step.0 == Event::TIME).map(|(source, _)| source).collect();
@@ -314,13 +403,13 @@ impl Discrete<'_> {
             Loop::Divergence | Loop::Silence => Fault::Divergence { start },
             Loop::Zeno => Fault::Zeno { start },
             Loop::Timelock => Fault::Timelock,
-            Loop::NoResponse => Fault::NoResponse { trigger: self.trigger(&run)? },
+            Loop::NoResponse => Fault::NoResponse { trigger: self.trigger(&path)? },
             Loop::Refusal => {
                 let offers = visible(delaying.iter().flat_map(|source| self.transitions(source).events));
                 Fault::TimewiseRefusal { start, offers, acceptances: self.acceptances(&state) }
             }
         };
-        Ok(Finding::failure(run, fault))
+        Ok(self.replay(&path, &cycle, fault))
     }
 }
 

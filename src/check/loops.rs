@@ -64,8 +64,8 @@ impl Loop {
     }
 
     /// Whether the leaves alone show that there is no such fault.
-    pub fn is_ruled_out(self, product: &Product) -> bool {
-        !self.is_trap() && product.machine.looping_rules(|event| self.follows(event)).is_empty()
+    pub fn is_ruled_out(self, product: &Product, limits: &Limits) -> Result<bool> {
+        Ok(!self.is_trap() && product.machine.looping_rules(|event| self.follows(event), limits)?.is_empty())
     }
 
     /// Leaves in `scratch`, after what was there, the transitions of `state` that can be part of the fault.
@@ -102,17 +102,16 @@ impl Loop {
     }
 
     pub fn find<W: Width>(self, search: &mut Search<W>, product: &Product) -> Result<Option<Lasso>> {
-        if self.is_ruled_out(product) {
+        let (width, threads, limits) = (search.width, search.options.threads.max(1), search.limits.clone());
+        let rules = (!self.is_trap()).then(|| product.machine.looping_rules(|event| self.follows(event), &limits));
+        let rules = rules.transpose()?;
+        if rules.as_ref().is_some_and(Vec::is_empty) {
             return Ok(None);
         }
         search.options.progress.set(super::Phase::FindingCycles, search.statistics);
-        let (width, threads, limits) = (search.width, search.options.threads.max(1), search.limits.clone());
-        let select = || {
-            product
-                .machine
-                .select(&product.machine.looping_rules(|event| self.follows(event)), search.statistics.states)
-        };
-        let taus = (self == Loop::Divergence).then(select);
+        let taus = rules
+            .filter(|_| self == Loop::Divergence)
+            .map(|rules| product.machine.select(&rules, search.statistics.states));
         let graph_source = (product, taus.as_ref());
         let (levels, store) = search.split();
         let slots = store.slots(width).map_err(out_of)?;

@@ -6,11 +6,13 @@
 
 use hashbrown::HashMap;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::question::Comparison;
 use crate::eval::{Error, Result, TermId};
 use crate::event::Event;
+use crate::limits::{Limit, Meter};
 use crate::lts::{self, Edge, Lts};
 use crate::machine::Explorer;
 use crate::process::{Reading, Semantics};
@@ -45,12 +47,16 @@ pub struct Node {
     /// The same by event number, from the first edge's on, where that is not much larger.
     window: Box<[u32]>,
     /// What each stable state offers, sorted. Only the minimal sets, where the model cannot see the others.
-    pub acceptances: Vec<Box<[Event]>>,
+    pub acceptances: Vec<Vec<Event>>,
     views: Vec<(Selection, u32)>,
 }
 
+fn out_of(limit: Limit) -> Error {
+    Error::Limit(limit, "the normal form of the specification".into())
+}
+
 impl Node {
-    fn new(edges: SmallVec<[Edge; FEW_EDGES]>, acceptances: Vec<Box<[Event]>>, divergent: bool) -> Node {
+    fn new(edges: SmallVec<[Edge; FEW_EDGES]>, acceptances: Vec<Vec<Event>>, divergent: bool) -> Node {
         let mut window = Vec::new();
         if let (Some(first), Some(last)) = (edges.first(), edges.last())
             && edges.len() > FEW_EDGES
@@ -185,7 +191,7 @@ impl Normaliser {
                 edges.push(Edge { event: group[0].event, target });
             }
         }
-        self.nodes[node as usize] = Some(Node::new(edges.into(), self.acceptances(&states), divergent));
+        self.nodes[node as usize] = Some(Node::new(edges.into(), self.acceptances(semantics, &states)?, divergent));
         Ok(())
     }
 
@@ -233,34 +239,28 @@ impl Normaliser {
     }
 
     /// What a state offers, if it is stable.
-    fn acceptance(&self, state: u32) -> Option<Box<[Event]>> {
+    fn acceptance(&self, state: u32) -> Option<Vec<Event>> {
         let row = self.row(state);
         if row.first().is_some_and(|edge| edge.event == Event::TAU) {
             return None;
         }
         let mut events: Vec<Event> = row.iter().map(|edge| edge.event).filter(|event| event.is_visible()).collect();
         events.dedup();
-        Some(events.into())
+        Some(events)
     }
 
-    fn acceptances(&self, states: &[u32]) -> Vec<Box<[Event]>> {
-        if matches!(self.comparison, Comparison::Traces | Comparison::TimewiseTraces | Comparison::Determinism) {
-            return Vec::new();
-        }
-        let mut all: Vec<_> = states.iter().filter_map(|&state| self.acceptance(state)).collect();
-        all.sort_unstable_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
-        all.dedup();
-        if !matches!(self.comparison, Comparison::Failures | Comparison::TimewiseFailures) {
-            return all;
-        }
-        let mut minimal: Vec<Box<[Event]>> = Vec::new();
-        for acceptance in all {
-            let mut smaller = minimal.iter().take_while(|other| other.len() < acceptance.len());
-            if !smaller.any(|other| other.iter().all(|event| acceptance.binary_search(event).is_ok())) {
-                minimal.push(acceptance);
+    fn acceptances(&self, semantics: &Semantics, states: &[u32]) -> Result<Vec<Vec<Event>>> {
+        let all = states.iter().filter_map(|&state| self.acceptance(state));
+        match self.comparison {
+            Comparison::Traces | Comparison::TimewiseTraces | Comparison::Determinism => Ok(Vec::new()),
+            Comparison::Failures | Comparison::TimewiseFailures => {
+                lts::minimal_sets(all.collect(), &mut Meter::new(semantics.evaluator.limits())).map_err(out_of)
             }
+            _ => Ok(all
+                .sorted_unstable_by(|left, right| (left.len(), left).cmp(&(right.len(), right)))
+                .dedup()
+                .collect()),
         }
-        minimal
     }
 
     /// Whether some of `states`, which are sorted and closed under τ, lie on a cycle of τs.
@@ -289,8 +289,7 @@ impl Normaliser {
             partition.push(*labels.entry((&node.acceptances, node.divergent)).or_insert(next));
         }
         drop(labels);
-        let classes = lts::strong_classes(&graph, &partition, semantics.evaluator.limits())
-            .map_err(|limit| Error::Limit(limit, "the normal form of the specification".into()))?;
+        let classes = lts::strong_classes(&graph, &partition, semantics.evaluator.limits()).map_err(out_of)?;
         for (node, class) in std::mem::take(&mut self.nodes).into_iter().flatten().zip(&classes) {
             if *class as usize == self.nodes.len() {
                 let edges =

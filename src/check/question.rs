@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Error, EventSet, Operator, Priority, Result, Term, TermId};
+use crate::eval::{Error, EventSet, Operator, Priority, Result, Term, TermId, Tock};
 use crate::event::Event;
 use crate::names::{Assertion, Claim, ExprId, Mentions, Program, Property};
 use crate::process::{Fidelity, Reading, Semantics, Time};
@@ -19,6 +19,8 @@ pub struct Question {
     pub divergences: bool,
     /// Whether partial order reduction is asked for.
     pub reduce: bool,
+    /// A graph with the timewise traces of a timed specification, if zones have made one.
+    pub language: Option<(TermId, Reading)>,
 }
 
 #[derive(Clone)]
@@ -75,6 +77,10 @@ pub struct Side {
     pub reading: Reading,
     pub style: Style,
     pub mentions: Mentions,
+    /// Whether it uses priority, or the assertion puts it under one.
+    pub ranks_events: bool,
+    /// The event by which a tock-style side counts time.
+    pub tock: Tock,
 }
 
 /// The model of a claim in words, and whether it reads its processes as timed. This needs no evaluation.
@@ -105,17 +111,25 @@ pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
     (name, timed)
 }
 
+/// The processes that a claim is about.
+pub fn sides(claim: &Claim) -> impl Iterator<Item = ExprId> {
+    match *claim {
+        Claim::Refinement { specification, implementation, .. } => vec![specification, implementation],
+        Claim::Property { process, .. } => vec![process],
+        Claim::Boolean(_) | Claim::Symmetric(..) => Vec::new(),
+    }
+    .into_iter()
+}
+
 fn is_timed(program: &Program, claim: &Claim) -> bool {
     let timed = |side| program.mentions(side).timed_operator.is_some();
     match *claim {
         Claim::Refinement { model: Model::TimewiseTraces | Model::TimewiseFailures, .. } => true,
-        Claim::Refinement { specification, implementation, .. } => timed(specification) || timed(implementation),
         Claim::Property {
             property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. },
             ..
         } => true,
-        Claim::Property { process, .. } => timed(process),
-        Claim::Boolean(_) | Claim::Symmetric(..) => false,
+        _ => sides(claim).any(timed),
     }
 }
 
@@ -178,23 +192,41 @@ impl Side {
             let levels = [evaluator.set_of(&[]), evaluator.event_set(low)?];
             wrappers.push(Operator::Prioritise(evaluator.intern_priority(Priority::Levels(levels.into()))));
         }
-        if timed && style == Style::Tock {
-            let span = evaluator.program()[side].span;
-            let Some(tock) = evaluator.tock() else {
-                return refuse(span, "a timed check needs `tock` to be declared at the top level");
-            };
-            wrappers.push(Operator::TockAsTime(tock));
+        let channels = if style == Style::Tock { evaluator.program().tocks(side) } else { Vec::new() };
+        let tocks: Vec<Event> = channels.into_iter().map(|channel| evaluator.channel_event(channel)).collect();
+        if let (true, [tock, others @ ..]) = (timed, &tocks[..]) {
+            wrappers.push(Operator::TockAsTime(*tock, (!others.is_empty()).then(|| evaluator.set_of(others))));
         }
         wrappers.extend(timed.then_some(Operator::MaximalProgress));
         let term = wrappers
             .into_iter()
             .fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
         let time = if timed && style != Style::Tock { Time::Discrete } else { Time::Untimed };
-        Ok(Side { written, term, reading: Reading { time, fidelity }, style, mentions })
+        Ok(Side {
+            written,
+            term,
+            reading: Reading::new(time, fidelity),
+            style,
+            mentions,
+            ranks_events: mentions.priority.is_some() || low.is_some(),
+            tock: tocks.first().copied(),
+        })
     }
 }
 
 impl Question {
+    /// Whether the verdict could change if every delay were counted in a finer unit.
+    pub fn depends_on_the_unit(&self) -> bool {
+        let counts = |side: &Side| side.mentions.timed_prefix.is_some() || side.ranks_events;
+        self.timed
+            && match &self.goal {
+                Goal::Refinement(specification, comparison) => {
+                    !comparison.is_timewise() || counts(specification) || counts(&self.subject)
+                }
+                _ => counts(&self.subject),
+            }
+    }
+
     /// `assertion` must not be a boolean one.
     pub fn new(semantics: &mut Semantics, assertion: &Assertion) -> Result<Question> {
         let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
@@ -260,7 +292,14 @@ impl Asker<'_> {
         let specification = Side::new(self.semantics, specification, fidelity, timed_specification, self.low)?;
         let subject = Side::new(self.semantics, implementation, fidelity, self.timed, self.low)?;
         let goal = Goal::Refinement(specification, comparison);
-        Ok(Question { goal, subject, timed: self.timed, divergences: has_divergences(model), reduce: self.reduce })
+        Ok(Question {
+            goal,
+            subject,
+            timed: self.timed,
+            divergences: has_divergences(model),
+            reduce: self.reduce,
+            language: None,
+        })
     }
 
     fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Question> {
@@ -298,7 +337,7 @@ impl Asker<'_> {
             _ => Fidelity::Failures,
         };
         let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
-        Ok(Question { goal, subject, timed: self.timed, divergences, reduce: self.reduce })
+        Ok(Question { goal, subject, timed: self.timed, divergences, reduce: self.reduce, language: None })
     }
 
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: ExprId) -> Result<Goal> {

@@ -1,8 +1,8 @@
 //! What an engine hands over when a check fails: a replayed run, and what is wrong at its end.
 
-use crate::eval::{EventSet, Result, TermId};
+use crate::eval::{Error, EventSet, Result, TermId};
 use crate::event::Event;
-use crate::process::{Reading, Run, Semantics};
+use crate::process::{Action, Reading, Run, Semantics};
 
 #[derive(Clone, Debug)]
 pub struct Witness {
@@ -55,10 +55,28 @@ pub enum Fault {
     NoResponse { trigger: usize },
 }
 
+impl Fault {
+    /// The step at which the loop starts, if the fault is one.
+    pub fn loop_start(&mut self) -> Option<&mut usize> {
+        use Fault::{Divergence, Silence, TimewiseRefusal, Zeno};
+        match self {
+            TimewiseRefusal { start, .. } | Divergence { start } | Silence { start } | Zeno { start } => Some(start),
+            _ => None,
+        }
+    }
+}
+
+/// As much of a failing run as an engine could rebuild. An error says what stopped it there.
+pub enum Failure {
+    Replayed(Run, Fault),
+    Outlined(Vec<Action>, Fault, Error),
+    Unknown(Error),
+}
+
 /// What an engine found out.
 #[derive(Default)]
 pub struct Finding {
-    pub failure: Option<(Run, Fault)>,
+    pub failure: Option<Failure>,
     /// Whether a search that passed met an unterminated state with neither an event transition nor an evolution.
     pub stopped_clock: bool,
     /// For a bounded response that holds, and whose trigger happens.
@@ -74,19 +92,25 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn failure(run: Run, fault: Fault) -> Finding {
-        Finding { failure: Some((run, fault)), ..Finding::default() }
+    /// The fault is certain, whether or not its run could be rebuilt.
+    pub fn failure(rebuilt: Result<Failure>) -> Finding {
+        Finding { failure: Some(rebuilt.unwrap_or_else(Failure::Unknown)), ..Finding::default() }
     }
 }
 
-/// The step of `run` since which a response has been pending.
-pub fn pending_since(semantics: &mut Semantics, run: &Run, triggers: EventSet, responses: EventSet) -> Result<usize> {
-    let mut trigger = 0;
-    for (index, step) in run.steps.iter().enumerate().rev() {
-        if semantics.evaluator.contains(responses, step.action.event())? {
-            break;
-        } else if semantics.evaluator.contains(triggers, step.action.event())? {
-            trigger = index;
+/// The position among `events` since which a response has been pending, if one is at the end.
+pub fn pending_since(
+    semantics: &mut Semantics,
+    events: impl Iterator<Item = Event>,
+    triggers: EventSet,
+    responses: EventSet,
+) -> Result<Option<usize>> {
+    let mut trigger = None;
+    for (index, event) in events.enumerate() {
+        if semantics.evaluator.contains(responses, event)? {
+            trigger = None;
+        } else if semantics.evaluator.contains(triggers, event)? {
+            trigger = trigger.or(Some(index));
         }
     }
     Ok(trigger)

@@ -27,6 +27,8 @@ pub enum Error {
     /// The answer depends on more than the lower bound known for the `u` of this prefix.
     /// `needs` is the least bound that would settle it, if any would.
     Imprecise { prefix: ExprId, needs: Option<i64> },
+    /// The engine in use cannot check this, for the reason given. That is no fault of the script.
+    Unsupported(Arc<str>),
     /// The allowance for speculative work ran out.
     Fuel,
 }
@@ -153,7 +155,7 @@ impl Evaluator {
         let key = match &error {
             Error::Script(diagnostic) => ErrorKey::Script(diagnostic.clone()),
             Error::Imprecise { prefix, needs } => ErrorKey::Imprecise(*prefix, *needs),
-            Error::Limit(..) | Error::Fuel => ErrorKey::Transient(format!("{error:?}")),
+            Error::Limit(..) | Error::Unsupported(_) | Error::Fuel => ErrorKey::Transient(format!("{error:?}")),
         };
         ErrorId(self.errors.insert_full(key, error).0 as u32)
     }

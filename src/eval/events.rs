@@ -43,6 +43,7 @@ pub struct EventSets {
     ids: HashMap<Value, EventSet>,
     lists: IndexSet<Rc<[EventSet]>>,
     priorities: IndexSet<Rc<Priority>>,
+    tocks: Option<Rc<[Event]>>,
 }
 
 impl Evaluator {
@@ -167,11 +168,33 @@ impl Evaluator {
         PriorityId(self.event_sets.priorities.insert_full(priority.into()).0 as u32)
     }
 
+    /// The event of a channel with no fields.
+    pub fn channel_event(&mut self, channel: ConstructorId) -> Event {
+        self.dots.event(self.dots.root(channel))
+    }
+
+    /// The events called `tock`, in whatever module.
+    pub fn tocks(&mut self) -> Rc<[Event]> {
+        if self.event_sets.tocks.is_none() {
+            let channels: Vec<_> = self.program.channels().filter(|&id| self.program.is_tock(id)).collect();
+            self.event_sets.tocks = Some(channels.into_iter().map(|channel| self.channel_event(channel)).collect());
+        }
+        self.event_sets.tocks.clone().unwrap_or_default()
+    }
+
+    pub fn tocks_in(&mut self, set: EventSet) -> Result<Vec<Event>> {
+        let tocks = self.tocks();
+        tocks
+            .iter()
+            .filter_map(|&tock| self.contains(set, tock).map(|holds| holds.then_some(tock)).transpose())
+            .collect()
+    }
+
     /// The channel named `tock` at the top level, if there is one and it has no fields.
     pub fn tock(&mut self) -> Option<Event> {
         let is_tock = |&id: &ConstructorId| self.program[id].name == "tock" && self.program[id].fields.is_empty();
         let channel = self.program.channels().filter(is_tock).last()?;
-        Some(self.dots.event(self.dots.root(channel)))
+        Some(self.channel_event(channel))
     }
 }
 

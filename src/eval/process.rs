@@ -92,8 +92,7 @@ impl Evaluator {
         let term = match (operator, &operands[..]) {
             (Many::Internal, []) => return Err(Fault::script("this internal choice has nothing to choose from")),
             (Many::Linked(_), []) => return Err(Fault::script("this link parallel has no processes to link")),
-            (Many::Sequence, []) => Term::Skip(tock),
-            (Many::Parallel(_) | Many::Alphabetised(_), []) if tock.is_none() => Term::Skip(None),
+            (Many::Sequence | Many::Parallel(_) | Many::Alphabetised(_), []) => Term::Skip(tock),
             (_, []) => Term::Stop(tock),
             (Many::Internal, _) => Term::InternalChoice(operands),
             (Many::Alphabetised(_), _) => {

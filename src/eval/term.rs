@@ -108,7 +108,8 @@ pub enum Operator {
     /// No evolution while τ or ✓ is possible. A check puts this around a whole timed process.
     MaximalProgress,
     /// Reads this `tock` as one unit of evolution. A check puts this around a whole tock-style process.
-    TockAsTime(Event),
+    /// The set holds the other channels called `tock` that the process mentions, which must not get this far.
+    TockAsTime(Event, Option<EventSet>),
 }
 
 /// An order of priority, already validated.

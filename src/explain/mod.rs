@@ -23,7 +23,6 @@ mod tests;
 mod trail;
 
 pub use counterexample::*;
-#[cfg_attr(not(test), allow(unused_imports))]
 pub(crate) use outline::outline;
 
 use self::account::Account;
@@ -38,16 +37,17 @@ use crate::process::Semantics;
 const FUEL: u64 = 3_000_000;
 
 /// Explains a witness, in time proportional to the length of its run and the width of its process.
+/// Also says whether the run was retraced through the source of every compression, which confirms those too.
 ///
 /// Opening compressions and finding who is in whose way are optional: each has a budget of counted work, and stops
 /// early at a limit. A limit that is reached anywhere else is an error, and leaves the caller with the [`outline()`].
-pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<Counterexample> {
+pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<(Counterexample, bool)> {
     let (mut network, run) = (Network::default(), &witness.run);
     let root = network.root(semantics, run.start, witness.subject, run.reading)?;
     let trail = Trail { marks: marks(&witness.fault), ..Trail::follow(semantics, &mut network, root, run)? };
-    let mut trail = splice::splice(semantics, &mut network, trail, last_state(&witness.fault));
+    let (mut trail, is_open) = splice::splice(semantics, &mut network, trail, last_state(&witness.fault));
     trail.merge_delays(account::turns_on_offers(&witness.fault));
-    Account::new(semantics, &network, trail).tell(witness)
+    Ok((Account::new(semantics, &network, trail).tell(witness)?, is_open))
 }
 
 /// Asks whether a list of so many items would fit within the memory limit.

@@ -180,7 +180,7 @@ pub fn clipped(text: &str, length: usize) -> String {
 
 /// `term` without the operators that a check puts around a whole process, which have no syntax.
 pub fn unwrapped(semantics: &Semantics, mut term: TermId) -> TermId {
-    while let Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(_), operands) =
+    while let Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(..), operands) =
         semantics.evaluator.term(term)
     {
         term = operands[0];

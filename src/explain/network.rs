@@ -129,7 +129,8 @@ impl Network {
         match semantics.evaluator.term(start) {
             Term::Operator(operator, operands) if operands.len() == 1 => {
                 let (operator, operand) = (*operator, operands[0]);
-                let inner = with_stack(|| self.root(semantics, operand, subject, operator.inner(reading)))?;
+                let reading = semantics.operand_reading(operator, reading)?;
+                let inner = with_stack(|| self.root(semantics, operand, subject, reading))?;
                 Ok(self.add(start, site, Shape::Operator(operator, Rc::new([inner]))))
             }
             _ => self.build(semantics, start, site),
@@ -253,15 +254,12 @@ impl Network {
         site: Site,
     ) -> Result<NodeId> {
         let active = &operands[..operator.active(operands.len())];
-        let mut children = Vec::with_capacity(active.len());
+        let (mut children, reading) =
+            (Vec::with_capacity(active.len()), semantics.operand_reading(operator, site.reading)?);
         for (position, &operand) in (0..).zip(active) {
             let place = self.place(site.place, position, active.len());
             let label = site.label.filter(|_| active.len() == 1);
-            children.push(self.build(
-                semantics,
-                operand,
-                Site { reading: operator.inner(site.reading), place, label },
-            )?);
+            children.push(self.build(semantics, operand, Site { reading, place, label })?);
         }
         Ok(self.add(term, site, Shape::Operator(operator, children.into())))
     }
@@ -402,9 +400,9 @@ fn written_operands(
         Term::Operator(same, operands) if *same == operator && operands.len() == settled.len() => operands.clone(),
         _ => settled.iter().map(|&operand| semantics.call_of(operand).unwrap_or(operand)).collect(),
     };
-    let mut agreed = settled.clone();
+    let (mut agreed, reading) = (settled.clone(), semantics.operand_reading(operator, reading)?);
     for (slot, operand) in agreed.iter_mut().zip(operands).take(operator.active(settled.len())) {
-        if semantics.settle(operand, operator.inner(reading))? == *slot {
+        if semantics.settle(operand, reading)? == *slot {
             *slot = operand;
         }
     }

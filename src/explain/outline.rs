@@ -10,7 +10,6 @@ use crate::process::{self, Semantics};
 /// The trace with its times, and the fault in words. The steps that `fault` points at are indices into `actions`.
 ///
 /// Nothing is evaluated, so this cannot fail, and it takes time in proportion to the number of actions.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn outline(
     semantics: &Semantics,
     actions: &[process::Action],

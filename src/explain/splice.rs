@@ -60,6 +60,8 @@ struct Opener<'a> {
     opened_in_copies: usize,
     /// Whether a compression stayed closed for lying too deep.
     has_deeper: bool,
+    /// Whether no run was found to match that of a compression which keeps the meaning.
+    has_unmatched: bool,
 }
 
 /// Where a leaf stands among the compressions around it.
@@ -75,16 +77,26 @@ struct Splicer<'a> {
     steps: Vec<TrailStep>,
 }
 
-/// Opens as many levels as the budget and the limits allow, which may be none.
-pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, last: LastState) -> Trail {
+/// Opens as many levels as the budget and the limits allow, which may be none, and says whether that is all.
+pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, last: LastState) -> (Trail, bool) {
+    let mut is_open = false;
     let (projections, mut deepest) = (project(semantics, network, &trail), Insides::new());
     for levels in (0..usize::BITS).map(|power| 1 << power) {
         let mut insides = Insides::new();
         let attempt = within_fuel(semantics, |semantics| {
             let graphs_opened = HashSet::new();
-            let mut opener = Opener { semantics, network, graphs_opened, opened_in_copies: 0, has_deeper: false };
+            let mut opener = Opener {
+                semantics,
+                network,
+                graphs_opened,
+                opened_in_copies: 0,
+                has_deeper: false,
+                has_unmatched: false,
+            };
             let nesting = Nesting { levels_left: levels, is_in_copy: false };
-            opener.open_all(&projections, last, nesting, &mut insides).map(|()| opener.has_deeper)
+            let opened = opener.open_all(&projections, last, nesting, &mut insides);
+            is_open = opened.is_ok() && !opener.has_deeper && !opener.has_unmatched;
+            opened.map(|()| opener.has_deeper)
         });
         if attempt.is_ok() || levels == 1 {
             deepest = insides;
@@ -93,7 +105,7 @@ pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, la
             break;
         }
     }
-    weave(semantics, network, trail, deepest)
+    (weave(semantics, network, trail, deepest), is_open)
 }
 
 fn weave(semantics: &mut Semantics, network: &mut Network, trail: Trail, insides: Insides) -> Trail {
@@ -173,7 +185,7 @@ impl Opener<'_> {
             self.network.take_updates();
             match opened {
                 Ok(inside) => insides.extend(inside.map(|inside| (birth, inside))),
-                Err(Error::Script(_) | Error::Imprecise { .. }) => {}
+                Err(Error::Script(_) | Error::Imprecise { .. }) => self.has_unmatched = true,
                 Err(error) => return Err(error),
             }
         }
@@ -208,6 +220,7 @@ impl Opener<'_> {
         let observations = observations(semantics, network, projection)?;
         let root = network.open(semantics, birth, source, reading)?;
         let Some(found) = retrace(semantics, network[root].term, reading, &observations, &ending)? else {
+            self.has_unmatched |= !matches!(compression, Compression::Chase | Compression::Deter);
             return Ok(None);
         };
         let mut trail = Trail::follow(semantics, network, root, &found.run)?;

@@ -99,7 +99,7 @@ impl Trail {
 
 /// Whether what is refused before a step can matter: while time passes, and under refusal testing in any stable state.
 fn is_watched(action: Action, reading: Reading, moves: &Moves) -> bool {
-    let tests_refusals = reading == Reading { time: Time::Untimed, fidelity: Fidelity::Refusals };
+    let tests_refusals = (reading.time, reading.fidelity) == (Time::Untimed, Fidelity::Refusals);
     matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
 }
 

@@ -36,6 +36,16 @@ impl Lts {
         self.edges.extend_from_slice(&other.edges);
     }
 
+    /// This graph with each event replaced.
+    pub fn relabelled(&self, label: impl Fn(Event) -> Event) -> Lts {
+        let (mut graph, mut row) = (Lts::default(), Vec::new());
+        for state in self.states() {
+            row.extend(self.edges(state).iter().map(|edge| Edge { event: label(edge.event), ..*edge }));
+            graph.push_state(&mut row);
+        }
+        graph
+    }
+
     pub fn state_count(&self) -> usize {
         self.starts.len() - 1
     }

@@ -9,7 +9,7 @@ use crate::event::Event;
 use crate::limits::{Limit, Limits};
 
 /// The events that a stable state offers, ascending.
-pub(super) type Acceptance = Vec<Event>;
+pub type Acceptance = Vec<Event>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Label {
@@ -35,15 +35,19 @@ pub(super) fn events(edges: &[Edge]) -> impl Iterator<Item = Event> {
 }
 
 /// The sets that contain no other, by size and then by content.
-pub(super) fn minimal_sets(mut sets: Vec<Acceptance>, meter: &mut Meter) -> Result<Vec<Acceptance>, Limit> {
+pub fn minimal_sets(mut sets: Vec<Acceptance>, meter: &mut Meter) -> Result<Vec<Acceptance>, Limit> {
     sets.sort_unstable_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
     sets.dedup();
-    let mut minimal: Vec<Acceptance> = Vec::new();
+    // A subset has no bit that its superset lacks, which rules out most pairs in one instruction.
+    let (mut minimal, mut signatures) = (Vec::<Acceptance>::new(), Vec::<u64>::new());
     for set in sets {
-        let smaller = &minimal[..minimal.partition_point(|other| other.len() < set.len())];
+        let signature = set.iter().fold(0, |bits, event| bits | 1 << (event.0 % u64::BITS));
+        let smaller = &signatures[..minimal.partition_point(|other| other.len() < set.len())];
         meter.spend(smaller.len() + set.len())?;
-        if !smaller.iter().any(|other| other.iter().all(|event| set.binary_search(event).is_ok())) {
+        let mut candidates = smaller.iter().zip(&minimal).filter(|(bits, _)| *bits & !signature == 0);
+        if !candidates.any(|(_, other)| other.iter().all(|event| set.binary_search(event).is_ok())) {
             minimal.push(set);
+            signatures.push(signature);
         }
     }
     Ok(minimal)

@@ -21,6 +21,7 @@ pub use crate::components::components;
 pub use branching::tau_loop_factor;
 pub use cycles::shortest_cycle;
 pub use graph::{Edge, Lts};
+pub use labelled::minimal_sets;
 pub use normal::{Keep, deter, diamond, model_compress, normal};
 pub use strong::{quotient, sbisim, strong_classes};
 pub use watchdog::{failure_watchdog, trace_watchdog};

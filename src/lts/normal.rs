@@ -5,6 +5,9 @@
 //! unique once τ cycles are factored out. Diamond elimination and normalisation are then one search: after an event
 //! the first has a node for each state of the kernel, and the second one node for the whole.
 
+use std::cmp::Ordering;
+
+use hashbrown::HashSet;
 use indexmap::IndexSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -12,6 +15,7 @@ use super::branching::branching_quotient;
 use super::labelled::{Label, Labelled, events, minimal_sets};
 use super::support::{Meter, StateSet};
 use super::{Edge, Lts, sbisim, tau_loop_factor};
+use crate::event::Event;
 use crate::limits::{Limit, Limits};
 
 /// The behaviours that a compression must preserve.
@@ -49,19 +53,26 @@ pub fn model_compress(lts: &Lts, keep: Keep, limits: &Limits) -> Result<Lts, Lim
     eliminated.quotient(&classes[..count]).encode(limits)
 }
 
-/// A deterministic refinement in FD. It offers one minimal acceptance after each trace, and stops where `lts` diverges.
-pub fn deter(lts: &Lts, limits: &Limits) -> Result<Lts, Limit> {
+/// A deterministic refinement in FD. It stops where `lts` diverges. After any other trace it offers the smallest
+/// acceptance, and among those the first in the given `order` of events.
+pub fn deter(lts: &Lts, order: impl Fn(Event, Event) -> Ordering, limits: &Limits) -> Result<Lts, Limit> {
     let normal = normal_form(lts, Keep::Failures, limits)?;
     let mut reached = IndexSet::<u32>::from([0]);
     let mut resolved = Lts::default();
     let mut edges = Vec::new();
     while let Some(&node) = reached.get_index(resolved.state_count()) {
-        let offered = |edge: &&Edge| match normal.label(node) {
-            Label::Stable => true,
-            Label::Unstable { acceptances, divergent } => {
-                !divergent && acceptances[0].binary_search(&edge.event).is_ok()
-            }
+        let mut choices = match normal.label(node) {
+            Label::Stable => vec![events(normal.graph.edges(node)).collect()],
+            Label::Unstable { divergent: true, .. } => Vec::new(),
+            Label::Unstable { acceptances, .. } => acceptances.clone(),
         };
+        choices.iter_mut().for_each(|choice| choice.sort_by(|&left, &right| order(left, right)));
+        let chosen = choices.into_iter().min_by(|left, right| {
+            let difference = left.iter().zip(right).find(|(left, right)| left != right);
+            left.len().cmp(&right.len()).then(difference.map_or(Ordering::Equal, |(&left, &right)| order(left, right)))
+        });
+        let chosen: HashSet<Event> = chosen.into_iter().flatten().collect();
+        let offered = |edge: &&Edge| chosen.contains(&edge.event);
         for edge in normal.graph.edges(node).iter().filter(offered) {
             edges.push(Edge { target: reached.insert_full(edge.target).0 as u32, ..*edge });
         }

@@ -2,31 +2,8 @@
 
 use super::Lts;
 use crate::event::Event;
+pub(super) use crate::limits::Meter;
 use crate::limits::{Limit, Limits};
-
-/// Polls the limits in proportion to the work done, so that a tiny graph never reads the clock.
-pub(super) struct Meter<'a> {
-    limits: &'a Limits,
-    unpolled: usize,
-}
-
-impl<'a> Meter<'a> {
-    const WORK_BETWEEN_POLLS: usize = 1 << 14;
-
-    pub fn new(limits: &'a Limits) -> Self {
-        Meter { limits, unpolled: 0 }
-    }
-
-    /// Counts one step that touched `work` states or edges.
-    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
-        self.unpolled += work + 1;
-        if self.unpolled < Self::WORK_BETWEEN_POLLS {
-            return Ok(());
-        }
-        self.unpolled = 0;
-        self.limits.poll()
-    }
-}
 
 /// Asks for the room that a few linear passes over `lts`, and a copy of it, take.
 pub(super) fn reserve_copy(lts: &Lts, limits: &Limits) -> Result<(), Limit> {

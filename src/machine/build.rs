@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use super::network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind, Purpose};
 use crate::eval::{Operands, Operator, Result, Term, TermId};
 use crate::event::Event;
-use crate::process::{GraphBody, Reading, Semantics, Table, with_stack};
+use crate::process::{Compressions, GraphBody, Reading, Semantics, Table, with_stack};
 
 const MAX_EXITS: usize = 16;
 
@@ -50,7 +50,7 @@ impl LeafMaker for SharedTables {
         }
         let mut table = Table::new(term, reading);
         table.look_ahead(semantics, fuel, leave)?;
-        if table.is_closed() && fuel.is_some() {
+        if table.is_closed() && fuel.is_some() && reading.compressions != Compressions::Chased {
             table.minimise(semantics)?;
         }
         let table = Arc::new(table);
@@ -196,6 +196,8 @@ impl Builder<'_> {
             self.fuel = self.small.min(self.fuel).max(self.fuel / 2);
             return Ok(Plan::Leaf(table));
         }
+        let exits: Vec<u32> =
+            exits.iter().filter_map(|&exit| table.state(exit)).filter(|&exit| !table.is_expanded(exit)).collect();
         if exits.is_empty() {
             return Ok(Plan::Leaf(table));
         }
@@ -207,7 +209,6 @@ impl Builder<'_> {
         if let Some(whole) = self.small(term, place)? {
             return Ok(Plan::Leaf(whole));
         }
-        let exits = exits.iter().filter_map(|&exit| table.state(exit)).collect();
         Ok(Plan::Handover(table, exits))
     }
 
@@ -276,7 +277,7 @@ impl Builder<'_> {
         }
         let flags = self.semantics.flag_count(operator) as usize;
         self.network.fields.extend(std::iter::repeat_n(Purpose::Flag, flags));
-        let reading = operator.inner(place.reading);
+        let reading = self.semantics.operand_reading(operator, place.reading)?;
         let permanent = place.permanent && !operator.is_switch();
         let mut children = Vec::new();
         for (position, &operand) in operands.iter().enumerate() {

@@ -1,28 +1,43 @@
 //! Computes the compression functions: each argument is compiled, explored and handed to [`crate::lts`].
 
-use hashbrown::HashMap;
-
+use super::chase::Chase;
 use super::explorer::{Explorer, explore};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Compression, Error, Result, TermId};
 use crate::event::Event;
-use crate::lts::{self, Edge, Keep, Lts};
-use crate::process::{Fidelity, Graph, GraphBody, LazyGraph, Reading, Semantics, Time};
+use crate::lts::{self, Keep, Lts};
+use crate::process::{Compressions, Fidelity, Graph, GraphBody, Reading, Semantics, Time};
 
 /// The [`crate::process::Compressor`].
-pub fn compress(semantics: &mut Semantics, asked: Compression, source: TermId, reading: Reading) -> Result<TermId> {
-    let Some(compression) = sound(asked, reading)? else { return semantics.settle(source, reading) };
-    let reading = if changes_meaning(compression) { reading.at_least(Fidelity::Failures) } else { reading };
-    let settled = semantics.settle(source, reading)?;
+pub fn compress(semantics: &mut Semantics, asked: Compression, source: TermId, outer: Reading) -> Result<TermId> {
+    let Some(compression) = sound(asked, outer)? else { return semantics.settle(source, outer) };
+    // What a function that changes the meaning makes of its argument must not depend on the context.
+    let reading = match compression {
+        Compression::Chase => Reading::new(Time::Untimed, outer.fidelity.min(Fidelity::Failures)),
+        _ if changes_meaning(compression) => Reading::new(Time::Untimed, Fidelity::Failures),
+        _ => Reading { compressions: Compressions::Computed, ..outer },
+    };
     let body = if compression == Compression::Chase {
-        let explorer = Explorer::new(semantics, settled, reading)?;
-        GraphBody::Lazy(Some(Box::new(Chase { explorer, ends: HashMap::new() })))
+        let chased = Reading { compressions: Compressions::Chased, ..reading };
+        let settled = semantics.settle(source, chased)?;
+        GraphBody::Lazy(Some(Box::new(Chase::new(Explorer::new(semantics, settled, chased)?, outer))))
     } else {
-        match explore(semantics, settled, reading, usize::MAX) {
+        let settled = semantics.settle(source, reading)?;
+        let graph = match explore(semantics, settled, reading, usize::MAX) {
             // The context may never let the argument reach its fault, so it goes on uncompressed.
-            Err(Error::Script(_) | Error::Imprecise { .. }) if !changes_meaning(compression) => return Ok(settled),
-            graph => GraphBody::Explicit(apply(semantics, compression, graph?.unwrap_or_default(), reading)?),
-        }
+            Err(Error::Script(_) | Error::Imprecise { .. })
+                if !changes_meaning(compression) && outer.compressions != Compressions::Chased =>
+            {
+                return Ok(settled);
+            }
+            graph => apply(semantics, compression, graph?.unwrap_or_default(), reading)?,
+        };
+        let label = outer.acceptance_label();
+        GraphBody::Explicit(if label == Event::TAU {
+            graph
+        } else {
+            graph.relabelled(|event| if event == Event::TAU { label } else { event })
+        })
     };
     Ok(semantics.add_graph(Graph { compression, source, reading, body }))
 }
@@ -35,19 +50,25 @@ fn changes_meaning(compression: Compression) -> bool {
 /// The compression to use in place of the one asked for, or `None` to use the argument as it is.
 fn sound(asked: Compression, reading: Reading) -> Result<Option<Compression>> {
     use Compression::{DelayBisimulation, Diamond, LazyEnumerate, ModelCompress, Normal, TauLoopFactor};
+    if changes_meaning(asked) && reading.fidelity == Fidelity::Structure {
+        return Err(Error::Unsupported("it uses `chase`, `deter` or a watchdog".into()));
+    }
     if changes_meaning(asked) && reading.time != Time::Untimed {
         let diagnostic = Diagnostic::error("`chase`, `deter` and the watchdogs cannot be applied to a timed process")
             .note("they would not keep its timed meaning; `sbisim`, `dbisim` and `wbisim` do");
         return Err(Error::Script(diagnostic.into()));
     }
-    Ok(match asked {
-        _ if reading.fidelity == Fidelity::Structure => None,
-        LazyEnumerate => None,
+    let (removes_taus, coarse) =
+        (matches!(asked, Diamond | Normal | ModelCompress), reading.fidelity <= Fidelity::Failures);
+    Ok(match reading.compressions {
+        _ if changes_meaning(asked) => Some(asked),
+        // The normal form is the only graph without τs that is the same however the states are numbered.
+        Compressions::Chased => (removes_taus && coarse).then_some(Normal),
+        Compressions::Ignored => None,
+        _ if asked == LazyEnumerate || reading.fidelity == Fidelity::Structure => None,
         _ if reading.fidelity == Fidelity::Steps => Some(Compression::StrongBisimulation),
-        Diamond | Normal | ModelCompress | TauLoopFactor if reading.fidelity > Fidelity::Failures => {
-            Some(DelayBisimulation)
-        }
-        _ => Some(asked),
+        _ if (removes_taus || asked == TauLoopFactor) && !coarse => Some(DelayBisimulation),
+        Compressions::Computed => Some(asked),
     })
 }
 
@@ -63,7 +84,7 @@ fn apply(semantics: &mut Semantics, compression: Compression, graph: Lts, readin
         Compression::Diamond => lts::diamond(&graph, keep, limits),
         Compression::Normal => lts::normal(&graph, keep, limits),
         Compression::ModelCompress => lts::model_compress(&graph, keep, limits),
-        Compression::Deter => lts::deter(&graph, limits),
+        Compression::Deter => lts::deter(&graph, |left, right| semantics.evaluator.compare_events(left, right), limits),
         Compression::TraceWatchdog(alphabet, bark) => {
             lts::trace_watchdog(&graph, &semantics.evaluator.members(alphabet)?, bark, limits)
         }
@@ -72,51 +93,4 @@ fn apply(semantics: &mut Semantics, compression: Compression, graph: Lts, readin
         }
     };
     compressed.map_err(|limit| Error::Limit(limit, "a compression".into()))
-}
-
-/// `chase`, on demand: its argument is usually far too large alone. A state acts as the one that its τs lead to.
-struct Chase {
-    explorer: Explorer,
-    ends: HashMap<u32, u32>,
-}
-
-impl Chase {
-    /// Follows the first τ of each state, up to a stable state or once round a loop.
-    fn end(&mut self, semantics: &mut Semantics, mut state: u32) -> Result<u32> {
-        let (mut path, mut taus) = (indexmap::IndexSet::<u32>::new(), Vec::new());
-        while !self.ends.contains_key(&state) && path.insert(state) {
-            let mut first = true;
-            self.explorer
-                .edges_where(semantics, state, &mut taus, |event| event == Event::TAU && std::mem::take(&mut first))?;
-            state = taus.pop().map_or(state, |tau| tau.target);
-        }
-        let end = self.ends.get(&state).copied().unwrap_or(state);
-        self.ends.extend(path.into_iter().map(|passed| (passed, end)));
-        Ok(end)
-    }
-
-    fn chased_edges(&mut self, semantics: &mut Semantics, state: u32) -> Result<Vec<Edge>> {
-        let (end, mut edges) = (self.end(semantics, state)?, Vec::new());
-        self.explorer.edges(semantics, end, &mut edges)?;
-        for edge in &mut edges {
-            let target = self.end(semantics, edge.target)?;
-            edge.target = if target == self.ends[&0] { 0 } else { target };
-        }
-        Ok(edges)
-    }
-}
-
-impl LazyGraph for Chase {
-    /// The inner machine must not be left half prepared, so fuel is charged only afterwards.
-    fn edges(&mut self, semantics: &mut Semantics, state: u32) -> Result<Vec<Edge>> {
-        let (fuel, before) = (semantics.evaluator.set_fuel(None), self.explorer.state_count());
-        if fuel == Some(0) {
-            semantics.evaluator.set_fuel(fuel);
-            return Err(Error::Fuel);
-        }
-        let edges = self.chased_edges(semantics, state);
-        let cost = (self.explorer.state_count() - before) * self.explorer.machine.network.leaves.len();
-        semantics.evaluator.set_fuel(fuel.map(|fuel| fuel.saturating_sub(cost as u64)));
-        edges
-    }
 }

@@ -3,52 +3,84 @@
 //! In a loop of the machine, every leaf that moves goes round a loop of its own. So a rule can lie on
 //! one only if its moves lie on loops of their leaves that use only such rules. That is a fixed point.
 
-use hashbrown::HashSet;
+use std::collections::BTreeSet;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::Machine;
 use super::network::{LeafId, NodeKind};
 use super::rules::{Part, Rule, Yield};
+use crate::eval::{Error, Result};
 use crate::event::Event;
+use crate::limits::{Limits, Meter};
 use crate::lts::{self, Edge};
+
+/// The rules in which a leaf performs some event.
+#[derive(Default)]
+struct Users {
+    rules: Vec<usize>,
+    /// How many of them may still lie on a loop.
+    left: usize,
+    is_off_loops: bool,
+}
 
 impl Machine {
     /// The rules that might lie on a loop of transitions whose events are all `allowed`. If none, there is no such loop.
     /// It speaks only of the states that are ready.
-    pub fn looping_rules(&self, allowed: impl Fn(Event) -> bool) -> Vec<usize> {
-        let is_allowed = |rule: &Rule| matches!(rule.yields, Yield::Transition(event) if allowed(event));
-        let mut rules: Vec<_> = self.rules.rules.iter().enumerate().filter(|(_, rule)| is_allowed(rule)).collect();
-        let restartable = self.restartable();
-        let mut usable_counts = vec![usize::MAX; self.network.leaves.len()];
-        let mut looping = vec![HashSet::new(); self.network.leaves.len()];
-        loop {
-            let mut usable = vec![HashSet::new(); self.network.leaves.len()];
-            for (_, rule) in &rules {
-                usable[rule.leaf.index()].insert(rule.label);
-                self.rules.visit_atoms(rule.rest, &mut |atom| {
-                    if let Part::Move(leaf, label) = *atom {
-                        usable[leaf.index()].insert(label);
-                    }
-                });
-            }
-            for (leaf, labels) in self.network.leaf_ids().zip(usable) {
-                if std::mem::replace(&mut usable_counts[leaf.index()], labels.len()) != labels.len() {
-                    looping[leaf.index()] =
-                        if restartable[leaf.index()] { labels } else { self.on_loops(leaf, &labels) };
-                }
-            }
-            let loops = |leaf: LeafId, label| looping[leaf.index()].contains(&label);
-            let before = rules.len();
-            rules.retain(|(_, rule)| {
-                let atom = |atom: &Part| !matches!(*atom, Part::Move(leaf, label) if !loops(leaf, label));
-                loops(rule.leaf, rule.label) && self.rules.holds(rule.rest, &atom)
-            });
-            if rules.len() == before {
-                if !rules.is_empty() && !restartable.contains(&true) && self.can_rank(&rules) {
-                    return Vec::new();
-                }
-                return rules.into_iter().map(|(number, _)| number).collect();
+    pub fn looping_rules(&self, allowed: impl Fn(Event) -> bool, limits: &Limits) -> Result<Vec<usize>> {
+        let (mut meter, rules) = (Meter::new(limits), &self.rules.rules);
+        let mut spend = |work| meter.spend(work).map_err(|limit| Error::Limit(limit, "the analysis of loops".into()));
+        let mut live: Vec<bool> =
+            rules.iter().map(|rule| matches!(rule.yields, Yield::Transition(event) if allowed(event))).collect();
+        let mut users: Vec<HashMap<Event, Users>> = self.network.leaves.iter().map(|_| HashMap::new()).collect();
+        for number in (0..rules.len()).filter(|&number| live[number]) {
+            let moves = self.moves_of(&rules[number]);
+            spend(moves.len())?;
+            for (leaf, label) in moves {
+                let users = users[leaf.index()].entry(label).or_default();
+                users.rules.push(number);
+                users.left += 1;
             }
         }
+        let restartable = self.restartable();
+        let mut changed: BTreeSet<LeafId> = self.network.leaf_ids().collect();
+        while !changed.is_empty() {
+            let mut doubtful = BTreeSet::new();
+            for leaf in std::mem::take(&mut changed).into_iter().filter(|leaf| !restartable[leaf.index()]) {
+                let labels = users[leaf.index()].iter().filter(|(_, users)| users.left > 0).map(|(&label, _)| label);
+                let looping = self.on_loops(leaf, &labels.collect());
+                for (_, users) in users[leaf.index()].iter_mut().filter(|(label, _)| !looping.contains(*label)) {
+                    users.is_off_loops = true;
+                    doubtful.extend(users.rules.drain(..).filter(|&number| live[number]));
+                }
+                spend(self.network[leaf].table.all_edges().len())?;
+            }
+            for number in doubtful {
+                let (rule, loops) = (&rules[number], |leaf: LeafId, label| !users[leaf.index()][&label].is_off_loops);
+                let atom = |atom: &Part| !matches!(*atom, Part::Move(leaf, label) if !loops(leaf, label));
+                live[number] = loops(rule.leaf, rule.label) && self.rules.holds(rule.rest, &atom);
+                let moves = self.moves_of(rule);
+                spend(moves.len())?;
+                for (leaf, label) in moves.into_iter().filter(|_| !live[number]) {
+                    let users = users[leaf.index()].entry(label).or_default();
+                    users.left -= 1;
+                    changed.extend((users.left == 0 && !users.is_off_loops).then_some(leaf));
+                }
+            }
+        }
+        let rules: Vec<_> = rules.iter().enumerate().filter(|&(number, _)| live[number]).collect();
+        let is_ranked = !rules.is_empty() && !restartable.contains(&true) && self.can_rank(&rules);
+        Ok(rules.into_iter().map(|(number, _)| number).filter(|_| !is_ranked).collect())
+    }
+
+    fn moves_of(&self, rule: &Rule) -> Vec<(LeafId, Event)> {
+        let mut moves = vec![(rule.leaf, rule.label)];
+        self.rules.visit_atoms(rule.rest, &mut |atom| {
+            if let Part::Move(leaf, label) = *atom {
+                moves.push((leaf, label));
+            }
+        });
+        moves
     }
 
     /// For each leaf, whether it can come back to a state by being started again.

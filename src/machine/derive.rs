@@ -34,17 +34,17 @@ impl Deriver<'_> {
         if let Some(rules) = self.rules.triggered.get(&(leaf, label)) {
             return Ok(rules.clone());
         }
-        let first = self.rules.rules.len() as u32;
+        let mut derived = Vec::new();
         let mut pending = vec![(self.network[leaf].node, label, Parts::new())];
         while let Some((node, event, mut parts)) = pending.pop() {
             let Some((parent, operand)) = self.network[node].parent else {
                 let (rest, stage) = (self.rules.all(&parts), self.network.root().height);
-                self.rules.rules.push(Rule { leaf, label, rest, yields: Yield::Transition(event), stage });
+                derived.push(Rule { leaf, label, rest, yields: Yield::Transition(event), stage });
                 continue;
             };
             if let Some(yields) = self.probe(parent, event)? {
                 let (rest, stage) = (self.rules.all(&parts), self.network[node].height);
-                self.rules.rules.push(Rule { leaf, label, rest, yields, stage });
+                derived.push(Rule { leaf, label, rest, yields, stage });
             }
             let mut lifted = self.lift(parent, operand, event)?;
             while let Some((event, more)) = lifted.pop() {
@@ -53,7 +53,8 @@ impl Deriver<'_> {
                 pending.push((parent, event, parts));
             }
         }
-        let rules = first..self.rules.rules.len() as u32;
+        let rules = self.rules.rules.len() as u32..(self.rules.rules.len() + derived.len()) as u32;
+        self.rules.rules.append(&mut derived);
         self.rules.triggered.insert((leaf, label), rules.clone());
         if self.rules.triggered.len().is_multiple_of(256) {
             self.semantics.spend(0)?;
@@ -182,7 +183,11 @@ impl Deriver<'_> {
     fn directory(&mut self, node: NodeId) -> Result<&Directory> {
         if !self.rules.directories.contains_key(&node) {
             let children = &self.network[node].children;
-            let leader = leader(self.network, node, 0..children.len() as u32).unwrap_or(0);
+            let active = match self.network[node].kind {
+                NodeKind::Operator(operator) => operator.active(children.len()),
+                _ => 1,
+            };
+            let leader = leader(self.network, node, 0..active as u32).unwrap_or(0);
             let mut directory = Directory { leader, ..Directory::default() };
             for (operand, &child) in (0..).zip(children) {
                 match self.alphabet(child)? {
@@ -207,7 +212,8 @@ impl Deriver<'_> {
         let mut alphabet = HashSet::new();
         for &child in &network[node].children {
             let Some(events) = with_stack(|| self.alphabet(child))? else { return Ok(None) };
-            if let NodeKind::Operator(operator @ (Operator::Rename(_) | Operator::TockAsTime(_))) = network[node].kind {
+            if let NodeKind::Operator(operator @ (Operator::Rename(_) | Operator::TockAsTime(..))) = network[node].kind
+            {
                 for event in events {
                     alphabet.extend(self.semantics.fire(operator, 0, event)?.iter().map(|firing| firing.event));
                 }

@@ -23,6 +23,7 @@ pub enum Act {
 
 #[derive(Clone, Debug)]
 pub struct DetailedMove {
+    pub event: Event,
     /// In the order in which they take effect.
     pub acts: Vec<Act>,
     pub target: Vec<u64>,
@@ -63,7 +64,7 @@ impl Machine {
                     let acts: Vec<Act> = [own].into_iter().chain(way.into_iter().flatten()).collect();
                     let mut target = state.to_vec();
                     acts.iter().for_each(|&act| self.perform(act, &mut target));
-                    moves.push(DetailedMove { acts, target });
+                    moves.push(DetailedMove { event, acts, target });
                 }
             }
         }

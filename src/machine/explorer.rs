@@ -8,7 +8,6 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{Fixed, Machine, Room, Successors, Width, build_network};
 use crate::eval::{Error, Result, TermId};
-use crate::event::Event;
 use crate::limits::Limit;
 use crate::lts::{Edge, Lts};
 use crate::process::{Reading, Semantics};
@@ -40,21 +39,29 @@ impl Explorer {
         self.numbers.len()
     }
 
-    /// Appends the edges of a state whose events are `wanted`. Only their targets are numbered.
-    pub fn edges_where(
-        &mut self,
-        semantics: &mut Semantics,
-        state: u32,
-        edges: &mut Vec<Edge>,
-        wanted: impl FnMut(Event) -> bool,
-    ) -> Result<()> {
+    pub fn words(&self, state: u32) -> &[u64] {
+        &self.words[state as usize * self.machine.layout.words..][..self.machine.layout.words]
+    }
+
+    /// The number of a packed state, which is added if it is new.
+    pub fn number(&mut self, state: &[u64]) -> u32 {
+        number(state.len(), &mut self.words, &mut self.numbers, &self.hasher, state)
+    }
+
+    pub fn prepare(&mut self, semantics: &mut Semantics, state: u32) -> Result<()> {
         let words = self.machine.layout.words;
-        self.machine.prepare(semantics, &self.words[state as usize * words..][..words])?;
+        self.machine.prepare(semantics, &self.words[state as usize * words..][..words])
+    }
+
+    /// Appends the edges of a state.
+    pub fn edges(&mut self, semantics: &mut Semantics, state: u32, edges: &mut Vec<Edge>) -> Result<()> {
+        let words = self.machine.layout.words;
+        self.prepare(semantics, state)?;
         self.expansions += 1;
         self.machine.accelerate(self.expansions);
         match words {
-            1 => self.expand(Fixed::<1>, state, edges, wanted),
-            _ => self.expand(words, state, edges, wanted),
+            1 => self.expand(Fixed::<1>, state, edges),
+            _ => self.expand(words, state, edges),
         }
         self.successors.check()?;
         self.work += words + self.successors.targets.len();
@@ -67,29 +74,31 @@ impl Explorer {
         Ok(())
     }
 
-    pub fn edges(&mut self, semantics: &mut Semantics, state: u32, edges: &mut Vec<Edge>) -> Result<()> {
-        self.edges_where(semantics, state, edges, |_| true)
-    }
-
-    fn expand<W: Width>(&mut self, width: W, state: u32, edges: &mut Vec<Edge>, mut wanted: impl FnMut(Event) -> bool) {
+    fn expand<W: Width>(&mut self, width: W, state: u32, edges: &mut Vec<Edge>) {
         let Explorer { machine, words, numbers, hasher, successors, .. } = self;
-        let at = |number: u32| number as usize * width.words()..(number as usize + 1) * width.words();
         successors.clear();
-        machine.successors(width, &words[at(state)], successors);
-        for (&event, target) in successors.events.iter().zip(successors.targets.chunks_exact(width.words())) {
-            if wanted(event) {
-                let next = numbers.len() as u32;
-                let is_target = |&number: &u32| words[at(number)] == *target;
-                let entry =
-                    numbers.entry(hasher.hash_one(target), is_target, |&number| hasher.hash_one(&words[at(number)]));
-                let number = *entry.or_insert(next).get();
-                if number == next {
-                    words.extend_from_slice(target);
-                }
-                edges.push(Edge { event, target: number });
-            }
-        }
+        machine.successors(width, &words[state as usize * width.words()..][..width.words()], successors);
+        let edge = |(event, target)| Edge { event, target: number(width, words, numbers, hasher, target) };
+        edges.extend(successors.iter(width).map(edge));
     }
+}
+
+#[inline(always)]
+fn number<W: Width>(
+    width: W,
+    words: &mut Vec<u64>,
+    numbers: &mut HashTable<u32>,
+    hasher: &DefaultHashBuilder,
+    state: &[u64],
+) -> u32 {
+    let (next, at) = (numbers.len() as u32, |number: u32| &words[number as usize * width.words()..][..width.words()]);
+    let entry =
+        numbers.entry(hasher.hash_one(state), |&number| at(number) == state, |&number| hasher.hash_one(at(number)));
+    let number = *entry.or_insert(next).get();
+    if number == next {
+        words.extend_from_slice(state);
+    }
+    number
 }
 
 /// The whole transition system of a settled term, unless it has more than `max_states`.

@@ -11,6 +11,7 @@
 //! so can be done on any number of threads. This module knows nothing of semantic models.
 
 mod build;
+mod chase;
 mod compress;
 mod cycles;
 mod derive;
@@ -40,7 +41,7 @@ pub use successors::{Stage, Successors};
 
 use std::sync::Arc;
 
-use crate::eval::{Error, Result};
+use crate::eval::Result;
 use crate::process::{Semantics, Table, Workspace};
 use crate::thresholds::Thresholds;
 
@@ -57,8 +58,6 @@ pub struct Machine {
     next_acceleration: u64,
     thresholds: Thresholds,
     workspace: Workspace,
-    /// The error that left some rules underived. Nothing may be concluded from the machine after it.
-    broken: Option<Error>,
 }
 
 impl Machine {
@@ -76,7 +75,6 @@ impl Machine {
             next_acceleration: semantics.thresholds.tabulation_states,
             thresholds: semantics.thresholds,
             workspace: Workspace::default(),
-            broken: None,
         };
         for leaf in machine.network.leaf_ids() {
             for state in 0..machine.network[leaf].table.state_count() as u32 {
@@ -116,14 +114,15 @@ impl Machine {
     /// Expands the leaf states in `state`. This is where an evaluation error shows that it has been reached.
     /// Afterwards the caller must ask [`Machine::fits`], unless the layout has [`Room::ample`].
     pub fn prepare(&mut self, semantics: &mut Semantics, state: &[u64]) -> Result<()> {
-        self.broken.clone().map_or(Ok(()), Err)?;
         for position in 0..self.watched.len() {
             let leaf = self.watched[position];
             let at = self.leaf_state(leaf, state);
             let table = &mut self.network.leaves[leaf.index()].table;
             if !table.is_expanded(at) {
                 Arc::make_mut(table).expand(semantics, at, &mut self.workspace)?;
-                self.index(semantics, leaf, at).inspect_err(|error| self.broken = Some(error.clone()))?;
+                // A state whose rules are not all derived must not count as ready.
+                self.index(semantics, leaf, at)
+                    .inspect_err(|_| Arc::make_mut(&mut self.network.leaves[leaf.index()].table).forget(at))?;
             }
         }
         Ok(())

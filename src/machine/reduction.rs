@@ -55,7 +55,8 @@ impl Dependencies {
 
 impl Machine {
     /// Prepares to reduce, or says why that cannot be done.
-    pub fn reduction(&self, preserve: Preserve) -> Result<Reduction, &'static str> {
+    /// `looping` are the rules that may lie on a loop of τs.
+    pub fn reduction(&self, preserve: Preserve, looping: &[usize]) -> Result<Reduction, &'static str> {
         if self.network.root().height > 0 {
             return Err("it is not sound with priority or time");
         }
@@ -68,7 +69,7 @@ impl Machine {
             .map(|rule| preserve == Preserve::Deadlocks || rule.yields == Yield::Transition(Event::TAU))
             .collect();
         if preserve == Preserve::Behaviour {
-            self.looping_rules(|event| event == Event::TAU).into_iter().for_each(|rule| eligible[rule] = false);
+            looping.iter().for_each(|&rule| eligible[rule] = false);
         }
         if !eligible.contains(&true) {
             return Err("every transition is visible, or may lie on a loop of hidden events");

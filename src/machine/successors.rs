@@ -3,6 +3,8 @@
 //! Rules are indexed by the leaf state that triggers them, so a state costs about as much as it has
 //! candidate transitions. Those that the [`Sieve`] takes over cost less again.
 
+use smallvec::SmallVec;
+
 use super::Machine;
 use super::derive::Deriver;
 use super::layout::Width;
@@ -159,8 +161,11 @@ impl Machine {
     /// Records the rules that one state of a leaf triggers, deriving them if they are new.
     pub(super) fn index(&mut self, semantics: &mut Semantics, leaf: LeafId, state: u32) -> Result<()> {
         let mut deriver = Deriver { semantics, network: &self.network, layout: &self.layout, rules: &mut self.rules };
-        for edge in self.network[leaf].table.edges(state) {
-            for rule in deriver.triggered(leaf, edge.event)? {
+        let edges = self.network[leaf].table.edges(state);
+        let rules: SmallVec<[_; 16]> =
+            edges.iter().map(|edge| deriver.triggered(leaf, edge.event)).collect::<Result<_>>()?;
+        for (edge, rules) in edges.iter().zip(rules) {
+            for rule in rules {
                 let stage = &mut self.stages[deriver.rules.rules[rule as usize].stage as usize];
                 let triggers = &mut stage.triggers[leaf.index()];
                 match triggers.len() {

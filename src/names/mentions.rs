@@ -4,6 +4,10 @@
 //! by one search backwards along references for each kind, so a question costs only the size of its own expression.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
+
+use hashbrown::HashSet;
+use indexmap::IndexSet;
 
 use super::*;
 use crate::source::Span;
@@ -17,8 +21,6 @@ pub struct Mentions {
     pub tock: Option<Span>,
     /// A name defined in a `Timed` section, or a process operator inside one.
     pub section: Option<Span>,
-    /// A process operator or built-in process, timed or not, outside any section.
-    pub operator_outside_section: Option<Span>,
     /// `a@u -> P`, anywhere.
     pub timed_prefix: Option<Span>,
     /// `prioritise`, `prioritisepo` or `timed_priority`.
@@ -27,11 +29,10 @@ pub struct Mentions {
 
 type Kind = fn(&mut Mentions) -> &mut Option<Span>;
 
-const KINDS: [Kind; 6] = [
+const KINDS: [Kind; 5] = [
     |mentions| &mut mentions.timed_operator,
     |mentions| &mut mentions.tock,
     |mentions| &mut mentions.section,
-    |mentions| &mut mentions.operator_outside_section,
     |mentions| &mut mentions.timed_prefix,
     |mentions| &mut mentions.priority,
 ];
@@ -60,7 +61,7 @@ impl Program {
         for id in self.definition_ids() {
             let (direct, named) = self.direct_mentions(Part::Definition(id));
             table.push(direct);
-            named.into_iter().chain(self.whole_of(id)).for_each(|used| users[used.index()].push(id.index()));
+            named.into_iter().for_each(|used| users[used.index()].push(id.index()));
         }
         for kind in KINDS {
             let mut queue: VecDeque<_> = (0..table.len()).filter(|&index| kind(&mut table[index]).is_some()).collect();
@@ -80,15 +81,111 @@ impl Program {
     /// What `root` mentions itself, and the definitions that it names. A `let`'s definitions count only if named.
     fn direct_mentions(&self, root: Part) -> (Mentions, Vec<DefinitionId>) {
         let (mut mentions, mut named) = (Mentions::default(), Vec::new());
-        self.walk(root, |part| {
-            let Part::Expr(id) = part else { return part == root };
-            mentions = mentions.or(self.mentioned_by(&self[id]));
-            if let ExprKind::Name(Name::Definition(definition)) = self[id].kind {
-                named.push(definition);
+        let (mut pending, mut fields) = (vec![root], HashSet::new());
+        while let Some(part) = pending.pop() {
+            if let Part::Expr(id) = part {
+                mentions = mentions.or(self.mentioned_by(&self[id]));
             }
-            true
-        });
+            for referent in self.referents(part) {
+                match referent {
+                    Part::Definition(id) => named.push(id),
+                    field => pending.extend(fields.insert(field).then_some(field)),
+                }
+            }
+            pending.extend(self.evaluated_parts(part).rev());
+        }
         (mentions, named)
+    }
+
+    fn evaluated_parts(&self, whole: Part) -> impl DoubleEndedIterator<Item = Part> {
+        self.parts(whole).into_iter().filter(|part| !matches!(part, Part::Definition(_)))
+    }
+
+    /// The definition that a part names, or the types of the fields of the constructors that it names.
+    fn referents(&self, part: Part) -> Vec<Part> {
+        let fields = |id: &ConstructorId| self[*id].fields.iter().map(|&field| Part::Expr(field));
+        match part {
+            Part::Expr(id) => match &self[id].kind {
+                ExprKind::Name(Name::Definition(definition)) => vec![Part::Definition(*definition)],
+                ExprKind::Name(Name::Constructor(constructor)) => fields(constructor).collect(),
+                _ => Vec::new(),
+            },
+            Part::Pattern(id) if let PatternKind::Constructor(constructor) = &self[id].kind => {
+                fields(constructor).collect()
+            }
+            Part::Definition(id) => match &self[id].kind {
+                DefinitionKind::Part { whole, .. } => vec![Part::Definition(*whole)],
+                DefinitionKind::Datatype(constructors) => constructors.iter().flat_map(fields).collect(),
+                DefinitionKind::Subtype(clauses) => {
+                    clauses.iter().flat_map(|clause| fields(&clause.constructor)).collect()
+                }
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    /// Each expression that `root` mentions, with each context that it is met in. `enter` gives that of a part of a whole.
+    fn reach<C: Copy + Eq + Hash>(
+        &self,
+        root: ExprId,
+        context: C,
+        enter: impl Fn(&ExprKind, Part, C) -> C,
+    ) -> Vec<(ExprId, C)> {
+        let (mut reached, mut next) = (IndexSet::<(Part, C)>::from([(Part::Expr(root), context)]), 0);
+        while let Some(&(whole, context)) = reached.get_index(next) {
+            let inner = |part| if let Part::Expr(id) = whole { enter(&self[id].kind, part, context) } else { context };
+            reached.extend(self.evaluated_parts(whole).chain(self.referents(whole)).map(|part| (part, inner(part))));
+            next += 1;
+        }
+        reached
+            .into_iter()
+            .filter_map(|(part, context)| if let Part::Expr(id) = part { Some((id, context)) } else { None })
+            .collect()
+    }
+
+    /// The channels called `tock` by which an expression may count time, the one at the top level first.
+    pub fn tocks(&self, root: ExprId) -> Vec<ConstructorId> {
+        let mut tocks: Vec<_> = self.channels().filter(|&id| self.is_tock(id)).collect();
+        if tocks.len() > 1 {
+            let mut used = HashSet::new();
+            for (id, ()) in self.reach(root, (), |_, _, ()| ()) {
+                let section = match self[id].kind {
+                    ExprKind::Name(Name::Constructor(channel)) => {
+                        used.insert(channel);
+                        None
+                    }
+                    ExprKind::Name(Name::Definition(definition)) => self[definition].section,
+                    ref kind => self[id].section.filter(|_| is_process(kind)),
+                };
+                used.extend(section.map(|section| self[section].tock));
+            }
+            tocks.retain(|tock| used.contains(tock));
+            tocks.sort_by_key(|&tock| self[tock].name != "tock");
+        }
+        tocks
+    }
+
+    /// Whether `root` offers a timed prefix only while a timeout or a timed interrupt around it is running.
+    pub fn is_always_timed_out(&self, root: ExprId, prefix: ExprId) -> bool {
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        enum Bounded {
+            No,
+            UntilAnEvent,
+            Throughout,
+        }
+        let enter = |whole: &ExprKind, part, bounded: Bounded| match whole {
+            ExprKind::Compose(ProcessOperator::TimedInterrupt(_), left, _) if part == Part::Expr(*left) => {
+                Bounded::Throughout
+            }
+            ExprKind::Compose(ProcessOperator::Timeout(_), left, _) if part == Part::Expr(*left) => {
+                bounded.max(Bounded::UntilAnEvent)
+            }
+            ExprKind::Compose(_, left, _) if part == Part::Expr(*left) => bounded,
+            ExprKind::Prefix(_) | ExprKind::Compose(..) if bounded == Bounded::UntilAnEvent => Bounded::No,
+            _ => bounded,
+        };
+        !self.reach(root, Bounded::No, enter).contains(&(prefix, Bounded::No))
     }
 
     fn mentioned_by(&self, expr: &Expr) -> Mentions {
@@ -100,7 +197,6 @@ impl Program {
             timed_operator: here(!inside && is_timed(&expr.kind)),
             tock: here(matches!(name, Some(Name::Constructor(id)) if self.is_tock(id))),
             section: here(defined_in_section || inside && is_process),
-            operator_outside_section: here(!inside && is_process),
             timed_prefix: here(matches!(&expr.kind, ExprKind::Prefix(prefix) if prefix.timer.is_some())),
             priority: here(matches!(name, Some(Name::Builtin(builtin)) if is_priority(builtin))),
         }

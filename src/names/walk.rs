@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::*;
 
 /// Something directly inside an expression, a definition or a pattern.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Expr(ExprId),
     Pattern(PatternId),

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use smallvec::smallvec;
-
 use super::moves::{Derivation, Moves};
-use super::{Fidelity, Reading, Semantics, Time};
-use crate::eval::{Elapsed, EventSet, Offer, Operator, Result, Term, TermId, Tock};
+use super::{Compressions, Reading, Semantics};
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Elapsed, Error, Offer, Result, Term, TermId, Tock};
 use crate::event::Event;
 
 impl Semantics {
@@ -16,6 +15,13 @@ impl Semantics {
         let mut evolution = None;
         match *self.evaluator.term(term) {
             Term::Terminated | Term::Timestop => {}
+            Term::Wait { tock, .. } | Term::WaitBetween { tock, .. } | Term::TimedMenu(_, _, tock)
+                if reading.evolution(tock).is_none() =>
+            {
+                let error = Diagnostic::error("this process reaches a timer, but was not taken to be timed")
+                    .note("name a timed operator in the process itself, as in `WAIT(0) ; P`");
+                return Err(Error::Script(error.into()));
+            }
             Term::Error(error) => return Err(self.evaluator.error(error)),
             Term::Stop(tock) => evolution = Some((tock, to(term))),
             Term::Skip(tock) => {
@@ -43,7 +49,11 @@ impl Semantics {
                 branches.iter().for_each(|&branch| moves.push(term, Event::TAU, to(branch)));
             }
             Term::Graph { graph, state } => {
-                for edge in self.graph_edges(graph, state)? {
+                let mut edges = self.graph_edges(graph, state)?;
+                if reading.compressions == Compressions::Chased {
+                    edges.sort_by(|left, right| self.evaluator.compare_events(left.event, right.event));
+                }
+                for edge in edges {
                     let target = self.evaluator.intern(Term::Graph { graph, state: edge.target });
                     moves.push(term, edge.event, to(target));
                 }
@@ -73,45 +83,6 @@ impl Semantics {
         }
         moves.offers = offers;
         Ok(())
-    }
-
-    /// Each reading gets the smallest transition system that it cannot tell from the full one.
-    fn chaos(&mut self, term: TermId, set: EventSet, reading: Reading, moves: &mut Moves) -> Result<()> {
-        let mut step = |event, target| moves.push(term, event, Derivation::Axiom { target, prefix: None });
-        let stop = self.evaluator.intern(Term::Stop(None));
-        if reading.fidelity > Fidelity::Traces {
-            step(Event::TAU, stop);
-        }
-        if reading.fidelity == Fidelity::Structure {
-            moves.push(term, Event::TAU, Derivation::Choose { lo: 0, hi: i64::MAX });
-            return Ok(());
-        }
-        if reading.time != Time::Untimed {
-            let (skip, unit) = (self.wait(0, None), self.wait(1, None));
-            let again = self.evaluator.intern(Term::Operator(Operator::Sequence, smallvec![unit, term]));
-            let operands = smallvec![self.offer_once(set, term), skip, again];
-            step(Event::TAU, self.evaluator.intern(Term::Operator(Operator::Timeout(None), operands)));
-            return Ok(());
-        }
-        if reading.fidelity == Fidelity::Branching {
-            step(Event::TAU, self.offer_once(set, term));
-            return Ok(());
-        }
-        for &event in self.evaluator.members(set)?.iter() {
-            if reading.fidelity == Fidelity::Refusals {
-                let alone = self.evaluator.set_of(&[event]);
-                step(Event::TAU, self.offer_once(alone, term));
-            } else {
-                step(event, term);
-            }
-        }
-        Ok(())
-    }
-
-    /// `[] x : set @ x -> then`.
-    fn offer_once(&mut self, set: EventSet, then: TermId) -> TermId {
-        let run = self.evaluator.intern(Term::Run(set));
-        self.evaluator.intern(Term::Operator(Operator::Exception(set), smallvec![run, then]))
     }
 
     /// `WAIT(delay)`.

@@ -37,8 +37,11 @@ impl Semantics {
         &self.graphs[graph as usize]
     }
 
-    /// A compression is worth its cost even when it is met while looking ahead, so it uses no fuel.
+    /// A compression is worth its cost even when it is met while a leaf is expanded in advance, so it uses no fuel then.
     pub(super) fn compress(&mut self, compression: Compression, term: TermId, reading: Reading) -> Result<TermId> {
+        if self.charges_compressions {
+            return (self.compressor)(self, compression, term, reading);
+        }
         let fuel = self.evaluator.set_fuel(None);
         let compressed = (self.compressor)(self, compression, term, reading);
         self.evaluator.set_fuel(fuel);

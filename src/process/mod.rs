@@ -9,11 +9,14 @@
 //! computed by a function that the owner of the [`Semantics`] supplies.
 
 mod axioms;
+mod chaos;
 mod graph;
 mod moves;
 mod nesting;
 pub mod operator;
 pub mod priority;
+mod ranks;
+mod reading;
 mod run;
 mod settle;
 mod subset;
@@ -26,58 +29,16 @@ use hashbrown::HashMap;
 
 pub use graph::{Compressor, Graph, GraphBody, LazyGraph};
 pub use moves::{Derivation, Move, Moves};
+pub use ranks::compare_parts;
+pub use reading::{Compressions, Fidelity, Reading, Time};
 pub use run::{Action, Run};
 pub use settle::with_stack;
 pub use subset::Terms;
 pub use table::{Table, Workspace};
 
-use crate::eval::{Evaluator, Offer, TermId, Tock};
-use crate::event::Event;
+use crate::eval::{Evaluator, Offer, PriorityId, TermId};
 use crate::names::ExprId;
 use crate::thresholds::Thresholds;
-
-/// How time is treated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Time {
-    /// As in FDR: only what a `Timed` section holds lets time pass, by performing `tock`.
-    Untimed,
-    /// Every operator evolves, a unit at a time.
-    Discrete,
-}
-
-/// How much of a process's behaviour its context can see. It decides which compressions are sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fidelity {
-    Traces,
-    /// Stable failures and divergences.
-    Failures,
-    /// What is offered at each stable state of a run, as priority and time see it.
-    Branching,
-    /// The same, where `CHAOS` must also be able to offer any one event alone: revivals and refusal testing.
-    Refusals,
-    /// Every τ. A timed process is not deadlocked while a timer runs, even one whose τ changes nothing.
-    Steps,
-    /// The terms themselves, as zones need them: nothing is compressed, and `CHAOS` idles in one long stride.
-    Structure,
-}
-
-/// The way in which a term is read. One term has different transitions in different readings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Reading {
-    pub time: Time,
-    pub fidelity: Fidelity,
-}
-
-impl Reading {
-    pub fn at_least(self, fidelity: Fidelity) -> Reading {
-        Reading { fidelity: self.fidelity.max(fidelity), ..self }
-    }
-
-    /// The label under which a construct written at `tock` lets time pass, if it does.
-    pub fn evolution(self, tock: Tock) -> Option<Event> {
-        if self.time == Time::Untimed { tock } else { Some(Event::TIME) }
-    }
-}
 
 /// An evaluator, with what has been worked out about its terms.
 pub struct Semantics {
@@ -93,9 +54,12 @@ pub struct Semantics {
     tables: HashMap<(TermId, Reading), Arc<Table>>,
     owners: operator::Owners,
     orders: priority::Orders,
+    reaches: HashMap<PriorityId, (bool, usize)>,
     horizons: HashMap<ExprId, i64>,
     least_horizon: i64,
     pub deepest: nesting::Deepest,
+    /// Whether compressions use up fuel, as all other work does.
+    pub charges_compressions: bool,
 }
 
 impl Semantics {
@@ -112,9 +76,11 @@ impl Semantics {
             tables: HashMap::new(),
             owners: Default::default(),
             orders: Default::default(),
+            reaches: HashMap::new(),
             horizons: HashMap::new(),
             least_horizon: 1,
             deepest: Default::default(),
+            charges_compressions: false,
         }
     }
 
@@ -130,6 +96,8 @@ impl Semantics {
     pub fn extend_horizon(&mut self, prefix: ExprId, needs: Option<i64>) {
         let doubled = self.horizon(prefix).saturating_mul(2);
         self.horizons.insert(prefix, doubled.max(needs.unwrap_or(0)));
+        // A settled term may hold the graph of a `chase`, whose states have the old horizon.
+        self.settled.clear();
         self.tables.clear();
     }
 

@@ -189,9 +189,9 @@ impl Semantics {
                 None => self.settle(operands[survivor as usize], reading),
             };
         }
-        let mut operands = operands.clone();
+        let (mut operands, inner) = (operands.clone(), self.operand_reading(operator, reading)?);
         for &(operand, part) in parts {
-            operands[operand as usize] = self.target(moves, part, amount, operator.inner(reading))?;
+            operands[operand as usize] = self.target(moves, part, amount, inner)?;
         }
         Ok(self.compose(operator, operands))
     }
@@ -218,9 +218,10 @@ impl Semantics {
         let base = moves.open.len();
         moves.depth = (moves.depth.0 + 1, moves.depth.1.max(moves.depth.0 + 1));
         let mut ranges = SmallVec::<[Range<usize>; 4]>::new();
+        let inner = self.operand_reading(operator, reading)?;
         for &operand in active {
             let start = moves.open.len();
-            self.derive(operand, operator.inner(reading), true, moves)?;
+            self.derive(operand, inner, true, moves)?;
             if active.len() > 1 {
                 let all = &moves.all;
                 moves.open[start..].sort_by_key(|&index| all[index as usize].event);

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Fidelity, Reading, Semantics};
-use crate::eval::{EventSet, Operator, Result, SetList, Tock};
+use super::Semantics;
+use crate::diagnostic::Diagnostic;
+use crate::eval::{Error, EventSet, Operator, Result, SetList, Tock};
 use crate::event::Event;
 
 /// Alphabets larger than this are never listed.
@@ -94,11 +95,6 @@ impl Operator {
     pub fn is_priority(self) -> bool {
         matches!(self, Operator::Prioritise(_) | Operator::Urgent(..) | Operator::MaximalProgress)
     }
-
-    /// How the operands are read when the whole is read as `reading`.
-    pub fn inner(self, reading: Reading) -> Reading {
-        if self.is_priority() { reading.at_least(Fidelity::Branching) } else { reading }
-    }
 }
 
 /// For each list of alphabets, which of them hold an event.
@@ -124,7 +120,7 @@ impl Semantics {
         let alone = |then| firing(event, Party::Alone, then);
         let together = || firing(event, Party::All, Then::Stay);
         let hidden = |then| firing(Event::TAU, Party::Alone, then);
-        if event == Event::TAU || event == Event::EXPIRY {
+        if matches!(event, Event::TAU | Event::EXPIRY | Event::ACCEPTANCE) {
             return Ok(alone(Then::Stay));
         }
         if event == Event::TICK {
@@ -154,7 +150,14 @@ impl Semantics {
             Operator::Project(set) if event.is_declared() && !self.evaluator.contains(set, event)? => {
                 hidden(Then::Stay)
             }
-            Operator::TockAsTime(tock) if event == tock => firing(Event::TIME, Party::Alone, Then::Stay),
+            Operator::TockAsTime(tock, _) if event == tock => firing(Event::TIME, Party::Alone, Then::Stay),
+            Operator::TockAsTime(tock, others) if self.holds(others, event)? => {
+                let [first, second] = [tock, event].map(|event| self.evaluator.event_name(event));
+                let error = Diagnostic::error(format!("this process counts time by both `{first}` and `{second}`"));
+                return Err(Error::Script(
+                    error.note(format!("rename one to the other: `[[ {second} <- {first} ]]`")).into(),
+                ));
+            }
             Operator::Alphabetised(alphabets, _) => match self.owners(alphabets, event)? {
                 owners if owners.binary_search(&operand).is_err() => Firings::new(),
                 owners if owners.len() == 1 => alone(Then::Stay),
@@ -180,7 +183,7 @@ impl Semantics {
     pub fn causes(&mut self, operator: Operator, event: Event) -> Result<SmallVec<[Event; 2]>> {
         let mut causes = match operator {
             Operator::Rename(relation) if event.is_declared() => self.evaluator.preimages(relation, event)?,
-            Operator::TockAsTime(tock) if event == Event::TIME => smallvec![tock],
+            Operator::TockAsTime(tock, _) if event == Event::TIME => smallvec![tock],
             _ => SmallVec::new(),
         };
         if !causes.contains(&event) {

@@ -43,6 +43,23 @@ impl Order {
     }
 }
 
+/// At most this many events are needed to block all that any set of events blocks.
+///
+/// The sets of events above each are put into chains under inclusion. One event can raise all the raised flags of a chain.
+pub(super) fn width(entries: &[(Event, Box<[Event]>)]) -> usize {
+    let mut sets: Vec<&[Event]> =
+        entries.iter().map(|(_, above)| &above[..]).filter(|above| !above.is_empty()).collect();
+    sets.sort_unstable_by_key(|above| (above.len(), *above));
+    let mut chains = Vec::<&[Event]>::new();
+    for set in sets {
+        match chains.iter_mut().find(|last| last.iter().all(|event| set.binary_search(event).is_ok())) {
+            Some(last) => *last = set,
+            None => chains.push(set),
+        }
+    }
+    chains.len()
+}
+
 fn is_urgent(event: Event) -> bool {
     event == Event::TAU || event == Event::TICK
 }

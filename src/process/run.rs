@@ -46,6 +46,10 @@ impl Run {
         steps.checked_sub(1).map_or(self.start, |last| self.steps[last].target)
     }
 
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        self.steps.iter().map(|step| step.action.event())
+    }
+
     pub fn end(&self) -> TermId {
         self.state(self.steps.len())
     }

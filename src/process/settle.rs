@@ -94,9 +94,9 @@ impl Semantics {
                 Ok(self.compose(operator, branches))
             }
             Term::Operator(operator, mut operands) => {
-                let active = operator.active(operands.len());
+                let (active, inner) = (operator.active(operands.len()), self.operand_reading(operator, reading)?);
                 for operand in &mut operands[..active] {
-                    *operand = self.try_settle(*operand, operator.inner(reading))?;
+                    *operand = self.try_settle(*operand, inner)?;
                 }
                 Ok(self.compose(operator, operands))
             }

@@ -140,6 +140,11 @@ impl Table {
         Ok(())
     }
 
+    /// Takes its row away from a state again.
+    pub fn forget(&mut self, state: u32) {
+        self.rows[state as usize] = None;
+    }
+
     pub fn expand(&mut self, semantics: &mut Semantics, state: u32, workspace: &mut Workspace) -> Result<()> {
         let Workspace { moves, transitions, edges } = workspace;
         transitions.clear();

@@ -86,7 +86,7 @@ pub struct Automaton {
     transfers: IndexSet<Transfer, RandomState>,
     describers: Vec<(Describer, Drafts)>,
     /// The largest constant of any state described so far.
-    pub(super) largest: i64,
+    pub(super) largest: i128,
 }
 
 impl Automaton {
@@ -246,8 +246,8 @@ impl Automaton {
         if self.moves.len() + moves.len() >= u32::MAX as usize / 2 {
             return Err(out_of(Limit::Capacity));
         }
-        let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest);
-        self.largest = latest.chain(timing.horizons.iter().map(|horizon| horizon.lower)).fold(self.largest, i64::max);
+        let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
+        self.largest = latest.chain(timing.horizons.iter().map(|horizon| horizon.lower)).fold(self.largest, i128::max);
         let start = self.moves.len() as u32;
         for step in moves {
             let (target, transfer) =

@@ -129,7 +129,7 @@ impl Describer {
         let (mut timing, mut deadlines) = self.clocks(clocked, state)?;
         let stopwatch = monitor.stopwatch(at).map(|bound| {
             timing.timers.push(Timer::ENDLESS);
-            timing.horizons.push(Horizon { lower: bound.saturating_add(1), upper: -1 });
+            timing.horizons.push(Horizon { lower: i128::from(bound) + 1, upper: -1 });
             timing.timers.len() as u16 - 1
         });
         let (mut moves, mut ways) = (Vec::<DraftMove>::with_capacity(8), std::mem::take(&mut self.ways));
@@ -185,7 +185,7 @@ impl Describer {
                 let lower = if clocked.expiries == Expiries::Steps { latest } else { earliest };
                 timing.timers.push(clock.timer);
                 timing.horizons.push(Horizon {
-                    lower: if finite(clock.enables) { lower } else { 0 },
+                    lower: if finite(clock.enables) { lower.into() } else { 0 },
                     upper: if finite(clock.presses) { latest - 1 } else { -1 },
                 });
             }

@@ -189,6 +189,8 @@ impl LeafMaker for Maker {
         // The machine takes over only from a closed table. An open one must be able to go on by itself.
         if !table.is_closed() && leaf.stepper.has_exits() {
             (table, leaf) = self.look_ahead(semantics, term, 0, &mut |_, _| false)?;
+        } else if leaf.stepper.has_racing_exits() {
+            (table, leaf) = self.look_ahead(semantics, term, fuel, &mut |_, _| false)?;
         }
         let table = Arc::new(table);
         self.made.insert(Arc::as_ptr(&table), (table.clone(), leaf));
@@ -243,12 +245,6 @@ impl Clocked {
             let timers = leaf.rows.iter().flat_map(|row| &row.clocks).map(|clock| clock.timer);
             timers.filter(|timer| !timer.is_endless()).map(|timer| timer.latest).max().unwrap_or(0)
         })
-    }
-
-    /// Whether some leaf is known to run `CHAOS`.
-    pub fn has_chaos(&self) -> bool {
-        let mut clocks = self.leaves.iter().flat_map(|leaf| &leaf.rows).flat_map(|row| &row.clocks);
-        clocks.any(|clock| clock.timer.is_endless())
     }
 
     #[inline]

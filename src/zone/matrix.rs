@@ -20,7 +20,7 @@ pub trait Bound: Copy + Ord + Debug + Send + Sync + Add<Output = Self> + Neg<Out
     const LARGEST: Self;
 
     /// `value` must not be above [`Bound::LARGEST`].
-    fn from_constant(value: i64) -> Self;
+    fn from_constant(value: impl Into<i128>) -> Self;
 
     /// The sum with a finite value.
     #[inline(always)]
@@ -37,8 +37,8 @@ macro_rules! bounds {
             const LARGEST: Self = Self::MAX / 32;
 
             #[inline(always)]
-            fn from_constant(value: i64) -> Self {
-                value as Self
+            fn from_constant(value: impl Into<i128>) -> Self {
+                value.into() as Self
             }
         }
     )*};
@@ -49,7 +49,7 @@ bounds!(i16, i32, i64, i128);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Horizon {
     /// No guard asks for more than this.
-    pub lower: i64,
+    pub lower: i128,
     /// No value above this lets more time pass than a greater one does.
     pub upper: i64,
 }

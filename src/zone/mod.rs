@@ -33,14 +33,12 @@ pub use schedule::Path;
 pub use search::{Halt, Order, Search, Step};
 pub use silence::silence;
 
-use crate::diagnostic::Diagnostic;
 use crate::eval::Error;
 use crate::limits::Limit;
 
 /// The error of a question that zones cannot answer.
 pub fn unsupported(reason: &str) -> Error {
-    let diagnostic = Diagnostic::error(format!("the zone engine cannot check this: {reason}"));
-    Error::Script(diagnostic.note("`--engine discrete` counts time in whole units instead").into())
+    Error::Unsupported(reason.into())
 }
 
 fn out_of(limit: Limit) -> Error {
@@ -48,5 +46,5 @@ fn out_of(limit: Limit) -> Error {
 }
 
 pub fn overflow() -> Error {
-    Error::Script(Diagnostic::error("a time in this process does not fit in 64 bits").into())
+    Error::Limit(Limit::Capacity, "a time, which does not fit in 64 bits".into())
 }

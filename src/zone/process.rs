@@ -8,7 +8,7 @@ use crate::event::Event;
 use crate::process::{Fidelity, Reading, Semantics, Time, with_stack};
 
 /// How zones read terms, and so the reading of their counterexamples.
-pub const READING: Reading = Reading { time: Time::Discrete, fidelity: Fidelity::Structure };
+pub const READING: Reading = Reading::new(Time::Discrete, Fidelity::Structure);
 
 /// A process under maximal progress.
 #[derive(Clone)]
@@ -44,7 +44,10 @@ impl Process {
         if let Some((Operator::MaximalProgress, inner)) = unary(semantics, process.core) {
             process.core = inner;
         }
-        if let Some((Operator::TockAsTime(tock), inner)) = unary(semantics, process.core) {
+        if let Some((Operator::TockAsTime(tock, others), inner)) = unary(semantics, process.core) {
+            if others.is_some() {
+                return Err(tock_is_not_time("it mentions several channels called `tock`"));
+            }
             process.tock = Some(tock);
             process.core = under_timed_priority(semantics, inner, tock)?.unwrap_or(inner);
         }
@@ -52,8 +55,7 @@ impl Process {
     }
 
     /// The process of `timed_priority(P) \ A`, where `A` holds `tock`, if `term` has that form.
-    pub fn with_hidden_tocks(semantics: &mut Semantics, term: TermId) -> Result<Option<Process>> {
-        let Some(tock) = semantics.evaluator.tock() else { return Ok(None) };
+    pub fn with_hidden_tocks(semantics: &mut Semantics, term: TermId, tock: Event) -> Result<Option<Process>> {
         let (mut term, mut hidden, mut hides_tock) = (semantics.settle(term, READING)?, Vec::new(), false);
         while let Some((Operator::Hide(set), inner)) = unary(semantics, term) {
             hides_tock |= semantics.evaluator.contains(set, tock)?;

@@ -172,7 +172,7 @@ impl<T: Bound> Store<T> {
     }
 
     fn make_room(&mut self, automaton: &Automaton) -> Result<(), Halt> {
-        if i128::from(automaton.largest) * HEADROOM > T::LARGEST.into() {
+        if automaton.largest * HEADROOM > T::LARGEST.into() {
             return Err(Halt::Outgrown);
         }
         if self.nodes.len() > NONE as usize / 2 {

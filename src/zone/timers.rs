@@ -77,12 +77,17 @@ pub fn compose(first: &[u16], second: &[u16]) -> Sources {
 }
 
 /// Steps the terms of one leaf. Marks mean nothing to any other.
+#[derive(Default)]
 pub struct Stepper {
     tock: Tock,
     /// What a mark stands for: the timer's number, and its earliest expiry.
     marks: IndexSet<(u16, i64), foldhash::fast::RandomState>,
     timers: HashMap<TermId, SmallVec<[Timer; 1]>>,
     exits: HashSet<TermId>,
+    /// The terms that have been reached with a timer already running.
+    inheritors: HashSet<TermId>,
+    /// The terms that are exits once their timer has expired, or would be now but for their timers.
+    near_exits: Vec<TermId>,
     /// Buffers that are not in use.
     spare: Vec<Moves>,
 }
@@ -152,7 +157,7 @@ fn is_inert(semantics: &Semantics, moves: &Moves, index: u32) -> bool {
 
 impl Stepper {
     pub fn new(tock: Tock) -> Stepper {
-        Stepper { tock, marks: IndexSet::default(), timers: HashMap::new(), exits: HashSet::new(), spare: Vec::new() }
+        Stepper { tock, ..Stepper::default() }
     }
 
     pub fn timers(&self, term: TermId) -> &[Timer] {
@@ -165,6 +170,11 @@ impl Stepper {
 
     pub fn has_exits(&self) -> bool {
         !self.exits.is_empty()
+    }
+
+    /// Whether the order of an expiry and another step can decide if an exit is passed. Guards assume that it cannot.
+    pub fn has_racing_exits(&self) -> bool {
+        self.has_exits() && self.near_exits.iter().any(|term| self.inheritors.contains(term))
     }
 
     /// How a settled term starts.
@@ -207,6 +217,7 @@ impl Stepper {
             if numbers.next() == Some(timer) { semantics.settle(parts(semantics, wait).1, READING) } else { Ok(wait) }
         })?;
         let first = self.mark(semantics, expired, None, leave)?;
+        self.near_exits.extend(self.is_exit(first.term).then_some(term));
         self.follow(semantics, first, leave)
     }
 
@@ -263,6 +274,9 @@ impl Stepper {
             timers.push(Timer { earliest, latest });
             Ok(semantics.evaluator.intern(Term::Wait { remaining: latest, then, clock, tock }))
         })?;
+        if sources.iter().any(|&source| source != FRESH) && self.inheritors.insert(term) && leave(semantics, term) {
+            self.near_exits.push(term);
+        }
         if !timers.is_empty() {
             self.timers.insert(term, timers);
         }
@@ -297,10 +311,10 @@ impl Stepper {
     }
 }
 
-/// `None` for a fault in the script, which counts only once the whole process reaches it.
+/// `None` for a fault in the script or a term that zones cannot follow, which counts only once the whole process reaches it.
 pub fn unless_faulty<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(Error::Script(_)) => Ok(None),
+        Err(Error::Script(_) | Error::Unsupported(_)) => Ok(None),
         other => other.map(Some),
     }
 }

@@ -8,6 +8,7 @@ mod drawings;
 mod engine;
 mod front_limits;
 mod growth;
+mod interactions;
 mod layers;
 mod page;
 mod program;

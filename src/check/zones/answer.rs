@@ -6,22 +6,20 @@
 
 use std::any::Any;
 
+use super::Task;
 use super::judge::{End, Flaw, Judge};
 use super::monitor::{Kind, Watcher};
-use super::{Language, Task};
 use crate::check::discrete::{LISTABLE, visible};
-use crate::check::question::{Goal, Question, Side};
-use crate::check::witness::{Finding, pending_since};
+use crate::check::question::{Goal, Question};
+use crate::check::witness::{Failure, Finding, pending_since};
 use crate::check::{Fault, Options, Phase, SearchOrder, Statistics};
 use crate::eval::Result;
 use crate::event::Event;
-use crate::process::{Fidelity, Run, Semantics};
+use crate::process::{Run, Semantics};
 use crate::zone::{self, Automaton, Bound, Clocked, Expiries, Halt, Order, Path, Process, Search, Step};
 
 /// Loops are also looked for in mid-search, or an infinite process could never be found to diverge.
 const CHECKPOINT_FACTOR: u64 = 8;
-/// A specification with a longer delay, or with `CHAOS`, is not followed unit by unit when a counterexample is confirmed.
-const FOLLOWABLE_DELAY: i64 = 256;
 
 pub fn compile(
     semantics: &mut Semantics,
@@ -42,9 +40,8 @@ pub fn answer(
     options: &Options,
     statistics: &mut Statistics,
 ) -> Result<Option<(Question, Finding)>> {
-    let Task { mut question, process, subject, language } = task;
-    let specification = language.as_ref().map(|language| language.side);
-    let mut engine = Engine { semantics, question: &question, specification, process: &process, options, statistics };
+    let Task { question, process, subject, .. } = task;
+    let mut engine = Engine { semantics, question: &question, process: &process, options, statistics };
     let finding = match engine.run(subject, Expiries::Folded)? {
         Some(finding) => finding,
         None if !worthwhile => return Ok(None),
@@ -53,21 +50,12 @@ pub fn answer(
             engine.run(exact, Expiries::Steps)?.expect("with expiries as steps nothing is left in doubt")
         }
     };
-    if let (Goal::Refinement(written, _), Some(Language { side, delays, has_chaos })) = (&mut question.goal, language) {
-        if has_chaos || delays.iter().any(|&delay| delay > FOLLOWABLE_DELAY) {
-            *written = side;
-        } else {
-            // A compression would count out every delay of its argument, even one that is never reached.
-            written.reading = written.reading.at_least(Fidelity::Structure);
-        }
-    }
     Ok(Some((question, finding)))
 }
 
 struct Engine<'a> {
     semantics: &'a mut Semantics,
     question: &'a Question,
-    specification: Option<Side>,
     process: &'a Process,
     options: &'a Options,
     statistics: &'a mut Statistics,
@@ -79,11 +67,13 @@ impl Engine<'_> {
         if matches!(&self.question.goal, Goal::HasTrace { trace, .. } if trace.is_empty()) {
             return Ok(Some(Finding::default()));
         }
-        let watcher = Watcher::new(self.semantics, &self.question.goal, self.specification, &self.process.hidden)?;
+        let watcher = Watcher::new(self.semantics, self.question, &self.process.hidden)?;
         let mut automaton = Automaton::new(self.semantics, clocked, Box::new(watcher), self.options.threads)?;
         for search in [Self::search::<i16>, Self::search::<i32>, Self::search::<i64>, Self::search::<i128>] {
             match search(self, &mut automaton, expiries) {
-                Ok(End::Flawed(flaw, path)) => return self.failure(&mut automaton, flaw, &path).map(Some),
+                Ok(End::Flawed(flaw, path)) => {
+                    return Ok(Some(Finding::failure(self.failure(&mut automaton, flaw, &path))));
+                }
                 Ok(End::Sound(finding)) => return Ok(Some(finding)),
                 Ok(End::Doubtful) => return Ok(None),
                 Err(Halt::Outgrown) => {}
@@ -131,8 +121,11 @@ impl Engine<'_> {
         }
     }
 
-    fn failure(&mut self, automaton: &mut Automaton, flaw: Flaw, path: &Path) -> Result<Finding> {
+    fn failure(&mut self, automaton: &mut Automaton, flaw: Flaw, path: &Path) -> Result<Failure> {
         self.options.progress.set(Phase::Explaining, *self.statistics);
+        if matches!((flaw, &self.question.goal), (Flaw::LateResponse, Goal::BoundedResponse { bound: i64::MAX, .. })) {
+            return Err(zone::overflow());
+        }
         let (run, start) = zone::replay(self.semantics, automaton, path)?;
         let fault = match (flaw, &self.question.goal) {
             (Flaw::Trace, _) => Fault::Trace { allows: self.allowed(automaton, path)? },
@@ -142,7 +135,7 @@ impl Engine<'_> {
             (Flaw::Loop, _) if takes_time(&run, start) => Fault::Silence { start },
             (Flaw::Loop, _) => Fault::Divergence { start },
             (_, &Goal::BoundedResponse { triggers, responses, bound }) => {
-                let trigger = pending_since(self.semantics, &run, triggers, responses)?;
+                let trigger = pending_since(self.semantics, run.events(), triggers, responses)?.unwrap_or(0);
                 if let Flaw::Trap = flaw {
                     Fault::NoResponse { trigger }
                 } else {
@@ -151,7 +144,7 @@ impl Engine<'_> {
             }
             (Flaw::Trap | Flaw::LateResponse, _) => Fault::Timelock,
         };
-        Ok(Finding::failure(run, fault))
+        Ok(Failure::Replayed(run, fault))
     }
 
     /// What the specification allows before the last move of `path`.

@@ -8,6 +8,7 @@ use super::question::{Comparison, Goal, Question, Side, Style};
 use super::witness::Finding;
 use super::{Engine, Options, Outcome};
 use crate::eval::{Error, Result};
+use crate::limits::Limit;
 use crate::process::{Reading, Semantics, Time};
 use crate::thresholds::Thresholds;
 use crate::zone::{Clocked, Expiries, Process, language, unsupported};
@@ -30,26 +31,25 @@ pub fn answer(
     };
     let thresholds = &options.thresholds;
     let chosen = Task::new(semantics, question).map(|task| (insisted || task.suits_zones(thresholds)).then_some(task));
-    let task = match chosen {
-        Ok(Some(task)) => task,
-        Err(error) if insisted || matches!(error, Error::Limit(..)) => {
-            outcome.engine = Engine::Zones;
-            return Err(error);
+    // Zones compile more of a script than the discrete engine may ever reach.
+    let chosen =
+        chosen.or_else(|error| if insisted || matches!(error, Error::Limit(..)) { Err(error) } else { Ok(None) });
+    let answered = chosen.and_then(|task| {
+        let Some(task) = task else { return Ok(None) };
+        outcome.engine = Engine::Zones;
+        let is_worth_exact_zones = insisted || task.has_long_delays(thresholds);
+        answer::answer(semantics, task, is_worth_exact_zones, options, &mut outcome.statistics)
+    });
+    match answered {
+        Ok(None) | Err(Error::Unsupported(_) | Error::Limit(Limit::Capacity, _)) if !insisted => {
+            (outcome.engine, outcome.statistics) = (Engine::Discrete, Default::default());
+            Ok(None)
         }
-        Ok(None) | Err(_) => return Ok(None),
-    };
-    // Only the search shows whether every `tock` is a unit of time.
-    let may_fall_back = !insisted && task.process.is_tock_style();
-    let is_worth_exact_zones = insisted || task.has_long_delays(thresholds);
-    outcome.engine = Engine::Zones;
-    let answered = match answer::answer(semantics, task, is_worth_exact_zones, options, &mut outcome.statistics) {
-        Err(Error::Script(_)) if may_fall_back => None,
-        answered => answered?,
-    };
-    if answered.is_none() {
-        (outcome.engine, outcome.statistics) = (Engine::Discrete, Default::default());
+        answered => {
+            outcome.engine = Engine::Zones;
+            answered
+        }
     }
-    Ok(answered)
 }
 
 /// A question that zones can answer, compiled.
@@ -57,15 +57,8 @@ struct Task {
     question: Question,
     process: Process,
     subject: Clocked,
-    language: Option<Language>,
-}
-
-/// A timed specification, as an untimed one.
-struct Language {
-    side: Side,
-    /// The longest of each of its leaves.
+    /// The longest delay of each leaf of either side, and the bound of a response.
     delays: Vec<i64>,
-    has_chaos: bool,
 }
 
 impl Task {
@@ -75,38 +68,33 @@ impl Task {
             question.subject.written = process.core;
         }
         let subject = answer::compile(semantics, &question, &process, Expiries::Folded)?;
-        let language = match question.goal {
+        let mut delays: Vec<i64> = subject.longest_delays().collect();
+        match question.goal {
             Goal::Refinement(side, _) if side.style == Style::Timed && obstacle(&side).is_none() => {
                 let process = Process::timed(semantics, side.term)?;
                 let clocked = Clocked::new(semantics, &process, Expiries::Folded, None)?;
-                let (delays, has_chaos) = (clocked.longest_delays().collect(), clocked.has_chaos());
-                let reading = Reading { time: Time::Untimed, ..side.reading };
-                Some(Language {
-                    side: Side { term: language(semantics, clocked)?, reading, ..side },
-                    delays,
-                    has_chaos,
-                })
+                delays.extend(clocked.longest_delays());
+                question.language =
+                    Some((language(semantics, clocked)?, Reading::new(Time::Untimed, side.reading.fidelity)));
             }
-            _ => None,
-        };
-        Ok(Task { question, process, subject, language })
-    }
-
-    fn delays(&self) -> impl Iterator<Item = i64> {
-        self.subject.longest_delays().chain(self.language.iter().flat_map(|language| &language.delays).copied())
+            // The discrete engine counts the time for which a response is pending, as it does a delay.
+            Goal::BoundedResponse { bound, .. } => delays.push(bound),
+            _ => {}
+        }
+        Ok(Task { question, process, subject, delays })
     }
 
     fn suits_zones(&self, thresholds: &Thresholds) -> bool {
-        let values = self.delays().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
+        let values = self.delays.iter().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
         let short = if self.process.is_tock_style() { FEW_TOCKS } else { SHORT_DELAY };
         self.has_long_delays(thresholds)
-            || values >= thresholds.timer_values && self.delays().any(|delay| delay > short)
+            || values >= thresholds.timer_values && self.delays.iter().any(|&delay| delay > short)
     }
 
     /// A leaf that is too large to have been expanded may have any delay. Scripts that count tocks seldom do.
     fn has_long_delays(&self, thresholds: &Thresholds) -> bool {
         let is_open = self.subject.machine.network.leaves.iter().any(|leaf| !leaf.table.is_closed());
-        self.delays().any(|delay| delay >= thresholds.long_delay) || is_open && !self.process.is_tock_style()
+        self.delays.iter().any(|&delay| delay >= thresholds.long_delay) || is_open && !self.process.is_tock_style()
     }
 }
 
@@ -123,7 +111,8 @@ fn read(semantics: &mut Semantics, question: &Question) -> Result<(Question, Pro
     let (mut question, side) = (question.clone(), question.subject);
     let refusal = match question.goal {
         Goal::Refinement(specification, Comparison::Traces) if !question.timed && side.style == Style::Tock => {
-            let Some(process) = Process::with_hidden_tocks(semantics, side.term)? else {
+            let process = side.tock.map(|tock| Process::with_hidden_tocks(semantics, side.term, tock));
+            let Some(process) = process.transpose()?.flatten() else {
                 return Err(unsupported(
                     "a tock-style implementation must have the form `timed_priority(P) \\ {tock}`",
                 ));

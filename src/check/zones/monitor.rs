@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::check::normaliser::Normaliser;
-use crate::check::question::{Comparison, Goal, Side};
+use crate::check::question::{Comparison, Goal, Question};
 use crate::eval::{EventSet, Result, Term};
 use crate::event::Event;
 use crate::machine::{Machine, Yield};
@@ -38,16 +38,11 @@ pub enum Kind {
 }
 
 impl Watcher {
-    /// `specification` replaces that of the goal. The events of `hidden` are not seen.
-    pub fn new(
-        semantics: &mut Semantics,
-        goal: &Goal,
-        specification: Option<Side>,
-        hidden: &[EventSet],
-    ) -> Result<Watcher> {
-        let (kind, mut sets) = match *goal {
+    /// The events of `hidden` are not seen.
+    pub fn new(semantics: &mut Semantics, question: &Question, hidden: &[EventSet]) -> Result<Watcher> {
+        let (kind, mut sets) = match question.goal {
             Goal::Refinement(side, _) => {
-                let Side { term, reading, .. } = specification.unwrap_or(side);
+                let (term, reading) = question.language.unwrap_or((side.term, side.reading));
                 let term = semantics.settle(term, reading)?;
                 if let Term::Run(set) | Term::Chaos(set) = *semantics.evaluator.term(term) {
                     (Kind::Confined(set), vec![set])

@@ -156,6 +156,7 @@ impl Evaluator {
             Event::TICK => "✓".into(),
             Event::TIME => "time".into(),
             Event::EXPIRY => "expiry".into(),
+            Event::ACCEPTANCE => "acceptance".into(),
             _ => self.print(Bounds::FULL, &mut |_| None, |printer| printer.dot(self.dots.of_event(event))),
         }
     }

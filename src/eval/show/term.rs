@@ -152,7 +152,7 @@ impl Printer<'_, '_> {
             Operator::Urgent(set, _) => {
                 self.pieces(&[Text("URGENT("), Set(set), Text(", "), Argument(first), Text(")")])
             }
-            Operator::MaximalProgress | Operator::TockAsTime(_) => self.term(first),
+            Operator::MaximalProgress | Operator::TockAsTime(..) => self.term(first),
         }
     }
 

@@ -112,7 +112,7 @@ fn an_interrupt_stops_every_compression() {
         dbisim,
         wbisim,
         tau_loop_factor,
-        deter,
+        |lts, limits| deter(lts, |left, right| left.cmp(&right), limits),
         |lts, limits| diamond(lts, Keep::Failures, limits),
         |lts, limits| normal(lts, Keep::Failures, limits),
         |lts, limits| model_compress(lts, Keep::Failures, limits),

@@ -95,7 +95,7 @@ fn model_compress_leaves_no_two_states_equal_in_the_model() {
 #[test]
 fn deter_is_a_deterministic_refinement() {
     for_random_graphs(700, 12, |lts, _| {
-        let resolved = deter(lts, &Limits::default()).unwrap();
+        let resolved = deter(lts, |left, right| left.cmp(&right), &Limits::default()).unwrap();
         for (allowed, reached) in after_each_trace(lts, &resolved) {
             let (allowed, made) = (observe(lts, &allowed), offers(&resolved, &reached));
             assert_eq!((reached.len(), made.len()), (1, 1));

@@ -15,14 +15,11 @@ fn mentions_are_followed_through_definitions() {
     );
     let mentions = |name| program.mentions(body(&program, name));
     let text = |place: Option<_>| place.map(|span| sources.snippet(span));
-    let only_operator =
-        Mentions { operator_outside_section: mentions("Plain").operator_outside_section, ..Mentions::default() };
-    assert_eq!(mentions("Plain"), only_operator);
-    assert_eq!(text(only_operator.operator_outside_section), Some("a -> Plain"));
+    assert_eq!(mentions("Plain"), Mentions::default());
     assert_eq!(text(mentions("Native").timed_operator), Some("Native [>{2} STOP"));
     let tocking = mentions("Tocking");
     assert_eq!((text(tocking.section), text(tocking.timed_prefix)), (Some("Inside"), Some("a@u -> WAIT(u)")));
-    assert_eq!((tocking.timed_operator, tocking.operator_outside_section), (None, None));
+    assert_eq!(tocking.timed_operator, None);
     assert_eq!((text(mentions("Ranked").priority), text(mentions("Ranked").tock)), (Some("prioritise"), Some("tock")));
 }
 

@@ -153,9 +153,10 @@ fn a_fault_counts_only_where_it_is_reached() {
 }
 
 #[test]
-fn a_time_past_64_bits_is_an_error() {
+fn a_time_past_64_bits_loses_the_counterexample_and_not_the_verdict() {
     let script = "assert STOP [TW= WAIT(K) ; WAIT(K) ; WAIT(K) ; a -> STOP";
-    assert!(message(&at_scale(1 << 62, script, None)[0]).contains("64 bits"));
+    let outcome = &at_scale(1 << 62, script, None)[0];
+    assert!(outcome.verdict == Verdict::Failed && outcome.notes[0].contains("64 bits"), "{outcome:?}");
 }
 
 #[test]
