@@ -6,14 +6,13 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::job::{Job, Worker};
 use super::progress::{self, Meter, Rate};
 use super::{Failure, system};
 use crate::check::{Options, Phase, Verdict};
-use crate::limits::Limit;
 use crate::report::words::{counted, grouped};
 use crate::report::{Entry, ScriptReport};
 
@@ -103,7 +102,8 @@ impl Batch<'_> {
             lane.options.interrupt.store(false, Relaxed);
             let number = self.next.fetch_add(1, Relaxed);
             if number >= self.count || self.is_stopping() {
-                return lane.set_start(None);
+                *lane.start() = None;
+                return;
             }
             // The receiver is gone only when the batch is abandoned.
             let _ = results.send(Failure::on_panic(|| Ok((number, lane.advance(load(number, &lane.options))))));
@@ -118,13 +118,9 @@ impl Batch<'_> {
         let mut set_aside = Vec::new();
         loop {
             match results.recv_timeout(PERIOD) {
-                Ok(returned) => match returned? {
-                    (number, job) if job.pending().next().is_some() => set_aside.push((number, job)),
-                    (number, job @ Job { stopped_by: Some(Limit::Memory(_) | Limit::Interrupt), .. }) => {
-                        set_aside.push((number, job))
-                    }
-                    (number, job) => done(number, job.report)?,
-                },
+                Ok(Err(panic)) => return Err(panic),
+                Ok(Ok((number, job))) if job.is_cut_short() => set_aside.push((number, job)),
+                Ok(Ok((number, job))) => done(number, job.report)?,
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(set_aside),
             }
@@ -158,7 +154,7 @@ impl Lane {
         let mut worker = Worker::new(&self.options);
         loop {
             let start = Instant::now();
-            self.set_start(Some(start));
+            *self.start() = Some(start);
             let Some(entry) = worker.attempt(&job) else { return job };
             let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
             let maybe_cut_short = match &entry {
@@ -181,12 +177,8 @@ impl Lane {
         self.options.interrupt.store(true, Relaxed);
     }
 
-    fn start(&self) -> Option<Instant> {
-        *self.start.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn set_start(&self, start: Option<Instant>) {
-        *self.start.lock().unwrap_or_else(PoisonError::into_inner) = start;
+    fn start(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.start.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

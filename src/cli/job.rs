@@ -69,6 +69,11 @@ impl Job {
         self.script.iter().flat_map(|script| self.queries.iter().rev().map(|&index| &script.queries()[index]))
     }
 
+    /// Whether there is more to do, or more might be done with the whole memory and no interruption.
+    pub fn is_cut_short(&self) -> bool {
+        !self.queries.is_empty() || matches!(self.stopped_by, Some(Limit::Memory(_) | Limit::Interrupt))
+    }
+
     /// Answers all that is left.
     pub fn finish(mut self, options: &Options) -> ScriptReport {
         let mut worker = Worker::new(options);
@@ -98,10 +103,9 @@ impl<'a> Worker<'a> {
 
     /// What the user should know before the next query is searched.
     pub fn advice(&mut self, job: &Job) -> Option<String> {
-        match job.pending().next()? {
-            Query::Assertion(assertion) => self.checker(job.script.as_ref()?).advice(assertion),
-            Query::Print(_) => None,
-        }
+        let Query::Assertion(assertion) = job.pending().next()? else { return None };
+        // The check asks for the same advice, and reports any panic as its own error.
+        catch_panic(|| self.checker(job.script.as_ref()?).advice(assertion)).ok()?
     }
 
     /// The answer to the next query, if there is one. After Ctrl-C assertions are inconclusive and prints are left out.
@@ -165,7 +169,7 @@ mod tests {
     #[test]
     fn a_panic_while_loading_is_an_error_of_that_script() {
         let report = Job::load("a.csp", &Options::default(), || panic!("no such node")).finish(&Options::default());
-        assert_eq!((&*report.file, report.tally().errors), ("a.csp", 1));
+        assert_eq!((&*report.file, report.tally().count(crate::Verdict::Error)), ("a.csp", 1));
         assert!(report.errors[0].message.ends_with("not in your script: no such node"));
     }
 }

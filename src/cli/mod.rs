@@ -59,6 +59,5 @@ fn run() -> Result<Status, Failure> {
 fn generate(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Status, Failure> {
     let mut text = Vec::new();
     write(&mut text).expect("writing to memory succeeds");
-    Output::Standard.write(&String::from_utf8_lossy(&text))?;
-    Ok(Status::Success)
+    Output::Standard.write(&String::from_utf8_lossy(&text)).map(|()| Status::Success)
 }

@@ -11,7 +11,7 @@ use super::job::{Job, Worker};
 use super::output::{self, Output};
 use super::target::Target;
 use super::{Failure, Status};
-use crate::check::Options;
+use crate::check::{Options, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::names::Query;
 use crate::report::refines::{self, Json, Plain, View};
@@ -162,7 +162,7 @@ fn write_plain(
     if plain.log {
         Output::Standard.write(&format!("Welcome to {}\n", refines::NAME))?;
     }
-    let mut tally = Tally::default();
+    let mut verdicts = Vec::new();
     for mut job in jobs {
         let log =
             |messages: Vec<String>| messages.iter().for_each(|text| output::log(&format!("{}\n", harmless(text))));
@@ -176,7 +176,7 @@ fn write_plain(
             write(&job, &entry)?;
             job.record(entry);
         }
-        tally += job.report.tally();
+        verdicts.extend(job.report.tally().given().filter(|&verdict| verdict != Verdict::Failed));
     }
-    Ok(Tally { failed: 0, ..tally }.verdict().into())
+    Ok(Tally::from_iter(verdicts).verdict().into())
 }

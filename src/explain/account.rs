@@ -16,8 +16,6 @@ use crate::names::ExprId;
 use crate::process::{self, Semantics, Time};
 use crate::source::Span;
 
-/// Past this many different states, those in the middle of a run go unnamed.
-const STATES_NAMED: usize = 50_000;
 /// Limits are polled once in this many events and states. A short run is told whole, however late it is.
 const POLL_INTERVAL: usize = 4096;
 
@@ -116,10 +114,6 @@ impl<'a> Account<'a> {
         self.namer.event(self.semantics, event)
     }
 
-    fn events(&mut self, events: &[Event]) -> Vec<Text> {
-        self.namer.events(self.semantics, events)
-    }
-
     fn span(&self, prefix: Option<ExprId>) -> Option<Span> {
         prefix.map(|prefix| prefix_span(self.semantics, prefix))
     }
@@ -136,7 +130,11 @@ impl<'a> Account<'a> {
                 action: action(self.semantics, &mut self.namer, step.action, step.origin),
                 parts: if is_delay { Vec::new() } else { self.parts(&step) },
                 changes: self.changes(&step.updates),
-                offers: step.offers.as_ref().filter(|_| with_offers).map(|offers| self.events(offers)),
+                offers: step
+                    .offers
+                    .as_ref()
+                    .filter(|_| with_offers)
+                    .map(|offers| self.namer.events(self.semantics, offers)),
             });
         }
         Ok(steps)
@@ -155,10 +153,7 @@ impl<'a> Account<'a> {
         let last: IndexMap<Lane, _> = updates.iter().map(|update| (update.lane, update.state)).collect();
         let change = |(lane, state): (Lane, Option<_>)| Change {
             component: self.index(lane),
-            state: state.map(|term| match self.namer.states_named() {
-                ..STATES_NAMED => self.namer.state(self.semantics, term),
-                _ => "…".into(),
-            }),
+            state: state.map(|term| self.namer.passing_state(self.semantics, term)),
         };
         last.into_iter().map(change).collect()
     }
@@ -188,7 +183,7 @@ impl<'a> Account<'a> {
             component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.lane);
             offers.retain(|event| event.is_visible());
             component.last_state = Some(self.namer.state(self.semantics, leaf.written));
-            component.offers = self.events(&offers);
+            component.offers = self.namer.events(self.semantics, &offers);
         }
         self.blame(fault, &mut components);
         Ok(components)
@@ -213,7 +208,11 @@ impl<'a> Account<'a> {
             let stoppers = within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).time_stoppers(end));
             stoppers.into_iter().flatten().for_each(|lane| components[self.index(lane)].stops_time = true);
         }
-        if is_refusal(fault) {
+        // Where the fault is that something does not happen, it helps to know who is in the way.
+        if !matches!(
+            fault,
+            Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Divergence | Fault::Termination | Fault::Zeno
+        ) {
             for blocked in within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).blocked(end)) {
                 components[self.index(blocked.lane)].waits.push(self.wait(blocked));
             }
@@ -239,25 +238,14 @@ impl<'a> Account<'a> {
     }
 }
 
-/// Whether the fault is that something does not happen, so that it helps to know who is in the way.
-fn is_refusal(fault: &Fault) -> bool {
-    !matches!(
-        fault,
-        Fault::Trace { .. } | Fault::Divergence | Fault::Termination | Fault::Zeno | Fault::RefusalTrace(_)
-    )
-}
-
 fn offending_span(told: &Counterexample) -> Option<Span> {
     let written = |step: &Step| step.parts.iter().find_map(|part| part.span);
     match told.fault {
         Fault::Trace { .. } | Fault::RefusalTrace(_) => told.steps.last().and_then(written),
-        Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } => {
-            told.steps.get(trigger).and_then(written)
-        }
         Fault::Divergence | Fault::Zeno => told.steps[told.loop_start?..].iter().find_map(written),
         Fault::Deadlock | Fault::Silence => {
             told.components.iter().flat_map(|component| &component.waits).find_map(|wait| wait.span)
         }
-        _ => None,
+        _ => told.steps.get(told.fault.trigger()?).and_then(written),
     }
 }

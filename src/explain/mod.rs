@@ -27,7 +27,6 @@ pub(crate) use outline::outline;
 
 use self::account::Account;
 use self::network::Network;
-use self::splice::LastState;
 use self::trail::{Marks, Trail};
 use crate::check::{self, Witness};
 use crate::eval::{Error, Result};
@@ -45,7 +44,7 @@ pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<(Co
     let (mut network, run) = (Network::default(), &witness.run);
     let root = network.root(semantics, run.start, witness.subject, run.reading)?;
     let trail = Trail { marks: marks(&witness.fault), ..Trail::follow(semantics, &mut network, root, run)? };
-    let (mut trail, is_open) = splice::splice(semantics, &mut network, trail, last_state(&witness.fault));
+    let (mut trail, is_open) = splice::splice(semantics, &mut network, trail, ends_in_refusal(&witness.fault));
     trail.merge_delays(account::turns_on_offers(&witness.fault));
     Ok((Account::new(semantics, &network, trail).tell(witness)?, is_open))
 }
@@ -74,11 +73,9 @@ fn marks(fault: &check::Fault) -> Marks {
     }
 }
 
-fn last_state(fault: &check::Fault) -> LastState {
+/// Whether the fault lies in what the last state refuses.
+fn ends_in_refusal(fault: &check::Fault) -> bool {
     use check::Fault::*;
-    match fault {
-        Refusal { .. } | Revival { .. } | Nondeterminism { .. } | RefusedEvent { .. } => LastState::Matters,
-        Deadlock | Timelock | NoResponse { .. } => LastState::Matters,
-        _ => LastState::Arbitrary,
-    }
+    matches!(fault, Refusal { .. } | Revival { .. } | Nondeterminism { .. } | RefusedEvent { .. })
+        || matches!(fault, Deadlock | Timelock | NoResponse { .. })
 }

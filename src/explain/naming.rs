@@ -16,6 +16,8 @@ const STATE_LENGTH: usize = 160;
 const UNNAMED_LENGTH: usize = 32;
 /// The longest name of one that it has, with its arguments.
 const NAME_LENGTH: usize = 48;
+/// Past this many different states, those in the middle of a run go unnamed.
+const STATES_NAMED: usize = 50_000;
 
 /// Keeps what it has worked out, since a run repeats few events and states.
 #[derive(Default)]
@@ -41,8 +43,9 @@ impl Namer {
         self.states.entry(term).or_insert_with(|| short_state_text(semantics, term).into()).clone()
     }
 
-    pub fn states_named(&self) -> usize {
-        self.states.len()
+    /// As [`Namer::state`], but `…` once very many have been named.
+    pub fn passing_state(&mut self, semantics: &Semantics, term: TermId) -> Text {
+        if self.states.len() < STATES_NAMED { self.state(semantics, term) } else { "…".into() }
     }
 
     /// `trigger` is the step that asked for a response, now that steps have been added and merged.

@@ -18,7 +18,7 @@ use crate::names::ExprId;
 use crate::process::operator::Then;
 use crate::process::{Derivation, Moves, Reading, Semantics, with_stack};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
 
 /// A component. One that is started again in the same place under the same name is the same one.
@@ -381,10 +381,13 @@ impl Network {
         self.build(semantics, written, Site { label: site.label.filter(|_| !is_named(semantics, written)), ..site })
     }
 
+    /// The updates by which the leaves of a tree end.
+    pub fn endings(&self, node: NodeId) -> impl Iterator<Item = Update> + use<> {
+        self.leaves(node).into_iter().map(|(_, Leaf { lane, birth, .. })| Update { lane, birth, state: None })
+    }
+
     fn retire(&mut self, node: NodeId) {
-        let ends =
-            self.leaves(node).into_iter().map(|(_, Leaf { lane, birth, .. })| Update { lane, birth, state: None });
-        self.updates.extend(ends);
+        self.updates.extend(self.endings(node));
     }
 }
 

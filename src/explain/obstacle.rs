@@ -20,8 +20,8 @@ const STATES_SEARCHED: usize = 400;
 /// The blocked events of one component that are explained.
 const WAITS_EXPLAINED: usize = 12;
 
-/// Whether a part of the process can do an event. Of alternatives, the earliest variant counts.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Whether a part of the process can do an event. The variants go from the nearest to doing it to the furthest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stance {
     Offered,
     /// These components offer it in other states.
@@ -43,49 +43,37 @@ pub struct Blocked {
 /// Those of a state's moves, ascending, each with a prefix that performs it.
 type Labels = Rc<[(Event, Option<ExprId>)]>;
 
-struct Repertoire {
-    events: HashSet<Event>,
-    is_complete: bool,
-}
-
 pub struct Inquiry<'a> {
     semantics: &'a mut Semantics,
     network: &'a Network,
     moves: Moves,
     offers: HashMap<TermId, Labels>,
-    repertoires: HashMap<TermId, Repertoire>,
+    /// For the first state of a component, the events that were found in its states, and whether those are all.
+    alphabets: HashMap<TermId, (HashSet<Event>, bool)>,
     /// Every component is taken to know of time, whether or not it is ever seen to let it pass.
     asks_of_time: bool,
 }
 
 impl Stance {
-    fn rank(&self) -> u8 {
-        match self {
-            Stance::Offered => 0,
-            Stance::Refused(_) => 1,
-            Stance::Doubtful(_) => 2,
-            Stance::Never(_) => 3,
-            Stance::OutsideAlphabet => 4,
-        }
-    }
-
-    /// Either would do.
+    /// For alternatives, of which any one would do.
     fn or(self, other: Stance) -> Stance {
         match (self, other) {
             (Stance::Refused(lanes), Stance::Refused(more)) => Stance::Refused(joined(lanes, more)),
             (Stance::Doubtful(lanes), Stance::Doubtful(more)) => Stance::Doubtful(joined(lanes, more)),
-            (first, second) => std::cmp::min_by_key(first, second, Stance::rank),
+            (first @ Stance::Never(_), Stance::Never(_)) => first,
+            (first, second) => first.min(second),
         }
     }
 
-    /// Both are needed.
+    /// For partners, of which all are needed.
     fn and(self, other: Stance) -> Stance {
         match (self, other) {
             (Stance::Refused(lanes), Stance::Refused(more)) => Stance::Refused(joined(lanes, more)),
             (Stance::Refused(lanes) | Stance::Doubtful(lanes), Stance::Refused(more) | Stance::Doubtful(more)) => {
                 Stance::Doubtful(joined(lanes, more))
             }
-            (first, second) => std::cmp::max_by_key(second, first, Stance::rank),
+            (first @ Stance::Never(_), Stance::Never(_)) => first,
+            (first, second) => first.max(second),
         }
     }
 }
@@ -97,8 +85,8 @@ fn joined(mut lanes: Vec<Lane>, more: Vec<Lane>) -> Vec<Lane> {
 
 impl<'a> Inquiry<'a> {
     pub fn new(semantics: &'a mut Semantics, network: &'a Network) -> Self {
-        let (moves, offers, repertoires) = Default::default();
-        Inquiry { semantics, network, moves, offers, repertoires, asks_of_time: false }
+        let (moves, offers, alphabets) = Default::default();
+        Inquiry { semantics, network, moves, offers, alphabets, asks_of_time: false }
     }
 
     pub fn offers(&mut self, node: NodeId) -> Result<Labels> {
@@ -163,9 +151,9 @@ impl<'a> Inquiry<'a> {
         offers.sort_by(|a, b| self.semantics.evaluator.compare_events(a.0, b.0));
         let limit = blocked.len() + WAITS_EXPLAINED;
         for (event, prefix) in offers {
-            let stance = self.climb(above, event)?;
-            if stance != Stance::Offered {
-                blocked.push(Blocked { lane, event, prefix, stance });
+            match self.climb(above, event)? {
+                Stance::Offered => {}
+                stance => blocked.push(Blocked { lane, event, prefix, stance }),
             }
             if blocked.len() == limit {
                 break;
@@ -240,14 +228,14 @@ impl<'a> Inquiry<'a> {
             return Ok(Stance::Refused(vec![leaf.lane]));
         }
         let first = self.network[leaf.birth].term;
-        if !self.repertoires.contains_key(&first) {
+        if !self.alphabets.contains_key(&first) {
             let mut events = HashSet::new();
             let is_complete = self.explore(leaf.birth, &mut events).unwrap_or(false);
-            self.repertoires.insert(first, Repertoire { events, is_complete });
+            self.alphabets.insert(first, (events, is_complete));
         }
-        Ok(match &self.repertoires[&first] {
-            repertoire if repertoire.events.contains(&event) => Stance::Refused(vec![leaf.lane]),
-            repertoire if repertoire.is_complete => Stance::Never(node),
+        Ok(match &self.alphabets[&first] {
+            (events, _) if events.contains(&event) => Stance::Refused(vec![leaf.lane]),
+            (_, true) => Stance::Never(node),
             _ => Stance::Doubtful(vec![leaf.lane]),
         })
     }

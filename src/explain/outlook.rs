@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::network::{Choice, NodeId, written_target};
 use super::obstacle::Inquiry;
 use super::stepper::Stepper;
-use super::trail::origin;
+use super::trail::{labels, origin};
 use super::{Action, Text, account, within_fuel};
 use crate::eval::{Error, Result};
 use crate::event::Event;
@@ -86,8 +86,7 @@ impl Stepper {
     }
 
     fn next_change(&mut self, semantics: &mut Semantics, now: &Moves) -> Result<Passage> {
-        let labels = |moves: &Moves| moves.iter().map(|(_, step)| step.event).collect::<HashSet<Event>>();
-        let (before, mut seen, mut moves) = (labels(now), HashSet::new(), Moves::default());
+        let (before, mut seen, mut moves) = (labels(now, |_| true), HashSet::new(), Moves::default());
         let (mut node, mut units) = (self.here().node, 0);
         while seen.insert(self.network[node].term)
             && let Some((next, passed)) = self.stride(semantics, node, i64::MAX - units, &mut moves)?
@@ -95,11 +94,11 @@ impl Stepper {
         {
             (node, units) = (next, units + passed);
             self.list(semantics, node, &mut moves)?;
-            let after = labels(&moves);
+            let after = labels(&moves, |_| true);
             if after != before {
                 self.enrol(semantics);
                 let mut due = self.transitions_of(semantics, node, &moves);
-                due.retain(|transition| !before.contains(&transition.event));
+                due.retain(|transition| before.binary_search(&transition.event).is_err());
                 return Ok(Passage::Until { units, due, goes_on: after.contains(&Event::TIME) });
             }
         }

@@ -1,5 +1,7 @@
 //! What a specification allows, at each point of a path through the implementation.
 
+use std::collections::BTreeSet;
+
 use super::stepper::Frame;
 use super::within_fuel;
 use crate::eval::{Error, Result, TermId};
@@ -56,15 +58,12 @@ impl Specification {
                 return Ok(Allowance::LostAt(position));
             }
         }
-        let mut events = Vec::new();
+        let (mut events, is_silent) = (BTreeSet::new(), silence(self.timewise));
         for &term in &self.followed[path.len() - 1].1 {
             semantics.moves(term, self.reading, &mut self.moves)?;
-            events.extend(self.moves.iter().map(|(_, step)| step.event));
+            events.extend(self.moves.iter().map(|(_, step)| step.event).filter(|&event| !is_silent(event)));
         }
-        events.retain(|&event| !silence(self.timewise)(event));
-        events.sort_unstable();
-        events.dedup();
-        Ok(Allowance::Events(events))
+        Ok(Allowance::Events(Vec::from_iter(events)))
     }
 
     fn step(&mut self, semantics: &mut Semantics, action: Option<Action>) -> Result<Terms> {

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 
 use super::network::{Network, NodeId, Share, Update};
 use super::retrace::{Ending, Observation, retrace};
-use super::trail::{Marks, Trail, TrailStep};
+use super::trail::{Marks, Trail, TrailStep, labels};
 use super::within_fuel;
 use crate::eval::{Compression, Error, Result, Term};
 use crate::event::Event;
@@ -22,13 +22,6 @@ use crate::process::{Action, Fidelity, Graph, Moves, Semantics, with_stack};
 
 /// The most compressions that are opened inside further copies of a graph. Compiling paid for only one copy.
 const OPENED_IN_COPIES: usize = 1024;
-
-/// Whether the fault lies in what the last state refuses.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LastState {
-    Matters,
-    Arbitrary,
-}
 
 /// What one compressed leaf did, from its birth.
 #[derive(Default)]
@@ -49,7 +42,8 @@ struct Inside {
     end: NodeId,
 }
 
-/// The opened leaves, by their births.
+/// The compressed leaves, and those that have been opened, by the nodes at which they began.
+type Projections = IndexMap<NodeId, Projection>;
 type Insides = IndexMap<NodeId, Inside>;
 
 /// One attempt to open the compressions down to some depth. The evaluator's fuel bounds it.
@@ -64,11 +58,13 @@ struct Opener<'a> {
     has_unmatched: bool,
 }
 
-/// Where a leaf stands among the compressions around it.
+/// What the compressions around a leaf ask of the attempt to open it.
 #[derive(Clone, Copy)]
-struct Nesting {
+struct Context {
     levels_left: usize,
     is_in_copy: bool,
+    /// Whether the run that is found must end by refusing what the leaf refuses.
+    keeps_refusal: bool,
 }
 
 struct Splicer<'a> {
@@ -78,23 +74,16 @@ struct Splicer<'a> {
 }
 
 /// Opens as many levels as the budget and the limits allow, which may be none, and says whether that is all.
-pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, last: LastState) -> (Trail, bool) {
+pub fn splice(semantics: &mut Semantics, network: &mut Network, trail: Trail, keeps_refusal: bool) -> (Trail, bool) {
     let mut is_open = false;
     let (projections, mut deepest) = (project(semantics, network, &trail), Insides::new());
     for levels in (0..usize::BITS).map(|power| 1 << power) {
         let mut insides = Insides::new();
         let attempt = within_fuel(semantics, |semantics| {
-            let graphs_opened = HashSet::new();
-            let mut opener = Opener {
-                semantics,
-                network,
-                graphs_opened,
-                opened_in_copies: 0,
-                has_deeper: false,
-                has_unmatched: false,
-            };
-            let nesting = Nesting { levels_left: levels, is_in_copy: false };
-            let opened = opener.open_all(&projections, last, nesting, &mut insides);
+            let (graphs_opened, opened_in_copies, has_deeper, has_unmatched) = Default::default();
+            let mut opener = Opener { semantics, network, graphs_opened, opened_in_copies, has_deeper, has_unmatched };
+            let context = Context { levels_left: levels, is_in_copy: false, keeps_refusal };
+            let opened = opener.open_all(&projections, context, &mut insides);
             is_open = opened.is_ok() && !opener.has_deeper && !opener.has_unmatched;
             opened.map(|()| opener.has_deeper)
         });
@@ -121,11 +110,11 @@ fn birth(network: &Network, share: &Share) -> NodeId {
     network.leaf(share.node).expect("a share is a leaf's").birth
 }
 
-fn project(semantics: &Semantics, network: &Network, trail: &Trail) -> IndexMap<NodeId, Projection> {
+fn project(semantics: &Semantics, network: &Network, trail: &Trail) -> Projections {
     let updates = trail.start.iter().chain(trail.steps.iter().flat_map(|step| &step.updates));
     let is_graph =
         |birth: &NodeId| matches!(semantics.evaluator.term(network[*birth].term), Term::Graph { state: 0, .. });
-    let mut projections: IndexMap<NodeId, Projection> =
+    let mut projections: Projections =
         updates.map(|update| update.birth).filter(is_graph).map(|birth| (birth, Projection::default())).collect();
     for (position, step) in trail.steps.iter().enumerate() {
         let amount = if let Action::Delay(units) = step.action { units } else { 1 };
@@ -147,9 +136,8 @@ fn project(semantics: &Semantics, network: &Network, trail: &Trail) -> IndexMap<
 fn stable_offers(semantics: &mut Semantics, network: &Network, node: NodeId) -> Result<Option<Vec<Event>>> {
     let mut moves = Moves::default();
     semantics.moves(network[node].term, network[node].reading, &mut moves)?;
-    let mut offers: Vec<Event> = moves.iter().map(|(_, step)| step.event).collect();
+    let offers = labels(&moves, |_| true);
     semantics.spend(offers.len())?;
-    offers.sort_unstable();
     Ok((offers.first() != Some(&Event::TAU)).then_some(offers))
 }
 
@@ -169,19 +157,13 @@ fn observations(semantics: &mut Semantics, network: &Network, projection: &Proje
 
 impl Opener<'_> {
     /// Fails when the budget is spent or a limit is reached, with the leaves opened until then in `insides`.
-    fn open_all(
-        &mut self,
-        projections: &IndexMap<NodeId, Projection>,
-        last: LastState,
-        nesting: Nesting,
-        insides: &mut Insides,
-    ) -> Result<()> {
-        if nesting.levels_left == 0 {
+    fn open_all(&mut self, projections: &Projections, context: Context, insides: &mut Insides) -> Result<()> {
+        if context.levels_left == 0 {
             self.has_deeper |= !projections.is_empty();
             return Ok(());
         }
         for (&birth, projection) in projections {
-            let opened = with_stack(|| self.open(birth, projection, last, nesting));
+            let opened = with_stack(|| self.open(birth, projection, context));
             self.network.take_updates();
             match opened {
                 Ok(inside) => insides.extend(inside.map(|inside| (birth, inside))),
@@ -192,27 +174,21 @@ impl Opener<'_> {
         Ok(())
     }
 
-    fn open(
-        &mut self,
-        birth: NodeId,
-        projection: &Projection,
-        last: LastState,
-        nesting: Nesting,
-    ) -> Result<Option<Inside>> {
+    fn open(&mut self, birth: NodeId, projection: &Projection, context: Context) -> Result<Option<Inside>> {
         let (semantics, network) = (&mut *self.semantics, &mut *self.network);
         let &Term::Graph { graph, .. } = semantics.evaluator.term(network[birth].term) else { return Ok(None) };
         let &Graph { compression, source, reading, .. } = semantics.graph(graph);
         if matches!(compression, Compression::TraceWatchdog(..) | Compression::FailureWatchdog(..)) {
             return Ok(None);
         }
-        self.opened_in_copies += usize::from(nesting.is_in_copy);
+        self.opened_in_copies += usize::from(context.is_in_copy);
         if self.opened_in_copies > OPENED_IN_COPIES {
             return Err(Error::Fuel);
         }
         let is_copy = !self.graphs_opened.insert(graph);
         let ending = match projection.end {
             _ if projection.spins == Some(true) => Ending::Divergent,
-            Some(node) if last == LastState::Matters => {
+            Some(node) if context.keeps_refusal => {
                 stable_offers(semantics, network, node)?.map_or(Ending::Any, Ending::Within)
             }
             _ => Ending::Any,
@@ -225,10 +201,10 @@ impl Opener<'_> {
         };
         let mut trail = Trail::follow(semantics, network, root, &found.run)?;
         trail.marks.loop_start = found.loop_start;
-        let last = if matches!(ending, Ending::Within(_)) { LastState::Matters } else { LastState::Arbitrary };
         let (projections, mut insides) = (project(semantics, network, &trail), Insides::new());
-        let inner = Nesting { levels_left: nesting.levels_left - 1, is_in_copy: nesting.is_in_copy || is_copy };
-        self.open_all(&projections, last, inner, &mut insides)?;
+        let (is_in_copy, keeps_refusal) = (context.is_in_copy || is_copy, matches!(ending, Ending::Within(_)));
+        let inner = Context { levels_left: context.levels_left - 1, is_in_copy, keeps_refusal };
+        self.open_all(&projections, inner, &mut insides)?;
         let Trail { start, mut steps, end, marks } = weave(self.semantics, self.network, trail, insides);
         self.semantics.spend(start.len() + steps.len())?;
         let cycle = steps.split_off(marks.loop_start.unwrap_or(steps.len()));
@@ -295,14 +271,7 @@ impl Splicer<'_> {
             match self.insides.get_mut(&update.birth) {
                 None => translated.push(update),
                 Some(inside) if update.state.is_some() => translated.append(&mut inside.start),
-                Some(inside) => {
-                    let leaves = self.network.leaves(inside.end).into_iter();
-                    translated.extend(leaves.map(|(_, leaf)| Update {
-                        lane: leaf.lane,
-                        birth: leaf.birth,
-                        state: None,
-                    }));
-                }
+                Some(inside) => translated.extend(self.network.endings(inside.end)),
             }
         }
         translated

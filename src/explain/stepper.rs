@@ -10,7 +10,7 @@ use super::network::{Choice, Lane, Network, NodeId};
 use super::trail::origin;
 use super::{Action, Internal, account};
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Error, Result, TermId};
+use crate::eval::{Error, Result, Term, TermId};
 use crate::event::Event;
 use crate::process::{self, Moves, Reading, Run, Semantics};
 
@@ -185,10 +185,7 @@ impl Stepper {
     pub fn components(&self, semantics: &Semantics) -> impl ExactSizeIterator<Item = (&str, String)> {
         self.network.leaves(self.here().node).into_iter().map(move |(node, leaf)| {
             let term = self.network[node].term;
-            let is_timer = matches!(
-                semantics.evaluator.term(term),
-                crate::eval::Term::Operator(..) | crate::eval::Term::Wait { .. }
-            );
+            let is_timer = matches!(semantics.evaluator.term(term), Term::Operator(..) | Term::Wait { .. });
             let shown = if is_timer { term } else { leaf.written };
             (self.name(leaf.lane), unfolded_text(semantics, shown, |part| !is_timer || part != term))
         })

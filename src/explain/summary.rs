@@ -106,10 +106,6 @@ impl Counterexample {
         }
     }
 
-    fn at_end(&self) -> String {
-        self.when(&self.steps, self.end_time())
-    }
-
     fn cycle(&self) -> &[Step] {
         &self.steps[self.loop_start.unwrap_or(self.steps.len())..]
     }
@@ -140,15 +136,14 @@ impl Counterexample {
     fn stoppers(&self) -> String {
         let names: Vec<&str> = self.components.iter().filter(|part| part.stops_time).map(|part| &*part.name).collect();
         match names.len() {
-            _ if self.components.len() == 1 => String::new(),
-            0 => String::new(),
+            count if count == 0 || self.components.len() == 1 => String::new(),
             count => format!(" {} hold{} the clock.", listed(names, "and"), if count == 1 { "s" } else { "" }),
         }
     }
 }
 
 pub fn summary(told: &Counterexample) -> String {
-    let end = told.at_end();
+    let end = told.when(&told.steps, told.end_time());
     match &told.fault {
         Fault::Trace { allows } => forbidden_step(told, allows),
         Fault::Refusal(refusal) => {
@@ -175,7 +170,13 @@ pub fn summary(told: &Counterexample) -> String {
         Fault::MissingEvent { event } => {
             format!("{end} the process can never do {event}, which comes next in the trace.")
         }
-        Fault::Divergence => divergence(told),
+        Fault::Divergence | Fault::Zeno if told.loop_events().is_empty() => {
+            format!("{} the process diverges: it can repeat its internal steps for ever.", told.at_loop())
+        }
+        Fault::Divergence => {
+            let events = listed(told.loop_events(), "and");
+            format!("{} the process diverges: it can repeat the hidden {events} for ever.", told.at_loop())
+        }
         Fault::Deadlock if told.timed => {
             format!("{end} the process is deadlocked: no event is possible, now or later.")
         }
@@ -189,27 +190,25 @@ pub fn summary(told: &Counterexample) -> String {
             told.loop_time()
         ),
         Fault::Timelock => {
-            format!(
-                "Time stops at {}: whatever happens next, it can never pass again.{}",
-                told.end_time(),
-                told.stoppers()
-            )
+            let (time, stoppers) = (told.end_time(), told.stoppers());
+            format!("Time stops at {time}: whatever happens next, it can never pass again.{stoppers}")
         }
-        Fault::Zeno => match told.loop_events() {
-            events if events.is_empty() => divergence(told),
-            events => format!(
-                "{} the process can repeat {} for ever, with no time passing.",
-                told.at_loop(),
-                listed(events, "and")
-            ),
-        },
+        Fault::Zeno => {
+            let (when, events) = (told.at_loop(), listed(told.loop_events(), "and"));
+            format!("{when} the process can repeat {events} for ever, with no time passing.")
+        }
         Fault::LateResponse { trigger, bound } => format!(
             "The response to {} has still not come at time {}, though it is due within {}.",
             told.request(*trigger),
             told.end_time(),
             units(*bound)
         ),
-        Fault::NoResponse { trigger } => no_response(told, *trigger),
+        Fault::NoResponse { trigger } => {
+            let has_terminated = told.steps.last().is_some_and(|step| step.action == Action::Termination);
+            let (request, why) =
+                (told.request(*trigger), if has_terminated { "the process terminates" } else { "time stops" });
+            format!("The response to {request} never comes: {why} at time {}.{}", told.end_time(), told.stoppers())
+        }
     }
 }
 
@@ -266,25 +265,4 @@ fn refusal_trace(told: &Counterexample, refusal: &Refusal) -> String {
     };
     let until = last.end_time();
     format!("From time {from} until {until} the implementation {what}, but at time {} {}.", until - 1, demand(refusal))
-}
-
-fn divergence(told: &Counterexample) -> String {
-    let what = match told.loop_events() {
-        events if events.is_empty() => "its internal steps".into(),
-        events => format!("the hidden {}", listed(events, "and")),
-    };
-    format!("{} the process diverges: it can repeat {what} for ever.", told.at_loop())
-}
-
-fn no_response(told: &Counterexample, trigger: usize) -> String {
-    let why = match told.steps.last() {
-        Some(Step { action: Action::Termination, .. }) => "the process terminates",
-        _ => "time stops",
-    };
-    format!(
-        "The response to {} never comes: {why} at time {}.{}",
-        told.request(trigger),
-        told.end_time(),
-        told.stoppers()
-    )
 }

@@ -63,7 +63,7 @@ impl Trail {
                 shares.retain(|share| matches!(semantics.evaluator.term(network[share.node].term), Term::Graph { .. }));
             }
             shares.shrink_to_fit();
-            let offers = is_watched(step.action, run.reading, &moves).then(|| visible_offers(&moves));
+            let offers = is_watched(step.action, run.reading, &moves).then(|| labels(&moves, Event::is_visible));
             let choice = Choice { moves: &moves, index, amount };
             trail.end = network.advance(semantics, trail.end, choice)?;
             debug_assert_eq!(network[trail.end].term, step.target);
@@ -103,9 +103,9 @@ fn is_watched(action: Action, reading: Reading, moves: &Moves) -> bool {
     matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
 }
 
-/// The visible events among some moves, ascending.
-fn visible_offers(moves: &Moves) -> Vec<Event> {
-    let mut events: Vec<Event> = moves.iter().map(|(_, step)| step.event).filter(|event| event.is_visible()).collect();
+/// The labels of some moves that are `wanted`, ascending and without repeats.
+pub fn labels(moves: &Moves, wanted: impl Fn(Event) -> bool) -> Vec<Event> {
+    let mut events: Vec<Event> = moves.iter().map(|(_, step)| step.event).filter(|&event| wanted(event)).collect();
     events.sort_unstable();
     events.dedup();
     events

@@ -28,10 +28,10 @@ const SOURCE_WIDTH: usize = 110;
 
 /// A line of the table of steps.
 #[derive(Clone)]
-enum Row {
-    /// One step, or several alike.
-    Steps(Range<usize>),
-    Folded(Range<usize>),
+struct Row {
+    /// One step or several alike, unless the row is a fold, which only counts them.
+    steps: Range<usize>,
+    is_fold: bool,
 }
 
 /// Safe for a terminal. Ends with a line end.
@@ -43,20 +43,11 @@ pub fn render(told: &Counterexample, sources: &Sources, colour: Colour) -> Strin
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-impl Row {
-    fn range(&self) -> Range<usize> {
-        let (Row::Steps(range) | Row::Folded(range)) = self;
-        range.clone()
-    }
-}
-
 /// What the fault has to say of a step.
 pub(super) fn remark(told: &Counterexample, index: usize) -> Option<&'static str> {
     let is_last = index + 1 == told.steps.len();
     match told.fault {
-        Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } if trigger == index => {
-            Some("asks for a response")
-        }
+        _ if told.fault.trigger() == Some(index) => Some("asks for a response"),
         Fault::LateResponse { .. } if is_last => Some("too late"),
         Fault::Trace { .. } | Fault::RefusalTrace(_) if is_last => Some("not allowed"),
         _ if told.loop_start == Some(index) => Some(if is_last { "repeats for ever" } else { "the loop starts" }),
@@ -75,32 +66,28 @@ fn rows(told: &Counterexample) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     for index in (0..told.steps.len()).filter(|&index| !is_routine(told, index)) {
         match rows.last_mut() {
-            Some(Row::Steps(alike))
+            Some(Row { steps: alike, .. })
                 if is_plain(index)
                     && is_plain(alike.start)
                     && are_alike(&told.steps[alike.start], &told.steps[index]) =>
             {
                 alike.end = index + 1
             }
-            _ => rows.push(Row::Steps(index..index + 1)),
+            _ => rows.push(Row { steps: index..index + 1, is_fold: false }),
         }
     }
-    let is_quiet = |row: &Row| is_plain(row.range().start) && told.steps[row.range().start].action.visible().is_none();
+    let is_quiet = |row: &Row| is_plain(row.steps.start) && told.steps[row.steps.start].action.visible().is_none();
     let stretches = rows.chunk_by(|left, right| is_quiet(left) && is_quiet(right));
     let rows: Vec<Row> = stretches.flat_map(|stretch| folded(stretch, QUIET_ROWS)).collect();
-    let sections = rows.chunk_by(|_, right| is_plain(right.range().start));
+    let sections = rows.chunk_by(|_, right| is_plain(right.steps.start));
     sections.flat_map(|section| folded(section, RUN_ROWS)).collect()
 }
 
 fn are_alike(first: &Step, second: &Step) -> bool {
-    match (&first.action, &second.action) {
-        (Action::Delay(_), Action::Delay(_)) => first.offers == second.offers,
-        (left, right) => {
-            left == right
-                && first.offers == second.offers
-                && first.parts.iter().map(|part| part.component).eq(second.parts.iter().map(|part| part.component))
-        }
-    }
+    let is_same = first.action == second.action
+        || matches!((&first.action, &second.action), (Action::Delay(_), Action::Delay(_)));
+    let components = first.parts.iter().map(|part| part.component);
+    is_same && first.offers == second.offers && components.eq(second.parts.iter().map(|part| part.component))
 }
 
 fn folded(rows: &[Row], kept: usize) -> Vec<Row> {
@@ -108,7 +95,7 @@ fn folded(rows: &[Row], kept: usize) -> Vec<Row> {
         return rows.to_vec();
     }
     let (head, tail) = (&rows[..kept], &rows[rows.len() - kept..]);
-    [head, &[Row::Folded(rows[kept].range().start..tail[0].range().start)], tail].concat()
+    [head, &[Row { steps: rows[kept].steps.start..tail[0].steps.start, is_fold: true }], tail].concat()
 }
 
 fn steps(told: &Counterexample, colour: Colour) -> String {
@@ -118,10 +105,8 @@ fn steps(told: &Counterexample, colour: Colour) -> String {
     let heading =
         [Cell::right(DIM, "time"), Cell::left(DIM, "event"), Cell::left(DIM, "components"), Cell::left(DIM, "")];
     let shown = [told.timed, true, told.components.len() > 1, true];
-    let lines = std::iter::once(heading).chain(rows(told).into_iter().map(|row| match row {
-        Row::Steps(range) => step_cells(told, range),
-        Row::Folded(range) => fold_cells(&told.steps[range]),
-    }));
+    let cells = |row: Row| if row.is_fold { fold_cells(&told.steps[row.steps]) } else { step_cells(told, row.steps) };
+    let lines = std::iter::once(heading).chain(rows(told).into_iter().map(cells));
     let chosen =
         |cells: [Cell; 4]| cells.into_iter().zip(shown).filter_map(|(cell, shown)| shown.then_some(cell)).collect();
     table(&lines.map(chosen).collect::<Vec<_>>(), colour)

@@ -106,11 +106,9 @@ impl ScriptReport {
 
     /// A script that did not load counts as one error, and so does each `print` that failed.
     pub fn tally(&self) -> Tally {
-        let verdicts = self.assertions().map(|checked| checked.outcome.verdict);
-        let mut tally: Tally = verdicts.collect();
-        tally.errors += usize::from(!self.errors.is_empty());
-        tally.errors += self.prints().filter(|printed| printed.value.is_err()).count();
-        tally
+        let failed_prints = self.prints().filter(|printed| printed.value.is_err()).count();
+        let errors = std::iter::repeat_n(Verdict::Error, usize::from(!self.errors.is_empty()) + failed_prints);
+        self.assertions().map(|checked| checked.outcome.verdict).chain(errors).collect()
     }
 
     /// The time spent on the assertions.
@@ -145,25 +143,20 @@ impl Entry {
 
 /// How often each verdict was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub passed: usize,
-    pub failed: usize,
-    pub inconclusive: usize,
-    pub errors: usize,
-}
+pub struct Tally([usize; VERDICTS.len()]);
 
 impl Tally {
     pub fn count(&self, verdict: Verdict) -> usize {
-        match verdict {
-            Verdict::Passed => self.passed,
-            Verdict::Failed => self.failed,
-            Verdict::Inconclusive => self.inconclusive,
-            Verdict::Error => self.errors,
-        }
+        self.0[verdict as usize]
     }
 
     pub fn total(&self) -> usize {
-        self.passed + self.failed + self.inconclusive + self.errors
+        self.0.iter().sum()
+    }
+
+    /// The verdicts that were given at all.
+    pub fn given(self) -> impl Iterator<Item = Verdict> {
+        VERDICTS.into_iter().filter(move |&verdict| self.count(verdict) > 0)
     }
 
     /// The verdict on the whole: an error outweighs a failure, and a failure a limit.
@@ -173,34 +166,16 @@ impl Tally {
     }
 }
 
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Tally) {
-        self.passed += other.passed;
-        self.failed += other.failed;
-        self.inconclusive += other.inconclusive;
-        self.errors += other.errors;
-    }
-}
-
 impl std::iter::Sum for Tally {
     fn sum<I: Iterator<Item = Tally>>(tallies: I) -> Tally {
-        let mut sum = Tally::default();
-        tallies.for_each(|tally| sum += tally);
-        sum
+        tallies.fold(Tally::default(), |sum, tally| Tally(std::array::from_fn(|index| sum.0[index] + tally.0[index])))
     }
 }
 
 impl FromIterator<Verdict> for Tally {
     fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Tally {
         let mut tally = Tally::default();
-        for verdict in verdicts {
-            match verdict {
-                Verdict::Passed => tally.passed += 1,
-                Verdict::Failed => tally.failed += 1,
-                Verdict::Inconclusive => tally.inconclusive += 1,
-                Verdict::Error => tally.errors += 1,
-            }
-        }
+        verdicts.into_iter().for_each(|verdict| tally.0[verdict as usize] += 1);
         tally
     }
 }

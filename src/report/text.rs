@@ -7,7 +7,7 @@ use anstyle::Style;
 
 use super::stream::{indented, printable};
 use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style};
-use super::{Checked, Entry, Printed, ScriptReport, Tally, VERDICTS, counterexample, verdict_name};
+use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
 use crate::check::{Engine, Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::source::Sources;
@@ -99,8 +99,7 @@ pub fn counts(tally: Tally, colour: Colour) -> String {
         (Verdict::Error, count) => counted(count, "error"),
         (_, count) => format!("{} {}", grouped(count), verdict_name(verdict)),
     };
-    let given = VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0);
-    given.map(|verdict| paint(colour, verdict_style(verdict), &words(verdict))).collect::<Vec<_>>().join(", ")
+    tally.given().map(|verdict| paint(colour, verdict_style(verdict), &words(verdict))).collect::<Vec<_>>().join(", ")
 }
 
 pub(super) fn figures(outcome: &Outcome) -> String {

@@ -85,20 +85,20 @@ fn text_size(lines: &[String]) -> (f64, f64) {
     (longest as f64 * CHARACTER, lines.len() as f64 * LINE)
 }
 
+fn centred(width: f64, height: f64) -> Extent {
+    Extent { left: width / 2.0, right: width / 2.0, height }
+}
+
 fn label_extent(arrow: &Arrow) -> Extent {
     let (width, height) = text_size(&arrow.caption());
-    Extent { left: (width + CLEARANCE) / 2.0, right: (width + CLEARANCE) / 2.0, height }
+    centred(width + CLEARANCE, height)
 }
 
 /// Loops are stacked down the right side, so the box is tall enough for their labels.
 fn state_box(state: &State, loops: &[&Arrow]) -> Extent {
     let (width, height) = text_size(&state.caption());
-    let half = (width / 2.0 + PADDING).max(2.0 * PADDING);
-    Extent {
-        left: half,
-        right: half,
-        height: (height + 1.5 * PADDING).max(loops.iter().map(|arrow| loop_height(arrow)).sum()),
-    }
+    let loops_height = loops.iter().map(|arrow| loop_height(arrow)).sum();
+    centred((width + 2.0 * PADDING).max(4.0 * PADDING), (height + 1.5 * PADDING).max(loops_height))
 }
 
 fn loop_height(arrow: &Arrow) -> f64 {
@@ -218,32 +218,19 @@ fn label_element(arrow: &Arrow, x: f64, y: f64) -> String {
 }
 
 fn state_element(state: &State, Spot { x, y, .. }: Spot, Extent { left, height, .. }: Extent) -> String {
-    captioned(
-        if state.is_stuck { "state stuck" } else { "state" },
-        &state.name(),
-        &state.caption(),
-        [x, y, left, height],
-    )
+    let class = if state.is_stuck { "state stuck" } else { "state" };
+    captioned(class, &state.name(), &state.caption(), [x, y, left, height])
 }
 
 /// A box around a point with a caption in it, and the whole text as its tooltip.
 fn captioned(class: &str, title: &str, caption: &[String], [x, y, half_width, height]: [f64; 4]) -> String {
+    let (title, left, top, width) = (escape(title), x - half_width, y - height / 2.0, 2.0 * half_width);
+    let first = y - (caption.len() as f64 - 1.0) * LINE / 2.0 + 4.0;
+    let element =
+        |(row, line)| format!("<text x=\"{x:.1}\" y=\"{:.1}\">{}</text>", first + row as f64 * LINE, escape(line));
+    let lines: String = caption.iter().enumerate().map(element).collect();
     format!(
-        "<g class=\"{class}\"><title>{}</title>\
-         <rect x=\"{:.1}\" y=\"{:.1}\" width=\"{:.1}\" height=\"{height:.1}\" rx=\"7\"/>{}</g>\n",
-        escape(title),
-        x - half_width,
-        y - height / 2.0,
-        2.0 * half_width,
-        text_elements(caption, x, y)
+        "<g class=\"{class}\"><title>{title}</title>\
+         <rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"7\"/>{lines}</g>\n"
     )
-}
-
-/// Lines of text, centred vertically on `y`.
-fn text_elements(lines: &[String], x: f64, y: f64) -> String {
-    let first = y - (lines.len() as f64 - 1.0) * LINE / 2.0 + 4.0;
-    let element = |(row, line): (usize, &String)| {
-        format!("<text x=\"{x:.1}\" y=\"{:.1}\">{}</text>", first + row as f64 * LINE, escape(line))
-    };
-    lines.iter().enumerate().map(element).collect()
 }

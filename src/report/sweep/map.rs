@@ -7,7 +7,7 @@ use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::report::text::counts;
 use crate::report::words::{BOLD, DIM, counted, duration, padding, paint, verdict_style};
-use crate::report::{Tally, VERDICTS, verdict_name};
+use crate::report::{Tally, verdict_name};
 
 /// A map wider than this has narrow columns, and labels on only some of them.
 const WIDTH: usize = 100;
@@ -74,10 +74,9 @@ fn planes(sweep: &Sweep, colour: Colour) -> String {
         let verdict = |x: usize, y: usize| sweep.points[(x * up.values.len() + y) * count + plane].verdict;
         text += &(grid(across, up, verdict, colour) + "\n");
     }
-    let tally = sweep.tally();
     let key =
         |verdict| format!("  {} {}", paint(colour, verdict_style(verdict), symbol(verdict)), verdict_name(verdict));
-    text.extend(VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0).map(key));
+    text.extend(sweep.tally().given().map(key));
     text + "\n"
 }
 

@@ -129,7 +129,7 @@ fn legend(sweep: &Sweep, x: usize) -> String {
         let words = format!("{name} ({})", grouped(tally.count(verdict) as u64));
         tile(verdict, (x, y), (20, 20), name) + &text("key", x + 27, y + 10, &words)
     };
-    VERDICTS.into_iter().filter(|&verdict| tally.count(verdict) > 0).enumerate().map(key).collect()
+    tally.given().enumerate().map(key).collect()
 }
 
 fn tile(verdict: Verdict, (x, y): (usize, usize), (width, height): (usize, usize), tip: &str) -> String {
