@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::job::{Job, Worker};
+use super::job::{Job, JobRunner};
 use super::progress::{self, Meter, Rate};
 use super::{Failure, system};
 use crate::check::{Options, Phase, Verdict};
@@ -151,11 +151,11 @@ impl Lane {
 
     /// Answers queries up to the first that might end otherwise if it ran alone.
     fn advance(&self, mut job: Job) -> Job {
-        let mut worker = Worker::new(&self.options);
+        let mut runner = JobRunner::new(&self.options);
         loop {
             let start = Instant::now();
             *self.start() = Some(start);
-            let Some(entry) = worker.attempt(&job) else { return job };
+            let Some(entry) = runner.attempt(&job) else { return job };
             let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
             let maybe_cut_short = match &entry {
                 Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,

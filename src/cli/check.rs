@@ -8,14 +8,14 @@ use clap::{Args, ValueEnum};
 use unicode_width::UnicodeWidthStr;
 
 use super::arguments::{Overrides, Search};
-use super::job::{Job, Worker};
+use super::job::{Job, JobRunner};
 use super::output::{self, Output};
 use super::progress::Meter;
 use super::target::Target;
 use super::{Failure, Status, batch};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::report::text::{Detail, Text};
+use crate::report::text::{Detail, TextFormat};
 use crate::report::{Entry, ScriptReport, Tally, html, json, junit};
 use crate::source::Sources;
 
@@ -69,19 +69,19 @@ fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Fa
     writer.loading_messages(&job.report);
     job.report.entries.iter().try_for_each(|entry| writer.entry(&job.report.sources, entry))?;
     let _meter = Meter::of_check(options.progress.clone());
-    let mut worker = Worker::new(options);
+    let mut runner = JobRunner::new(options);
     loop {
         if writer.format == Format::Text
-            && let Some(advice) = worker.advice(&job)
+            && let Some(advice) = runner.advice(&job)
         {
             output::diagnose(&job.report.sources, &[Diagnostic::new(Severity::Note, advice)]);
         }
-        let Some(entry) = worker.answer(&mut job) else { break };
+        let Some(entry) = runner.answer(&mut job) else { break };
         writer.entry(&job.report.sources, &entry)?;
         job.record(entry);
     }
     // The process is about to end, and freeing a large model piece by piece can take seconds.
-    std::mem::forget(worker);
+    std::mem::forget(runner);
     writer.keep(job.report)
 }
 
@@ -109,7 +109,7 @@ fn suite(
 /// Sends results to the output as soon as their format allows.
 struct Writer {
     format: Format,
-    text: Text,
+    text: TextFormat,
     verbose: bool,
     /// The length of the longest name of a script.
     width: usize,
@@ -125,7 +125,7 @@ impl Writer {
         let detail = if arguments.verbose || singled_out { Detail::Everything } else { Detail::Failures };
         Ok(Writer {
             format: arguments.format,
-            text: Text { colour: output.colour(), detail },
+            text: TextFormat { colour: output.colour(), detail },
             verbose: arguments.verbose,
             width: targets.iter().map(|target| target.name.width()).max().unwrap_or(0),
             output,

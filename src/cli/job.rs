@@ -76,8 +76,8 @@ impl Job {
 
     /// Answers all that is left.
     pub fn finish(mut self, options: &Options) -> ScriptReport {
-        let mut worker = Worker::new(options);
-        while let Some(entry) = worker.answer(&mut self) {
+        let mut runner = JobRunner::new(options);
+        while let Some(entry) = runner.answer(&mut self) {
             self.record(entry);
         }
         self.report
@@ -91,14 +91,14 @@ impl Job {
 }
 
 /// Answers the queries of one job, and keeps the compiled work that they share.
-pub struct Worker<'a> {
+pub struct JobRunner<'a> {
     options: &'a Options,
     checker: Option<Checker>,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(options: &'a Options) -> Worker<'a> {
-        Worker { options, checker: None }
+impl<'a> JobRunner<'a> {
+    pub fn new(options: &'a Options) -> JobRunner<'a> {
+        JobRunner { options, checker: None }
     }
 
     /// What the user should know before the next query is searched.

@@ -7,7 +7,7 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser};
 use clap::{Arg, ArgAction, Args, ValueEnum};
 
 use super::arguments::{self, Search};
-use super::job::{Job, Worker};
+use super::job::{Job, JobRunner};
 use super::output::{self, Output};
 use super::target::Target;
 use super::{Failure, Status};
@@ -131,14 +131,14 @@ impl Arguments {
 fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &Arguments) -> Result<Status, Failure> {
     let framed = arguments.format == Some(Format::FramedJson);
     for mut job in jobs {
-        let (mut worker, json) = (Worker::new(options), Json::new(arguments.view()));
+        let (mut runner, json) = (JobRunner::new(options), Json::new(arguments.view()));
         loop {
             if let (Some(script), Some(Query::Assertion(next)), false) =
                 (&job.script, job.pending().next(), arguments.quiet)
             {
                 output::log(&format!("Checking {}\n", harmless(&script.describe(next))));
             }
-            let Some(entry) = worker.answer(&mut job) else { break };
+            let Some(entry) = runner.answer(&mut job) else { break };
             if framed {
                 Output::Standard.write(&json.object(&job.report, std::slice::from_ref(&entry)))?;
             }
@@ -171,8 +171,8 @@ fn write_plain(
             Output::Standard.write(&plain.entry(entry)).map(|()| log(refines::errors(&job.report.sources, entry)))
         };
         job.report.entries.iter().try_for_each(|entry| write(&job, entry))?;
-        let mut worker = Worker::new(options);
-        while let Some(entry) = worker.answer(&mut job) {
+        let mut runner = JobRunner::new(options);
+        while let Some(entry) = runner.answer(&mut job) {
             write(&job, &entry)?;
             job.record(entry);
         }

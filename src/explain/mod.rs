@@ -1,15 +1,15 @@
-//! Turns a failing run into an account that a person can follow.
+//! Turns a failing run into a description that a person can follow.
 //!
-//! The run is followed on a [`network`] of named components, which gives a [`trail`] of who did what. Compressed
-//! components are opened by [`splice`], and [`obstacle`] finds who stands in whose way at the end. Only then does
-//! anything become text, in a [`Counterexample`] that every report can read without an evaluator.
+//! The run is followed on a [`tree`] of named components, which gives a [`history`] of what each did. Compressed
+//! components are opened by [`splice`], and [`obstacle`] finds which refuses what at the end. Only then does anything
+//! become text, in a [`Counterexample`] that every report can read without an evaluator.
 //!
 //! The [`stepper`] gives the same view of a process one transition at a time.
 
-mod account;
 pub mod counterexample;
+mod describe;
+mod history;
 pub(crate) mod naming;
-mod network;
 mod obstacle;
 mod outline;
 pub(crate) mod outlook;
@@ -20,14 +20,14 @@ pub(crate) mod stepper;
 pub(crate) mod summary;
 #[cfg(test)]
 mod tests;
-mod trail;
+mod tree;
 
 pub use counterexample::*;
 pub(crate) use outline::outline;
 
-use self::account::Account;
-use self::network::Network;
-use self::trail::{Marks, Trail};
+use self::describe::Describer;
+use self::history::{History, Marks};
+use self::tree::ComponentTree;
 use crate::check::{self, Witness};
 use crate::eval::{Error, Result};
 use crate::process::Semantics;
@@ -41,12 +41,12 @@ const FUEL: u64 = 3_000_000;
 /// Opening compressions and finding who is in whose way are optional: each has a budget of counted work, and stops
 /// early at a limit. A limit that is reached anywhere else is an error, and leaves the caller with the [`outline()`].
 pub(crate) fn explain(semantics: &mut Semantics, witness: Witness) -> Result<(Counterexample, bool)> {
-    let (mut network, run) = (Network::default(), &witness.run);
-    let root = network.root(semantics, run.start, witness.subject, run.reading)?;
-    let trail = Trail { marks: marks(&witness.fault), ..Trail::follow(semantics, &mut network, root, run)? };
-    let (mut trail, is_open) = splice::splice(semantics, &mut network, trail, ends_in_refusal(&witness.fault));
-    trail.merge_delays(account::turns_on_offers(&witness.fault));
-    Ok((Account::new(semantics, &network, trail).tell(witness)?, is_open))
+    let (mut tree, run) = (ComponentTree::default(), &witness.run);
+    let root = tree.root(semantics, run.start, witness.subject, run.reading)?;
+    let history = History { marks: marks(&witness.fault), ..History::follow(semantics, &mut tree, root, run)? };
+    let (mut history, is_open) = splice::splice(semantics, &mut tree, history, ends_in_refusal(&witness.fault));
+    history.merge_delays(describe::depends_on_offers(&witness.fault));
+    Ok((Describer::new(semantics, &tree, history).describe(witness)?, is_open))
 }
 
 /// Asks whether a list of so many items would fit within the memory limit.

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::network::{Lane, Network};
+use super::tree::{ComponentId, ComponentTree};
 use super::{Fault, Offered, Refusal, Text};
 use crate::check;
 use crate::eval::{Operator, Term, TermId};
@@ -155,8 +155,12 @@ fn abridged_call(call: &str) -> String {
 }
 
 /// A name for each lane. Namesakes are numbered from 1.
-pub fn lane_names(semantics: &Semantics, network: &Network, lanes: impl Iterator<Item = Lane>) -> Vec<String> {
-    let mut names: Vec<String> = lanes.map(|lane| label_text(semantics, network.label(lane))).collect();
+pub fn component_names(
+    semantics: &Semantics,
+    tree: &ComponentTree,
+    components: impl Iterator<Item = ComponentId>,
+) -> Vec<String> {
+    let mut names: Vec<String> = components.map(|component| label_text(semantics, tree.label(component))).collect();
     let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
     for (index, name) in names.iter().enumerate() {
         namesakes.entry_ref(name).or_default().push(index);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::network::{Lane, Leaf, Network, NodeId, Shape, prefix};
+use super::tree::{ComponentId, ComponentTree, TreeId, TreeLeaf, TreeShape, prefix};
 use crate::eval::{Operator, Result, TermId};
 use crate::event::Event;
 use crate::names::ExprId;
@@ -22,79 +22,82 @@ const WAITS_EXPLAINED: usize = 12;
 
 /// Whether a part of the process can do an event. The variants go from the nearest to doing it to the furthest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stance {
+pub enum Readiness {
     Offered,
     /// These components offer it in other states.
-    Refused(Vec<Lane>),
+    Refused(Vec<ComponentId>),
     /// These have too many states to tell.
-    Doubtful(Vec<Lane>),
+    PerhapsRefused(Vec<ComponentId>),
     /// This part of the process never offers it.
-    Never(NodeId),
+    Never(TreeId),
     OutsideAlphabet,
 }
 
 pub struct Blocked {
-    pub lane: Lane,
+    pub component: ComponentId,
     pub event: Event,
     pub prefix: Option<ExprId>,
-    pub stance: Stance,
+    pub readiness: Readiness,
 }
 
-/// Those of a state's moves, ascending, each with a prefix that performs it.
+/// The labels of a state's moves, ascending, each with a prefix that performs it.
 type Labels = Rc<[(Event, Option<ExprId>)]>;
 
-pub struct Inquiry<'a> {
+pub struct ObstacleFinder<'a> {
     semantics: &'a mut Semantics,
-    network: &'a Network,
+    tree: &'a ComponentTree,
     moves: Moves,
     offers: HashMap<TermId, Labels>,
     /// For the first state of a component, the events that were found in its states, and whether those are all.
     alphabets: HashMap<TermId, (HashSet<Event>, bool)>,
-    /// Every component is taken to know of time, whether or not it is ever seen to let it pass.
+    /// Set while asking who stops time. A component that refuses it is then blamed even if it never lets time pass.
     asks_of_time: bool,
 }
 
-impl Stance {
+impl Readiness {
     /// For alternatives, of which any one would do.
-    fn or(self, other: Stance) -> Stance {
+    fn or(self, other: Readiness) -> Readiness {
         match (self, other) {
-            (Stance::Refused(lanes), Stance::Refused(more)) => Stance::Refused(joined(lanes, more)),
-            (Stance::Doubtful(lanes), Stance::Doubtful(more)) => Stance::Doubtful(joined(lanes, more)),
-            (first @ Stance::Never(_), Stance::Never(_)) => first,
+            (Readiness::Refused(components), Readiness::Refused(more)) => Readiness::Refused(joined(components, more)),
+            (Readiness::PerhapsRefused(components), Readiness::PerhapsRefused(more)) => {
+                Readiness::PerhapsRefused(joined(components, more))
+            }
+            (first @ Readiness::Never(_), Readiness::Never(_)) => first,
             (first, second) => first.min(second),
         }
     }
 
     /// For partners, of which all are needed.
-    fn and(self, other: Stance) -> Stance {
+    fn and(self, other: Readiness) -> Readiness {
         match (self, other) {
-            (Stance::Refused(lanes), Stance::Refused(more)) => Stance::Refused(joined(lanes, more)),
-            (Stance::Refused(lanes) | Stance::Doubtful(lanes), Stance::Refused(more) | Stance::Doubtful(more)) => {
-                Stance::Doubtful(joined(lanes, more))
-            }
-            (first @ Stance::Never(_), Stance::Never(_)) => first,
+            (Readiness::Refused(components), Readiness::Refused(more)) => Readiness::Refused(joined(components, more)),
+            (
+                Readiness::Refused(components) | Readiness::PerhapsRefused(components),
+                Readiness::Refused(more) | Readiness::PerhapsRefused(more),
+            ) => Readiness::PerhapsRefused(joined(components, more)),
+            (first @ Readiness::Never(_), Readiness::Never(_)) => first,
             (first, second) => first.max(second),
         }
     }
 }
 
-fn joined(mut lanes: Vec<Lane>, more: Vec<Lane>) -> Vec<Lane> {
-    lanes.extend(more);
-    lanes
+fn joined(mut components: Vec<ComponentId>, more: Vec<ComponentId>) -> Vec<ComponentId> {
+    components.extend(more);
+    components
 }
 
-impl<'a> Inquiry<'a> {
-    pub fn new(semantics: &'a mut Semantics, network: &'a Network) -> Self {
+impl<'a> ObstacleFinder<'a> {
+    pub fn new(semantics: &'a mut Semantics, tree: &'a ComponentTree) -> Self {
         let (moves, offers, alphabets) = Default::default();
-        Inquiry { semantics, network, moves, offers, alphabets, asks_of_time: false }
+        ObstacleFinder { semantics, tree, moves, offers, alphabets, asks_of_time: false }
     }
 
-    pub fn offers(&mut self, node: NodeId) -> Result<Labels> {
-        let node = &self.network[node];
+    pub fn offers(&mut self, node: TreeId) -> Result<Labels> {
+        let node = &self.tree[node];
         if let Some(offers) = self.offers.get(&node.term) {
             return Ok(offers.clone());
         }
-        self.semantics.moves(node.term, node.reading, &mut self.moves)?;
+        self.semantics.moves(node.term, node.site.reading, &mut self.moves)?;
         let mut offers: Vec<_> =
             self.moves.iter().map(|(index, step)| (step.event, prefix(&self.moves, index))).collect();
         offers.sort_by_key(|&(event, _)| event);
@@ -102,47 +105,52 @@ impl<'a> Inquiry<'a> {
         Ok(self.offers.entry(node.term).or_insert(offers.into()).clone())
     }
 
-    /// The events that components offer in vain, from left to right, until the evaluator's fuel runs out.
-    pub fn blocked(&mut self, root: NodeId) -> Vec<Blocked> {
+    /// The events that components offer and cannot perform, from left to right, until the evaluator's fuel runs out.
+    pub fn blocked(&mut self, root: TreeId) -> Vec<Blocked> {
         let mut blocked = Vec::new();
-        if self.network[root].term != TermId::TERMINATED {
+        if self.tree[root].term != TermId::TERMINATED {
             // What was found before a limit is as true as the whole would be.
-            self.survey(root, &mut Vec::new(), &mut blocked).ok();
+            self.collect_blocked(root, &mut Vec::new(), &mut blocked).ok();
         }
         blocked
     }
 
     /// The components that refuse to let time pass or offer an urgent event, or failing those, that have a τ to do.
-    pub fn time_stoppers(&mut self, root: NodeId) -> Result<Vec<Lane>> {
-        if self.network[root].term == TermId::TERMINATED {
+    pub fn time_stoppers(&mut self, root: TreeId) -> Result<Vec<ComponentId>> {
+        if self.tree[root].term == TermId::TERMINATED {
             return Ok(Vec::new());
         }
         self.asks_of_time = true;
-        let stance = self.stance(root, Event::TIME);
+        let readiness = self.readiness(root, Event::TIME);
         self.asks_of_time = false;
-        match stance? {
-            Stance::Refused(lanes) => Ok(lanes),
-            _ => self.hurriers(Operator::MaximalProgress, root),
+        match readiness? {
+            Readiness::Refused(components) => Ok(components),
+            _ => self.urgent_components(Operator::MaximalProgress, root),
         }
     }
 
-    fn survey(&mut self, node: NodeId, above: &mut Vec<(NodeId, u32)>, blocked: &mut Vec<Blocked>) -> Result<()> {
-        match &self.network[node].shape {
-            Shape::Leaf(leaf) => self.survey_leaf(node, leaf.lane, above, blocked),
-            Shape::Operator(_, children) => (0..).zip(children.iter()).try_for_each(|(position, &child)| {
+    fn collect_blocked(
+        &mut self,
+        node: TreeId,
+        above: &mut Vec<(TreeId, u32)>,
+        blocked: &mut Vec<Blocked>,
+    ) -> Result<()> {
+        match &self.tree[node].shape {
+            TreeShape::Leaf(leaf) => self.collect_blocked_at(node, leaf.component, above, blocked),
+            TreeShape::Operator(_, children) => (0..).zip(children.iter()).try_for_each(|(position, &child)| {
                 above.push((node, position));
-                with_stack(|| self.survey(child, above, blocked))?;
+                with_stack(|| self.collect_blocked(child, above, blocked))?;
                 above.pop();
                 Ok(())
             }),
         }
     }
 
-    fn survey_leaf(
+    fn collect_blocked_at(
         &mut self,
-        node: NodeId,
-        lane: Lane,
-        above: &[(NodeId, u32)],
+        node: TreeId,
+        component: ComponentId,
+        above: &[(TreeId, u32)],
         blocked: &mut Vec<Blocked>,
     ) -> Result<()> {
         let mut offers = self.offers(node)?.to_vec();
@@ -151,9 +159,9 @@ impl<'a> Inquiry<'a> {
         offers.sort_by(|a, b| self.semantics.evaluator.compare_events(a.0, b.0));
         let limit = blocked.len() + WAITS_EXPLAINED;
         for (event, prefix) in offers {
-            match self.climb(above, event)? {
-                Stance::Offered => {}
-                stance => blocked.push(Blocked { lane, event, prefix, stance }),
+            match self.readiness_above(above, event)? {
+                Readiness::Offered => {}
+                readiness => blocked.push(Blocked { component, event, prefix, readiness }),
             }
             if blocked.len() == limit {
                 break;
@@ -162,92 +170,92 @@ impl<'a> Inquiry<'a> {
         Ok(())
     }
 
-    /// The stance of all that is around an operand, to its `event`.
-    fn climb(&mut self, above: &[(NodeId, u32)], event: Event) -> Result<Stance> {
+    /// Whether the operators above an operand, and their other operands, would let it do `event`.
+    fn readiness_above(&mut self, above: &[(TreeId, u32)], event: Event) -> Result<Readiness> {
         let Some((&(parent, operand), further)) = above.split_last().filter(|_| event != Event::TAU) else {
-            return Ok(Stance::Offered);
+            return Ok(Readiness::Offered);
         };
-        let Shape::Operator(operator, children) = &self.network[parent].shape else { unreachable!("it has operands") };
-        let mut stance = Stance::OutsideAlphabet;
+        let TreeShape::Operator(operator, children) = &self.tree[parent].shape else { unreachable!("it has operands") };
+        let mut readiness = Readiness::OutsideAlphabet;
         self.semantics.spend(1)?;
         for firing in self.semantics.fire(*operator, operand, event)? {
             let partners = self.partners(children, &firing, operand, event)?;
-            stance = stance.or(partners.and(with_stack(|| self.climb(further, firing.event))?));
+            readiness = readiness.or(partners.and(with_stack(|| self.readiness_above(further, firing.event))?));
         }
-        Ok(stance)
+        Ok(readiness)
     }
 
-    /// The stance of the other members of a firing.
-    fn partners(&mut self, children: &[NodeId], firing: &Firing, operand: u32, event: Event) -> Result<Stance> {
-        let mut stance = Stance::Offered;
+    /// Whether the other members of a firing can do their parts.
+    fn partners(&mut self, children: &[TreeId], firing: &Firing, operand: u32, event: Event) -> Result<Readiness> {
+        let mut readiness = Readiness::Offered;
         for (member, event) in firing.party.members(operand, event, children.len()).filter(|member| member.0 != operand)
         {
-            stance = stance.and(self.stance(children[member as usize], event)?);
+            readiness = readiness.and(self.readiness(children[member as usize], event)?);
         }
-        Ok(stance)
+        Ok(readiness)
     }
 
-    fn stance(&mut self, node: NodeId, event: Event) -> Result<Stance> {
+    fn readiness(&mut self, node: TreeId, event: Event) -> Result<Readiness> {
         self.semantics.spend(1)?;
-        match &self.network[node].shape {
-            Shape::Leaf(leaf) => self.leaf_stance(node, *leaf, event),
-            Shape::Operator(operator, children) => {
-                match with_stack(|| self.joint_stance(*operator, children, event))? {
-                    Stance::Never(_) | Stance::OutsideAlphabet => Ok(Stance::Never(node)),
-                    Stance::Offered if self.asks_of_time && matches!(operator, Operator::Urgent(..)) => {
-                        let lanes = self.hurriers(*operator, children[0])?;
-                        Ok(if lanes.is_empty() { Stance::Offered } else { Stance::Refused(lanes) })
+        match &self.tree[node].shape {
+            TreeShape::Leaf(leaf) => self.leaf_readiness(node, *leaf, event),
+            TreeShape::Operator(operator, children) => {
+                match with_stack(|| self.joint_readiness(*operator, children, event))? {
+                    Readiness::Never(_) | Readiness::OutsideAlphabet => Ok(Readiness::Never(node)),
+                    Readiness::Offered if self.asks_of_time && matches!(operator, Operator::Urgent(..)) => {
+                        let components = self.urgent_components(*operator, children[0])?;
+                        Ok(if components.is_empty() { Readiness::Offered } else { Readiness::Refused(components) })
                     }
-                    stance => Ok(stance),
+                    readiness => Ok(readiness),
                 }
             }
         }
     }
 
-    fn joint_stance(&mut self, operator: Operator, children: &[NodeId], event: Event) -> Result<Stance> {
-        let mut stance = Stance::OutsideAlphabet;
+    fn joint_readiness(&mut self, operator: Operator, children: &[TreeId], event: Event) -> Result<Readiness> {
+        let mut readiness = Readiness::OutsideAlphabet;
         for cause in self.semantics.causes(operator, event)? {
             for (operand, &child) in (0..).zip(children) {
                 for firing in self.semantics.fire(operator, operand, cause)? {
                     let leader = firing.party.members(operand, cause, children.len()).next();
                     if firing.event == event && leader.is_some_and(|(first, _)| first == operand) {
-                        let own = self.stance(child, cause)?;
-                        stance = stance.or(own.and(self.partners(children, &firing, operand, cause)?));
+                        let own = self.readiness(child, cause)?;
+                        readiness = readiness.or(own.and(self.partners(children, &firing, operand, cause)?));
                     }
                 }
             }
         }
-        Ok(stance)
+        Ok(readiness)
     }
 
-    fn leaf_stance(&mut self, node: NodeId, leaf: Leaf, event: Event) -> Result<Stance> {
+    fn leaf_readiness(&mut self, node: TreeId, leaf: TreeLeaf, event: Event) -> Result<Readiness> {
         if self.offers(node)?.binary_search_by_key(&event, |&(offered, _)| offered).is_ok() {
-            return Ok(Stance::Offered);
+            return Ok(Readiness::Offered);
         }
         if self.asks_of_time || event == Event::TICK {
-            return Ok(Stance::Refused(vec![leaf.lane]));
+            return Ok(Readiness::Refused(vec![leaf.component]));
         }
-        let first = self.network[leaf.birth].term;
+        let first = self.tree[leaf.initial].term;
         if !self.alphabets.contains_key(&first) {
             let mut events = HashSet::new();
-            let is_complete = self.explore(leaf.birth, &mut events).unwrap_or(false);
+            let is_complete = self.explore(leaf.initial, &mut events).unwrap_or(false);
             self.alphabets.insert(first, (events, is_complete));
         }
         Ok(match &self.alphabets[&first] {
-            (events, _) if events.contains(&event) => Stance::Refused(vec![leaf.lane]),
-            (_, true) => Stance::Never(node),
-            _ => Stance::Doubtful(vec![leaf.lane]),
+            (events, _) if events.contains(&event) => Readiness::Refused(vec![leaf.component]),
+            (_, true) => Readiness::Never(node),
+            _ => Readiness::PerhapsRefused(vec![leaf.component]),
         })
     }
 
     /// Collects the events of a component, and says whether those are all. Time passes in strides, which may skip some.
-    fn explore(&mut self, birth: NodeId, events: &mut HashSet<Event>) -> Result<bool> {
-        let node = &self.network[birth];
+    fn explore(&mut self, initial: TreeId, events: &mut HashSet<Event>) -> Result<bool> {
+        let node = &self.tree[initial];
         let mut states = IndexSet::<TermId>::from_iter([node.term]);
         let (mut next, mut is_complete) = (0, true);
         while let Some(&term) = states.get_index(next) {
             next += 1;
-            self.semantics.moves(term, node.reading, &mut self.moves)?;
+            self.semantics.moves(term, node.site.reading, &mut self.moves)?;
             events.extend(self.moves.iter().map(|(_, step)| step.event));
             for (index, step) in self.moves.iter() {
                 let (least, most) = match self.moves.choices(index) {
@@ -259,7 +267,7 @@ impl<'a> Inquiry<'a> {
                     is_complete = false;
                     break;
                 }
-                let target = self.semantics.target(&self.moves, index, most, node.reading)?;
+                let target = self.semantics.target(&self.moves, index, most, node.site.reading)?;
                 is_complete &= least == most || target == term;
                 states.insert(target);
             }
@@ -267,15 +275,15 @@ impl<'a> Inquiry<'a> {
         Ok(is_complete)
     }
 
-    /// Those who make an event possible for which `operator` holds time back.
-    fn hurriers(&mut self, operator: Operator, operand: NodeId) -> Result<Vec<Lane>> {
-        self.semantics.moves(self.network[operand].term, self.network[operand].reading, &mut self.moves)?;
-        let mut lanes = Vec::new();
+    /// The components that take part in an event which `operator` makes urgent.
+    fn urgent_components(&mut self, operator: Operator, operand: TreeId) -> Result<Vec<ComponentId>> {
+        self.semantics.moves(self.tree[operand].term, self.tree[operand].site.reading, &mut self.moves)?;
+        let mut components = Vec::new();
         for (index, step) in self.moves.iter() {
             if !self.semantics.raised_flags(operator, step.event)?.is_empty() {
-                lanes.extend(self.network.shares(operand, &self.moves, index).iter().map(|share| share.lane));
+                components.extend(self.tree.parts(operand, &self.moves, index).iter().map(|part| part.component));
             }
         }
-        Ok(lanes)
+        Ok(components)
     }
 }

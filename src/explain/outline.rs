@@ -1,8 +1,8 @@
 //! The least that is said of a failure, when a limit leaves no room to follow its components.
 
-use super::account::{action, assemble, turns_on_offers};
+use super::describe::{action, assemble, depends_on_offers};
+use super::history::Marks;
 use super::naming::Namer;
-use super::trail::Marks;
 use super::{Action, Component, Counterexample, Internal, Step};
 use crate::check;
 use crate::process::{self, Semantics};
@@ -24,7 +24,7 @@ pub fn outline(
         match (steps.last_mut(), action(semantics, &mut namer, taken, Internal::Other)) {
             // What is on offer may change from one delay to the next, so they stay apart where that matters.
             (Some(Step { action: Action::Delay(total), .. }), Action::Delay(units))
-                if before.loop_start != Some(position) && !turns_on_offers(fault) =>
+                if before.loop_start != Some(position) && !depends_on_offers(fault) =>
             {
                 *total = total.saturating_add(units)
             }

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use hashbrown::HashSet;
 
-use super::network::{Choice, NodeId, written_target};
-use super::obstacle::Inquiry;
+use super::history::{labels, origin};
+use super::obstacle::ObstacleFinder;
 use super::stepper::Stepper;
-use super::trail::{labels, origin};
-use super::{Action, Text, account, within_fuel};
+use super::tree::{MoveTaken, TreeId, written_target};
+use super::{Action, Text, describe, within_fuel};
 use crate::eval::{Error, Result};
 use crate::event::Event;
 use crate::process::{self, Moves, Semantics};
@@ -56,10 +56,10 @@ impl Stepper {
     pub fn preview(&mut self, semantics: &mut Semantics, moves: &Moves, transition: &Transition) -> Result<Vec<Text>> {
         let amount = transition.delays.as_ref().map_or(1, |delays| *delays.start());
         let mut states = Vec::new();
-        for share in self.network.shares(self.here().node, moves, transition.index) {
-            let target = match written_target(semantics, moves, share.index) {
+        for part in self.tree.parts(self.here().node, moves, transition.index) {
+            let target = match written_target(semantics, moves, part.index) {
                 Some(written) => written,
-                None => semantics.target(moves, share.index, amount, self.network[share.node].reading)?,
+                None => semantics.target(moves, part.index, amount, self.tree[part.node].site.reading)?,
             };
             states.push(self.namer.state(semantics, target));
         }
@@ -81,14 +81,14 @@ impl Stepper {
         if !due.is_empty() {
             return Ok(Passage::Preempted(due));
         }
-        let stoppers = Inquiry::new(semantics, &self.network).time_stoppers(node)?;
-        Ok(Passage::Stopped(stoppers.into_iter().map(|lane| self.name(lane).to_owned()).collect()))
+        let stoppers = ObstacleFinder::new(semantics, &self.tree).time_stoppers(node)?;
+        Ok(Passage::Stopped(stoppers.into_iter().map(|component| self.name(component).to_owned()).collect()))
     }
 
     fn next_change(&mut self, semantics: &mut Semantics, now: &Moves) -> Result<Passage> {
         let (before, mut seen, mut moves) = (labels(now, |_| true), HashSet::new(), Moves::default());
         let (mut node, mut units) = (self.here().node, 0);
-        while seen.insert(self.network[node].term)
+        while seen.insert(self.tree[node].term)
             && let Some((next, passed)) = self.stride(semantics, node, i64::MAX - units, &mut moves)?
             && passed < i64::MAX - units
         {
@@ -96,7 +96,7 @@ impl Stepper {
             self.list(semantics, node, &mut moves)?;
             let after = labels(&moves, |_| true);
             if after != before {
-                self.enrol(semantics);
+                self.name_new_components(semantics);
                 let mut due = self.transitions_of(semantics, node, &moves);
                 due.retain(|transition| before.binary_search(&transition.event).is_err());
                 return Ok(Passage::Until { units, due, goes_on: after.contains(&Event::TIME) });
@@ -105,7 +105,7 @@ impl Stepper {
         Ok(Passage::Open)
     }
 
-    fn transitions_of(&mut self, semantics: &Semantics, node: NodeId, moves: &Moves) -> Vec<Transition> {
+    fn transitions_of(&mut self, semantics: &Semantics, node: TreeId, moves: &Moves) -> Vec<Transition> {
         let mut listed: Vec<_> = moves.iter().filter(|(_, step)| step.event != Event::TIME).collect();
         listed.sort_by(|(_, left), (_, right)| {
             let rank = |step: &process::Move| (step.event == Event::TAU, !step.cause.is_declared());
@@ -114,11 +114,11 @@ impl Stepper {
         let transition = |(index, step): (u32, &process::Move)| {
             let delays = moves.choices(index);
             let origin =
-                origin(semantics, Choice { moves, index, amount: delays.as_ref().map_or(1, |all| *all.start()) });
+                origin(semantics, MoveTaken { moves, index, amount: delays.as_ref().map_or(1, |all| *all.start()) });
             let action = process::Action::Event { event: step.event, cause: step.cause };
-            let action = account::action(semantics, &mut self.namer, action, origin);
-            let shares = self.network.shares(node, moves, index);
-            let components = shares.iter().map(|share| self.name(share.lane).to_owned()).collect();
+            let action = describe::action(semantics, &mut self.namer, action, origin);
+            let parts = self.tree.parts(node, moves, index);
+            let components = parts.iter().map(|part| self.name(part.component).to_owned()).collect();
             Transition { index, event: step.event, action, delays, components }
         };
         listed.into_iter().map(transition).collect()

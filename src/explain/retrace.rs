@@ -21,7 +21,7 @@ pub struct Observation {
     pub within: Option<Vec<Event>>,
 }
 
-pub enum Ending {
+pub enum RunEnding {
     Any,
     /// Stable, and offering only these, ascending.
     Within(Vec<Event>),
@@ -35,24 +35,24 @@ pub struct Retraced {
 }
 
 /// How many observations have been matched, and how many units of the next.
-type Progress = (usize, i64);
+type Matched = (usize, i64);
 /// A move's index and amount.
 type Taken = (u32, i64);
 
-struct Visit {
+struct SearchNode {
     term: TermId,
-    progress: Progress,
+    progress: Matched,
     parent: Option<(usize, Taken)>,
 }
 
-struct Search<'a> {
+struct RunSearch<'a> {
     semantics: &'a mut Semantics,
     reading: Reading,
     observations: &'a [Observation],
     moves: Moves,
-    visits: Vec<Visit>,
-    seen: HashSet<(TermId, Progress)>,
-    queue: BinaryHeap<(Progress, Reverse<usize>)>,
+    visits: Vec<SearchNode>,
+    seen: HashSet<(TermId, Matched)>,
+    queue: BinaryHeap<(Matched, Reverse<usize>)>,
     /// Whether each state met in looking for a loop is on the current path; if not, it leads to no loop.
     on_path: HashMap<TermId, bool>,
 }
@@ -63,11 +63,11 @@ pub fn retrace(
     start: TermId,
     reading: Reading,
     observations: &[Observation],
-    ending: &Ending,
+    ending: &RunEnding,
 ) -> Result<Option<Retraced>> {
     let (moves, visits, seen, queue, on_path) = Default::default();
-    let mut search = Search { semantics, reading, observations, moves, visits, seen, queue, on_path };
-    search.enqueue(Visit { term: start, progress: (0, 0), parent: None });
+    let mut search = RunSearch { semantics, reading, observations, moves, visits, seen, queue, on_path };
+    search.enqueue(SearchNode { term: start, progress: (0, 0), parent: None });
     while let Some(((matched, _), Reverse(visit))) = search.queue.pop() {
         if matched == observations.len()
             && let Some(tail) = search.finish(search.visits[visit].term, ending)?
@@ -79,8 +79,8 @@ pub fn retrace(
     Ok(None)
 }
 
-impl Search<'_> {
-    fn enqueue(&mut self, visit: Visit) {
+impl RunSearch<'_> {
+    fn enqueue(&mut self, visit: SearchNode) {
         if self.seen.insert((visit.term, visit.progress)) {
             self.queue.push((visit.progress, Reverse(self.visits.len())));
             self.visits.push(visit);
@@ -109,10 +109,10 @@ impl Search<'_> {
     }
 
     fn expand(&mut self, visit: usize) -> Result<()> {
-        let Visit { term, progress: progress @ (matched, units), .. } = self.visits[visit];
+        let SearchNode { term, progress: progress @ (matched, units), .. } = self.visits[visit];
         self.list(term)?;
         for (taken, term) in self.internal_steps()? {
-            self.enqueue(Visit { term, progress, parent: Some((visit, taken)) });
+            self.enqueue(SearchNode { term, progress, parent: Some((visit, taken)) });
         }
         let Some(next) = self.observations.get(matched) else { return Ok(()) };
         if next.within.as_ref().is_some_and(|offers| !self.is_within(offers)) {
@@ -124,17 +124,17 @@ impl Search<'_> {
             let amount = if next.event == Event::TIME { self.moves.stride(index).min(next.amount - units) } else { 1 };
             let progress = if units + amount == next.amount { (matched + 1, 0) } else { (matched, units + amount) };
             let term = self.semantics.target(&self.moves, index, amount, self.reading)?;
-            self.enqueue(Visit { term, progress, parent: Some((visit, (index, amount))) });
+            self.enqueue(SearchNode { term, progress, parent: Some((visit, (index, amount))) });
         }
         Ok(())
     }
 
     /// The steps that remain to be taken from `term`, if the run can end there.
-    fn finish(&mut self, term: TermId, ending: &Ending) -> Result<Option<Vec<Taken>>> {
+    fn finish(&mut self, term: TermId, ending: &RunEnding) -> Result<Option<Vec<Taken>>> {
         match ending {
-            Ending::Any => Ok(Some(Vec::new())),
-            Ending::Within(offers) => self.list(term).map(|()| self.is_within(offers).then(Vec::new)),
-            Ending::Divergent => self.lasso(term),
+            RunEnding::Any => Ok(Some(Vec::new())),
+            RunEnding::Within(offers) => self.list(term).map(|()| self.is_within(offers).then(Vec::new)),
+            RunEnding::Divergent => self.lasso(term),
         }
     }
 
@@ -161,7 +161,7 @@ impl Search<'_> {
         Ok(None)
     }
 
-    fn replay(&mut self, visit: usize, tail: Vec<Taken>, ending: &Ending) -> Result<Retraced> {
+    fn replay(&mut self, visit: usize, tail: Vec<Taken>, ending: &RunEnding) -> Result<Retraced> {
         let links = std::iter::successors(self.visits[visit].parent, |&(parent, _)| self.visits[parent].parent);
         let mut path: Vec<Taken> = links.map(|(_, taken)| taken).collect();
         path.reverse();
@@ -173,7 +173,7 @@ impl Search<'_> {
             run.push(&self.moves, index, amount, target);
         }
         let loop_start = match ending {
-            Ending::Divergent => (stem..run.steps.len()).find(|&position| run.state(position) == run.end()),
+            RunEnding::Divergent => (stem..run.steps.len()).find(|&position| run.state(position) == run.end()),
             _ => None,
         };
         Ok(Retraced { run, loop_start })

@@ -5,10 +5,10 @@
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
-use super::naming::{Namer, lane_names, unfolded_text, unwrapped};
-use super::network::{Choice, Lane, Network, NodeId};
-use super::trail::origin;
-use super::{Action, Internal, account};
+use super::history::origin;
+use super::naming::{Namer, component_names, unfolded_text, unwrapped};
+use super::tree::{ComponentId, ComponentTree, MoveTaken, TreeId};
+use super::{Action, Internal, describe};
 use crate::diagnostic::Diagnostic;
 use crate::eval::{Error, Result, Term, TermId};
 use crate::event::Event;
@@ -17,7 +17,7 @@ use crate::process::{self, Moves, Reading, Run, Semantics};
 /// A state on the path, and the step that led to it.
 #[derive(Clone)]
 pub struct Frame {
-    pub(super) node: NodeId,
+    pub(super) node: TreeId,
     pub time: i64,
     /// `None` at the start.
     pub arrival: Option<Arrival>,
@@ -27,29 +27,29 @@ pub struct Frame {
 pub struct Arrival {
     pub action: process::Action,
     origin: Internal,
-    lanes: Vec<Lane>,
+    components: Vec<ComponentId>,
 }
 
 pub struct Stepper {
-    pub(super) network: Network,
+    pub(super) tree: ComponentTree,
     pub(super) namer: Namer,
     pub(super) reading: Reading,
     /// Those past `position` have been stepped back over, and can be taken again.
     frames: Vec<Frame>,
     position: usize,
-    lanes: IndexSet<Lane>,
+    components: IndexSet<ComponentId>,
     names: Vec<String>,
 }
 
 impl Stepper {
     /// `start` is `subject` settled, under whatever a check puts around it.
     pub fn new(semantics: &mut Semantics, start: TermId, subject: TermId, reading: Reading) -> Result<Stepper> {
-        let mut network = Network::default();
-        let node = network.root(semantics, start, subject, reading)?;
+        let mut tree = ComponentTree::default();
+        let node = tree.root(semantics, start, subject, reading)?;
         let frames = vec![Frame { node, time: 0, arrival: None }];
-        let (namer, lanes, names) = Default::default();
-        let mut stepper = Stepper { network, namer, reading, frames, position: 0, lanes, names };
-        stepper.enrol(semantics);
+        let (namer, components, names) = Default::default();
+        let mut stepper = Stepper { tree, namer, reading, frames, position: 0, components, names };
+        stepper.name_new_components(semantics);
         Ok(stepper)
     }
 
@@ -100,7 +100,7 @@ impl Stepper {
     }
 
     pub fn has_terminated(&self) -> bool {
-        self.network[self.here().node].term == TermId::TERMINATED
+        self.tree[self.here().node].term == TermId::TERMINATED
     }
 
     /// The moves of the present state.
@@ -112,15 +112,15 @@ impl Stepper {
 
     /// Takes one of the present state's moves.
     pub fn take(&mut self, semantics: &mut Semantics, moves: &Moves, index: u32, amount: i64) -> Result<()> {
-        let (from, choice, step) = (self.here().node, Choice { moves, index, amount }, moves.get(index));
-        let node = self.network.advance(semantics, from, choice)?;
+        let (from, choice, step) = (self.here().node, MoveTaken { moves, index, amount }, moves.get(index));
+        let node = self.tree.advance(semantics, from, choice)?;
         if step.event == Event::TIME {
             self.push_delay(semantics, node, amount);
             return Ok(());
         }
         let action = process::Action::Event { event: step.event, cause: step.cause };
-        let lanes = self.network.shares(from, moves, index).iter().map(|share| share.lane).collect();
-        let arrival = Some(Arrival { action, origin: origin(semantics, choice), lanes });
+        let components = self.tree.parts(from, moves, index).iter().map(|part| part.component).collect();
+        let arrival = Some(Arrival { action, origin: origin(semantics, choice), components });
         self.push(semantics, Frame { node, time: self.here().time, arrival });
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Stepper {
             };
             (node, left) = (next, left - passed);
             // A compressed process evolves a unit at a time, but comes round to where it was.
-            if let Some(before) = seen.insert(self.network[node].term, left) {
+            if let Some(before) = seen.insert(self.tree[node].term, left) {
                 left %= before - left;
             }
         }
@@ -147,75 +147,75 @@ impl Stepper {
     pub(super) fn stride(
         &mut self,
         semantics: &mut Semantics,
-        node: NodeId,
+        node: TreeId,
         most: i64,
         moves: &mut Moves,
-    ) -> Result<Option<(NodeId, i64)>> {
+    ) -> Result<Option<(TreeId, i64)>> {
         self.list(semantics, node, moves)?;
         let Some((index, _)) = moves.iter().find(|(_, step)| step.event == Event::TIME) else { return Ok(None) };
         let amount = moves.stride(index).min(most);
-        Ok(Some((self.network.advance(semantics, node, Choice { moves, index, amount })?, amount)))
+        Ok(Some((self.tree.advance(semantics, node, MoveTaken { moves, index, amount })?, amount)))
     }
 
-    pub(super) fn list(&self, semantics: &mut Semantics, node: NodeId, moves: &mut Moves) -> Result<()> {
+    pub(super) fn list(&self, semantics: &mut Semantics, node: TreeId, moves: &mut Moves) -> Result<()> {
         semantics.spend(1)?;
-        semantics.moves(self.network[node].term, self.reading, moves)
+        semantics.moves(self.tree[node].term, self.reading, moves)
     }
 
     /// A step of the path in words, with the components that took part.
     pub fn describe(&mut self, semantics: &Semantics, arrival: &Arrival) -> (Action, Vec<String>) {
-        let action = account::action(semantics, &mut self.namer, arrival.action, arrival.origin);
-        (action, arrival.lanes.iter().map(|&lane| self.name(lane).to_owned()).collect())
+        let action = describe::action(semantics, &mut self.namer, arrival.action, arrival.origin);
+        (action, arrival.components.iter().map(|&component| self.name(component).to_owned()).collect())
     }
 
     /// Whether the process has had more than one component, so that it helps to name them.
     pub fn is_composite(&self) -> bool {
-        self.lanes.len() > 1
+        self.components.len() > 1
     }
 
     /// The present state as CSP_M, with its components by name.
     pub fn process_text(&self, semantics: &Semantics) -> String {
-        let whole = unwrapped(semantics, self.network[self.here().node].term);
+        let whole = unwrapped(semantics, self.tree[self.here().node].term);
         let leaves: IndexSet<TermId> =
-            self.network.leaves(self.here().node).iter().map(|&(node, _)| self.network[node].term).collect();
+            self.tree.leaves(self.here().node).iter().map(|&(node, _)| self.tree[node].term).collect();
         unfolded_text(semantics, whole, |part| part != whole && (leaves.len() == 1 || leaves.contains(&part)))
     }
 
     /// The name and state of each component that there is now. A timer is spelt out, to show its countdown.
     pub fn components(&self, semantics: &Semantics) -> impl ExactSizeIterator<Item = (&str, String)> {
-        self.network.leaves(self.here().node).into_iter().map(move |(node, leaf)| {
-            let term = self.network[node].term;
+        self.tree.leaves(self.here().node).into_iter().map(move |(node, leaf)| {
+            let term = self.tree[node].term;
             let is_timer = matches!(semantics.evaluator.term(term), Term::Operator(..) | Term::Wait { .. });
             let shown = if is_timer { term } else { leaf.written };
-            (self.name(leaf.lane), unfolded_text(semantics, shown, |part| !is_timer || part != term))
+            (self.name(leaf.component), unfolded_text(semantics, shown, |part| !is_timer || part != term))
         })
     }
 
-    pub(super) fn name(&self, lane: Lane) -> &str {
-        self.lanes.get_index_of(&lane).map_or("", |index| &self.names[index])
+    pub(super) fn name(&self, component: ComponentId) -> &str {
+        self.components.get_index_of(&component).map_or("", |index| &self.names[index])
     }
 
-    /// Names the components that have just been born.
-    pub(super) fn enrol(&mut self, semantics: &Semantics) {
-        self.lanes.extend(self.network.take_updates().iter().map(|update| update.lane));
-        if self.lanes.len() > self.names.len() {
-            self.names = lane_names(semantics, &self.network, self.lanes.iter().copied());
+    /// Names the components that have just started.
+    pub(super) fn name_new_components(&mut self, semantics: &Semantics) {
+        self.components.extend(self.tree.take_updates().iter().map(|update| update.component));
+        if self.components.len() > self.names.len() {
+            self.names = component_names(semantics, &self.tree, self.components.iter().copied());
         }
     }
 
     fn are_alike(&self, left: &Frame, right: &Frame) -> bool {
-        left.arrival == right.arrival && self.network[left.node].term == self.network[right.node].term
+        left.arrival == right.arrival && self.tree[left.node].term == self.tree[right.node].term
     }
 
-    fn push_delay(&mut self, semantics: &Semantics, node: NodeId, units: i64) {
+    fn push_delay(&mut self, semantics: &Semantics, node: TreeId, units: i64) {
         let arrival =
-            Some(Arrival { action: process::Action::Delay(units), origin: Internal::Other, lanes: Vec::new() });
+            Some(Arrival { action: process::Action::Delay(units), origin: Internal::Other, components: Vec::new() });
         self.push(semantics, Frame { node, time: self.here().time.saturating_add(units), arrival });
     }
 
     /// The steps ahead are kept if this is the first of them.
     fn push(&mut self, semantics: &Semantics, frame: Frame) {
-        self.enrol(semantics);
+        self.name_new_components(semantics);
         self.position += 1;
         if !self.frames.get(self.position).is_some_and(|next| self.are_alike(next, &frame)) {
             self.frames.truncate(self.position);

@@ -142,17 +142,17 @@ impl Counterexample {
     }
 }
 
-pub fn summary(told: &Counterexample) -> String {
-    let end = told.when(&told.steps, told.end_time());
-    match &told.fault {
-        Fault::Trace { allows } => forbidden_step(told, allows),
+pub fn summary(found: &Counterexample) -> String {
+    let end = found.when(&found.steps, found.end_time());
+    match &found.fault {
+        Fault::Trace { allows } => forbidden_step(found, allows),
         Fault::Refusal(refusal) => {
             format!("{end} the implementation can offer {}, but {}.", only(&refusal.offers), demand(refusal))
         }
-        Fault::RefusalTrace(refusal) => refusal_trace(told, refusal),
+        Fault::RefusalTrace(refusal) => refusal_trace(found, refusal),
         Fault::TimewiseRefusal(refusal) => format!(
             "From time {} on, for ever, the implementation can offer {}, but {} in the end.",
-            told.loop_time(),
+            found.loop_time(),
             only(&refusal.offers),
             demand(refusal)
         ),
@@ -170,44 +170,44 @@ pub fn summary(told: &Counterexample) -> String {
         Fault::MissingEvent { event } => {
             format!("{end} the process can never do {event}, which comes next in the trace.")
         }
-        Fault::Divergence | Fault::Zeno if told.loop_events().is_empty() => {
-            format!("{} the process diverges: it can repeat its internal steps for ever.", told.at_loop())
+        Fault::Divergence | Fault::Zeno if found.loop_events().is_empty() => {
+            format!("{} the process diverges: it can repeat its internal steps for ever.", found.at_loop())
         }
         Fault::Divergence => {
-            let events = listed(told.loop_events(), "and");
-            format!("{} the process diverges: it can repeat the hidden {events} for ever.", told.at_loop())
+            let events = listed(found.loop_events(), "and");
+            format!("{} the process diverges: it can repeat the hidden {events} for ever.", found.at_loop())
         }
-        Fault::Deadlock if told.timed => {
+        Fault::Deadlock if found.timed => {
             format!("{end} the process is deadlocked: no event is possible, now or later.")
         }
         Fault::Deadlock => format!("{end} the process is deadlocked: no event is possible."),
         Fault::Termination => format!(
             "{} the process terminates, and so can do nothing more. That counts as a deadlock.",
-            told.when(&told.steps[..told.steps.len().saturating_sub(1)], told.end_time())
+            found.when(&found.steps[..found.steps.len().saturating_sub(1)], found.end_time())
         ),
         Fault::Silence => format!(
             "From time {} on the process can stay silent for ever: time passes, but nothing is on offer.",
-            told.loop_time()
+            found.loop_time()
         ),
         Fault::Timelock => {
-            let (time, stoppers) = (told.end_time(), told.stoppers());
+            let (time, stoppers) = (found.end_time(), found.stoppers());
             format!("Time stops at {time}: whatever happens next, it can never pass again.{stoppers}")
         }
         Fault::Zeno => {
-            let (when, events) = (told.at_loop(), listed(told.loop_events(), "and"));
+            let (when, events) = (found.at_loop(), listed(found.loop_events(), "and"));
             format!("{when} the process can repeat {events} for ever, with no time passing.")
         }
         Fault::LateResponse { trigger, bound } => format!(
             "The response to {} has still not come at time {}, though it is due within {}.",
-            told.request(*trigger),
-            told.end_time(),
+            found.request(*trigger),
+            found.end_time(),
             units(*bound)
         ),
         Fault::NoResponse { trigger } => {
-            let has_terminated = told.steps.last().is_some_and(|step| step.action == Action::Termination);
+            let has_terminated = found.steps.last().is_some_and(|step| step.action == Action::Termination);
             let (request, why) =
-                (told.request(*trigger), if has_terminated { "the process terminates" } else { "time stops" });
-            format!("The response to {request} never comes: {why} at time {}.{}", told.end_time(), told.stoppers())
+                (found.request(*trigger), if has_terminated { "the process terminates" } else { "time stops" });
+            format!("The response to {request} never comes: {why} at time {}.{}", found.end_time(), found.stoppers())
         }
     }
 }
@@ -225,8 +225,8 @@ fn demand(refusal: &Refusal) -> String {
     }
 }
 
-fn forbidden_step(told: &Counterexample, allows: &[Text]) -> String {
-    let Some((last, before)) = told.steps.split_last() else { return "The specification has no such trace.".into() };
+fn forbidden_step(found: &Counterexample, allows: &[Text]) -> String {
+    let Some((last, before)) = found.steps.split_last() else { return "The specification has no such trace.".into() };
     let instead = if allows.is_empty() { "no event there".into() } else { format!("only {}", set(allows)) };
     match &last.action {
         Action::Delay(_) => format!(
@@ -237,15 +237,15 @@ fn forbidden_step(told: &Counterexample, allows: &[Text]) -> String {
         ),
         event => format!(
             "{} the implementation can do {event}, but the specification allows {instead}.",
-            told.when(before, last.time)
+            found.when(before, last.time)
         ),
     }
 }
 
-fn refusal_trace(told: &Counterexample, refusal: &Refusal) -> String {
-    let Some((last, before)) = told.steps.split_last() else { return "The specification has no such refusal.".into() };
+fn refusal_trace(found: &Counterexample, refusal: &Refusal) -> String {
+    let Some((last, before)) = found.steps.split_last() else { return "The specification has no such refusal.".into() };
     if !matches!(last.action, Action::Delay(_)) {
-        let when = told.when(before, last.time);
+        let when = found.when(before, last.time);
         return format!(
             "{when} the implementation can do {}, but the specification cannot if it offers as little on the way.",
             last.action

@@ -13,7 +13,7 @@ use crate::cli::{Failure, system, target};
 use crate::diagnostic::{Diagnostic, Severity, harmless};
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
 use crate::report::graph::{self, Format};
-use crate::report::text::{Detail, Text};
+use crate::report::text::{Detail, TextFormat};
 use crate::report::{Checked, Tally, counterexample};
 use crate::script::{LoadError, Origin, Script};
 use crate::syntax::{self, FileSystem, Input};
@@ -322,8 +322,8 @@ impl Session {
         Ok(())
     }
 
-    fn style(&self) -> Text {
-        Text { colour: Output::Standard.colour(), detail: Detail::Failures }
+    fn style(&self) -> TextFormat {
+        TextFormat { colour: Output::Standard.colour(), detail: Detail::Failures }
     }
 
     fn run(&mut self, argument: &str) -> Result<(), Failure> {

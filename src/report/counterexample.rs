@@ -28,57 +28,57 @@ const SOURCE_WIDTH: usize = 110;
 
 /// A line of the table of steps.
 #[derive(Clone)]
-struct Row {
+struct StepRow {
     /// One step or several alike, unless the row is a fold, which only counts them.
     steps: Range<usize>,
     is_fold: bool,
 }
 
 /// Safe for a terminal. Ends with a line end.
-pub fn render(told: &Counterexample, sources: &Sources, colour: Colour) -> String {
-    let summary = paint(colour, BOLD, &told.summary) + "\n";
-    let source = told.span.map(|span| excerpt(sources, span, colour)).unwrap_or_default();
-    let components = if told.is_outline() { String::new() } else { components(told, colour) };
-    let sections = [summary, steps(told, colour), source, components];
+pub fn render(found: &Counterexample, sources: &Sources, colour: Colour) -> String {
+    let summary = paint(colour, BOLD, &found.summary) + "\n";
+    let source = found.span.map(|span| excerpt(sources, span, colour)).unwrap_or_default();
+    let components = if found.is_outline() { String::new() } else { components(found, colour) };
+    let sections = [summary, steps(found, colour), source, components];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// What the fault has to say of a step.
-pub(super) fn remark(told: &Counterexample, index: usize) -> Option<&'static str> {
-    let is_last = index + 1 == told.steps.len();
-    match told.fault {
-        _ if told.fault.trigger() == Some(index) => Some("asks for a response"),
+pub(super) fn remark(found: &Counterexample, index: usize) -> Option<&'static str> {
+    let is_last = index + 1 == found.steps.len();
+    match found.fault {
+        _ if found.fault.trigger() == Some(index) => Some("asks for a response"),
         Fault::LateResponse { .. } if is_last => Some("too late"),
         Fault::Trace { .. } | Fault::RefusalTrace(_) if is_last => Some("not allowed"),
-        _ if told.loop_start == Some(index) => Some(if is_last { "repeats for ever" } else { "the loop starts" }),
-        _ if told.loop_start.is_some() && is_last => Some("and the loop starts again"),
+        _ if found.loop_start == Some(index) => Some(if is_last { "repeats for ever" } else { "the loop starts" }),
+        _ if found.loop_start.is_some() && is_last => Some("and the loop starts again"),
         _ => None,
     }
 }
 
 /// The end of a `WAIT` or of the left side of `;` is seldom news, and the times show it anyway.
-pub(super) fn is_routine(told: &Counterexample, index: usize) -> bool {
-    told.steps[index].action == Action::Internal(Internal::Sequence) && remark(told, index).is_none()
+pub(super) fn is_routine(found: &Counterexample, index: usize) -> bool {
+    found.steps[index].action == Action::Internal(Internal::Sequence) && remark(found, index).is_none()
 }
 
-fn rows(told: &Counterexample) -> Vec<Row> {
-    let is_plain = |index| remark(told, index).is_none();
-    let mut rows: Vec<Row> = Vec::new();
-    for index in (0..told.steps.len()).filter(|&index| !is_routine(told, index)) {
+fn rows(found: &Counterexample) -> Vec<StepRow> {
+    let is_plain = |index| remark(found, index).is_none();
+    let mut rows: Vec<StepRow> = Vec::new();
+    for index in (0..found.steps.len()).filter(|&index| !is_routine(found, index)) {
         match rows.last_mut() {
-            Some(Row { steps: alike, .. })
+            Some(StepRow { steps: alike, .. })
                 if is_plain(index)
                     && is_plain(alike.start)
-                    && are_alike(&told.steps[alike.start], &told.steps[index]) =>
+                    && are_alike(&found.steps[alike.start], &found.steps[index]) =>
             {
                 alike.end = index + 1
             }
-            _ => rows.push(Row { steps: index..index + 1, is_fold: false }),
+            _ => rows.push(StepRow { steps: index..index + 1, is_fold: false }),
         }
     }
-    let is_quiet = |row: &Row| is_plain(row.steps.start) && told.steps[row.steps.start].action.visible().is_none();
+    let is_quiet = |row: &StepRow| is_plain(row.steps.start) && found.steps[row.steps.start].action.visible().is_none();
     let stretches = rows.chunk_by(|left, right| is_quiet(left) && is_quiet(right));
-    let rows: Vec<Row> = stretches.flat_map(|stretch| folded(stretch, QUIET_ROWS)).collect();
+    let rows: Vec<StepRow> = stretches.flat_map(|stretch| folded(stretch, QUIET_ROWS)).collect();
     let sections = rows.chunk_by(|_, right| is_plain(right.steps.start));
     sections.flat_map(|section| folded(section, RUN_ROWS)).collect()
 }
@@ -90,38 +90,39 @@ fn are_alike(first: &Step, second: &Step) -> bool {
     is_same && first.offers == second.offers && components.eq(second.parts.iter().map(|part| part.component))
 }
 
-fn folded(rows: &[Row], kept: usize) -> Vec<Row> {
+fn folded(rows: &[StepRow], kept: usize) -> Vec<StepRow> {
     if rows.len() <= 3 * kept {
         return rows.to_vec();
     }
     let (head, tail) = (&rows[..kept], &rows[rows.len() - kept..]);
-    [head, &[Row { steps: rows[kept].steps.start..tail[0].steps.start, is_fold: true }], tail].concat()
+    [head, &[StepRow { steps: rows[kept].steps.start..tail[0].steps.start, is_fold: true }], tail].concat()
 }
 
-fn steps(told: &Counterexample, colour: Colour) -> String {
-    if told.steps.iter().enumerate().all(|(index, _)| is_routine(told, index)) {
+fn steps(found: &Counterexample, colour: Colour) -> String {
+    if found.steps.iter().enumerate().all(|(index, _)| is_routine(found, index)) {
         return String::new();
     }
     let heading =
         [Cell::right(DIM, "time"), Cell::left(DIM, "event"), Cell::left(DIM, "components"), Cell::left(DIM, "")];
-    let shown = [told.timed, true, told.components.len() > 1, true];
-    let cells = |row: Row| if row.is_fold { fold_cells(&told.steps[row.steps]) } else { step_cells(told, row.steps) };
-    let lines = std::iter::once(heading).chain(rows(told).into_iter().map(cells));
+    let shown = [found.timed, true, found.components.len() > 1, true];
+    let cells =
+        |row: StepRow| if row.is_fold { fold_cells(&found.steps[row.steps]) } else { step_cells(found, row.steps) };
+    let lines = std::iter::once(heading).chain(rows(found).into_iter().map(cells));
     let chosen =
         |cells: [Cell; 4]| cells.into_iter().zip(shown).filter_map(|(cell, shown)| shown.then_some(cell)).collect();
     table(&lines.map(chosen).collect::<Vec<_>>(), colour)
 }
 
-fn step_cells(told: &Counterexample, range: Range<usize>) -> [Cell; 4] {
-    let (step, remark) = (&told.steps[range.start], remark(told, range.start));
-    let count = told.steps[range.clone()].iter().filter(|other| other.action == step.action).count();
+fn step_cells(found: &Counterexample, range: Range<usize>) -> [Cell; 4] {
+    let (step, remark) = (&found.steps[range.start], remark(found, range.start));
+    let count = found.steps[range.clone()].iter().filter(|other| other.action == step.action).count();
     let event = match &step.action {
-        Action::Delay(_) => Action::Delay(told.steps[range.end - 1].end_time() - step.time).to_string(),
+        Action::Delay(_) => Action::Delay(found.steps[range.end - 1].end_time() - step.time).to_string(),
         action if count > 1 => format!("{action} ×{count}"),
         action => action.to_string(),
     };
     let style = match step.action.visible() {
-        _ if told.offending_step() == Some(range.start) => ALERT,
+        _ if found.offending_step() == Some(range.start) => ALERT,
         Some(_) => PLAIN,
         None => DIM,
     };
@@ -131,13 +132,13 @@ fn step_cells(told: &Counterexample, range: Range<usize>) -> [Cell; 4] {
     [
         Cell::right(PLAIN, time),
         Cell::left(style, event),
-        Cell::left(PLAIN, participants(told, step)),
+        Cell::left(PLAIN, participants(found, step)),
         Cell::left(if remark.is_some() { ALERT } else { DIM }, notes.join("  ")),
     ]
 }
 
-fn participants(told: &Counterexample, step: &Step) -> String {
-    let names: Vec<&str> = step.parts.iter().map(|part| &*told.components[part.component].name).collect();
+fn participants(found: &Counterexample, step: &Step) -> String {
+    let names: Vec<&str> = step.parts.iter().map(|part| &*found.components[part.component].name).collect();
     match names.split_at(fitting(&names, STATE_WIDTH)) {
         (all, []) => all.join(", "),
         (first, rest) => format!("{} and {} more", first.join(", "), rest.len()),
@@ -178,38 +179,38 @@ fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
 }
 
 /// Of many components, only those that bear on the fault are shown, and the latest to act first.
-fn shown_components(told: &Counterexample) -> Vec<&Component> {
-    let mut last_active = vec![0; told.components.len()];
-    for (step, position) in told.steps.iter().zip(1..) {
+fn shown_components(found: &Counterexample) -> Vec<&Component> {
+    let mut last_active = vec![0; found.components.len()];
+    for (step, position) in found.steps.iter().zip(1..) {
         step.parts.iter().for_each(|part| last_active[part.component] = position);
     }
     let mut living: Vec<usize> =
-        (0..last_active.len()).filter(|&index| told.components[index].last_state.is_some()).collect();
+        (0..last_active.len()).filter(|&index| found.components[index].last_state.is_some()).collect();
     if living.len() > FEW_COMPONENTS {
-        living.retain(|&index| last_active[index] > 0 || !told.remarks(&told.components[index]).is_empty());
+        living.retain(|&index| last_active[index] > 0 || !found.remarks(&found.components[index]).is_empty());
     }
     living.sort_by_key(|&index| {
-        let component = &told.components[index];
+        let component = &found.components[index];
         std::cmp::Reverse((component.stops_time || component.is_due, !component.waits.is_empty(), last_active[index]))
     });
     living.truncate(COMPONENTS_SHOWN);
     living.sort_unstable();
-    living.into_iter().map(|index| &told.components[index]).collect()
+    living.into_iter().map(|index| &found.components[index]).collect()
 }
 
-fn components(told: &Counterexample, colour: Colour) -> String {
+fn components(found: &Counterexample, colour: Colour) -> String {
     let state = |component: &Component| clipped(component.last_state.as_deref().unwrap_or_default(), STATE_WIDTH);
-    if let [only] = &told.components[..] {
+    if let [only] = &found.components[..] {
         return table(&[vec![Cell::left(DIM, "ends as"), Cell::left(PLAIN, state(only))]], colour);
     }
     let mut rows = vec![vec![Cell::left(DIM, "component"), Cell::left(DIM, "ends as")]];
-    let shown = shown_components(told);
+    let shown = shown_components(found);
     for component in &shown {
         rows.push(vec![Cell::left(BOLD, &component.name), Cell::left(PLAIN, state(component))]);
         let row = |remark| vec![Cell::left(PLAIN, ""), Cell::left(REMARK, format!("└ {remark}"))];
-        rows.extend(told.remarks(component).into_iter().map(row));
+        rows.extend(found.remarks(component).into_iter().map(row));
     }
-    let others = told.components.iter().filter(|component| component.last_state.is_some()).count() - shown.len();
+    let others = found.components.iter().filter(|component| component.last_state.is_some()).count() - shown.len();
     if others > 0 {
         rows.push(vec![Cell::left(DIM, format!("and {others} more"))]);
     }

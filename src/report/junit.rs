@@ -38,9 +38,9 @@ fn suite(report: &ScriptReport) -> TestSuite {
         let status = match outcome.verdict {
             Verdict::Passed => TestCaseStatus::success(),
             Verdict::Failed => {
-                let told =
+                let found =
                     outcome.counterexample.as_ref().map(|found| counterexample::render(found, sources, Colour::Plain));
-                problem(NonSuccessKind::Failure, "failed", "the assertion does not hold", &told.unwrap_or_default())
+                problem(NonSuccessKind::Failure, "failed", "the assertion does not hold", &found.unwrap_or_default())
             }
             Verdict::Inconclusive => {
                 problem(NonSuccessKind::Error, "inconclusive", outcome.reason.as_deref().unwrap_or(""), "")

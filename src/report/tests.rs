@@ -1,7 +1,7 @@
 //! Every format, on the outcomes that only a limit or a bug of ours gives.
 
 use super::refines::{Json, Plain, View};
-use super::text::{Detail, Text};
+use super::text::{Detail, TextFormat};
 use super::{Checked, Entry, ScriptReport, html, json, junit};
 use crate::check::{Checker, Options, Outcome, Verdict};
 use crate::diagnostic::{Colour, catch_panic};
@@ -21,8 +21,10 @@ fn formats(alter: impl Fn(&mut Checker, &mut Outcome)) -> [String; 6] {
     let reports =
         [ScriptReport { sources: script.sources().clone(), entries: entries.collect(), ..Default::default() }];
     let (report, view) = (&reports[0], View { brief: false, divide: true, reveal_taus: true });
-    let (text, plain) =
-        (Text { colour: Colour::Plain, detail: Detail::Everything }, Plain { view, colour: Colour::Plain, log: true });
+    let (text, plain) = (
+        TextFormat { colour: Colour::Plain, detail: Detail::Everything },
+        Plain { view, colour: Colour::Plain, log: true },
+    );
     let formats = [
         report.entries.iter().map(|entry| text.entry(&report.sources, entry).to_string()).collect(),
         junit::render(&reports).to_string(),

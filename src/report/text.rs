@@ -26,12 +26,12 @@ pub enum Detail {
 
 /// Writes results as text. Errors are not part of it: they go to another stream.
 #[derive(Clone, Copy, Debug)]
-pub struct Text {
+pub struct TextFormat {
     pub colour: Colour,
     pub detail: Detail,
 }
 
-impl Text {
+impl TextFormat {
     pub fn entry(&self, sources: &Sources, entry: &Entry) -> impl Display {
         fmt::from_fn(move |f| match entry {
             Entry::Assertion(checked) => f.write_str(&self.assertion(sources, checked)),

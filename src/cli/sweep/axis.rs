@@ -6,12 +6,12 @@ use crate::cli::arguments::definition;
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub name: String,
-    items: Vec<Item>,
+    items: Vec<AxisItem>,
     count: usize,
 }
 
 #[derive(Clone, Debug)]
-enum Item {
+enum AxisItem {
     Expression(String),
     Range { first: i64, step: i64, count: usize },
 }
@@ -20,14 +20,14 @@ impl Axis {
     /// `NAME=ITEM,ITEM,...`, where an item is `LO..HI`, `LO..HI:STEP` or an expression.
     pub fn parse(text: &str) -> Result<Axis, String> {
         let (name, values) = definition(text)?;
-        let items = split(&values, ",").into_iter().map(Item::parse).collect::<Result<Vec<_>, _>>()?;
+        let items = split(&values, ",").into_iter().map(AxisItem::parse).collect::<Result<Vec<_>, _>>()?;
         let count = items.iter().try_fold(0_usize, |sum, item| sum.checked_add(item.count()));
         Ok(Axis { name, items, count: count.ok_or("there are too many values")? })
     }
 
     /// Whether it was written as a range or a list. A single expression just replaces the constant.
     pub fn is_swept(&self) -> bool {
-        !matches!(self.items[..], [Item::Expression(_)])
+        !matches!(self.items[..], [AxisItem::Expression(_)])
     }
 
     pub fn count(&self) -> usize {
@@ -39,19 +39,21 @@ impl Axis {
         for item in &self.items {
             match item {
                 _ if index >= item.count() => index -= item.count(),
-                Item::Expression(text) => return text.clone(),
-                Item::Range { first, step, .. } => return (*first as i128 + *step as i128 * index as i128).to_string(),
+                AxisItem::Expression(text) => return text.clone(),
+                AxisItem::Range { first, step, .. } => {
+                    return (*first as i128 + *step as i128 * index as i128).to_string();
+                }
             }
         }
         unreachable!("the index is below the count")
     }
 }
 
-impl Item {
-    fn parse(text: &str) -> Result<Item, String> {
+impl AxisItem {
+    fn parse(text: &str) -> Result<AxisItem, String> {
         let (low, rest) = match split(text, "..")[..] {
             [""] => return Err("a value is missing from the list".into()),
-            [expression] => return Ok(Item::Expression(expression.into())),
+            [expression] => return Ok(AxisItem::Expression(expression.into())),
             [low, rest] => (low, rest),
             _ => return Err("write a range with a step as LO..HI:STEP".into()),
         };
@@ -69,13 +71,13 @@ impl Item {
             return Err(format!("the range `{text}` is empty"));
         }
         let count = usize::try_from(last.abs_diff(first) / step as u64).ok().and_then(|steps| steps.checked_add(1));
-        Ok(Item::Range { first, step, count: count.ok_or("there are too many values")? })
+        Ok(AxisItem::Range { first, step, count: count.ok_or("there are too many values")? })
     }
 
     fn count(&self) -> usize {
         match self {
-            Item::Expression(_) => 1,
-            Item::Range { count, .. } => *count,
+            AxisItem::Expression(_) => 1,
+            AxisItem::Range { count, .. } => *count,
         }
     }
 }

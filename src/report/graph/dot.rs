@@ -1,6 +1,6 @@
 //! Graphviz's language.
 
-use super::drawing::{Drawing, Kind};
+use super::drawing::{ArrowKind, Drawing};
 
 const PREAMBLE: &str = r##"digraph {
   node [shape=box, style="rounded,filled", fillcolor="#f6f8fa", color="#8c959f", fontname="monospace", fontsize=11];
@@ -16,9 +16,9 @@ pub fn write(drawing: &Drawing) -> String {
     });
     let arrows = drawing.arrows.iter().map(|arrow| {
         let style = match arrow.kind {
-            Kind::Visible => "",
-            Kind::Hidden => r##", color="#8c959f", fontcolor="#656d76", arrowhead=empty"##,
-            Kind::Evolution => r##", color="#0969da", fontcolor="#0969da", style=dashed"##,
+            ArrowKind::Visible => "",
+            ArrowKind::Hidden => r##", color="#8c959f", fontcolor="#656d76", arrowhead=empty"##,
+            ArrowKind::Evolution => r##", color="#0969da", fontcolor="#0969da", style=dashed"##,
         };
         format!("  {} -> {} [label={}{style}];\n", arrow.from, arrow.to, quoted(&arrow.caption()))
     });

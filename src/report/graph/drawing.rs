@@ -16,11 +16,11 @@ const LINES: usize = 5;
 
 /// State 0 is the initial one, and the others are in breadth-first order.
 pub struct Drawing {
-    pub(super) states: Vec<State>,
+    pub(super) states: Vec<DrawnState>,
     pub(super) arrows: Vec<Arrow>,
 }
 
-pub(super) struct State {
+pub(super) struct DrawnState {
     /// The process, or the states of its components.
     pub parts: Vec<String>,
     /// Whether it has no transition but one to itself by time, and has not terminated.
@@ -31,12 +31,12 @@ pub(super) struct State {
 pub(super) struct Arrow {
     pub from: usize,
     pub to: usize,
-    pub kind: Kind,
+    pub kind: ArrowKind,
     pub labels: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ArrowKind {
     Visible,
     Hidden,
     Evolution,
@@ -46,7 +46,7 @@ pub(super) fn max_arrows(max_states: usize) -> usize {
     max_states.saturating_mul(5)
 }
 
-impl State {
+impl DrawnState {
     pub fn name(&self) -> String {
         self.parts.join(" ‖ ")
     }
@@ -97,7 +97,7 @@ impl Drawing {
         max_states: usize,
     ) -> Result<Option<Drawing>> {
         let (mut terms, mut moves) = (IndexSet::from([start]), Moves::default());
-        let mut arrows: IndexMap<(usize, usize, Kind), IndexSet<String>> = IndexMap::new();
+        let mut arrows: IndexMap<(usize, usize, ArrowKind), IndexSet<String>> = IndexMap::new();
         let (mut stuck, tock) = (Vec::new(), semantics.evaluator.tock());
         while let Some(&term) = terms.get_index(stuck.len()) {
             let from = stuck.len();
@@ -121,7 +121,8 @@ impl Drawing {
                 }
             }
         }
-        let states = terms.iter().zip(stuck).map(|(&term, is_stuck)| State { parts: parts(semantics, term), is_stuck });
+        let states =
+            terms.iter().zip(stuck).map(|(&term, is_stuck)| DrawnState { parts: parts(semantics, term), is_stuck });
         let arrow =
             |((from, to, kind), labels): (_, IndexSet<_>)| Arrow { from, to, kind, labels: Vec::from_iter(labels) };
         Ok(Some(Drawing { states: states.collect(), arrows: arrows.into_iter().map(arrow).collect() }))
@@ -140,15 +141,15 @@ impl Drawing {
     }
 }
 
-fn words(semantics: &Semantics, step: &crate::process::Move, units: Option<i64>) -> (Kind, String) {
+fn words(semantics: &Semantics, step: &crate::process::Move, units: Option<i64>) -> (ArrowKind, String) {
     let name = semantics.evaluator.event_name(step.cause);
     match (step.event, units) {
-        (Event::TIME, Some(units)) => (Kind::Evolution, format!("+{units}")),
-        (_, Some(1)) => (Kind::Evolution, name),
-        (_, Some(units)) => (Kind::Evolution, format!("{name} ×{units}")),
-        (Event::TAU, _) if step.cause.is_declared() => (Kind::Hidden, format!("τ {name}")),
-        (Event::TAU, _) => (Kind::Hidden, "τ".into()),
-        _ => (Kind::Visible, name),
+        (Event::TIME, Some(units)) => (ArrowKind::Evolution, format!("+{units}")),
+        (_, Some(1)) => (ArrowKind::Evolution, name),
+        (_, Some(units)) => (ArrowKind::Evolution, format!("{name} ×{units}")),
+        (Event::TAU, _) if step.cause.is_declared() => (ArrowKind::Hidden, format!("τ {name}")),
+        (Event::TAU, _) => (ArrowKind::Hidden, "τ".into()),
+        _ => (ArrowKind::Visible, name),
     }
 }
 

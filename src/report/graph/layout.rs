@@ -16,7 +16,7 @@ const PLACING_SWEEPS: usize = 40;
 
 /// The room that something takes around the point at which edges meet it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Extent {
+pub struct BoundingBox {
     pub left: f64,
     pub right: f64,
     pub height: f64,
@@ -25,11 +25,11 @@ pub struct Extent {
 /// An edge between two different nodes.
 pub struct Link {
     pub ends: (usize, usize),
-    pub label: Extent,
+    pub label: BoundingBox,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Spot {
+pub struct Placement {
     pub x: f64,
     /// The middle of the layer.
     pub y: f64,
@@ -39,20 +39,20 @@ pub struct Spot {
 
 pub struct Route {
     /// Downwards, without the ends.
-    pub spots: Vec<Spot>,
-    pub label: Spot,
+    pub places: Vec<Placement>,
+    pub label: Placement,
 }
 
-pub struct Layout {
-    pub nodes: Vec<Spot>,
+pub struct GraphLayout {
+    pub nodes: Vec<Placement>,
     pub routes: Vec<Route>,
     pub width: f64,
     pub height: f64,
 }
 
 #[derive(Default)]
-struct Item {
-    extent: Extent,
+struct Vertex {
+    extent: BoundingBox,
     layer: usize,
     /// The neighbours in the layers above and below.
     neighbours: [Vec<usize>; 2],
@@ -62,11 +62,11 @@ struct Item {
 
 #[derive(Default)]
 struct Layers {
-    items: Vec<Item>,
+    vertices: Vec<Vertex>,
     layers: Vec<Vec<usize>>,
 }
 
-pub fn lay_out(nodes: &[Extent], links: &[Link], limits: &Limits) -> Result<Layout, Limit> {
+pub fn lay_out(nodes: &[BoundingBox], links: &[Link], limits: &Limits) -> Result<GraphLayout, Limit> {
     let mut layers = Layers::default();
     let ranks = ranks(nodes.len(), links);
     // A point costs about this many bytes, with its share of the picture's text.
@@ -76,15 +76,15 @@ pub fn lay_out(nodes: &[Extent], links: &[Link], limits: &Limits) -> Result<Layo
     for (&extent, rank) in nodes.iter().zip(ranks) {
         layers.add(extent, 2 * rank);
     }
-    let chains: Vec<Vec<usize>> = links.iter().map(|link| layers.thread(link)).collect();
+    let chains: Vec<Vec<usize>> = links.iter().map(|link| layers.add_dummies(link)).collect();
     layers.order(limits)?;
     layers.place(limits)?;
-    let (spots, width, height) = layers.spots();
+    let (places, width, height) = layers.placements();
     let route = |chain: &Vec<usize>| Route {
-        spots: chain.iter().map(|&item| spots[item]).collect(),
-        label: spots[chain[label_position(chain.len())]],
+        places: chain.iter().map(|&vertex| places[vertex]).collect(),
+        label: places[chain[label_position(chain.len())]],
     };
-    Ok(Layout { routes: chains.iter().map(route).collect(), nodes: spots[..nodes.len()].to_vec(), width, height })
+    Ok(GraphLayout { routes: chains.iter().map(route).collect(), nodes: places[..nodes.len()].to_vec(), width, height })
 }
 
 fn downwards((from, to): (usize, usize)) -> (usize, usize) {
@@ -108,35 +108,36 @@ fn label_position(length: usize) -> usize {
 }
 
 impl Layers {
-    fn add(&mut self, extent: Extent, layer: usize) -> usize {
+    fn add(&mut self, extent: BoundingBox, layer: usize) -> usize {
         if self.layers.len() <= layer {
             self.layers.resize(layer + 1, Vec::new());
         }
-        self.items.push(Item { extent, layer, x: self.layers[layer].len() as f64, ..Item::default() });
-        self.layers[layer].push(self.items.len() - 1);
-        self.items.len() - 1
+        self.vertices.push(Vertex { extent, layer, x: self.layers[layer].len() as f64, ..Vertex::default() });
+        self.layers[layer].push(self.vertices.len() - 1);
+        self.vertices.len() - 1
     }
 
-    /// Gives an edge its points, and returns them.
-    fn thread(&mut self, link: &Link) -> Vec<usize> {
+    /// Adds a dummy vertex on each layer that an edge crosses, and returns them.
+    fn add_dummies(&mut self, link: &Link) -> Vec<usize> {
         let (upper, lower) = downwards(link.ends);
-        let crossed = self.items[upper].layer + 1..self.items[lower].layer;
+        let crossed = self.vertices[upper].layer + 1..self.vertices[lower].layer;
         let labelled = crossed.start + label_position(crossed.len());
         let chain: Vec<usize> = crossed
-            .map(|layer| self.add(if layer == labelled { link.label } else { Extent::default() }, layer))
+            .map(|layer| self.add(if layer == labelled { link.label } else { BoundingBox::default() }, layer))
             .collect();
         for pair in [&[upper], &chain[..], &[lower]].concat().windows(2) {
-            self.items[pair[0]].neighbours[1].push(pair[1]);
-            self.items[pair[1]].neighbours[0].push(pair[0]);
+            self.vertices[pair[0]].neighbours[1].push(pair[1]);
+            self.vertices[pair[1]].neighbours[0].push(pair[0]);
         }
         chain
     }
 
-    /// The mean place of an item's neighbours on the given sides, or its own if it has none.
-    fn pull(&self, item: usize, sides: std::ops::Range<usize>) -> f64 {
-        let neighbours = self.items[item].neighbours[sides].iter().flatten();
-        let (sum, count) = neighbours.fold((0.0, 0.0), |(sum, count), &other| (sum + self.items[other].x, count + 1.0));
-        if count == 0.0 { self.items[item].x } else { sum / count }
+    /// The mean place of a vertex's neighbours on the given sides, or its own if it has none.
+    fn barycentre(&self, vertex: usize, sides: std::ops::Range<usize>) -> f64 {
+        let neighbours = self.vertices[vertex].neighbours[sides].iter().flatten();
+        let (sum, count) =
+            neighbours.fold((0.0, 0.0), |(sum, count), &other| (sum + self.vertices[other].x, count + 1.0));
+        if count == 0.0 { self.vertices[vertex].x } else { sum / count }
     }
 
     /// The layers in the order of a sweep, which goes down and up by turns.
@@ -152,11 +153,13 @@ impl Layers {
             limits.poll()?;
             for layer in self.sweep(number) {
                 let side = number % 2;
-                let mut pulled: Vec<_> =
-                    self.layers[layer].iter().map(|&item| (self.pull(item, side..side + 1), item)).collect();
+                let mut pulled: Vec<_> = self.layers[layer]
+                    .iter()
+                    .map(|&vertex| (self.barycentre(vertex, side..side + 1), vertex))
+                    .collect();
                 pulled.sort_by(|left, right| left.0.total_cmp(&right.0));
-                for (position, (_, item)) in pulled.into_iter().enumerate() {
-                    (self.layers[layer][position], self.items[item].x) = (item, position as f64);
+                for (position, (_, vertex)) in pulled.into_iter().enumerate() {
+                    (self.layers[layer][position], self.vertices[vertex].x) = (vertex, position as f64);
                 }
             }
             let crossings = self.crossings();
@@ -172,8 +175,8 @@ impl Layers {
         let mut count = 0;
         for layer in &self.layers {
             let mut earlier: Vec<usize> = Vec::new();
-            for &item in layer {
-                let ends = || self.items[item].neighbours[1].iter().map(|&lower| self.items[lower].x as usize);
+            for &vertex in layer {
+                let ends = || self.vertices[vertex].neighbours[1].iter().map(|&lower| self.vertices[lower].x as usize);
                 count +=
                     ends().map(|end| earlier.len() - earlier.partition_point(|&other| other <= end)).sum::<usize>();
                 ends().for_each(|end| earlier.insert(earlier.partition_point(|&other| other <= end), end));
@@ -183,21 +186,21 @@ impl Layers {
     }
 
     fn place(&mut self, limits: &Limits) -> Result<(), Limit> {
-        self.items.iter_mut().for_each(|item| item.x = 0.0);
+        self.vertices.iter_mut().for_each(|vertex| vertex.x = 0.0);
         (0..PLACING_SWEEPS).try_for_each(|number| {
             self.sweep(number).for_each(|layer| self.place_layer(layer));
             limits.poll()
         })
     }
 
-    /// Puts items as near to their neighbours as order and spacing allow: isotonic regression, by pooling violators.
+    /// Puts vertices as near to their neighbours as order and spacing allow: isotonic regression, by pooling violators.
     fn place_layer(&mut self, layer: usize) {
         let (mut offsets, mut edge) = (Vec::new(), 0.0);
         let mut pools: Vec<(f64, usize)> = Vec::new();
-        for &item in &self.layers[layer] {
-            let Extent { left, right, .. } = self.items[item].extent;
+        for &vertex in &self.layers[layer] {
+            let BoundingBox { left, right, .. } = self.vertices[vertex].extent;
             offsets.push(edge + left);
-            let (mut mean, mut size) = (self.pull(item, 0..2) - (edge + left), 1);
+            let (mut mean, mut size) = (self.barycentre(vertex, 0..2) - (edge + left), 1);
             edge += left + right + GAP_BESIDE;
             while let Some((other, more)) = pools.pop_if(|(other, _)| *other > mean) {
                 (mean, size) = ((mean * size as f64 + other * more as f64) / (size + more) as f64, size + more);
@@ -205,24 +208,24 @@ impl Layers {
             pools.push((mean, size));
         }
         let shifts = pools.into_iter().flat_map(|(mean, size)| std::iter::repeat_n(mean, size));
-        for ((&item, offset), shift) in self.layers[layer].iter().zip(offsets).zip(shifts) {
-            self.items[item].x = offset + shift;
+        for ((&vertex, offset), shift) in self.layers[layer].iter().zip(offsets).zip(shifts) {
+            self.vertices[vertex].x = offset + shift;
         }
     }
 
-    /// The place of every item, and the width and height of the whole.
-    fn spots(&self) -> (Vec<Spot>, f64, f64) {
-        let left = self.items.iter().map(|item| item.x - item.extent.left).fold(f64::INFINITY, f64::min);
-        let right = self.items.iter().map(|item| item.x + item.extent.right).fold(left, f64::max);
-        let (mut spots, mut top) = (vec![Spot::default(); self.items.len()], 0.0);
+    /// The place of every vertex, and the width and height of the whole.
+    fn placements(&self) -> (Vec<Placement>, f64, f64) {
+        let left = self.vertices.iter().map(|vertex| vertex.x - vertex.extent.left).fold(f64::INFINITY, f64::min);
+        let right = self.vertices.iter().map(|vertex| vertex.x + vertex.extent.right).fold(left, f64::max);
+        let (mut places, mut top) = (vec![Placement::default(); self.vertices.len()], 0.0);
         for layer in &self.layers {
-            let height = layer.iter().map(|&item| self.items[item].extent.height).fold(0.0, f64::max);
-            layer
-                .iter()
-                .for_each(|&item| spots[item] = Spot { x: self.items[item].x - left, y: top + height / 2.0, height });
+            let height = layer.iter().map(|&vertex| self.vertices[vertex].extent.height).fold(0.0, f64::max);
+            layer.iter().for_each(|&vertex| {
+                places[vertex] = Placement { x: self.vertices[vertex].x - left, y: top + height / 2.0, height }
+            });
             top += height + GAP_BELOW;
         }
-        (spots, right - left, top - GAP_BELOW)
+        (places, right - left, top - GAP_BELOW)
     }
 }
 
@@ -234,7 +237,7 @@ mod tests {
     fn no_node_or_label_overlaps_another() {
         for seed in 0..50 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut extent = || Extent { left: random.f64() * 40.0, right: random.f64() * 80.0, height: 20.0 };
+            let mut extent = || BoundingBox { left: random.f64() * 40.0, right: random.f64() * 80.0, height: 20.0 };
             let (nodes, labels): (Vec<_>, Vec<_>) =
                 ((0..12).map(|_| extent()).collect(), (0..30).map(|_| extent()).collect());
             let link = |&label| {
@@ -242,14 +245,14 @@ mod tests {
                 Link { ends: (from, (from + random.usize(1..12)) % 12), label }
             };
             let layout = lay_out(&nodes, &labels.iter().map(link).collect::<Vec<_>>(), &Limits::default()).unwrap();
-            let spots = layout.nodes.iter().chain(layout.routes.iter().map(|route| &route.label));
-            let boxes: Vec<_> = spots.zip(nodes.iter().chain(&labels)).collect();
-            for (index, (spot, extent)) in boxes.iter().enumerate() {
-                assert!(spot.x - extent.left > -0.01 && spot.x + extent.right < layout.width + 0.01, "seed {seed}");
+            let places = layout.nodes.iter().chain(layout.routes.iter().map(|route| &route.label));
+            let boxes: Vec<_> = places.zip(nodes.iter().chain(&labels)).collect();
+            for (index, (place, extent)) in boxes.iter().enumerate() {
+                assert!(place.x - extent.left > -0.01 && place.x + extent.right < layout.width + 0.01, "seed {seed}");
                 for (other, room) in &boxes[..index] {
                     let is_apart =
-                        spot.x + extent.right < other.x - room.left || other.x + room.right < spot.x - extent.left;
-                    assert!(is_apart || (spot.y - other.y).abs() > 20.0, "seed {seed}");
+                        place.x + extent.right < other.x - room.left || other.x + room.right < place.x - extent.left;
+                    assert!(is_apart || (place.y - other.y).abs() > 20.0, "seed {seed}");
                 }
             }
         }

@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::drawing::{Arrow, Drawing, Kind, State};
-use super::layout::{Extent, Layout, Link, Route, Spot, lay_out};
+use super::drawing::{Arrow, ArrowKind, Drawing, DrawnState};
+use super::layout::{BoundingBox, GraphLayout, Link, Placement, Route, lay_out};
 use crate::limits::{Limit, Limits};
 use crate::report::markup::escape;
 
@@ -38,8 +38,10 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
     for arrow in &drawing.arrows {
         if arrow.from == arrow.to { loops[arrow.from].push(arrow) } else { arrows.push(arrow) }
     }
-    let boxes: Vec<Extent> = drawing.states.iter().zip(&loops).map(|(state, loops)| state_box(state, loops)).collect();
-    let extents: Vec<Extent> = boxes.iter().zip(&loops).map(|(&extent, loops)| with_loops(extent, loops)).collect();
+    let boxes: Vec<BoundingBox> =
+        drawing.states.iter().zip(&loops).map(|(state, loops)| state_box(state, loops)).collect();
+    let extents: Vec<BoundingBox> =
+        boxes.iter().zip(&loops).map(|(&extent, loops)| with_loops(extent, loops)).collect();
     let link = |arrow: &&Arrow| Link { ends: (arrow.from, arrow.to), label: label_extent(arrow) };
     let layout = lay_out(&extents, &arrows.iter().map(link).collect::<Vec<_>>(), limits)?;
     let ports = ports(&layout, &boxes, &arrows);
@@ -58,7 +60,7 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
     Ok(svg + "</svg>\n")
 }
 
-fn preamble(layout: &Layout, first: Extent) -> String {
+fn preamble(layout: &GraphLayout, first: BoundingBox) -> String {
     let (width, height) = ((layout.width + 2.0 * MARGIN).ceil(), (layout.height + 2.0 * MARGIN).ceil());
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
@@ -85,17 +87,17 @@ fn text_size(lines: &[String]) -> (f64, f64) {
     (longest as f64 * CHARACTER, lines.len() as f64 * LINE)
 }
 
-fn centred(width: f64, height: f64) -> Extent {
-    Extent { left: width / 2.0, right: width / 2.0, height }
+fn centred(width: f64, height: f64) -> BoundingBox {
+    BoundingBox { left: width / 2.0, right: width / 2.0, height }
 }
 
-fn label_extent(arrow: &Arrow) -> Extent {
+fn label_extent(arrow: &Arrow) -> BoundingBox {
     let (width, height) = text_size(&arrow.caption());
     centred(width + CLEARANCE, height)
 }
 
 /// Loops are stacked down the right side, so the box is tall enough for their labels.
-fn state_box(state: &State, loops: &[&Arrow]) -> Extent {
+fn state_box(state: &DrawnState, loops: &[&Arrow]) -> BoundingBox {
     let (width, height) = text_size(&state.caption());
     let loops_height = loops.iter().map(|arrow| loop_height(arrow)).sum();
     centred((width + 2.0 * PADDING).max(4.0 * PADDING), (height + 1.5 * PADDING).max(loops_height))
@@ -105,27 +107,27 @@ fn loop_height(arrow: &Arrow) -> f64 {
     label_extent(arrow).height + CLEARANCE
 }
 
-fn with_loops(extent: Extent, loops: &[&Arrow]) -> Extent {
+fn with_loops(extent: BoundingBox, loops: &[&Arrow]) -> BoundingBox {
     let reach = loops.iter().map(|arrow| LOOP + CLEARANCE + 2.0 * label_extent(arrow).right).fold(0.0, f64::max);
-    Extent { right: extent.right + reach, ..extent }
+    BoundingBox { right: extent.right + reach, ..extent }
 }
 
 /// Where each arrow meets its upper and its lower state. They are spread along the sides, so that no two heads coincide.
-fn ports(layout: &Layout, boxes: &[Extent], arrows: &[&Arrow]) -> Vec<[Port; 2]> {
+fn ports(layout: &GraphLayout, boxes: &[BoundingBox], arrows: &[&Arrow]) -> Vec<[Port; 2]> {
     let mut sides = vec![[Vec::new(), Vec::new()]; boxes.len()];
     for (index, (arrow, route)) in arrows.iter().zip(&layout.routes).enumerate() {
-        sides[arrow.from.min(arrow.to)][0].push((route.spots[0].x, index));
-        sides[arrow.from.max(arrow.to)][1].push((route.spots[route.spots.len() - 1].x, index));
+        sides[arrow.from.min(arrow.to)][0].push((route.places[0].x, index));
+        sides[arrow.from.max(arrow.to)][1].push((route.places[route.places.len() - 1].x, index));
     }
     let mut ports = vec![[Port::default(); 2]; arrows.len()];
-    for ((sides, spot), extent) in sides.iter_mut().zip(&layout.nodes).zip(boxes) {
+    for ((sides, place), extent) in sides.iter_mut().zip(&layout.nodes).zip(boxes) {
         for (end, (side, direction)) in sides.iter_mut().zip([1.0, -1.0]).enumerate() {
             side.sort_by(|left, right| left.0.total_cmp(&right.0));
-            let wanted = side.iter().map(|&(x, _)| (x - spot.x) / 2.0);
+            let wanted = side.iter().map(|&(x, _)| (x - place.x) / 2.0);
             for (&(_, index), offset) in side.iter().zip(spread(wanted.collect(), extent.left - PADDING)) {
-                let at = |height: f64| spot.y + direction * height / 2.0;
-                let clear = (spot.height > extent.height + LINE).then(|| at(spot.height));
-                ports[index][end] = Port { x: spot.x + offset, y: at(extent.height), clear };
+                let at = |height: f64| place.y + direction * height / 2.0;
+                let clear = (place.height > extent.height + LINE).then(|| at(place.height));
+                ports[index][end] = Port { x: place.x + offset, y: at(extent.height), clear };
             }
         }
     }
@@ -159,10 +161,10 @@ struct Port {
 fn path(route: &Route, [upper, lower]: [Port; 2], is_upward: bool) -> String {
     let mut points: Vec<(f64, f64)> =
         [Some(upper.y), upper.clear].into_iter().flatten().map(|y| (upper.x, y)).collect();
-    for (position, spot) in route.spots.iter().enumerate() {
+    for (position, place) in route.places.iter().enumerate() {
         match position % 2 {
-            0 => points.push((spot.x, spot.y)),
-            _ => points.extend([-0.3, 0.3].map(|share| (spot.x, spot.y + share * spot.height))),
+            0 => points.push((place.x, place.y)),
+            _ => points.extend([-0.3, 0.3].map(|share| (place.x, place.y + share * place.height))),
         }
     }
     points.extend([lower.clear, Some(lower.y)].into_iter().flatten().map(|y| (lower.x, y)));
@@ -189,10 +191,10 @@ fn spline(points: &[(f64, f64)]) -> String {
     format!("M{:.1},{:.1}{}", points[0].0, points[0].1, curves.collect::<String>())
 }
 
-fn loop_elements(loops: &[&Arrow], spot: Spot, extent: Extent) -> String {
-    let mut top = spot.y - loops.iter().map(|arrow| loop_height(arrow)).sum::<f64>() / 2.0;
+fn loop_elements(loops: &[&Arrow], place: Placement, extent: BoundingBox) -> String {
+    let mut top = place.y - loops.iter().map(|arrow| loop_height(arrow)).sum::<f64>() / 2.0;
     let element = |arrow: &&Arrow| {
-        let (x, y) = (spot.x + extent.right, top + loop_height(arrow) / 2.0);
+        let (x, y) = (place.x + extent.right, top + loop_height(arrow) / 2.0);
         top += loop_height(arrow);
         let path = format!("M{x:.1},{:.1}c{1},-10 {1},22 0,12", y - 6.0, LOOP * 1.3);
         arrow_element(arrow, &path) + &label_element(arrow, x + LOOP + CLEARANCE / 2.0 + label_extent(arrow).left, y)
@@ -202,9 +204,9 @@ fn loop_elements(loops: &[&Arrow], spot: Spot, extent: Extent) -> String {
 
 fn class(arrow: &Arrow) -> &'static str {
     match arrow.kind {
-        Kind::Visible => "visible",
-        Kind::Hidden => "hidden",
-        Kind::Evolution => "evolution",
+        ArrowKind::Visible => "visible",
+        ArrowKind::Hidden => "hidden",
+        ArrowKind::Evolution => "evolution",
     }
 }
 
@@ -213,11 +215,15 @@ fn arrow_element(arrow: &Arrow, path: &str) -> String {
 }
 
 fn label_element(arrow: &Arrow, x: f64, y: f64) -> String {
-    let Extent { left, height, .. } = label_extent(arrow);
+    let BoundingBox { left, height, .. } = label_extent(arrow);
     captioned(&format!("label {}", class(arrow)), &arrow.labels.join(", "), &arrow.caption(), [x, y, left, height])
 }
 
-fn state_element(state: &State, Spot { x, y, .. }: Spot, Extent { left, height, .. }: Extent) -> String {
+fn state_element(
+    state: &DrawnState,
+    Placement { x, y, .. }: Placement,
+    BoundingBox { left, height, .. }: BoundingBox,
+) -> String {
     let class = if state.is_stuck { "state stuck" } else { "state" };
     captioned(class, &state.name(), &state.caption(), [x, y, left, height])
 }

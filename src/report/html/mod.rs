@@ -127,7 +127,7 @@ fn charts(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
     let checks = reports.iter().flat_map(|report| report.assertions().map(|checked| (&report.sources, checked)));
     let failures =
         checks.filter_map(|(sources, checked)| Some((sources, checked, checked.outcome.counterexample.as_ref()?)));
-    failures.zip(1..).try_for_each(|((sources, checked, told), number)| chart(f, number, sources, checked, told))
+    failures.zip(1..).try_for_each(|((sources, checked, found), number)| chart(f, number, sources, checked, found))
 }
 
 fn badge(verdict: Verdict) -> String {
@@ -142,10 +142,16 @@ fn messages(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
 }
 
 /// The counterexample by which an `assert not` passes is folded away.
-fn chart(f: &mut Formatter, number: usize, sources: &Sources, checked: &Checked, told: &Counterexample) -> fmt::Result {
+fn chart(
+    f: &mut Formatter,
+    number: usize,
+    sources: &Sources,
+    checked: &Checked,
+    found: &Counterexample,
+) -> fmt::Result {
     let verdict = checked.outcome.verdict;
     // Inside a script element only `<` can begin markup, and JSON has another way to write it.
-    let story = story::Story::new(told, sources);
+    let story = story::Story::new(found, sources);
     let data = replaced(json_line(story.data()), |character| (character == '<').then_some("\\u003c"));
     write!(
         f,
@@ -159,7 +165,7 @@ fn chart(f: &mut Formatter, number: usize, sources: &Sources, checked: &Checked,
         if verdict == Verdict::Failed { " open" } else { "" },
         badge(verdict),
         escape(&checked.text),
-        escape(&told.summary),
-        escape(counterexample::render(told, sources, Colour::Plain)),
+        escape(&found.summary),
+        escape(counterexample::render(found, sources, Colour::Plain)),
     )
 }

@@ -18,7 +18,7 @@ const CONTEXT: usize = 12;
 const LINE_LENGTH: usize = 400;
 
 pub struct Story<'a> {
-    told: &'a Counterexample,
+    found: &'a Counterexample,
     sources: &'a Sources,
     /// Each is written once, and referred to by its index.
     spans: IndexSet<Span>,
@@ -26,30 +26,30 @@ pub struct Story<'a> {
 }
 
 impl<'a> Story<'a> {
-    pub fn new(told: &'a Counterexample, sources: &'a Sources) -> Self {
-        let (components, steps) = (told.components.iter(), told.steps.iter());
+    pub fn new(found: &'a Counterexample, sources: &'a Sources) -> Self {
+        let (components, steps) = (found.components.iter(), found.steps.iter());
         let waits = components.clone().flat_map(|component| &component.waits).map(|wait| wait.span);
         let parts = steps.clone().flat_map(|step| &step.parts).map(|part| part.span);
         let changes = steps.flat_map(|step| &step.changes).map(|change| &change.state);
         let states = components.map(|component| &component.first_state).chain(changes).filter_map(Option::as_deref);
         Story {
-            told,
+            found,
             sources,
-            spans: waits.chain(parts).chain([told.span]).flatten().collect(),
+            spans: waits.chain(parts).chain([found.span]).flatten().collect(),
             states: states.collect(),
         }
     }
 
     pub fn data(&self) -> impl Serialize {
-        let told = self.told;
+        let found = self.found;
         object! {
-            timed: told.timed,
-            #[serde(rename = "endTime")] end_time: told.end_time().to_string(),
-            #[serde(rename = "loopStart")] loop_start: told.loop_start,
-            offending: told.offending_step(),
-            place: self.span(told.span),
-            components: LazyArray::new(told.components.iter().map(|component| self.component(component))),
-            steps: LazyArray::new(told.steps.iter().enumerate().map(|(index, step)| self.step(index, step))),
+            timed: found.timed,
+            #[serde(rename = "endTime")] end_time: found.end_time().to_string(),
+            #[serde(rename = "loopStart")] loop_start: found.loop_start,
+            offending: found.offending_step(),
+            place: self.span(found.span),
+            components: LazyArray::new(found.components.iter().map(|component| self.component(component))),
+            steps: LazyArray::new(found.steps.iter().enumerate().map(|(index, step)| self.step(index, step))),
             states: LazyArray::new(self.states.iter().map(|state| harmless(state))),
             places: LazyArray::new(self.spans.iter().map(|&span| self.place(span))),
             files: self.files(),
@@ -65,7 +65,7 @@ impl<'a> Story<'a> {
     }
 
     fn component(&self, component: &Component) -> impl Serialize {
-        let notes = self.told.remarks(component).into_iter();
+        let notes = self.found.remarks(component).into_iter();
         object! {
             name: harmless(&component.name),
             first: self.state(component.first_state.as_deref()),
@@ -79,7 +79,7 @@ impl<'a> Story<'a> {
         let kind = match step.action {
             Action::Visible(_) | Action::Termination => "visible",
             Action::Hidden(_) => "hidden",
-            Action::Internal(_) if is_routine(self.told, index) => "routine",
+            Action::Internal(_) if is_routine(self.found, index) => "routine",
             Action::Internal(_) => "internal",
             Action::Delay(_) => "delay",
         };
@@ -90,7 +90,7 @@ impl<'a> Story<'a> {
             kind: kind,
             time: step.end_time().to_string(),
             label: harmless(&(step.action.to_string() + &offering.collect::<String>())).into_owned(),
-            remark: remark(self.told, index),
+            remark: remark(self.found, index),
             parts: Vec::from_iter(step.parts.iter().map(|part| part.component)),
             places: Vec::from_iter(step.parts.iter().filter_map(|part| self.span(part.span))),
         }

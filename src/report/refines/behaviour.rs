@@ -62,7 +62,7 @@ impl Events {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum CounterexampleKind {
     Trace,
     Failure,
     RefinementDivergence,
@@ -72,9 +72,9 @@ pub enum Kind {
 }
 
 #[derive(Serialize)]
-pub struct Counterexample<'a> {
+pub struct Behaviours<'a> {
     #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: CounterexampleKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub specification_behaviour: Option<Behaviour<'a>>,
     pub implementation_behaviour: Behaviour<'a>,
@@ -115,17 +115,17 @@ impl Behaviour<'_> {
 }
 
 /// The counterexample of a check, if it has one and the view wants it.
-pub fn divide<'a>(checked: &'a Checked, view: View, events: &'a Events) -> Option<Counterexample<'a>> {
+pub fn divide<'a>(checked: &'a Checked, view: View, events: &'a Events) -> Option<Behaviours<'a>> {
     let found = checked.outcome.counterexample.as_ref().filter(|_| !view.brief)?;
     let offence = found.offending_step().filter(|_| found.fault != Fault::Termination);
     let (steps, offence) = found.steps.split_at(offence.unwrap_or(found.steps.len()));
-    let division = Division { checked, found, steps, offence: offence.first(), events };
-    let (implementation_behaviour, specification_behaviour) = (division.implementation(view), division.specification());
-    Some(Counterexample { kind: division.kind(), specification_behaviour, implementation_behaviour })
+    let divider = Divider { checked, found, steps, offence: offence.first(), events };
+    let (implementation_behaviour, specification_behaviour) = (divider.implementation(view), divider.specification());
+    Some(Behaviours { kind: divider.kind(), specification_behaviour, implementation_behaviour })
 }
 
 #[derive(Clone, Copy)]
-struct Division<'a> {
+struct Divider<'a> {
     checked: &'a Checked,
     found: &'a explain::Counterexample,
     /// The run up to the `offence`, which is the step that the specification cannot follow.
@@ -134,7 +134,7 @@ struct Division<'a> {
     events: &'a Events,
 }
 
-impl<'a> Division<'a> {
+impl<'a> Divider<'a> {
     /// The step as the environment sees it. FDR has no delays, so one becomes an event that no script can declare.
     /// In a check that is not timed, a delay is a run of hidden tocks.
     fn seen(&self, step: &Step) -> EventId {
@@ -157,19 +157,19 @@ impl<'a> Division<'a> {
         }
     }
 
-    fn kind(&self) -> Kind {
+    fn kind(&self) -> CounterexampleKind {
         match (&self.checked.assertion.claim, &self.found.fault) {
             (Claim::Property { property, .. }, fault) => match (property, fault) {
-                (Property::DeadlockFree | Property::TimelockFree, _) => Kind::Deadlock,
-                (Property::DivergenceFree | Property::ZenoFree, _) => Kind::Divergence,
-                (Property::Deterministic, _) => Kind::Determinism,
-                (_, Fault::Divergence) => Kind::RefinementDivergence,
-                (_, Fault::RefusedEvent(_)) => Kind::Failure,
-                _ => Kind::Trace,
+                (Property::DeadlockFree | Property::TimelockFree, _) => CounterexampleKind::Deadlock,
+                (Property::DivergenceFree | Property::ZenoFree, _) => CounterexampleKind::Divergence,
+                (Property::Deterministic, _) => CounterexampleKind::Determinism,
+                (_, Fault::Divergence) => CounterexampleKind::RefinementDivergence,
+                (_, Fault::RefusedEvent(_)) => CounterexampleKind::Failure,
+                _ => CounterexampleKind::Trace,
             },
-            (_, Fault::Trace { .. } | Fault::RefusalTrace(_)) => Kind::Trace,
-            (_, Fault::Divergence) => Kind::RefinementDivergence,
-            _ => Kind::Failure,
+            (_, Fault::Trace { .. } | Fault::RefusalTrace(_)) => CounterexampleKind::Trace,
+            (_, Fault::Divergence) => CounterexampleKind::RefinementDivergence,
+            _ => CounterexampleKind::Failure,
         }
     }
 
@@ -184,9 +184,9 @@ impl<'a> Division<'a> {
         }
         if view.divide && !self.found.is_outline() {
             let known = self.found.components.len();
-            let (division, ending) = (*self, behaviour.ending.clone());
+            let (divider, ending) = (*self, behaviour.ending.clone());
             behaviour.child_behaviours =
-                Some(LazyArray::new((0..known).map(move |index| division.component(index, &ending))));
+                Some(LazyArray::new((0..known).map(move |index| divider.component(index, &ending))));
         }
         behaviour
     }

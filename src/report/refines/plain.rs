@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::View;
-use super::behaviour::{self, Behaviour, Counterexample, Ending, EventId, Events, Kind, NO_EVENT};
+use super::behaviour::{self, Behaviour, Behaviours, CounterexampleKind, Ending, EventId, Events, NO_EVENT};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::limits::resident_bytes;
@@ -65,13 +65,13 @@ impl Plain {
     }
 }
 
-fn counterexample(found: &Counterexample, events: &Events) -> impl Display {
+fn counterexample(found: &Behaviours, events: &Events) -> impl Display {
     let kind = match found.kind {
-        Kind::Trace => "Trace",
-        Kind::Failure => "Failure",
-        Kind::RefinementDivergence | Kind::Divergence => "Divergence",
-        Kind::Deadlock => "Deadlock",
-        Kind::Determinism => "Determinism",
+        CounterexampleKind::Trace => "Trace",
+        CounterexampleKind::Failure => "Failure",
+        CounterexampleKind::RefinementDivergence | CounterexampleKind::Divergence => "Divergence",
+        CounterexampleKind::Deadlock => "Deadlock",
+        CounterexampleKind::Determinism => "Determinism",
     };
     section(format!("Counterexample ({kind} Counterexample)"), |f| {
         let mut heading = "Machine Debug:";

@@ -36,7 +36,7 @@ pub fn plot(sweep: &Sweep) -> impl Display {
 }
 
 fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
-    let layout = Layout::new(sweep);
+    let layout = PlotLayout::new(sweep);
     let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), 120));
     let headings = (title.width() * 9).max(subtitle.width() * 7) + 2 * PADDING;
     let width = headings.max(layout.right() + LEGEND_WIDTH + PADDING);
@@ -54,7 +54,7 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
     writeln!(f, "{}{up}{}</svg>", layout.across(&sweep.constants[0]), legend(sweep, layout.right() + 28))
 }
 
-struct Layout {
+struct PlotLayout {
     left: usize,
     columns: usize,
     rows: usize,
@@ -63,14 +63,14 @@ struct Layout {
     height: usize,
 }
 
-impl Layout {
-    fn new(sweep: &Sweep) -> Layout {
+impl PlotLayout {
+    fn new(sweep: &Sweep) -> PlotLayout {
         let (across, up) = (&sweep.constants[0], sweep.constants.get(1));
         let (columns, rows) = (across.values.len(), up.map_or(1, |up| up.values.len()));
         let label = label_width(across);
         let left = PADDING + up.map_or(0, |up| 2 * LINE + widest(&up.values) * CHARACTER).max(label / 2);
         let (width, height) = ((GRID.0 / columns).clamp(1, label.max(36)), (GRID.1 / rows).clamp(1, 36));
-        Layout { left, columns, rows, width, height }
+        PlotLayout { left, columns, rows, width, height }
     }
 
     fn right(&self) -> usize {

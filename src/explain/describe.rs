@@ -1,12 +1,12 @@
-//! Puts a trail, and what is wrong with it, into words.
+//! Puts the history of a run, and what is wrong with it, into words.
 
 use hashbrown::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
-use super::naming::{Namer, label_text, lane_names};
-use super::network::{Lane, Network, Update};
-use super::obstacle::{Blocked, Inquiry, Stance};
-use super::trail::{Trail, TrailStep};
+use super::history::{History, HistoryStep};
+use super::naming::{Namer, component_names, label_text};
+use super::obstacle::{Blocked, ObstacleFinder, Readiness};
+use super::tree::{ComponentId, ComponentTree, Update};
 use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Text, Wait};
 use super::{reserve, summary, within_fuel};
 use crate::check::{self, Witness};
@@ -16,22 +16,22 @@ use crate::names::ExprId;
 use crate::process::{self, Semantics, Time};
 use crate::source::Span;
 
-/// Limits are polled once in this many events and states. A short run is told whole, however late it is.
+/// Limits are polled once in this many events and states. A short run is described whole, however late it is.
 const POLL_INTERVAL: usize = 4096;
 
-pub struct Account<'a> {
+pub struct Describer<'a> {
     semantics: &'a mut Semantics,
-    network: &'a Network,
-    trail: Trail,
+    tree: &'a ComponentTree,
+    history: History,
     namer: Namer,
     /// What has been put into words since the limits were last polled.
     unpolled: usize,
     /// In order of appearance.
-    lanes: IndexSet<Lane>,
+    components: IndexSet<ComponentId>,
 }
 
 /// Whether the fault lies in what is on offer while time passes.
-pub fn turns_on_offers(fault: &check::Fault) -> bool {
+pub fn depends_on_offers(fault: &check::Fault) -> bool {
     matches!(fault, check::Fault::RefusalTrace { .. } | check::Fault::TimewiseRefusal { .. })
 }
 
@@ -72,7 +72,7 @@ pub fn assemble(
     let timed = timed
         || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
         || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
-    let mut told = Counterexample {
+    let mut found = Counterexample {
         fault,
         summary: String::new(),
         timed,
@@ -82,22 +82,22 @@ pub fn assemble(
         span: None,
         witness: None,
     };
-    (told.summary, told.span) = (summary::summary(&told), offending_span(&told));
-    told
+    (found.summary, found.span) = (summary::summary(&found), offending_span(&found));
+    found
 }
 
-impl<'a> Account<'a> {
-    pub fn new(semantics: &'a mut Semantics, network: &'a Network, trail: Trail) -> Self {
-        let updates = trail.start.iter().chain(trail.steps.iter().flat_map(|step| &step.updates));
-        let lanes = updates.map(|update| update.lane).collect();
-        Account { semantics, network, trail, namer: Namer::default(), unpolled: 0, lanes }
+impl<'a> Describer<'a> {
+    pub fn new(semantics: &'a mut Semantics, tree: &'a ComponentTree, history: History) -> Self {
+        let updates = history.start.iter().chain(history.steps.iter().flat_map(|step| &step.updates));
+        let components = updates.map(|update| update.component).collect();
+        Describer { semantics, tree, history, namer: Namer::default(), unpolled: 0, components }
     }
 
-    pub fn tell(mut self, witness: Witness) -> Result<Counterexample> {
-        let fault = self.namer.fault(self.semantics, &witness.fault, self.trail.marks.trigger);
+    pub fn describe(mut self, witness: Witness) -> Result<Counterexample> {
+        let fault = self.namer.fault(self.semantics, &witness.fault, self.history.marks.trigger);
         let components = self.components(&fault)?;
-        let steps = self.steps(turns_on_offers(&witness.fault))?;
-        let (timed, loop_start) = (witness.run.reading.time != Time::Untimed, self.trail.marks.loop_start);
+        let steps = self.steps(depends_on_offers(&witness.fault))?;
+        let (timed, loop_start) = (witness.run.reading.time != Time::Untimed, self.history.marks.loop_start);
         Ok(Counterexample { witness: Some(witness), ..assemble(fault, components, steps, loop_start, timed) })
     }
 
@@ -106,8 +106,8 @@ impl<'a> Account<'a> {
         if self.unpolled < POLL_INTERVAL { Ok(()) } else { self.semantics.spend(std::mem::take(&mut self.unpolled)) }
     }
 
-    fn index(&self, lane: Lane) -> usize {
-        self.lanes.get_index_of(&lane).expect("a lane is born before it acts")
+    fn index(&self, component: ComponentId) -> usize {
+        self.components.get_index_of(&component).expect("a component starts before it acts")
     }
 
     fn event(&mut self, event: Event) -> Text {
@@ -118,12 +118,12 @@ impl<'a> Account<'a> {
         prefix.map(|prefix| prefix_span(self.semantics, prefix))
     }
 
-    /// Uses up the trail's steps, so that their memory goes to the new ones.
+    /// Uses up the history's steps, so that their memory goes to the new ones.
     fn steps(&mut self, with_offers: bool) -> Result<Vec<Step>> {
-        reserve::<Step>(self.semantics, self.trail.steps.len())?;
-        let mut steps: Vec<Step> = Vec::with_capacity(self.trail.steps.len());
-        for step in std::mem::take(&mut self.trail.steps) {
-            self.poll(step.shares.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
+        reserve::<Step>(self.semantics, self.history.steps.len())?;
+        let mut steps: Vec<Step> = Vec::with_capacity(self.history.steps.len());
+        for step in std::mem::take(&mut self.history.steps) {
+            self.poll(step.parts.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
             let is_delay = matches!(step.action, process::Action::Delay(_));
             steps.push(Step {
                 time: steps.last().map_or(0, Step::end_time),
@@ -140,38 +140,38 @@ impl<'a> Account<'a> {
         Ok(steps)
     }
 
-    fn parts(&mut self, step: &TrailStep) -> Vec<Part> {
-        let part = |share: &super::network::Share| Part {
-            component: self.index(share.lane),
-            event: self.event(share.event),
-            span: self.span(share.prefix),
+    fn parts(&mut self, step: &HistoryStep) -> Vec<Part> {
+        let part = |part: &super::tree::LeafMove| Part {
+            component: self.index(part.component),
+            event: self.event(part.event),
+            span: self.span(part.prefix),
         };
-        step.shares.iter().map(part).collect()
+        step.parts.iter().map(part).collect()
     }
 
     fn changes(&mut self, updates: &[Update]) -> Vec<Change> {
-        let last: IndexMap<Lane, _> = updates.iter().map(|update| (update.lane, update.state)).collect();
-        let change = |(lane, state): (Lane, Option<_>)| Change {
-            component: self.index(lane),
+        let last: IndexMap<ComponentId, _> = updates.iter().map(|update| (update.component, update.state)).collect();
+        let change = |(component, state): (ComponentId, Option<_>)| Change {
+            component: self.index(component),
             state: state.map(|term| self.namer.passing_state(self.semantics, term)),
         };
         last.into_iter().map(change).collect()
     }
 
     fn components(&mut self, fault: &Fault) -> Result<Vec<Component>> {
-        let names = lane_names(self.semantics, self.network, self.lanes.iter().copied());
+        let names = component_names(self.semantics, self.tree, self.components.iter().copied());
         let mut components: Vec<Component> = names.into_iter().map(Component::named).collect();
-        for update in std::mem::take(&mut self.trail.start) {
+        for update in std::mem::take(&mut self.history.start) {
             self.poll(0)?;
-            components[self.index(update.lane)].first_state =
+            components[self.index(update.component)].first_state =
                 update.state.map(|term| self.namer.state(self.semantics, term));
         }
-        let (network, overtaken) = (self.network, self.overtaken(fault));
+        let (tree, overtaken) = (self.tree, self.overtaken(fault));
         let mut has_fuel = true;
-        for (node, leaf) in network.leaves(self.trail.end) {
+        for (node, leaf) in tree.leaves(self.history.end) {
             // The state after a forbidden event is one that no search has looked at, and may be faulty or huge.
             let listed = has_fuel
-                .then(|| within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).offers(node)));
+                .then(|| within_fuel(self.semantics, |semantics| ObstacleFinder::new(semantics, tree).offers(node)));
             has_fuel &= !matches!(listed, Some(Err(Error::Fuel)));
             let mut offers: Vec<Event> = match listed {
                 Some(Ok(offers)) => offers.iter().map(|&(event, _)| event).collect(),
@@ -179,8 +179,8 @@ impl<'a> Account<'a> {
                 _ => Vec::new(),
             };
             self.poll(offers.len())?;
-            let component = &mut components[self.index(leaf.lane)];
-            component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.lane);
+            let component = &mut components[self.index(leaf.component)];
+            component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.component);
             offers.retain(|event| event.is_visible());
             component.last_state = Some(self.namer.state(self.semantics, leaf.written));
             component.offers = self.namer.events(self.semantics, &offers);
@@ -190,62 +190,64 @@ impl<'a> Account<'a> {
     }
 
     /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
-    fn overtaken(&self, fault: &Fault) -> HashSet<Lane> {
-        let steps = &self.trail.steps;
+    fn overtaken(&self, fault: &Fault) -> HashSet<ComponentId> {
+        let steps = &self.history.steps;
         match steps.iter().rposition(|step| matches!(step.action, process::Action::Delay(_))) {
             Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
-                let moved: HashSet<Lane> =
-                    steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.lane).collect();
-                self.lanes.iter().copied().filter(|lane| !moved.contains(lane)).collect()
+                let moved: HashSet<ComponentId> =
+                    steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.component).collect();
+                self.components.iter().copied().filter(|component| !moved.contains(component)).collect()
             }
             _ => HashSet::new(),
         }
     }
 
     fn blame(&mut self, fault: &Fault, components: &mut [Component]) {
-        let (network, end) = (self.network, self.trail.end);
+        let (tree, end) = (self.tree, self.history.end);
         if matches!(fault, Fault::Timelock | Fault::NoResponse { .. }) {
-            let stoppers = within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).time_stoppers(end));
-            stoppers.into_iter().flatten().for_each(|lane| components[self.index(lane)].stops_time = true);
+            let stoppers =
+                within_fuel(self.semantics, |semantics| ObstacleFinder::new(semantics, tree).time_stoppers(end));
+            stoppers.into_iter().flatten().for_each(|component| components[self.index(component)].stops_time = true);
         }
         // Where the fault is that something does not happen, it helps to know who is in the way.
         if !matches!(
             fault,
             Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Divergence | Fault::Termination | Fault::Zeno
         ) {
-            for blocked in within_fuel(self.semantics, |semantics| Inquiry::new(semantics, network).blocked(end)) {
-                components[self.index(blocked.lane)].waits.push(self.wait(blocked));
+            for blocked in within_fuel(self.semantics, |semantics| ObstacleFinder::new(semantics, tree).blocked(end)) {
+                components[self.index(blocked.component)].waits.push(self.wait(blocked));
             }
         }
     }
 
-    fn wait(&mut self, Blocked { event, prefix, stance, .. }: Blocked) -> Wait {
-        let obstacle = match stance {
-            Stance::Refused(lanes) | Stance::Doubtful(lanes) => {
-                let mut components: Vec<usize> = lanes.into_iter().map(|lane| self.index(lane)).collect();
+    fn wait(&mut self, Blocked { event, prefix, readiness, .. }: Blocked) -> Wait {
+        let obstacle = match readiness {
+            Readiness::Refused(components) | Readiness::PerhapsRefused(components) => {
+                let mut components: Vec<usize> =
+                    components.into_iter().map(|component| self.index(component)).collect();
                 components.sort_unstable();
                 components.dedup();
                 Obstacle::RefusedBy(components)
             }
-            Stance::Never(node) => {
+            Readiness::Never(node) => {
                 let label =
-                    self.network.leaf(node).map(|leaf| self.network.label(leaf.lane)).or(self.network[node].label);
-                Obstacle::NeverOfferedBy(label_text(self.semantics, label.unwrap_or(self.network[node].term)))
+                    self.tree.leaf(node).map(|leaf| self.tree.label(leaf.component)).or(self.tree[node].site.label);
+                Obstacle::NeverOfferedBy(label_text(self.semantics, label.unwrap_or(self.tree[node].term)))
             }
-            Stance::OutsideAlphabet | Stance::Offered => Obstacle::OutsideAlphabet,
+            Readiness::OutsideAlphabet | Readiness::Offered => Obstacle::OutsideAlphabet,
         };
         Wait { event: self.event(event), span: self.span(prefix), obstacle }
     }
 }
 
-fn offending_span(told: &Counterexample) -> Option<Span> {
+fn offending_span(found: &Counterexample) -> Option<Span> {
     let written = |step: &Step| step.parts.iter().find_map(|part| part.span);
-    match told.fault {
-        Fault::Trace { .. } | Fault::RefusalTrace(_) => told.steps.last().and_then(written),
-        Fault::Divergence | Fault::Zeno => told.steps[told.loop_start?..].iter().find_map(written),
+    match found.fault {
+        Fault::Trace { .. } | Fault::RefusalTrace(_) => found.steps.last().and_then(written),
+        Fault::Divergence | Fault::Zeno => found.steps[found.loop_start?..].iter().find_map(written),
         Fault::Deadlock | Fault::Silence => {
-            told.components.iter().flat_map(|component| &component.waits).find_map(|wait| wait.span)
+            found.components.iter().flat_map(|component| &component.waits).find_map(|wait| wait.span)
         }
-        _ => told.steps.get(told.fault.trigger()?).and_then(written),
+        _ => found.steps.get(found.fault.trigger()?).and_then(written),
     }
 }

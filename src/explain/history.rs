@@ -1,16 +1,16 @@
-//! A run, retold as what each component does. Nothing has a name yet.
+//! A run as what each component does in each step, still in terms and event numbers.
 
-use super::network::{Choice, Network, NodeId, Share, Update};
+use super::tree::{ComponentTree, LeafMove, MoveTaken, TreeId, Update};
 use super::{Internal, reserve};
 use crate::eval::{Operator, Result, Term};
 use crate::event::Event;
 use crate::process::{Action, Derivation, Fidelity, Moves, Reading, Run, Semantics, Time};
 
-pub struct Trail {
+pub struct History {
     /// The components that are there from the start.
     pub start: Vec<Update>,
-    pub steps: Vec<TrailStep>,
-    pub end: NodeId,
+    pub steps: Vec<HistoryStep>,
+    pub end: TreeId,
     pub marks: Marks,
 }
 
@@ -22,12 +22,12 @@ pub struct Marks {
 }
 
 #[derive(Clone)]
-pub struct TrailStep {
+pub struct HistoryStep {
     pub action: Action,
     /// What a τ is, should it have no name.
     pub origin: Internal,
     /// A delay lists only the compressed leaves.
-    pub shares: Vec<Share>,
+    pub parts: Vec<LeafMove>,
     pub updates: Vec<Update>,
     /// What is on offer, ascending, during a delay or wherever else a model can see it.
     pub offers: Option<Vec<Event>>,
@@ -44,12 +44,12 @@ impl Marks {
     }
 }
 
-impl Trail {
+impl History {
     /// Follows `run` from `root`, which has just been built.
-    pub fn follow(semantics: &mut Semantics, network: &mut Network, root: NodeId, run: &Run) -> Result<Trail> {
-        reserve::<TrailStep>(semantics, run.steps.len())?;
-        let mut trail = Trail {
-            start: network.take_updates(),
+    pub fn follow(semantics: &mut Semantics, tree: &mut ComponentTree, root: TreeId, run: &Run) -> Result<History> {
+        reserve::<HistoryStep>(semantics, run.steps.len())?;
+        let mut history = History {
+            start: tree.take_updates(),
             steps: Vec::with_capacity(run.steps.len()),
             end: root,
             marks: Marks::default(),
@@ -58,20 +58,21 @@ impl Trail {
         for (position, step) in run.steps.iter().enumerate() {
             semantics.moves(run.state(position), run.reading, &mut moves)?;
             let (index, amount) = step.choice;
-            let mut shares = network.shares(trail.end, &moves, index);
+            let mut parts = tree.parts(history.end, &moves, index);
             if let Action::Delay(_) = step.action {
-                shares.retain(|share| matches!(semantics.evaluator.term(network[share.node].term), Term::Graph { .. }));
+                parts.retain(|part| matches!(semantics.evaluator.term(tree[part.node].term), Term::Graph { .. }));
             }
-            shares.shrink_to_fit();
-            let offers = is_watched(step.action, run.reading, &moves).then(|| labels(&moves, Event::is_visible));
-            let choice = Choice { moves: &moves, index, amount };
-            trail.end = network.advance(semantics, trail.end, choice)?;
-            debug_assert_eq!(network[trail.end].term, step.target);
-            let (origin, updates) = (origin(semantics, choice), network.take_updates());
-            semantics.spend(shares.len() + updates.len())?;
-            trail.steps.push(TrailStep { action: step.action, origin, shares, updates, offers });
+            parts.shrink_to_fit();
+            let offers =
+                is_refusal_observed(step.action, run.reading, &moves).then(|| labels(&moves, Event::is_visible));
+            let choice = MoveTaken { moves: &moves, index, amount };
+            history.end = tree.advance(semantics, history.end, choice)?;
+            debug_assert_eq!(tree[history.end].term, step.target);
+            let (origin, updates) = (origin(semantics, choice), tree.take_updates());
+            semantics.spend(parts.len() + updates.len())?;
+            history.steps.push(HistoryStep { action: step.action, origin, parts, updates, offers });
         }
-        Ok(trail)
+        Ok(history)
     }
 
     /// Makes one step of each stretch of time, unless what is on offer changes and `offers_matter`.
@@ -98,7 +99,7 @@ impl Trail {
 }
 
 /// Whether what is refused before a step can matter: while time passes, and under refusal testing in any stable state.
-fn is_watched(action: Action, reading: Reading, moves: &Moves) -> bool {
+fn is_refusal_observed(action: Action, reading: Reading, moves: &Moves) -> bool {
     let tests_refusals = (reading.time, reading.fidelity) == (Time::Untimed, Fidelity::Refusals);
     matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
 }
@@ -112,7 +113,7 @@ pub fn labels(moves: &Moves, wanted: impl Fn(Event) -> bool) -> Vec<Event> {
 }
 
 /// Finds the subterm at which a τ arises.
-pub fn origin(semantics: &Semantics, Choice { moves, mut index, amount }: Choice) -> Internal {
+pub fn origin(semantics: &Semantics, MoveTaken { moves, mut index, amount }: MoveTaken) -> Internal {
     while let &[(_, part)] = moves.parts(index)
         && moves.get(part).event == Event::TAU
     {

@@ -1,8 +1,8 @@
 //! Follows the components of a process through its transitions.
 //!
 //! A settled term has lost the names under which its parts were started, and an operand's position changes as
-//! operators come and go. So a tree of [`Node`]s is kept beside the term: its inner nodes are the operators above
-//! parallel composition, and each leaf belongs to a [`Lane`], which keeps its identity and its name.
+//! operators come and go. So a tree of [`Subtree`]s is kept beside the term: its inner nodes are the operators above
+//! parallel composition, and each leaf has a [`ComponentId`], which gives it a lasting identity and name.
 //!
 //! Nodes never change. A step makes new ones along the paths that moved, so any earlier state is still at hand.
 
@@ -19,101 +19,94 @@ use crate::process::operator::Then;
 use crate::process::{Derivation, Moves, Reading, Semantics, with_stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(u32);
+pub struct TreeId(u32);
 
 /// A component. One that is started again in the same place under the same name is the same one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Lane(u32);
+pub struct ComponentId(u32);
 
 /// A path from the root, through the operators that have several active operands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place(u32);
+pub struct TreePath(u32);
 
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct Subtree {
     /// Settled.
     pub term: TermId,
-    pub reading: Reading,
-    pub place: Place,
-    /// The call, or failing that the term, by which this part of the process is known.
-    pub label: Option<TermId>,
-    pub shape: Shape,
+    pub site: Site,
+    pub shape: TreeShape,
 }
 
 #[derive(Clone, Debug)]
-pub enum Shape {
-    Leaf(Leaf),
+pub enum TreeShape {
+    Leaf(TreeLeaf),
     /// With a node for each active operand.
-    Operator(Operator, Rc<[NodeId]>),
+    Operator(Operator, Rc<[TreeId]>),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Leaf {
-    pub lane: Lane,
-    /// The node with which this life of the lane began.
-    pub birth: NodeId,
+pub struct TreeLeaf {
+    pub component: ComponentId,
+    /// The node with which this component was last started.
+    pub initial: TreeId,
     /// The state before it was settled, which may be a name.
     pub written: TermId,
 }
 
-/// A leaf's part in a move.
+/// A leaf's part in a move of the whole.
 #[derive(Clone, Copy, Debug)]
-pub struct Share {
-    pub node: NodeId,
-    pub lane: Lane,
+pub struct LeafMove {
+    pub node: TreeId,
+    pub component: ComponentId,
     /// The leaf's own move.
     pub index: u32,
     pub event: Event,
     pub prefix: Option<ExprId>,
 }
 
-/// A leaf begins or changes, or, with no state, ends. Of several changes to one lane the last counts.
+/// A leaf begins or changes, or, with no state, ends. Of several changes to one component the last counts.
 #[derive(Clone, Copy, Debug)]
 pub struct Update {
-    pub lane: Lane,
-    pub birth: NodeId,
+    pub component: ComponentId,
+    pub initial: TreeId,
     pub state: Option<TermId>,
 }
 
 /// A move to follow, as [`Semantics::target`] takes it.
 #[derive(Clone, Copy)]
-pub struct Choice<'a> {
+pub struct MoveTaken<'a> {
     pub moves: &'a Moves,
     pub index: u32,
     pub amount: i64,
 }
 
-#[derive(Clone, Copy)]
-struct Site {
-    reading: Reading,
-    place: Place,
-    label: Option<TermId>,
+/// Where a subtree stands in the whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub reading: Reading,
+    place: TreePath,
+    /// The call, or failing that the term, by which this part of the process is known.
+    pub label: Option<TermId>,
 }
 
 #[derive(Default)]
-pub struct Network {
-    nodes: Vec<Node>,
-    lanes: IndexSet<(Place, TermId)>,
-    places: IndexSet<(Place, u32)>,
+pub struct ComponentTree {
+    nodes: Vec<Subtree>,
+    components: IndexSet<(TreePath, TermId)>,
+    places: IndexSet<(TreePath, u32)>,
     composite: HashMap<TermId, bool>,
     updates: Vec<Update>,
 }
 
-impl Node {
-    fn site(&self) -> Site {
-        Site { reading: self.reading, place: self.place, label: self.label }
-    }
-}
+impl std::ops::Index<TreeId> for ComponentTree {
+    type Output = Subtree;
 
-impl std::ops::Index<NodeId> for Network {
-    type Output = Node;
-
-    fn index(&self, id: NodeId) -> &Node {
+    fn index(&self, id: TreeId) -> &Subtree {
         &self.nodes[id.0 as usize]
     }
 }
 
-impl Network {
+impl ComponentTree {
     /// The tree of `start`, which is `subject` settled, perhaps inside operators that a check has put around it.
     pub fn root(
         &mut self,
@@ -121,8 +114,8 @@ impl Network {
         start: TermId,
         subject: TermId,
         reading: Reading,
-    ) -> Result<NodeId> {
-        let site = Site { reading, place: Place::default(), label: None };
+    ) -> Result<TreeId> {
+        let site = Site { reading, place: TreePath::default(), label: None };
         if semantics.settle(subject, reading)? == start {
             return self.build(semantics, subject, site);
         }
@@ -131,7 +124,7 @@ impl Network {
                 let (operator, operand) = (*operator, operands[0]);
                 let reading = semantics.operand_reading(operator, reading)?;
                 let inner = with_stack(|| self.root(semantics, operand, subject, reading))?;
-                Ok(self.add(start, site, Shape::Operator(operator, Rc::new([inner]))))
+                Ok(self.add(start, site, TreeShape::Operator(operator, Rc::new([inner]))))
             }
             _ => self.build(semantics, start, site),
         }
@@ -141,11 +134,11 @@ impl Network {
     pub fn open(
         &mut self,
         semantics: &mut Semantics,
-        node: NodeId,
+        node: TreeId,
         written: TermId,
         reading: Reading,
-    ) -> Result<NodeId> {
-        self.build(semantics, written, Site { reading, ..self[node].site() })
+    ) -> Result<TreeId> {
+        self.build(semantics, written, Site { reading, ..self[node].site })
     }
 
     /// The changes made by building and advancing since this was last called.
@@ -153,77 +146,76 @@ impl Network {
         std::mem::take(&mut self.updates)
     }
 
-    /// The term from which a lane takes its name.
-    pub fn label(&self, lane: Lane) -> TermId {
-        self.lanes[lane.0 as usize].1
+    /// The term from which a component takes its name.
+    pub fn label(&self, component: ComponentId) -> TermId {
+        self.components[component.0 as usize].1
     }
 
-    pub fn leaf(&self, node: NodeId) -> Option<Leaf> {
-        if let Shape::Leaf(leaf) = self[node].shape { Some(leaf) } else { None }
+    pub fn leaf(&self, node: TreeId) -> Option<TreeLeaf> {
+        if let TreeShape::Leaf(leaf) = self[node].shape { Some(leaf) } else { None }
     }
 
     /// From left to right.
-    pub fn leaves(&self, node: NodeId) -> Vec<(NodeId, Leaf)> {
+    pub fn leaves(&self, node: TreeId) -> Vec<(TreeId, TreeLeaf)> {
         let (mut leaves, mut pending) = (Vec::new(), vec![node]);
         while let Some(node) = pending.pop() {
             match &self[node].shape {
-                Shape::Leaf(leaf) => leaves.push((node, *leaf)),
-                Shape::Operator(_, children) => pending.extend(children.iter().rev()),
+                TreeShape::Leaf(leaf) => leaves.push((node, *leaf)),
+                TreeShape::Operator(_, children) => pending.extend(children.iter().rev()),
             }
         }
         leaves
     }
 
     /// The leaves that take part in a move of `node`'s term, from left to right.
-    pub fn shares(&self, node: NodeId, moves: &Moves, index: u32) -> Vec<Share> {
-        let (mut shares, mut pending) = (Vec::new(), vec![(node, index)]);
+    pub fn parts(&self, node: TreeId, moves: &Moves, index: u32) -> Vec<LeafMove> {
+        let (mut parts, mut pending) = (Vec::new(), vec![(node, index)]);
         while let Some((node, index)) = pending.pop() {
             match &self[node].shape {
-                Shape::Leaf(leaf) => {
-                    let event = moves.get(index).event;
-                    shares.push(Share { node, lane: leaf.lane, index, event, prefix: prefix(moves, index) });
+                TreeShape::Leaf(leaf) => {
+                    let (event, prefix) = (moves.get(index).event, prefix(moves, index));
+                    parts.push(LeafMove { node, component: leaf.component, index, event, prefix });
                 }
-                Shape::Operator(_, children) => {
-                    let parts = moves.parts(index).iter().rev();
-                    pending.extend(parts.map(|&(operand, part)| (children[operand as usize], part)));
+                TreeShape::Operator(_, children) => {
+                    let operands = moves.parts(index).iter().rev();
+                    pending.extend(operands.map(|&(operand, part)| (children[operand as usize], part)));
                 }
             }
         }
-        shares
+        parts
     }
 
     /// The tree after a move of `node`'s term.
-    pub fn advance(&mut self, semantics: &mut Semantics, node: NodeId, choice: Choice) -> Result<NodeId> {
-        let site = self[node].site();
-        with_stack(|| self.advance_at(semantics, node, site.place, choice))
+    pub fn advance(&mut self, semantics: &mut Semantics, node: TreeId, choice: MoveTaken) -> Result<TreeId> {
+        with_stack(|| self.advance_at(semantics, node, self[node].site.place, choice))
     }
 
-    /// The tree in which some leaves, named by their births, have given way to other trees.
-    pub fn graft(&mut self, semantics: &mut Semantics, node: NodeId, grafts: &HashMap<NodeId, NodeId>) -> NodeId {
+    /// The tree in which some leaves, named by their first nodes, have given way to other trees.
+    pub fn graft(&mut self, semantics: &mut Semantics, node: TreeId, grafts: &HashMap<TreeId, TreeId>) -> TreeId {
         let (operator, children) = match self[node].shape.clone() {
-            Shape::Leaf(leaf) => return grafts.get(&leaf.birth).copied().unwrap_or(node),
-            Shape::Operator(operator, children) => (operator, children),
+            TreeShape::Leaf(leaf) => return grafts.get(&leaf.initial).copied().unwrap_or(node),
+            TreeShape::Operator(operator, children) => (operator, children),
         };
-        let children: Rc<[NodeId]> =
+        let children: Rc<[TreeId]> =
             with_stack(|| children.iter().map(|&child| self.graft(semantics, child, grafts)).collect());
         let term = match self.operands(semantics, node, &children) {
             Some(operands) => semantics.evaluator.intern(Term::Operator(operator, operands)),
             None => self[node].term,
         };
-        self.add(term, self[node].site(), Shape::Operator(operator, children))
+        self.add(term, self[node].site, TreeShape::Operator(operator, children))
     }
 
-    fn add(&mut self, term: TermId, Site { reading, place, label }: Site, shape: Shape) -> NodeId {
-        self.nodes.push(Node { term, reading, place, label, shape });
-        NodeId(self.nodes.len() as u32 - 1)
+    fn add(&mut self, term: TermId, site: Site, shape: TreeShape) -> TreeId {
+        self.nodes.push(Subtree { term, site, shape });
+        TreeId(self.nodes.len() as u32 - 1)
     }
 
-    fn add_leaf(&mut self, term: TermId, site: Site, leaf: Leaf) -> NodeId {
-        self.updates.push(Update { lane: leaf.lane, birth: leaf.birth, state: Some(leaf.written) });
-        self.add(term, site, Shape::Leaf(leaf))
+    fn add_leaf(&mut self, term: TermId, site: Site, leaf: TreeLeaf) -> TreeId {
+        self.updates.push(Update { component: leaf.component, initial: leaf.initial, state: Some(leaf.written) });
+        self.add(term, site, TreeShape::Leaf(leaf))
     }
 
-    fn build(&mut self, semantics: &mut Semantics, written: TermId, site: Site) -> Result<NodeId> {
+    fn build(&mut self, semantics: &mut Semantics, written: TermId, site: Site) -> Result<TreeId> {
         let term = semantics.settle(written, site.reading)?;
         let is_call = matches!(semantics.evaluator.term(written), Term::Call(_));
         let site = Site { label: site.label.or(is_named(semantics, written).then_some(written)), ..site };
@@ -238,9 +230,10 @@ impl Network {
             }
             _ => {
                 let label = site.label.unwrap_or_else(|| first_call(semantics, written));
-                let lane = Lane(self.lanes.insert_full((site.place, label)).0 as u32);
+                let component = ComponentId(self.components.insert_full((site.place, label)).0 as u32);
                 let site = Site { label: is_named(semantics, label).then_some(label), ..site };
-                Ok(self.add_leaf(term, site, Leaf { lane, birth: NodeId(self.nodes.len() as u32), written }))
+                let initial = TreeId(self.nodes.len() as u32);
+                Ok(self.add_leaf(term, site, TreeLeaf { component, initial, written }))
             }
         }
     }
@@ -252,7 +245,7 @@ impl Network {
         operator: Operator,
         operands: &[TermId],
         site: Site,
-    ) -> Result<NodeId> {
+    ) -> Result<TreeId> {
         let active = &operands[..operator.active(operands.len())];
         let (mut children, reading) =
             (Vec::with_capacity(active.len()), semantics.operand_reading(operator, site.reading)?);
@@ -261,11 +254,11 @@ impl Network {
             let label = site.label.filter(|_| active.len() == 1);
             children.push(self.build(semantics, operand, Site { reading, place, label })?);
         }
-        Ok(self.add(term, site, Shape::Operator(operator, children.into())))
+        Ok(self.add(term, site, TreeShape::Operator(operator, children.into())))
     }
 
-    fn place(&mut self, parent: Place, position: u32, active: usize) -> Place {
-        if active == 1 { parent } else { Place(self.places.insert_full((parent, position)).0 as u32 + 1) }
+    fn place(&mut self, parent: TreePath, position: u32, active: usize) -> TreePath {
+        if active == 1 { parent } else { TreePath(self.places.insert_full((parent, position)).0 as u32 + 1) }
     }
 
     /// Whether a settled term has a parallel operator or a compression in an active position.
@@ -284,11 +277,17 @@ impl Network {
     }
 
     /// `place` is where the node is now, which is nearer the root than where it began if an operator has gone.
-    fn advance_at(&mut self, semantics: &mut Semantics, node: NodeId, place: Place, choice: Choice) -> Result<NodeId> {
-        let site = Site { place, ..self[node].site() };
+    fn advance_at(
+        &mut self,
+        semantics: &mut Semantics,
+        node: TreeId,
+        place: TreePath,
+        choice: MoveTaken,
+    ) -> Result<TreeId> {
+        let site = Site { place, ..self[node].site };
         let (operator, old) = match self[node].shape.clone() {
-            Shape::Leaf(leaf) => return self.advance_leaf(semantics, node, leaf, site, choice),
-            Shape::Operator(operator, children) => (operator, children),
+            TreeShape::Leaf(leaf) => return self.advance_leaf(semantics, node, leaf, site, choice),
+            TreeShape::Operator(operator, children) => (operator, children),
         };
         let Derivation::Firing { then, .. } = choice.moves.get(choice.index).derivation else {
             unreachable!("an operator moves by firing")
@@ -298,17 +297,17 @@ impl Network {
         for &(operand, index) in parts {
             let inner = if then == Then::Become(operand) { place } else { self.place(place, operand, old.len()) };
             let child = &mut children[operand as usize];
-            *child = with_stack(|| self.advance_at(semantics, *child, inner, Choice { index, ..choice }))?;
+            *child = with_stack(|| self.advance_at(semantics, *child, inner, MoveTaken { index, ..choice }))?;
         }
         match then {
             Then::Stay if children[..] == old[..] => Ok(node),
             Then::Stay => self.recompose(semantics, node, operator, children, site),
-            Then::Become(survivor) => self.succeed(semantics, node, &children, survivor as usize, site),
+            Then::Become(survivor) => self.give_way(semantics, node, &children, survivor as usize, site),
             Then::Terminate => {
                 let (ended, discarded): (Vec<_>, _) =
                     children.into_iter().partition(|&child| self[child].term == TermId::TERMINATED);
-                discarded.into_iter().for_each(|child| self.retire(child));
-                Ok(self.add(TermId::TERMINATED, site, Shape::Operator(operator, ended.into())))
+                discarded.into_iter().for_each(|child| self.end_leaves(child));
+                Ok(self.add(TermId::TERMINATED, site, TreeShape::Operator(operator, ended.into())))
             }
         }
     }
@@ -316,11 +315,11 @@ impl Network {
     fn advance_leaf(
         &mut self,
         semantics: &mut Semantics,
-        node: NodeId,
-        leaf: Leaf,
+        node: TreeId,
+        leaf: TreeLeaf,
         site: Site,
-        choice: Choice,
-    ) -> Result<NodeId> {
+        choice: MoveTaken,
+    ) -> Result<TreeId> {
         let term = semantics.target(choice.moves, choice.index, choice.amount, site.reading)?;
         if term == self[node].term {
             return Ok(node);
@@ -328,14 +327,14 @@ impl Network {
         let written = written_target(semantics, choice.moves, choice.index).unwrap_or(term);
         let within_graph = matches!(semantics.evaluator.term(self[node].term), Term::Graph { .. });
         if within_graph || !self.is_composite(semantics, term) {
-            return Ok(self.add_leaf(term, site, Leaf { written, ..leaf }));
+            return Ok(self.add_leaf(term, site, TreeLeaf { written, ..leaf }));
         }
-        self.retire(node);
+        self.end_leaves(node);
         self.build(semantics, written, site)
     }
 
     /// The operands of `node`'s term, with the active ones replaced.
-    fn operands(&self, semantics: &Semantics, node: NodeId, children: &[NodeId]) -> Option<Operands> {
+    fn operands(&self, semantics: &Semantics, node: TreeId, children: &[TreeId]) -> Option<Operands> {
         let Term::Operator(_, operands) = semantics.evaluator.term(self[node].term) else { return None };
         let active = children.iter().map(|&child| self[child].term);
         Some(active.chain(operands[children.len()..].iter().copied()).collect())
@@ -345,35 +344,35 @@ impl Network {
     fn recompose(
         &mut self,
         semantics: &mut Semantics,
-        node: NodeId,
+        node: TreeId,
         operator: Operator,
-        children: Vec<NodeId>,
+        children: Vec<TreeId>,
         site: Site,
-    ) -> Result<NodeId> {
+    ) -> Result<TreeId> {
         let operands = self.operands(semantics, node, &children).expect("a node that fires is an operator's");
         let term = semantics.compose(operator, operands.clone());
         if matches!(semantics.evaluator.term(term), Term::Operator(kept, now) if *kept == operator && *now == operands)
         {
-            return Ok(self.add(term, site, Shape::Operator(operator, children.into())));
+            return Ok(self.add(term, site, TreeShape::Operator(operator, children.into())));
         }
         if let [only] = children[..] {
             return Ok(only);
         }
-        children.into_iter().for_each(|child| self.retire(child));
+        children.into_iter().for_each(|child| self.end_leaves(child));
         self.build(semantics, term, site)
     }
 
     /// The operator of `node` gives way to one of its operands.
-    fn succeed(
+    fn give_way(
         &mut self,
         semantics: &mut Semantics,
-        node: NodeId,
-        children: &[NodeId],
+        node: TreeId,
+        children: &[TreeId],
         survivor: usize,
         site: Site,
-    ) -> Result<NodeId> {
+    ) -> Result<TreeId> {
         let discarded = children.iter().enumerate().filter(|&(position, _)| position != survivor);
-        discarded.for_each(|(_, &child)| self.retire(child));
+        discarded.for_each(|(_, &child)| self.end_leaves(child));
         if let Some(&child) = children.get(survivor) {
             return Ok(child);
         }
@@ -382,11 +381,15 @@ impl Network {
     }
 
     /// The updates by which the leaves of a tree end.
-    pub fn endings(&self, node: NodeId) -> impl Iterator<Item = Update> + use<> {
-        self.leaves(node).into_iter().map(|(_, Leaf { lane, birth, .. })| Update { lane, birth, state: None })
+    pub fn endings(&self, node: TreeId) -> impl Iterator<Item = Update> + use<> {
+        self.leaves(node).into_iter().map(|(_, TreeLeaf { component, initial, .. })| Update {
+            component,
+            initial,
+            state: None,
+        })
     }
 
-    fn retire(&mut self, node: NodeId) {
+    fn end_leaves(&mut self, node: TreeId) {
         self.updates.extend(self.endings(node));
     }
 }
