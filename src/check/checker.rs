@@ -105,7 +105,7 @@ impl Checker {
             counterexample: None,
             errors: Vec::new(),
             reason: None,
-            notes: self.advice(assertion).into_iter().collect(),
+            notes: Vec::new(),
             worst_latency: None,
         };
         if self.options.interrupt.load(std::sync::atomic::Ordering::Relaxed) {
@@ -118,6 +118,7 @@ impl Checker {
         }
         let mut restart = None;
         let holds = self.guarded(|this| {
+            outcome.notes.splice(..0, this.advice(assertion));
             loop {
                 match this.decide(assertion, &mut outcome) {
                     Err(Error::Imprecise { prefix, needs }) => {
@@ -219,6 +220,9 @@ impl Checker {
                 match self.explain(question, run, fault.clone()) {
                     Ok((counterexample, is_open)) => {
                         notes.extend((!is_open).then(|| "the steps inside a compressed component were not confirmed or shown: it would be too much work".into()));
+                        if let Err(limit) = self.semantics.spend(0) {
+                            notes.push(format!("the explanation may lack detail: {}", self.obstacle(&limit)));
+                        }
                         return Some(counterexample);
                     }
                     Err(error) => {
