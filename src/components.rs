@@ -1,67 +1,122 @@
 //! Strongly connected components, by Tarjan's algorithm with its recursion on the heap.
+//!
+//! The graph is never stored: each node is asked for its successors once. As in Pearce, "A space-efficient algorithm
+//! for finding strongly connected components" (2016), a node needs only one number.
 
-const NONE: u32 = u32::MAX;
+use std::convert::Infallible;
 
 /// The component of each of the nodes `0..count`.
 ///
 /// Components are numbered from 0 in reverse topological order: no edge leads to a higher number.
 pub fn components<I: Iterator<Item = u32>>(count: usize, successors: impl Fn(u32) -> I) -> Vec<u32> {
-    let mut search = Search { component: vec![NONE; count], low: vec![NONE; count], open: Vec::new(), found: 0 };
-    let mut path = Vec::new();
-    for root in 0..count as u32 {
-        if search.is_new(root) {
-            path.push((root, search.enter(root), successors(root)));
-        }
-        while let Some((node, depth, rest)) = path.last_mut() {
-            let (node, depth) = (*node, *depth);
-            match rest.next() {
-                Some(next) if search.is_new(next) => path.push((next, search.enter(next), successors(next))),
-                Some(next) => search.follow(node, next),
-                None => {
-                    search.leave(node, depth);
-                    path.pop();
-                    if let Some(&(parent, ..)) = path.last() {
-                        search.follow(parent, node);
-                    }
-                }
-            }
-        }
-    }
-    search.component
+    let mut tarjan = Tarjan::new(count);
+    let list = |node, targets: &mut Vec<u32>| {
+        targets.extend(successors(node));
+        Ok::<_, Infallible>(false)
+    };
+    let Ok(()) = tarjan.search(0..count as u32, list, |_| {});
+    tarjan.marks.iter_mut().for_each(|mark| *mark = u32::MAX - *mark);
+    tarjan.marks
 }
 
-struct Search {
-    component: Vec<u32>,
-    /// The lowest place in `open` that each node is known to reach.
-    low: Vec<u32>,
+pub struct StrongComponent<'a> {
+    pub members: &'a [u32],
+    /// Whether it has an edge within it.
+    pub is_cyclic: bool,
+    /// Whether it has no edge to another component.
+    pub is_terminal: bool,
+    /// Whether an exit can be reached from it.
+    pub reaches_exit: bool,
+}
+
+pub struct Tarjan {
+    /// 0 for a new node. For an open one, the lowest place in `open` that it is known to reach, counted from 1.
+    /// For the others, `u32::MAX` less the number of the component, which is above every place.
+    marks: Vec<u32>,
     /// The nodes that have been entered and have no component yet.
     open: Vec<u32>,
-    found: u32,
+    /// For each component, whether it reaches an exit.
+    reach_exits: Vec<bool>,
 }
 
-impl Search {
-    fn is_new(&self, node: u32) -> bool {
-        self.low[node as usize] == NONE
+/// A node on the depth-first path, with what is known so far of its component.
+struct OpenNode {
+    node: u32,
+    place: u32,
+    /// Where its successors start on the stack of those still to be followed.
+    first_target: usize,
+    is_cyclic: bool,
+    is_terminal: bool,
+    reaches_exit: bool,
+}
+
+impl Tarjan {
+    /// Nodes may be numbered beyond `expected`, but there must be under 2^32 of them.
+    pub fn new(expected: usize) -> Tarjan {
+        Tarjan { marks: vec![0; expected], open: Vec::new(), reach_exits: Vec::new() }
     }
 
-    /// Returns the node's place in `open`.
-    fn enter(&mut self, node: u32) -> u32 {
-        let depth = self.open.len() as u32;
-        self.low[node as usize] = depth;
-        self.open.push(node);
-        depth
+    /// Visits each component that `roots` reach, after all those that it reaches.
+    /// `successors` appends the targets of a node, and says whether the node is an exit.
+    pub fn search<E>(
+        &mut self,
+        roots: impl Iterator<Item = u32>,
+        mut successors: impl FnMut(u32, &mut Vec<u32>) -> Result<bool, E>,
+        mut visit: impl FnMut(StrongComponent),
+    ) -> Result<(), E> {
+        let (mut path, mut targets) = (Vec::<OpenNode>::new(), Vec::new());
+        for root in roots {
+            targets.push(root);
+            loop {
+                if let Some(frame) = path.pop_if(|frame| frame.first_target == targets.len()) {
+                    self.leave(&frame, path.last_mut(), &mut visit);
+                    continue;
+                }
+                let Some(node) = targets.pop() else { break };
+                if self.marks.len() <= node as usize {
+                    self.marks.resize(node as usize + 1, 0);
+                }
+                if self.marks[node as usize] != 0 {
+                    path.last_mut().into_iter().for_each(|frame| self.follow(frame, node));
+                    continue;
+                }
+                self.open.push(node);
+                let (place, first_target) = (self.open.len() as u32, targets.len());
+                self.marks[node as usize] = place;
+                let reaches_exit = successors(node, &mut targets)?;
+                targets[first_target..].reverse();
+                path.push(OpenNode { node, place, first_target, is_cyclic: false, is_terminal: true, reaches_exit });
+            }
+        }
+        Ok(())
     }
 
-    fn follow(&mut self, node: u32, next: u32) {
-        if self.component[next as usize] == NONE {
-            self.low[node as usize] = self.low[node as usize].min(self.low[next as usize]);
+    /// Takes note of an edge to a node that has been entered.
+    #[inline]
+    fn follow(&mut self, frame: &mut OpenNode, target: u32) {
+        let mark = self.marks[target as usize];
+        if mark as usize <= self.open.len() {
+            frame.is_cyclic = true;
+            self.marks[frame.node as usize] = self.marks[frame.node as usize].min(mark);
+        } else {
+            frame.is_terminal = false;
+            frame.reaches_exit |= self.reach_exits[(u32::MAX - mark) as usize];
         }
     }
 
-    fn leave(&mut self, node: u32, depth: u32) {
-        if self.low[node as usize] == depth {
-            self.open.drain(depth as usize..).for_each(|member| self.component[member as usize] = self.found);
-            self.found += 1;
+    #[inline]
+    fn leave(&mut self, frame: &OpenNode, parent: Option<&mut OpenNode>, visit: &mut impl FnMut(StrongComponent)) {
+        let &OpenNode { node, place, is_cyclic, is_terminal, reaches_exit, .. } = frame;
+        if self.marks[node as usize] == place {
+            let (first, mark) = (place as usize - 1, u32::MAX - self.reach_exits.len() as u32);
+            visit(StrongComponent { members: &self.open[first..], is_cyclic, is_terminal, reaches_exit });
+            self.open.drain(first..).for_each(|member| self.marks[member as usize] = mark);
+            self.reach_exits.push(reaches_exit);
+        }
+        if let Some(parent) = parent {
+            parent.is_terminal &= is_terminal;
+            parent.reaches_exit |= reaches_exit;
+            self.follow(parent, node);
         }
     }
 }

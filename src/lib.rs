@@ -23,31 +23,37 @@
 mod check;
 #[doc(hidden)]
 pub mod cli;
+mod compile;
 mod components;
 mod diagnostic;
+mod engine;
+mod error;
 mod eval;
 mod event;
-mod explain;
 mod limits;
 mod lts;
 mod machine;
+mod model;
 mod names;
-mod process;
-mod repl;
+mod property;
 mod report;
 mod script;
+mod semantics;
 mod source;
+mod stack;
 mod syntax;
+mod term;
 mod threads;
 mod thresholds;
 mod types;
-mod zone;
+mod witness;
 
-pub use check::{Checker, Engine, Options, Outcome, Phase, Progress, SearchOrder, Statistics, Verdict};
+pub use check::{Checker, EngineKind as Engine, Options, Outcome, Verdict};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
-pub use explain::{Counterexample, counterexample};
+pub use engine::{Phase, Progress, SearchOrder, Statistics};
 pub use names::{Assertion, Print, Query};
 pub use script::{LoadError, Origin, Script};
 pub use source::{Position, Sources, Span};
 #[doc(hidden)]
 pub use thresholds::Thresholds;
+pub use witness::explain::{Counterexample, counterexample};

@@ -34,6 +34,8 @@ pub struct Thresholds {
     pub loop_search_states: u64,
     /// The states at which a breadth-first search first looks ahead depth-first.
     pub look_ahead_states: u64,
+    /// The work, in explicit transitions, that the first choice of engine does before the others get a turn.
+    pub first_budget: u64,
     /// One delay this long makes zones the first choice of engine.
     pub long_delay: i64,
     /// So do timers that have this many values between them.
@@ -61,6 +63,7 @@ impl Default for Thresholds {
             block_words: 512,
             loop_search_states: 1 << 10,
             look_ahead_states: 1 << 20,
+            first_budget: 1 << 25,
             long_delay: 24,
             timer_values: 256,
             breadth_first_zones: 2048,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::limits::Limits;
 use crate::names::{ExprId, ExprKind, Name};
-use crate::process::Semantics;
+use crate::semantics::Semantics;
 use crate::source::Sources;
 
 /// A limit has been reached already, so the search for a culprit is given only this long.

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use super::EngineKind;
 use crate::diagnostic::Diagnostic;
-use crate::explain::Counterexample;
+use crate::engine::Statistics;
 use crate::source::Span;
+use crate::witness::explain::Counterexample;
 
 /// For the assertion as written: an `assert not` that holds has passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,26 +21,6 @@ pub enum Verdict {
     Error,
 }
 
-/// A way of searching.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    /// Explicit states, with time in whole units.
-    Discrete,
-    /// Sets of clock values, at a cost that does not depend on the size of the delays.
-    Zones,
-}
-
-/// How much a search visited.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Statistics {
-    /// Pairs of a specification node and an implementation state, or zones.
-    pub states: u64,
-    /// Transitions followed.
-    pub transitions: u64,
-    /// Breadth-first levels.
-    pub depth: u64,
-}
-
 /// What came of one assertion.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -51,7 +33,7 @@ pub struct Outcome {
     /// Whether the processes were read as timed ones, so that a counterexample has times.
     pub timed: bool,
     /// The engine that was used.
-    pub engine: Engine,
+    pub engine: EngineKind,
     /// The size of the search, as far as it went.
     pub statistics: Statistics,
     /// Compilation included.

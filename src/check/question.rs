@@ -2,86 +2,16 @@
 
 use smallvec::smallvec;
 
+use crate::compile::{Side, Style};
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Error, EventSet, Operator, Priority, Result, Term, TermId, Tock};
+use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::names::{Assertion, Claim, ExprId, Mentions, Program, Property};
-use crate::process::{Fidelity, Reading, Semantics, Time};
+use crate::names::{Assertion, Claim, ExprId, Program, Property};
+use crate::property::{Comparison, Goal, Problem};
+use crate::semantics::Semantics;
 use crate::source::Span;
 use crate::syntax::Model;
-
-#[derive(Clone)]
-pub struct Question {
-    pub goal: Goal,
-    pub subject: Side,
-    pub timed: bool,
-    /// Whether a divergence of the subject is a fault, except where the specification diverges too.
-    pub divergences: bool,
-    /// Whether partial order reduction is asked for.
-    pub reduce: bool,
-    /// A graph with the timewise traces of a timed specification, if zones have made one.
-    pub language: Option<(TermId, Reading)>,
-}
-
-#[derive(Clone)]
-pub enum Goal {
-    Refinement(Side, Comparison),
-    DeadlockFree,
-    DivergenceFree,
-    Deterministic,
-    HasTrace { trace: Vec<Event>, refusals: bool },
-    TimelockFree,
-    ZenoFree,
-    BoundedResponse { triggers: EventSet, responses: EventSet, bound: i64 },
-}
-
-/// What is observed of a process besides its divergences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    /// Timed traces too: a unit of delay is then one more event.
-    Traces,
-    Failures,
-    Revivals,
-    RefusalTesting,
-    TimedFailures,
-    TimewiseTraces,
-    TimewiseFailures,
-    /// The process against its own normal form: a stable state must offer all that is possible.
-    Determinism,
-}
-
-impl Comparison {
-    pub fn is_timewise(self) -> bool {
-        matches!(self, Comparison::TimewiseTraces | Comparison::TimewiseFailures)
-    }
-
-    /// Whether what a stable state offers is recorded when it performs `event`, and so narrows what may follow.
-    pub fn records_refusal_before(self, event: Event) -> bool {
-        self == Comparison::RefusalTesting || self == Comparison::TimedFailures && event == Event::TIME
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    Untimed,
-    /// It mentions `tock` or a `Timed` section.
-    Tock,
-    Timed,
-}
-
-#[derive(Clone, Copy)]
-pub struct Side {
-    pub written: TermId,
-    /// `written`, under what the check puts around it. Not settled.
-    pub term: TermId,
-    pub reading: Reading,
-    pub style: Style,
-    pub mentions: Mentions,
-    /// Whether it uses priority, or the assertion puts it under one.
-    pub ranks_events: bool,
-    /// The event by which a tock-style side counts time.
-    pub tock: Tock,
-}
+use crate::term::{Context, Equivalence, Operator, Priority, Term, Time};
 
 /// The model of a claim in words, and whether it reads its processes as timed. This needs no evaluation.
 pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
@@ -153,7 +83,7 @@ pub fn style(program: &Program, side: ExprId) -> Result<Style> {
         (None, None) => Ok(Style::Untimed),
         (None, Some(_)) => Ok(Style::Tock),
         (Some(_), None) => Ok(Style::Timed),
-        (Some(timed), Some(tock)) => Err(script(
+        (Some(timed), Some(tock)) => Err(Error::from(
             Diagnostic::error("one process cannot be both timed and tock-style")
                 .label(timed, "this is a timed operator, outside any `Timed` section")
                 .label(tock, "but this counts time in tocks")
@@ -163,88 +93,71 @@ pub fn style(program: &Program, side: ExprId) -> Result<Style> {
     }
 }
 
-fn script(diagnostic: Diagnostic) -> Error {
-    Error::Script(diagnostic.into())
-}
-
 fn refuse<T>(span: Span, message: &str) -> Result<T> {
-    Err(script(Diagnostic::error(message).at(span)))
+    Err(Diagnostic::error(message).at(span).into())
 }
 
 fn has_divergences(model: Model) -> bool {
     matches!(model, Model::FailuresDivergences | Model::RevivalsDivergences | Model::RefusalTestingDivergences)
 }
 
-impl Side {
-    /// Evaluates one side. If `timed`, it runs under maximal progress, and any `tock` of its is a unit of evolution.
-    pub fn new(
-        semantics: &mut Semantics,
-        side: ExprId,
-        fidelity: Fidelity,
-        timed: bool,
-        low: Option<ExprId>,
-    ) -> Result<Side> {
-        let evaluator = &mut semantics.evaluator;
-        let (style, mentions) = (style(evaluator.program(), side)?, evaluator.program().mentions(side));
-        let written = evaluator.process(side)?;
-        let mut wrappers = Vec::new();
-        if let Some(low) = low {
-            let levels = [evaluator.set_of(&[]), evaluator.event_set(low)?];
-            wrappers.push(Operator::Prioritise(evaluator.intern_priority(Priority::Levels(levels.into()))));
-        }
-        let channels = if style == Style::Tock { evaluator.program().tocks(side) } else { Vec::new() };
-        let tocks: Vec<Event> = channels.into_iter().map(|channel| evaluator.channel_event(channel)).collect();
-        if let (true, [tock, others @ ..]) = (timed, &tocks[..]) {
-            wrappers.push(Operator::TockAsTime(*tock, (!others.is_empty()).then(|| evaluator.set_of(others))));
-        }
-        wrappers.extend(timed.then_some(Operator::MaximalProgress));
-        let term = wrappers
-            .into_iter()
-            .fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
-        let time = if timed && style != Style::Tock { Time::Discrete } else { Time::Untimed };
-        Ok(Side {
-            written,
-            term,
-            reading: Reading::new(time, fidelity),
-            style,
-            mentions,
-            ranks_events: mentions.priority.is_some() || low.is_some(),
-            tock: tocks.first().copied(),
-        })
+/// Evaluates one side. If `timed`, it runs under maximal progress, and any `tock` of its is a unit of evolution.
+pub fn side(
+    semantics: &mut Semantics,
+    side: ExprId,
+    equivalence: Equivalence,
+    timed: bool,
+    low: Option<ExprId>,
+) -> Result<Side> {
+    let evaluator = &mut semantics.evaluator;
+    let (style, mentions) = (style(evaluator.program(), side)?, evaluator.program().mentions(side));
+    let written = evaluator.process(side)?;
+    let mut wrappers = Vec::new();
+    if let Some(low) = low {
+        let levels = [evaluator.set_of(&[]), evaluator.event_set(low)?];
+        wrappers.push(Operator::Prioritise(evaluator.intern_priority(Priority::Levels(levels.into()))));
     }
+    let channels = if style == Style::Tock { evaluator.program().tocks(side) } else { Vec::new() };
+    let tocks: Vec<Event> = channels.into_iter().map(|channel| evaluator.channel_event(channel)).collect();
+    if let (true, [tock, others @ ..]) = (timed, &tocks[..]) {
+        wrappers.push(Operator::TockAsTime(*tock, (!others.is_empty()).then(|| evaluator.set_of(others))));
+    }
+    wrappers.extend(timed.then_some(Operator::MaximalProgress));
+    let term = wrappers
+        .into_iter()
+        .fold(written, |term, operator| evaluator.intern(Term::Operator(operator, smallvec![term])));
+    let time = if timed && style != Style::Tock { Time::Discrete } else { Time::Untimed };
+    let (has_timed_prefix, has_priority) =
+        (mentions.timed_prefix.is_some(), mentions.priority.is_some() || low.is_some());
+    Ok(Side {
+        written,
+        term,
+        context: Context::new(time, equivalence),
+        style,
+        tock: tocks.first().copied(),
+        timed,
+        has_timed_prefix,
+        has_priority,
+    })
 }
 
-impl Question {
-    /// Whether the verdict could change if every delay were counted in a finer unit.
-    pub fn depends_on_the_unit(&self) -> bool {
-        let counts = |side: &Side| side.mentions.timed_prefix.is_some() || side.ranks_events;
-        self.timed
-            && match &self.goal {
-                Goal::Refinement(specification, comparison) => {
-                    !comparison.is_timewise() || counts(specification) || counts(&self.subject)
-                }
-                _ => counts(&self.subject),
-            }
-    }
-
-    /// `assertion` must not be a boolean one.
-    pub fn new(semantics: &mut Semantics, assertion: &Assertion) -> Result<Question> {
-        let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
-        let mut asker = Asker {
-            semantics,
-            span: assertion.span,
-            timed,
-            low: assertion.options.tau_priority,
-            reduce: assertion.options.partial_order.is_some(),
-        };
-        match &assertion.claim {
-            &Claim::Refinement { specification, model, implementation } => {
-                asker.refinement(specification, model, implementation)
-            }
-            Claim::Property { process, property, model } => asker.property(*process, property, *model),
-            Claim::Symmetric(..) => refuse(assertion.span, "`:[symmetric]` cannot be checked"),
-            Claim::Boolean(_) => unreachable!("a boolean assertion is only evaluated"),
+/// `assertion` must not be a boolean one.
+pub fn problem(semantics: &mut Semantics, assertion: &Assertion) -> Result<Problem> {
+    let timed = is_timed(semantics.evaluator.program(), &assertion.claim);
+    let mut asker = Asker {
+        semantics,
+        span: assertion.span,
+        timed,
+        low: assertion.options.tau_priority,
+        reduce: assertion.options.partial_order.is_some(),
+    };
+    match &assertion.claim {
+        &Claim::Refinement { specification, model, implementation } => {
+            asker.refinement(specification, model, implementation)
         }
+        Claim::Property { process, property, model } => asker.property(*process, property, *model),
+        Claim::Symmetric(..) => refuse(assertion.span, "`:[symmetric]` cannot be checked"),
+        Claim::Boolean(_) => unreachable!("a boolean assertion is only evaluated"),
     }
 }
 
@@ -258,22 +171,22 @@ struct Asker<'a> {
 }
 
 impl Asker<'_> {
-    fn refinement(&mut self, specification: ExprId, model: Model, implementation: ExprId) -> Result<Question> {
-        let (comparison, fidelity) = match (model, self.timed) {
-            (Model::Traces, _) => (Comparison::Traces, Fidelity::Traces),
-            (Model::TimewiseTraces, _) => (Comparison::TimewiseTraces, Fidelity::Traces),
-            (Model::TimewiseFailures, _) => (Comparison::TimewiseFailures, Fidelity::Failures),
-            (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Fidelity::Failures),
-            (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Fidelity::Branching),
+    fn refinement(&mut self, specification: ExprId, model: Model, implementation: ExprId) -> Result<Problem> {
+        let (comparison, equivalence) = match (model, self.timed) {
+            (Model::Traces, _) => (Comparison::Traces, Equivalence::Traces),
+            (Model::TimewiseTraces, _) => (Comparison::TimewiseTraces, Equivalence::Traces),
+            (Model::TimewiseFailures, _) => (Comparison::TimewiseFailures, Equivalence::Failures),
+            (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Equivalence::Failures),
+            (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Equivalence::Branching),
             (_, true) => {
                 return refuse(
                     self.span,
                     "revivals and refusal testing are not defined for timed processes; use `[F=`",
                 );
             }
-            (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Fidelity::Refusals),
+            (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Equivalence::Refusals),
             (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => {
-                (Comparison::RefusalTesting, Fidelity::Refusals)
+                (Comparison::RefusalTesting, Equivalence::Refusals)
             }
         };
         let program = self.semantics.evaluator.program();
@@ -289,20 +202,13 @@ impl Asker<'_> {
             }
             _ => self.timed,
         };
-        let specification = Side::new(self.semantics, specification, fidelity, timed_specification, self.low)?;
-        let subject = Side::new(self.semantics, implementation, fidelity, self.timed, self.low)?;
+        let specification = side(self.semantics, specification, equivalence, timed_specification, self.low)?;
+        let subject = side(self.semantics, implementation, equivalence, self.timed, self.low)?;
         let goal = Goal::Refinement(specification, comparison);
-        Ok(Question {
-            goal,
-            subject,
-            timed: self.timed,
-            divergences: has_divergences(model),
-            reduce: self.reduce,
-            language: None,
-        })
+        Ok(Problem { goal, subject, divergences: has_divergences(model), reduce: self.reduce })
     }
 
-    fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Question> {
+    fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Problem> {
         let traces = model == Some(Model::Traces);
         let divergences = model.is_none_or(has_divergences);
         let (goal, divergences) = match *property {
@@ -331,13 +237,13 @@ impl Asker<'_> {
                 (self.bounded_response(triggers, responses, bound)?, false)
             }
         };
-        let fidelity = match goal {
-            Goal::HasTrace { refusals: false, .. } => Fidelity::Traces,
-            Goal::DeadlockFree if self.timed && !divergences => Fidelity::Steps,
-            _ => Fidelity::Failures,
+        let equivalence = match goal {
+            Goal::HasTrace { refusals: false, .. } => Equivalence::Traces,
+            Goal::DeadlockFree if self.timed && !divergences => Equivalence::Steps,
+            _ => Equivalence::Failures,
         };
-        let subject = Side::new(self.semantics, process, fidelity, self.timed, self.low)?;
-        Ok(Question { goal, subject, timed: self.timed, divergences, reduce: self.reduce, language: None })
+        let subject = side(self.semantics, process, equivalence, self.timed, self.low)?;
+        Ok(Problem { goal, subject, divergences, reduce: self.reduce })
     }
 
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: ExprId) -> Result<Goal> {

@@ -3,10 +3,12 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{check, eval, graph, lint, refines, repl, sweep, system};
-use crate::check::{Engine, Options, SearchOrder};
+use crate::check::{EngineKind, Options};
+use crate::engine::SearchOrder;
 
 /// A refinement checker for CSP_M and Timed CSP
 ///
@@ -79,7 +81,7 @@ pub struct Search {
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
     /// How to search timed processes
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "auto", value_parser = engine_choice())]
     pub engine: EngineChoice,
     /// The order in which to visit states
     #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
@@ -88,15 +90,17 @@ pub struct Search {
     pub budget: Budget,
 }
 
-#[derive(Clone, Copy, Debug, Default, ValueEnum)]
-pub enum EngineChoice {
-    /// Whichever should be faster
-    #[default]
-    Auto,
-    /// Explicit states, with time in whole units
-    Discrete,
-    /// Sets of clock values, at a cost that does not depend on the size of the delays
-    Zones,
+/// `None` leaves the choice to the driver.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EngineChoice(pub Option<EngineKind>);
+
+fn engine_choice() -> impl TypedValueParser<Value = EngineChoice> {
+    let engines = EngineKind::ALL.iter().map(|kind| kind.description());
+    let values =
+        [("auto", "Whichever should be faster")].into_iter().chain(engines.map(|engine| (engine.name, engine.summary)));
+    let named =
+        |name: String| EngineChoice(EngineKind::ALL.iter().copied().find(|kind| kind.description().name == name));
+    PossibleValuesParser::new(values.map(|(name, help)| PossibleValue::new(name).help(help))).map(named)
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -114,17 +118,12 @@ impl Search {
     /// As [`Budget::options`].
     pub fn options(&self) -> Options {
         let options = self.budget.options();
-        let engine = match self.engine {
-            EngineChoice::Auto => None,
-            EngineChoice::Discrete => Some(Engine::Discrete),
-            EngineChoice::Zones => Some(Engine::Zones),
-        };
         let search = match self.search {
             OrderChoice::Auto => SearchOrder::Auto,
             OrderChoice::Breadth => SearchOrder::Breadth,
             OrderChoice::Depth => SearchOrder::Depth,
         };
-        Options { threads: self.threads.map_or(options.threads, usize::from), engine, search, ..options }
+        Options { threads: self.threads.map_or(options.threads, usize::from), engine: self.engine.0, search, ..options }
     }
 }
 

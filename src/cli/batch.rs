@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use super::job::{Job, JobRunner};
 use super::progress::{self, Meter, Rate};
 use super::{Failure, system};
-use crate::check::{Options, Phase, Verdict};
+use crate::check::{Options, Verdict};
+use crate::engine::Phase;
 use crate::report::words::{counted, grouped};
 use crate::report::{Entry, ScriptReport};
 

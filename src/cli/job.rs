@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::system;
 use super::target::{self, Target};
-use crate::check::{Checker, Options, Phase, Statistics};
+use crate::check::{Checker, Options};
 use crate::diagnostic::catch_panic;
+use crate::engine::{Phase, Statistics};
 use crate::limits::{Limit, resident_bytes};
 use crate::names::Query;
 use crate::report::{Checked, Entry, Printed, ScriptReport};

@@ -1,4 +1,4 @@
-//! The command line. With the REPL, it is the only code that prints or exits.
+//! The command line. It is the only code that prints or exits.
 
 mod arguments;
 mod batch;
@@ -9,13 +9,13 @@ mod graph;
 mod job;
 mod lint;
 mod manual;
-pub(crate) mod output;
-pub(crate) mod progress;
+mod output;
+mod progress;
 mod refines;
 mod repl;
 mod sweep;
-pub(crate) mod system;
-pub(crate) mod target;
+mod system;
+mod target;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -24,7 +24,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use arguments::{Arguments, Command};
-pub(crate) use failure::{Failure, Status};
+use failure::{Failure, Status};
 use output::Output;
 
 /// Runs the program with the arguments of this process.

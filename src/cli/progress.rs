@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use crate::check::{Phase, Progress};
+use crate::engine::{Phase, Progress};
 use crate::limits::resident_bytes;
 use crate::report::words::{counted, grouped};
 

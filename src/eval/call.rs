@@ -1,12 +1,11 @@
 //! Frames and calls. Code that yields a process is not run when it is called: the call itself is the term.
 
-use super::code::{Body, ClauseTable, CodeId, Frame, Node, Origin, Slot, Yield};
+use super::code::{Body, ClauseTable, Frame, Node, Origin, Slot, Yield};
 use super::error::{Fallible, Fault, RECURSION_LIMIT};
-use super::store::{Closure, Word};
-use super::term::{Elapsed, Term};
 use super::thunk::Task;
 use super::value::{Items, Row, Value};
-use super::{Evaluator, TermId, deep};
+use super::{Evaluator, deep};
+use crate::term::{Closure, CodeId, Elapsed, Term, TermId, Word};
 
 impl Evaluator {
     #[inline]

@@ -14,17 +14,13 @@ use super::compare::Comparison;
 use super::deep;
 use super::field::Extent;
 use super::set::Operation;
-use super::store::Word;
-use super::term::Tock;
 use super::value::Value;
 use crate::event::Event;
 use crate::names::{Builtin, ConstructorId, DefinitionId, ExprId, Name};
 use crate::source::Span;
+use crate::term::{CodeId, Tock, Word};
 
 pub type Slot = u32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CodeId(pub u32);
 
 /// The part of the script for which a piece of code stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,13 +83,13 @@ impl Index<CodeId> for Codes {
     type Output = Code;
 
     fn index(&self, id: CodeId) -> &Code {
-        &self.all[id.0 as usize]
+        &self.all[id.index()]
     }
 }
 
 impl IndexMut<CodeId> for Codes {
     fn index_mut(&mut self, id: CodeId) -> &mut Code {
-        &mut self.all[id.0 as usize]
+        &mut self.all[id.index()]
     }
 }
 

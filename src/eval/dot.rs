@@ -10,11 +10,11 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::error::{Fallible, Fault};
-use super::store::Word;
 use super::value::Value;
 use super::{Evaluator, deep};
 use crate::event::Event;
 use crate::names::{ConstructorId, Program};
+use crate::term::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DotId(pub u32);

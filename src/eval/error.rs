@@ -2,39 +2,20 @@
 
 use std::sync::Arc;
 
-use super::term::Term;
+use super::Evaluator;
 use super::value::Value;
-use super::{Evaluator, TermId};
 use crate::diagnostic::Diagnostic;
+use crate::error::Error;
 use crate::limits::Limit;
 use crate::names::ExprId;
 use crate::source::Span;
+use crate::term::{ErrorId, Term, TermId};
 
 /// The greatest number of calls, and of demands for delayed values, that may be in progress at once.
 pub const RECURSION_LIMIT: u32 = 1_000_000;
 
 /// The number of callers that an error names.
 const TRAIL_LENGTH: usize = 3;
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Clone, Debug)]
-pub enum Error {
-    /// The script is at fault.
-    Script(Arc<Diagnostic>),
-    /// A limit was reached, with words for what was growing.
-    Limit(Limit, Arc<str>),
-    /// The answer depends on more than the lower bound known for the `u` of this prefix.
-    /// `needs` is the least bound that would settle it, if any would.
-    Imprecise { prefix: ExprId, needs: Option<i64> },
-    /// The engine in use cannot check this, for the reason given. That is no fault of the script.
-    Unsupported(Arc<str>),
-    /// The allowance for speculative work ran out.
-    Fuel,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ErrorId(pub(super) u32);
 
 /// What makes two errors the same.
 #[derive(PartialEq, Eq, Hash)]
@@ -148,7 +129,7 @@ impl Evaluator {
     }
 
     pub fn error(&self, id: ErrorId) -> Error {
-        self.errors[id.0 as usize].clone()
+        self.errors[id.index()].clone()
     }
 
     fn intern_error(&mut self, error: Error) -> ErrorId {

@@ -5,26 +5,18 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::dot::DotId;
-use super::error::{Fallible, Fault, Result};
+use super::error::{Fallible, Fault};
 use super::set::{self, Size};
-use super::term::Priority;
 use super::value::Value;
 use super::{Evaluator, IndexSet};
+use crate::error::Result;
 use crate::event::Event;
 use crate::names::ConstructorId;
 use crate::source::Span;
+use crate::term::{EventSet, Priority, PriorityId, SetList};
 
 /// A set with no more members than this is searched afresh each time, which costs less than room for the answers.
 const SEARCHED_SIZE: u64 = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct EventSet(u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SetList(u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PriorityId(u32);
 
 struct Entry {
     /// The set as it was first written.
@@ -90,13 +82,13 @@ impl Evaluator {
     }
 
     pub(super) fn event_set_value(&self, set: EventSet) -> &Value {
-        &self.event_sets.entries[set.0 as usize].value
+        &self.event_sets.entries[set.index()].value
     }
 
     /// False for an event that no script declares.
     #[inline]
     pub fn contains(&mut self, set: EventSet, event: Event) -> Result<bool> {
-        let answers = &self.event_sets.entries[set.0 as usize].answers;
+        let answers = &self.event_sets.entries[set.index()].answers;
         match answers.get(event.index() / 32).map_or(0, |word| word >> (event.index() % 32 * 2) & 3) {
             0 => self.look_up(set, event),
             answer => Ok(answer == 3),
@@ -106,7 +98,7 @@ impl Evaluator {
     fn look_up(&mut self, set: EventSet, event: Event) -> Result<bool> {
         let member = Value::Dot(self.dots.of_event(event));
         let answer = event.is_declared() && self.on_event_set(set, |this, value| this.is_member(&member, value))?;
-        let Entry { answers, size, .. } = &mut self.event_sets.entries[set.0 as usize];
+        let Entry { answers, size, .. } = &mut self.event_sets.entries[set.index()];
         let word = event.index() / 32;
         if word < 64 || !size.is_at_most(SEARCHED_SIZE) {
             answers.resize(answers.len().max(word + 1), 0);
@@ -117,19 +109,19 @@ impl Evaluator {
 
     /// Works on the value of a set, and places any error where the set was written.
     fn on_event_set<T>(&mut self, set: EventSet, work: impl FnOnce(&mut Self, &Value) -> Fallible<T>) -> Result<T> {
-        let Entry { value, span, .. } = &self.event_sets.entries[set.0 as usize];
+        let Entry { value, span, .. } = &self.event_sets.entries[set.index()];
         let (value, span) = (value.clone(), *span);
         work(self, &value).map_err(|fault| span.into_iter().fold(fault, Fault::at).into())
     }
 
     /// The events that exist, in the script's order. An infinite set is an error.
     pub fn members(&mut self, set: EventSet) -> Result<Rc<[Event]>> {
-        if let Some(members) = &self.event_sets.entries[set.0 as usize].members {
+        if let Some(members) = &self.event_sets.entries[set.index()].members {
             return Ok(members.clone());
         }
         let mut members = self.on_event_set(set, Self::list_events)?;
         members.retain(|&event| !self.dots[self.dots.of_event(event)].outside);
-        Ok(self.event_sets.entries[set.0 as usize].members.insert(members.into()).clone())
+        Ok(self.event_sets.entries[set.index()].members.insert(members.into()).clone())
     }
 
     pub(super) fn list_events(&mut self, set: &Value) -> Fallible<Vec<Event>> {
@@ -138,7 +130,7 @@ impl Evaluator {
 
     /// The size, if it is finite and known without listing the set.
     pub fn size_hint(&self, set: EventSet) -> Option<usize> {
-        match self.event_sets.entries[set.0 as usize].size {
+        match self.event_sets.entries[set.index()].size {
             Size::Finite(size) if size < u64::MAX => size.try_into().ok(),
             _ => None,
         }
@@ -157,11 +149,11 @@ impl Evaluator {
     }
 
     pub fn sets(&self, list: SetList) -> Rc<[EventSet]> {
-        self.event_sets.lists[list.0 as usize].clone()
+        self.event_sets.lists[list.index()].clone()
     }
 
     pub fn priority(&self, id: PriorityId) -> Rc<Priority> {
-        self.event_sets.priorities[id.0 as usize].clone()
+        self.event_sets.priorities[id.index()].clone()
     }
 
     pub fn intern_priority(&mut self, priority: Priority) -> PriorityId {

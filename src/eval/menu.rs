@@ -2,17 +2,17 @@
 
 use super::code::{Branch, Node, Op, Origin, Prefix, Step};
 use super::dot::DotId;
-use super::error::{Fallible, Fault, Result};
+use super::error::{Fallible, Fault};
 use super::field::Extent;
 use super::gather::Order;
 use super::scalar::Scalar;
-use super::store::{Closure, Word};
-use super::term::{Elapsed, Operator, Term};
 use super::value::Value;
-use super::{Evaluator, TermId, deep};
+use super::{Evaluator, deep};
+use crate::error::Result;
 use crate::event::Event;
 use crate::names::{ExprId, ExprKind};
 use crate::source::Span;
+use crate::term::{Closure, Elapsed, Operator, Term, TermId, Word};
 
 /// A prefix with more fields than this checks the stack at each of them.
 const SHALLOW_FIELDS: usize = 16;

@@ -24,7 +24,6 @@ mod set;
 mod settle;
 mod show;
 mod store;
-pub mod term;
 #[cfg(test)]
 mod tests;
 mod thunk;
@@ -38,18 +37,15 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use self::code::Origin;
-pub use self::error::{Error, ErrorId, Result};
 use self::error::{Fallible, Fault};
-pub use self::events::{EventSet, PriorityId, SetList};
 pub use self::menu::Offer;
-pub use self::relation::Relation;
-pub use self::store::Closure;
-pub use self::term::{Compression, Elapsed, Operands, Operator, Priority, Term, TermId, Tock};
 use self::value::Value;
+use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::{Limit, Limits};
 use crate::names::{ExprId, Program};
 use crate::source::Span;
+use crate::term::{Closure, EventSet, Term, TermId};
 use crate::types::Types;
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;

@@ -1,13 +1,13 @@
 //! From process operators to terms. An operand that fails becomes a [`Term::Error`], and its parent stands.
 
+use super::Evaluator;
 use super::code::{Fixed, Many, Node, Pairs, Process, Slot, Statements, Step};
 use super::error::{Fallible, Fault};
 use super::gather::Order;
 use super::relation::Purpose;
-use super::term::{Operands, Operator, Term, Tock};
 use super::value::Value;
-use super::{ErrorId, Evaluator, EventSet, Relation, TermId};
 use crate::source::Span;
+use crate::term::{ErrorId, EventSet, Operands, Operator, Relation, Term, TermId, Tock};
 
 /// What a replicated operator collects for its bindings.
 #[derive(Default)]

@@ -6,14 +6,13 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::dot::DotId;
-use super::error::{Fallible, Fault, Result};
+use super::error::{Fallible, Fault};
 use super::value::Value;
 use super::{Evaluator, IndexMap};
+use crate::error::Result;
 use crate::event::Event;
 use crate::source::Span;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Relation(u32);
+use crate::term::Relation;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
@@ -84,7 +83,7 @@ impl Evaluator {
     }
 
     fn view(&self, relation: Relation, direction: Direction) -> &View {
-        &self.relations.0[relation.0 as usize].1[direction as usize]
+        &self.relations.0[relation.index()].1[direction as usize]
     }
 
     pub(super) fn pairs(&self, relation: Relation) -> &[(DotId, DotId)] {
@@ -119,7 +118,7 @@ impl Evaluator {
             return Ok(Events::from_slice(known));
         }
         let result = self.follow(relation, direction, self.dots.of_event(event));
-        let (span, views) = &mut self.relations.0[relation.0 as usize];
+        let (span, views) = &mut self.relations.0[relation.index()];
         let found = result.map_err(|fault| fault.at(*span))?;
         views[direction as usize].known.insert(event, found.clone());
         Ok(found)
@@ -127,7 +126,7 @@ impl Evaluator {
 
     fn follow(&mut self, relation: Relation, direction: Direction, event: DotId) -> Fallible<Events> {
         let (pairs, mut found) = (self.view(relation, direction).pairs.clone(), Events::new());
-        let renames = self.relations.0.keys()[relation.0 as usize].1 == Purpose::Renaming;
+        let renames = self.relations.0.keys()[relation.index()].1 == Purpose::Renaming;
         for prefix in self.dots.prefixes(event) {
             for &(_, partner) in starting(&pairs, prefix) {
                 match self.remainder(prefix, event).iter().try_fold(partner, |begun, field| self.extend(begun, field)) {

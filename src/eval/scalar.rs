@@ -5,9 +5,9 @@
 use super::Evaluator;
 use super::code::{Node, Op};
 use super::dot::DotId;
-use super::store::Word;
 use super::value::Value;
 use crate::names::Builtin;
+use crate::term::Word;
 
 /// Every payload has 64 bits, so that the whole is passed as a pair of registers.
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@
 
 use super::error::{Fallible, Fault};
 use super::set::{SET_LIMIT, SMALL, Size};
-use super::store::Word;
 use super::value::{Form, Items, Row, Value};
 use super::{Evaluator, deep};
+use crate::term::Word;
 
 /// A sequence that a state holds is given up as endless once it has drawn this many integers from open ranges.
 const ENDLESS_DRAWS: u64 = 1024;

@@ -8,16 +8,11 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::code::CodeId;
 use super::dot::DotId;
 use super::error::Fallible;
-use super::term::Term;
 use super::value::Value;
-use super::{Evaluator, IndexSet, Offer, TermId};
-
-/// A settled value in 32 bits: a tag, and either the value itself or its place in a table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Word(u32);
+use super::{Evaluator, IndexSet, Offer};
+use crate::term::{Closure, CodeId, INLINE_WORDS, Term, TermId, Word};
 
 impl Word {
     const TAG_BITS: u32 = 3;
@@ -66,16 +61,6 @@ impl Word {
     fn payload(self) -> u32 {
         self.0 >> Word::TAG_BITS
     }
-}
-
-const INLINE_WORDS: usize = 5;
-
-/// A piece of the script with the values that it uses. The code says how many there are.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Closure {
-    pub(super) code: CodeId,
-    /// The values, or if there are too many, their place in [`Store::long_closures`].
-    words: [Word; INLINE_WORDS],
 }
 
 impl Closure {

@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::code::{CodeId, Comprehension, Delayed, Node, Op};
+use super::code::{Comprehension, Delayed, Node, Op};
 use super::error::{Fallible, Fault};
 use super::value::{Items, Value};
 use super::{Evaluator, deep};
+use crate::term::CodeId;
 
 #[derive(Debug)]
 pub struct Thunk(RefCell<State>);

@@ -11,10 +11,10 @@ use super::code::Node;
 use super::dot::DotId;
 use super::error::{Fallible, Fault};
 use super::set::Kind;
-use super::store::Word;
 use super::value::Value;
 use super::{Evaluator, deep};
 use crate::names::{Builtin, ExprId, ExprKind, Name};
+use crate::term::Word;
 
 /// The dots that were made unchecked, by the prefix and the value that does not fit it.
 pub type Outside = HashMap<(DotId, Word), DotId>;

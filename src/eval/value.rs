@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::code::CodeId;
+use super::deep;
 use super::dot::DotId;
 use super::set::Set;
 use super::thunk::Thunk;
-use super::{ErrorId, TermId, deep};
 use crate::limits::checkpoint;
 use crate::names::ExprId;
+use crate::term::{CodeId, ErrorId, TermId};
 
 #[derive(Clone, Debug)]
 pub enum Value {

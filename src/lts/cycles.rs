@@ -1,25 +1,8 @@
-//! Which states lie on cycles, and a cycle to show for it.
+//! A cycle to show for a state that lies on one.
 
 use std::hash::Hash;
 
 use indexmap::IndexMap;
-
-use super::{Lts, components};
-
-impl Lts {
-    /// The strongly connected component of each state.
-    pub fn components(&self) -> Vec<u32> {
-        components(self.state_count(), |state| self.edges(state).iter().map(|edge| edge.target))
-    }
-
-    /// For each state, whether it lies on a cycle.
-    pub fn on_cycles(&self, components: &[u32]) -> Vec<bool> {
-        let stays = |state: u32| {
-            self.edges(state).iter().any(|edge| components[edge.target as usize] == components[state as usize])
-        };
-        (0..self.state_count() as u32).map(stays).collect()
-    }
-}
 
 /// A shortest path of at least one step from `start` back to it, as each step's label and target.
 /// Among equals, the order of `successors` decides.

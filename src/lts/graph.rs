@@ -30,12 +30,6 @@ impl Lts {
         self.starts.push(self.edges.len());
     }
 
-    /// Adds the states of `other` after these, with their edges as they are.
-    pub fn append(&mut self, other: &Lts) {
-        self.starts.extend(other.starts[1..].iter().map(|start| start + self.edges.len()));
-        self.edges.extend_from_slice(&other.edges);
-    }
-
     /// This graph with each event replaced.
     pub fn relabelled(&self, label: impl Fn(Event) -> Event) -> Lts {
         let (mut graph, mut row) = (Lts::default(), Vec::new());

@@ -11,6 +11,7 @@ mod normal;
 mod partition;
 mod refinement;
 mod strong;
+mod subsets;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -24,5 +25,6 @@ pub use graph::{Edge, Lts};
 pub use labelled::minimal_sets;
 pub use normal::{Keep, deter, diamond, model_compress, normal};
 pub use strong::{quotient, sbisim, strong_classes};
+pub use subsets::{Naming, Subsets};
 pub use watchdog::{failure_watchdog, trace_watchdog};
 pub use weak::{dbisim, wbisim};

@@ -177,7 +177,7 @@ impl<'a> Refiner<'a> {
         self.moved.clear();
         self.find_largest_groups();
         for index in 0..self.divided.len() {
-            self.settle_unexamined(self.divided[index]);
+            self.place_unexamined(self.divided[index]);
         }
         self.move_groups(examined);
         self.divided.drain(..).for_each(|class| self.divisions[class as usize] = Division::default());
@@ -199,7 +199,7 @@ impl<'a> Refiner<'a> {
     }
 
     /// The unexamined states of a class are a part of their own, which stays if it is the largest.
-    fn settle_unexamined(&mut self, class: u32) {
+    fn place_unexamined(&mut self, class: u32) {
         let division = &mut self.divisions[class as usize];
         let size = self.partition.size(class) - division.examined;
         if size >= division.largest_size {

@@ -52,6 +52,7 @@ impl Rows {
 }
 
 /// A set of states that is listed and emptied in time proportional to its size.
+#[derive(Default)]
 pub(super) struct StateSet {
     present: Vec<bool>,
     states: Vec<u32>,
@@ -63,7 +64,7 @@ impl StateSet {
     }
 
     pub fn contains(&self, state: u32) -> bool {
-        self.present[state as usize]
+        self.present.get(state as usize) == Some(&true)
     }
 
     pub fn states(&self) -> &[u32] {
@@ -72,6 +73,9 @@ impl StateSet {
 
     pub fn extend(&mut self, states: impl IntoIterator<Item = u32>) {
         for state in states {
+            if self.present.len() <= state as usize {
+                self.present.resize(state as usize + 1, false);
+            }
             if !std::mem::replace(&mut self.present[state as usize], true) {
                 self.states.push(state);
             }
@@ -85,13 +89,6 @@ impl StateSet {
             self.extend(step(state));
             next += 1;
         }
-    }
-
-    /// Makes this the set of states that `seeds` reach by τs.
-    pub fn set_to_tau_closure(&mut self, lts: &Lts, seeds: impl IntoIterator<Item = u32>) {
-        self.clear();
-        self.extend(seeds);
-        self.close(|state| lts.tau_successors(state));
     }
 
     pub fn clear(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::network::{FieldId, Network, Purpose};
+use crate::model::{FieldId, Network, Purpose};
 
 /// The number of 64-bit words in a state. Hot loops are generic in this, and unroll for the common widths.
 pub trait Width: Copy + Send + Sync {
@@ -31,15 +31,13 @@ impl Width for usize {
 pub struct Room {
     /// The least for a leaf that is expanded on demand.
     pub open_leaf_bits: u32,
-    /// For the search's own use: a node of the specification, say.
-    pub observer_bits: u32,
+    pub monitor_bits: u32,
+    pub stopwatch_bits: u32,
 }
 
 impl Room {
     /// Room that no leaf can outgrow.
-    pub const fn ample() -> Room {
-        Room { open_leaf_bits: 32, observer_bits: 0 }
-    }
+    pub const AMPLE: Room = Room { open_leaf_bits: 32, monitor_bits: 0, stopwatch_bits: 0 };
 }
 
 /// Up to 32 bits within one word. It stores its value less `bias`.
@@ -90,9 +88,10 @@ impl Patch {
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub words: usize,
-    pub observer: Field,
-    /// Set once a leaf has settled: see [`super::Settling`]. It too is the search's, and no part of the process.
-    pub settling: Field,
+    /// These three are for a search's own use, and a transition of the model leaves them alone.
+    pub monitor: Field,
+    pub stopwatch: Field,
+    pub reduction: Field,
     fields: Vec<Field>,
 }
 
@@ -107,14 +106,14 @@ impl Layout {
             if used.last().is_some_and(|&last| last + bits > word_bits) {
                 used.push(0);
             }
-            // Filling the gap in the word before keeps neighbours together, which the sieve likes.
+            // Filling the gap in the word before keeps neighbours together, so that one lookup table covers more of them.
             let word = (used.len().saturating_sub(2)..used.len()).find(|&word| used[word] + bits <= word_bits);
             let word = word.unwrap_or(used.len() - 1);
             let shift = if bits == 0 { 0 } else { used[word] };
             used[word] += bits;
             Field { word: word as u32, shift, mask: ((1u64 << bits) - 1) as u32, bias }
         };
-        let (observer, settling) = (place(room.observer_bits, 0), place(1, 0));
+        let [monitor, stopwatch, reduction] = [room.monitor_bits, room.stopwatch_bits, 1].map(|bits| place(bits, 0));
         let field = |purpose: &Purpose| match *purpose {
             Purpose::Flag => place(1, 0),
             Purpose::Mode { operands } => place(bits_for(operands.into()), 0),
@@ -125,7 +124,7 @@ impl Layout {
             }
         };
         let fields = network.fields.iter().map(field).collect();
-        Layout { words: used.len(), observer, settling, fields }
+        Layout { words: used.len(), monitor, stopwatch, reduction, fields }
     }
 
     /// A state in which every field stores 0.

@@ -1,154 +1,96 @@
-//! Compiled processes: leaves, the rules that join them, and packed states.
+//! A model with its states packed into words, for listing their transitions fast.
 //!
-//! As in FDR's supercombinators (Gibson-Robinson et al., "FDR3: a parallel refinement checker for
-//! CSP", 2016), sequential components become transition tables, and the operators above them become
-//! rules that say which leaves move together to give which event. There are three departures.
-//! A leaf may be expanded on demand, so its rules are derived when it first shows an event. A rule
-//! is a tree of conjunctions and disjunctions, so senders and receivers add up and do not multiply.
-//! And there are no formats: an operand that is not running is simply in a state without transitions.
-//!
-//! Only [`Machine::prepare`] needs the evaluator. Everything that a search does is read-only, and
-//! so can be done on any number of threads. This module knows nothing of semantic models.
+//! Listing only reads, and so can be done on any number of threads. A state with a leaf that has no row yet is not
+//! *ready*. Its owner must have that row added to the model first.
 
-mod build;
-mod chase;
-mod compress;
-mod cycles;
-mod derive;
-mod detail;
-mod explorer;
 mod layout;
-mod network;
-mod ranking;
-mod reduction;
-mod replay;
-mod rules;
-mod settling;
-mod sieve;
+mod numbering;
 mod successors;
+mod tables;
+mod ways;
 
-pub use build::{LeafMaker, build_network, build_network_with};
-pub use compress::compress;
-pub use detail::{Act, Ways};
-pub use explorer::{Explorer, explore};
 pub use layout::{Field, Fixed, Layout, Room, Width, bits_for};
-pub use network::{Leaf, LeafId, Network, NodeKind};
-pub use reduction::{Dependencies, Preserve, Reduction};
-pub use replay::Replay;
-pub use rules::{Rules, Yield};
-pub use settling::Settling;
-pub use successors::{Stage, Successors};
+pub use numbering::Numbering;
+pub use successors::{Selection, Successors};
 
-use std::sync::Arc;
-
-use crate::eval::Result;
-use crate::process::{Semantics, Table, Workspace};
+use self::layout::Patch;
+use self::successors::Stage;
+use crate::model::{Leaf, LeafId, Model, Network};
 use crate::thresholds::Thresholds;
 
-/// A process that is ready to be searched.
 pub struct Machine {
-    pub network: Network,
+    pub model: Model,
     pub layout: Layout,
-    pub rules: Rules,
-    /// The probes of each height of priority, innermost first, and last the rules that give transitions.
-    stages: Vec<successors::Stage>,
+    /// One for each of the model's writes.
+    patches: Vec<Patch>,
+    /// One for each of the model's sets of triggers.
+    stages: Vec<Stage>,
     /// The leaves that have a state without a row.
-    watched: Vec<LeafId>,
-    /// The number of states at which to try building sieves next.
-    next_acceleration: u64,
+    open_leaves: Vec<LeafId>,
+    /// The number of states at which to try building lookup tables next.
+    next_tabulation: u64,
     thresholds: Thresholds,
-    workspace: Workspace,
 }
 
 impl Machine {
-    pub fn new(semantics: &mut Semantics, network: Network, room: Room) -> Result<Machine> {
-        let layout = Layout::new(&network, room, semantics.thresholds.word_bits);
-        let stages = (0..=network.root().height).map(|_| successors::Stage::new(network.leaves.len())).collect();
-        let watched = network.leaf_ids().filter(|&id| network[id].needs_watching()).collect();
-        let rules = Rules::new(&network);
+    pub fn new(model: Model, room: Room, thresholds: Thresholds) -> Machine {
+        let network = &model.network;
         let mut machine = Machine {
-            network,
-            layout,
-            rules,
-            stages,
-            watched,
-            next_acceleration: semantics.thresholds.tabulation_states,
-            thresholds: semantics.thresholds,
-            workspace: Workspace::default(),
+            layout: Layout::new(network, room, thresholds.word_bits),
+            patches: Vec::new(),
+            stages: model.triggers.iter().map(|_| Stage::new(network.leaves.len())).collect(),
+            open_leaves: network.leaf_ids().filter(|&leaf| network[leaf].is_open()).collect(),
+            next_tabulation: thresholds.tabulation_states,
+            thresholds,
+            model,
         };
-        for leaf in machine.network.leaf_ids() {
-            for state in 0..machine.network[leaf].table.state_count() as u32 {
-                machine.index(semantics, leaf, state)?;
-            }
-        }
-        Ok(machine)
+        machine.refresh();
+        machine
+    }
+
+    /// Takes in the rules that have been added to the model.
+    pub fn refresh(&mut self) {
+        let writes = &self.model.rules.writes[self.patches.len()..];
+        self.patches.extend(writes.iter().map(|writes| self.layout.patch(writes)));
+        self.stages.iter_mut().zip(&self.model.triggers).for_each(|(stage, triggers)| stage.refresh(triggers));
     }
 
     pub fn initial(&self) -> Vec<u64> {
         let mut state = self.layout.blank();
-        self.layout.patch(&self.network.start(Network::ROOT)).apply(&mut state);
+        self.layout.patch(&self.model.network.start(Network::ROOT)).apply(&mut state);
         state
     }
 
     /// Whether the process has performed ✓.
     pub fn is_terminated(&self, state: &[u64]) -> bool {
-        self.network.leaf_ids().all(|leaf| self.leaf_state(leaf, state) == 0)
+        self.model.network.leaf_ids().all(|leaf| self.leaf_state(leaf, state) == 0)
     }
 
     #[inline]
     pub fn leaf_state(&self, leaf: LeafId, state: &[u64]) -> u32 {
-        self.layout[self.network[leaf].field].get(state)
+        self.layout[self.model.network[leaf].field].get(state)
     }
 
     /// Whether every state is ready, so that the machine is finite and cannot fail.
     pub fn is_complete(&self) -> bool {
-        self.watched.is_empty()
+        self.open_leaves.is_empty()
     }
 
-    /// Whether the successors of `state` can be listed without [`Machine::prepare`].
+    /// The leaves that have no row yet for their part of `state`, each with that part.
+    #[inline]
+    pub fn missing_rows<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = (LeafId, u32)> {
+        let states = self.open_leaves.iter().map(|&leaf| (leaf, self.leaf_state(leaf, state)));
+        states.filter(|&(leaf, at)| !self.model.network[leaf].table.is_expanded(at))
+    }
+
     #[inline]
     pub fn is_ready(&self, state: &[u64]) -> bool {
-        self.watched.iter().all(|&leaf| self.network[leaf].table.is_expanded(self.leaf_state(leaf, state)))
-    }
-
-    /// Expands the leaf states in `state`. This is where an evaluation error shows that it has been reached.
-    /// Afterwards the caller must ask [`Machine::fits`], unless the layout has [`Room::ample`].
-    pub fn prepare(&mut self, semantics: &mut Semantics, state: &[u64]) -> Result<()> {
-        for position in 0..self.watched.len() {
-            let leaf = self.watched[position];
-            let at = self.leaf_state(leaf, state);
-            let table = &mut self.network.leaves[leaf.index()].table;
-            if !table.is_expanded(at) {
-                Arc::make_mut(table).expand(semantics, at, &mut self.workspace)?;
-                // A state whose rules are not all derived must not count as ready.
-                self.index(semantics, leaf, at)
-                    .inspect_err(|_| Arc::make_mut(&mut self.network.leaves[leaf.index()].table).forget(at))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// As [`Machine::prepare`] for one leaf, whose row `fill` supplies.
-    pub fn prepare_with(
-        &mut self,
-        semantics: &mut Semantics,
-        (leaf, state): (LeafId, u32),
-        fill: impl FnOnce(&mut Semantics, &mut Table) -> Result<()>,
-    ) -> Result<()> {
-        fill(semantics, Arc::make_mut(&mut self.network.leaves[leaf.index()].table))?;
-        self.index(semantics, leaf, state)
+        self.missing_rows(state).next().is_none()
     }
 
     /// Whether every leaf's states still fit in its field. If not, make a new machine with more room.
     pub fn fits(&self) -> bool {
         let fits = |leaf: &Leaf| self.layout[leaf.field].holds(leaf.table.state_count() as u64 - 1);
-        self.watched.iter().all(|&leaf| fits(&self.network[leaf]))
-    }
-
-    /// Leaves what has been expanded on demand for later machines.
-    pub fn retire(self, semantics: &mut Semantics) {
-        for leaf in self.network.leaves.into_iter().filter(|leaf| !leaf.table.is_closed()) {
-            semantics.share_table(leaf.term, leaf.table);
-        }
+        self.open_leaves.iter().all(|&leaf| fits(&self.model.network[leaf]))
     }
 }

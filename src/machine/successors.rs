@@ -1,20 +1,15 @@
 //! Lists the transitions of a packed state.
 //!
 //! Rules are indexed by the leaf state that triggers them, so a state costs about as much as it has
-//! candidate transitions. Those that the [`Sieve`] takes over cost less again.
-
-use smallvec::SmallVec;
+//! candidate transitions. Those that the [`LookupTables`] take over cost less again.
 
 use super::Machine;
-use super::derive::Deriver;
 use super::layout::Width;
-use super::network::LeafId;
-use super::rules::{Part, PartId, Rule, Yield};
-use super::sieve::Sieve;
-use crate::eval::{Error, Result};
+use super::tables::LookupTables;
+use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::limits::Limit;
-use crate::process::{Semantics, with_stack};
+use crate::model::{LeafId, LeafTriggers, Part, PartId, Rule, Trigger, Triggers, Yield};
+use crate::stack::with_stack;
 
 /// One state may have successors of this many words in all. Synchronised choices can multiply without bound.
 const MAX_SUCCESSOR_WORDS: usize = 1 << 24;
@@ -23,13 +18,13 @@ const MAX_SUCCESSOR_WORDS: usize = 1 << 24;
 #[derive(Default)]
 pub struct Successors {
     pub events: Vec<Event>,
-    /// The targets, one after another. They keep the source's observer field.
+    /// The targets, one after another. The search's own fields are as in the source.
     pub targets: Vec<u64>,
     /// Set when a state had too many to list, so that the lists are incomplete.
     overflowed: bool,
     /// The source with its flags raised.
     flagged: Vec<u64>,
-    /// For the sieve: words of enabled cases, each with the number of its first case.
+    /// For the lookup tables: words of enabled cases, each with the number of its first case.
     pub(super) lanes: Vec<(u64, usize)>,
 }
 
@@ -82,124 +77,70 @@ impl Successors {
     /// Whether every list so far has been complete. To be asked before a search is believed.
     pub fn check(&self) -> Result<()> {
         if self.overflowed {
-            return Err(Error::Limit(Limit::Capacity, "the transitions of one state".into()));
+            return Err(Error::too_many("the transitions of one state"));
         }
         Ok(())
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Trigger {
-    pub rule: u32,
-    /// Where the triggering leaf goes.
-    pub target: u32,
-}
-
-/// For each state of one leaf, the rules that it triggers.
-#[derive(Clone, Default)]
-pub(super) struct Triggers {
-    rows: Vec<(u32, u32)>,
-    entries: Vec<Trigger>,
-}
-
-impl Triggers {
-    #[inline]
-    pub fn row(&self, state: u32) -> &[Trigger] {
-        self.rows.get(state as usize).map_or(&[], |&(start, end)| &self.entries[start as usize..end as usize])
-    }
-
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// Entries must be added state by state.
-    fn push(&mut self, state: u32, trigger: Trigger) {
-        if self.rows.len() <= state as usize {
-            self.rows.resize(state as usize + 1, (0, 0));
-        }
-        let (row, at) = (&mut self.rows[state as usize], self.entries.len() as u32);
-        *row = (if row.0 == row.1 { at } else { row.0 }, at + 1);
-        self.entries.push(trigger);
-    }
-
-    pub fn filtered(&self, keep: impl Fn(Trigger) -> bool) -> Triggers {
-        let mut kept = Triggers::default();
-        for state in 0..self.rows.len() as u32 {
-            self.row(state).iter().filter(|&&trigger| keep(trigger)).for_each(|&trigger| kept.push(state, trigger));
-        }
-        kept
-    }
-}
-
-/// The rules that are tried at one time: the probes of one height, or the transitions.
-pub struct Stage {
-    pub(super) triggers: Vec<Triggers>,
-    /// The leaves that trigger some rule that is not in the sieve.
-    pub(super) leaders: Vec<LeafId>,
-    pub(super) sieve: Option<Sieve>,
-    /// For a leaf with rules in the sieve, the others.
-    pub(super) unsieved: Vec<Option<Triggers>>,
+/// How the rules of one set of triggers are tried.
+pub(super) struct Stage {
+    pub tables: Option<LookupTables>,
+    /// For a leaf with rules in the tables, its other triggers.
+    pub untabulated: Vec<Option<LeafTriggers>>,
+    /// The leaves that trigger some rule that is not in the tables.
+    pub leaders: Vec<LeafId>,
+    /// How many of the triggers' leaders those were taken from.
+    leaders_seen: usize,
 }
 
 impl Stage {
-    pub(super) fn new(leaves: usize) -> Stage {
-        Stage {
-            triggers: vec![Triggers::default(); leaves],
-            leaders: Vec::new(),
-            sieve: None,
-            unsieved: vec![None; leaves],
-        }
+    pub fn new(leaves: usize) -> Stage {
+        Stage { tables: None, untabulated: vec![None; leaves], leaders: Vec::new(), leaders_seen: 0 }
+    }
+
+    pub fn refresh(&mut self, triggers: &Triggers) {
+        self.leaders.extend(&triggers.leaders[std::mem::replace(&mut self.leaders_seen, triggers.leaders.len())..]);
     }
 
     #[inline]
-    fn row(&self, leaf: LeafId, state: u32) -> &[Trigger] {
-        self.unsieved[leaf.index()].as_ref().unwrap_or(&self.triggers[leaf.index()]).row(state)
+    fn row<'a>(&'a self, triggers: &'a Triggers, leaf: LeafId, state: u32) -> &'a [Trigger] {
+        self.untabulated[leaf.index()].as_ref().unwrap_or(&triggers.by_leaf[leaf.index()]).row(state)
     }
 }
 
-impl Machine {
-    /// Records the rules that one state of a leaf triggers, deriving them if they are new.
-    pub(super) fn index(&mut self, semantics: &mut Semantics, leaf: LeafId, state: u32) -> Result<()> {
-        let mut deriver = Deriver { semantics, network: &self.network, layout: &self.layout, rules: &mut self.rules };
-        let edges = self.network[leaf].table.edges(state);
-        let rules: SmallVec<[_; 16]> =
-            edges.iter().map(|edge| deriver.triggered(leaf, edge.event)).collect::<Result<_>>()?;
-        for (edge, rules) in edges.iter().zip(rules) {
-            for rule in rules {
-                let stage = &mut self.stages[deriver.rules.rules[rule as usize].stage as usize];
-                let triggers = &mut stage.triggers[leaf.index()];
-                match triggers.len() {
-                    0 => stage.leaders.push(leaf),
-                    full if full == u32::MAX as usize => return Err(Error::Limit(Limit::Capacity, "the rules".into())),
-                    _ => {}
-                }
-                triggers.push(state, Trigger { rule, target: edge.target });
-            }
-        }
-        Ok(())
-    }
+/// Some of the rules that give transitions.
+pub struct Selection(Stage, Triggers);
 
+impl Machine {
     /// Appends the transitions of a state that [`Machine::is_ready`].
     #[inline]
     pub fn successors<W: Width>(&self, width: W, state: &[u64], out: &mut Successors) {
-        self.successors_by(width, &self.stages[self.stages.len() - 1], state, out);
+        let last = self.stages.len() - 1;
+        self.successors_of(width, (&self.stages[last], &self.model.triggers[last]), state, out);
     }
 
-    /// A stage of only these rules, which are ascending and give transitions, for use on about so many `states`.
-    pub fn select(&self, rules: &[usize], states: u64) -> Stage {
-        let mut stage = Stage::new(self.network.leaves.len());
-        for (leaf, all) in self.network.leaf_ids().zip(&self.stages[self.stages.len() - 1].triggers) {
-            stage.triggers[leaf.index()] =
-                all.filtered(|trigger| rules.binary_search(&(trigger.rule as usize)).is_ok());
-            stage.leaders.extend((stage.triggers[leaf.index()].len() > 0).then_some(leaf));
-        }
-        self.sift(&mut stage, rules.iter().copied(), states);
-        stage
+    /// Only these rules, which are ascending and give transitions, for use on about so many `states`.
+    pub fn select(&self, rules: &[usize], states: u64) -> Selection {
+        let (mut stage, all) =
+            (Stage::new(self.model.network.leaves.len()), &self.model.triggers[self.stages.len() - 1]);
+        let selected = |trigger: Trigger| rules.binary_search(&(trigger.rule as usize)).is_ok();
+        let by_leaf: Vec<_> = all.by_leaf.iter().map(|triggers| triggers.filtered(selected)).collect();
+        let leaders = all.leaders.iter().copied().filter(|leaf| !by_leaf[leaf.index()].is_empty()).collect();
+        let triggers = Triggers { by_leaf, leaders };
+        stage.refresh(&triggers);
+        self.tabulate_stage(&mut stage, &triggers, rules.iter().copied(), states);
+        Selection(stage, triggers)
     }
 
-    /// As [`Machine::successors`], by the rules of `stage` alone.
+    /// As [`Machine::successors`], by the selected rules alone.
+    #[inline]
+    pub fn successors_by<W: Width>(&self, width: W, selection: &Selection, state: &[u64], out: &mut Successors) {
+        self.successors_of(width, (&selection.0, &selection.1), state, out);
+    }
+
     #[inline(always)]
-    pub fn successors_by<W: Width>(&self, width: W, stage: &Stage, state: &[u64], out: &mut Successors) {
+    fn successors_of<W: Width>(&self, width: W, stage: (&Stage, &Triggers), state: &[u64], out: &mut Successors) {
         let state = &state[..width.words()];
         if self.stages.len() == 1 {
             return self.transitions(width, stage, state, state, out);
@@ -215,13 +156,13 @@ impl Machine {
     pub(super) fn raise_flags<W: Width>(&self, width: W, state: &[u64], flagged: &mut Vec<u64>) {
         flagged.clear();
         flagged.extend_from_slice(&state[..width.words()]);
-        for stage in &self.stages[..self.stages.len() - 1] {
-            if let Some(sieve) = &stage.sieve {
-                sieve.raise_flags(width, flagged);
+        for (stage, triggers) in self.stages[..self.stages.len() - 1].iter().zip(&self.model.triggers) {
+            if let Some(tables) = &stage.tables {
+                tables.raise_flags(width, flagged);
             }
             for &leaf in &stage.leaders {
-                for trigger in stage.row(leaf, self.leaf_state(leaf, state)) {
-                    let rule = &self.rules.rules[trigger.rule as usize];
+                for trigger in stage.row(triggers, leaf, self.leaf_state(leaf, state)) {
+                    let rule = &self.model.rules.rules[trigger.rule as usize];
                     let Yield::Flags(flags) = &rule.yields else { continue };
                     if flags.iter().any(|&flag| self.layout[flag].get(flagged) == 0) && self.holds(rule.rest, flagged) {
                         flags.iter().for_each(|&flag| self.layout[flag].set(flagged, 1));
@@ -232,33 +173,40 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn transitions<W: Width>(&self, width: W, stage: &Stage, flagged: &[u64], state: &[u64], out: &mut Successors) {
-        if let Some(sieve) = &stage.sieve {
-            sieve.transitions(width, flagged, state, out);
+    fn transitions<W: Width>(
+        &self,
+        width: W,
+        (stage, triggers): (&Stage, &Triggers),
+        flagged: &[u64],
+        state: &[u64],
+        out: &mut Successors,
+    ) {
+        if let Some(tables) = &stage.tables {
+            tables.transitions(width, flagged, state, out);
         }
         if !stage.leaders.is_empty() {
-            self.triggered_transitions(width, stage, flagged, state, out);
+            self.triggered_transitions(width, (stage, triggers), flagged, state, out);
         }
     }
 
     fn triggered_transitions<W: Width>(
         &self,
         width: W,
-        stage: &Stage,
+        (stage, triggers): (&Stage, &Triggers),
         flagged: &[u64],
         state: &[u64],
         out: &mut Successors,
     ) {
         for &leaf in &stage.leaders {
-            for trigger in stage.row(leaf, self.leaf_state(leaf, state)) {
-                self.fire(width, &self.rules.rules[trigger.rule as usize], trigger.target, flagged, state, out);
+            for trigger in stage.row(triggers, leaf, self.leaf_state(leaf, state)) {
+                self.fire(width, &self.model.rules.rules[trigger.rule as usize], trigger.target, flagged, state, out);
             }
         }
     }
 
     /// Appends the transitions of `rule` in which its own leaf goes to `target`.
     #[inline(always)]
-    pub(super) fn fire<W: Width>(
+    pub fn fire<W: Width>(
         &self,
         width: W,
         rule: &Rule,
@@ -288,7 +236,7 @@ impl Machine {
     /// Tests the first condition only.
     #[inline(always)]
     fn may_hold(&self, part: PartId, flagged: &[u64]) -> bool {
-        match self.rules.conjuncts(&part).first().map(|&first| &self.rules[first]) {
+        match self.model.rules.conjuncts(&part).first().map(|&first| &self.model.rules[first]) {
             Some(&Part::Move(leaf, event)) => self.can_move(leaf, event, flagged),
             Some(&Part::Is(field, value)) => self.layout[field].get(flagged) == value,
             _ => true,
@@ -296,13 +244,13 @@ impl Machine {
     }
 
     #[inline]
-    pub(super) fn can_move(&self, leaf: LeafId, event: Event, state: &[u64]) -> bool {
-        self.network[leaf].table.offers(self.leaf_state(leaf, state), event)
+    pub fn can_move(&self, leaf: LeafId, event: Event, state: &[u64]) -> bool {
+        self.model.network[leaf].table.offers(self.leaf_state(leaf, state), event)
     }
 
     #[inline]
-    pub(super) fn holds(&self, part: PartId, flagged: &[u64]) -> bool {
-        self.rules.holds(part, &|atom| match *atom {
+    pub fn holds(&self, part: PartId, flagged: &[u64]) -> bool {
+        self.model.rules.holds(part, &|atom| match *atom {
             Part::Move(leaf, event) => self.can_move(leaf, event, flagged),
             Part::Is(field, value) => self.layout[field].get(flagged) == value,
             _ => true,
@@ -311,10 +259,11 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn enter(&self, leaf: LeafId, target: u32, state: &mut [u64]) {
-        if self.network[leaf].exits.is_empty() || self.network[leaf].exit(target).is_none() {
-            self.layout[self.network[leaf].field].set(state, target);
+        if self.model.network[leaf].exits.is_empty() || self.model.network[leaf].exit(target).is_none() {
+            self.layout[self.model.network[leaf].field].set(state, target);
         } else {
-            self.network
+            self.model
+                .network
                 .enter(leaf, target)
                 .into_iter()
                 .for_each(|(field, value)| self.layout[field].set(state, value));
@@ -325,10 +274,10 @@ impl Machine {
     /// They are dropped if it does not hold, and multiplied if it holds in several ways.
     #[inline(always)]
     fn apply<W: Width>(&self, width: W, part: PartId, flagged: &[u64], out: &mut Successors, from: usize) {
-        for &part in self.rules.conjuncts(&part) {
-            match &self.rules[part] {
+        for &part in self.model.rules.conjuncts(&part) {
+            match &self.model.rules[part] {
                 &Part::Move(leaf, event) => {
-                    match self.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event) {
+                    match self.model.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event) {
                         [] => return out.targets.truncate(from),
                         [edge] => {
                             let targets = out.targets[from..].chunks_exact_mut(width.words());
@@ -344,7 +293,8 @@ impl Machine {
                     return out.targets.truncate(from);
                 }
                 Part::Is(..) => {}
-                Part::Write(_, patch) => {
+                &Part::Write(number) => {
+                    let patch = &self.patches[number as usize];
                     out.targets[from..].chunks_exact_mut(width.words()).for_each(|target| patch.apply(target));
                 }
                 Part::Any(parts) => {

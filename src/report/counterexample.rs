@@ -8,10 +8,10 @@ use unicode_width::UnicodeWidthStr;
 use super::table::{Cell, table};
 use super::words::{BOLD, DIM, counted, paint, place};
 use crate::diagnostic::Colour;
-use crate::explain::naming::clipped;
-use crate::explain::summary::{fitting, listed, set, units};
-use crate::explain::{Action, Component, Counterexample, Fault, Internal, Step};
 use crate::source::{Sources, Span};
+use crate::witness::explain::naming::clipped;
+use crate::witness::explain::summary::{fitting, listed, set, units};
+use crate::witness::explain::{Action, Component, Counterexample, Fault, Internal, Step};
 
 pub(crate) const ALERT: Style = AnsiColor::Red.on_default().bold();
 const REMARK: Style = AnsiColor::Yellow.on_default();

@@ -5,10 +5,10 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use super::stream::{LazyArray, json_line, object};
-use super::{Checked, Printed, ScriptReport, engine_name, verdict_name};
+use super::{Checked, Printed, ScriptReport, verdict_name};
 use crate::diagnostic::Diagnostic;
-use crate::explain::{Action, Component, Counterexample, Fault, Step};
 use crate::source::Sources;
+use crate::witness::explain::{Action, Component, Counterexample, Fault, Step};
 
 /// Rises when a field is removed or changes its meaning.
 pub const VERSION: u32 = 1;
@@ -34,7 +34,7 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         negated: checked.assertion.negated,
         model: outcome.model,
         timed: outcome.timed,
-        engine: engine_name(outcome.engine),
+        engine: outcome.engine.description().name,
         verdict: verdict_name(outcome.verdict),
         reason: &outcome.reason,
         errors: messages(sources, &outcome.errors),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::check::{Engine, Outcome, Verdict};
+use crate::check::{EngineKind, Outcome, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::names::{Assertion, Claim, ExprId, Program};
 use crate::source::{Sources, Span};
@@ -77,7 +77,7 @@ impl ScriptReport {
             verdict: Verdict::Inconclusive,
             model: "",
             timed: false,
-            engine: Engine::Discrete,
+            engine: EngineKind::Discrete,
             statistics: Default::default(),
             elapsed,
             counterexample: None,
@@ -189,12 +189,5 @@ pub fn verdict_name(verdict: Verdict) -> &'static str {
         Verdict::Failed => "failed",
         Verdict::Inconclusive => "inconclusive",
         Verdict::Error => "error",
-    }
-}
-
-pub fn engine_name(engine: Engine) -> &'static str {
-    match engine {
-        Engine::Discrete => "discrete",
-        Engine::Zones => "zones",
     }
 }

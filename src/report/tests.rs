@@ -3,9 +3,10 @@
 use super::refines::{Json, Plain, View};
 use super::text::{Detail, TextFormat};
 use super::{Checked, Entry, ScriptReport, html, json, junit};
+use crate::Script;
 use crate::check::{Checker, Options, Outcome, Verdict};
 use crate::diagnostic::{Colour, catch_panic};
-use crate::{Script, explain};
+use crate::witness::explain;
 
 /// A failure and a negated one, each changed by `alter`, as text, JUnit, HTML, `refines`, JSON and FDR's JSON.
 fn formats(alter: impl Fn(&mut Checker, &mut Outcome)) -> [String; 6] {
@@ -44,7 +45,7 @@ fn an_outline_has_its_trace_and_no_states() {
     let [text, junit, html, plain, json, fdr] = formats(|checker, outcome| {
         let witness = outcome.counterexample.take().unwrap().witness.unwrap();
         let actions: Vec<_> = witness.run.steps.iter().map(|step| step.action).collect();
-        outcome.counterexample = Some(explain::outline(checker.semantics(), &actions, &witness.fault, true));
+        outcome.counterexample = Some(explain::outline(checker.compiler(), &actions, &witness.fault, true));
     });
     assert!(text.contains("2 units pass") && !text.contains("ends as"), "{text}");
     assert!([text, junit, html, json].iter().all(|report| report.contains("At time 2 the implementation can do b")));

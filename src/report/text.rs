@@ -8,7 +8,7 @@ use anstyle::Style;
 use super::stream::{indented, printable};
 use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style};
 use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
-use crate::check::{Engine, Outcome, Verdict};
+use crate::check::{Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::source::Sources;
 
@@ -103,7 +103,7 @@ pub fn counts(tally: Tally, colour: Colour) -> String {
 }
 
 pub(super) fn figures(outcome: &Outcome) -> String {
-    let noun = if outcome.engine == Engine::Zones { "zone" } else { "state" };
+    let noun = outcome.engine.description().unit;
     let size = match outcome.statistics {
         size if size.states == 0 => String::new(),
         size => format!("{}, {} · ", counted(size.states, noun), counted(size.transitions, "transition")),

@@ -46,6 +46,7 @@ fn chase_follows_no_tau_that_only_picks_an_acceptance() {
          assert chase(normal(FORK)) [R= left -> right -> STOP
          assert prioritise(chase(normal(MAYBE)), <{}, {left}>) [T= left -> STOP
          assert chase(CHAOS({left, right})) [F= FORK
+         assert prioritise(chase(CHAOS({left, right})), <{left}, {right}>) [T= right -> STOP
          assert not chase(normal(DIV |~| FORK)) :[divergence free]",
     );
 }
@@ -205,6 +206,9 @@ fn what_zones_cannot_check_goes_to_the_discrete_engine() {
          BEAT = WAIT(90) ; a -> BEAT
          assert BEAT :[timelock free] :[tau priority over]: {a}
          assert BEAT [TW= BEAT :[tau priority over]: {a}
+         channel tock
+         Timed(\\ _ @ 0) { LATE = (SKIP ; (STOP [| {a} |] CHAOS({a}))) [>{3} STOP }
+         assert STOP [TW= LATE
          assert RUN({a}) [TW= WAIT(40) ; ([] i : {1..7} @ CHAOS({}) ; WAIT(i))",
     );
 }
@@ -334,4 +338,21 @@ fn loops_are_ruled_out_along_a_chain_of_any_length() {
         CHAIN = || i : {0..3999} @ [{link.i, link.(i + 1)}] CELL(i)
         assert CHAIN [| {link.0} |] link.0 -> STOP |\\ {link.0} :[divergence free]";
     assert_passes_with(script, within(120.0));
+}
+
+#[test]
+fn the_second_choice_of_engine_answers_where_the_first_is_slow() {
+    let script = "channel a
+        assert (WAIT(100000000) ; a -> STOP) :[divergence free]";
+    let thresholds = Thresholds {
+        long_delay: i64::MAX,
+        timer_values: i64::MAX,
+        leaf_work: 100,
+        first_budget: 1 << 10,
+        ..Thresholds::default()
+    };
+    for threads in [1, 2] {
+        let outcome = outcome(script, Options { thresholds, threads, ..within(120.0) });
+        assert_eq!((outcome.verdict, outcome.engine), (Verdict::Passed, Engine::Zones));
+    }
 }

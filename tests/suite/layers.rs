@@ -3,40 +3,95 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A module may use those of earlier layers and of its own.
-const LAYERS: [&[&str]; 11] = [
-    &["lts"],
-    &["syntax"],
-    &["names"],
-    &["types"],
-    &["eval"],
-    &["process"],
-    &["machine"],
-    &["zone"],
-    &["check", "explain"],
-    &["report"],
-    &["cli", "repl"],
+use regex_lite::Regex;
+
+/// A module may use those before it, and no other.
+const ORDER: [&str; 26] = [
+    "stack",
+    "event",
+    "limits",
+    "thresholds",
+    "components",
+    "source",
+    "diagnostic",
+    "lts",
+    "syntax",
+    "names",
+    "types",
+    "error",
+    "threads",
+    "term",
+    "model",
+    "machine",
+    "eval",
+    "semantics",
+    "compile",
+    "property",
+    "engine",
+    "witness",
+    "check",
+    "script",
+    "report",
+    "cli",
 ];
 
-/// The source files below `folder`, without those of tests.
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let product = paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests"));
-    product.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
+/// These lie above the evaluator, and must still know nothing of it or of the script.
+const BEHIND_THE_BORDER: [&str; 2] = ["property", "engine"];
+const FRONT: [&str; 5] = ["syntax", "names", "types", "eval", "semantics"];
+
+/// The source files at or below `path`, without those of tests.
+fn files(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
+    }
+    let paths = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.file_stem().is_some_and(|stem| stem != "tests")).flat_map(|path| files(&path)).collect()
+}
+
+/// Each source file with its module, and its code without comments and tests.
+fn sources() -> Vec<(PathBuf, String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let source = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+        let code: Vec<_> = lines.filter(|line| !line.trim_start().starts_with("//")).collect();
+        let module = path.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap();
+        (path.clone(), module.trim_end_matches(".rs").to_owned(), code.join("\n"))
+    };
+    files(&root).into_iter().map(source).filter(|(_, module, _)| module != "lib" && module != "main").collect()
 }
 
 #[test]
-fn no_module_uses_a_later_one_and_only_the_last_prints() {
-    for (layer, modules) in LAYERS.iter().enumerate() {
-        let folders = modules.iter().map(|module| Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module));
-        for path in folders.flat_map(|folder| sources(&folder)) {
-            let text = fs::read_to_string(&path).unwrap();
-            let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            for later in LAYERS[layer + 1..].concat() {
-                assert!(!text.contains(&format!("crate::{later}::")), "{} uses `{later}`", path.display());
-            }
-            let prints = ["println!", "print!", "process::exit"].iter().any(|call| text.contains(call));
-            assert!(!prints || layer >= LAYERS.len() - 1, "{} prints", path.display());
+fn no_module_uses_a_later_one_and_no_engine_sees_the_evaluator() {
+    let (import, place) =
+        (Regex::new(r"\bcrate::(\w+)").unwrap(), |name: &str| ORDER.iter().position(|&other| other == name));
+    for (path, module, code) in sources() {
+        let own = place(&module).unwrap_or_else(|| panic!("`{module}` has no place in the order"));
+        for used in import.captures_iter(&code).map(|found| found[1].to_owned()) {
+            assert!(place(&used).is_some_and(|used| used <= own), "{} uses `{used}`", path.display());
+            assert!(
+                !BEHIND_THE_BORDER.contains(&&*module) || !FRONT.contains(&&*used),
+                "{} uses `{used}`",
+                path.display()
+            );
         }
+        let names_the_compiler = code.contains("Compiler") || code.contains(".evaluator");
+        assert!(!BEHIND_THE_BORDER.contains(&&*module) || !names_the_compiler, "{} uses the compiler", path.display());
+    }
+}
+
+#[test]
+fn only_the_driver_knows_the_engines() {
+    let engine = Regex::new(r"\b(?:engine|super)::(explicit|zones)\b").unwrap();
+    for (path, _, code) in sources() {
+        assert!(!engine.is_match(&code) || path.ends_with("check/driver.rs"), "{} names an engine", path.display());
+    }
+}
+
+#[test]
+fn only_the_command_line_prints() {
+    for (path, module, code) in sources() {
+        let prints = ["println!", "print!", "process::exit"].iter().any(|call| code.contains(call));
+        assert!(!prints || module == "cli", "{} prints", path.display());
     }
 }

@@ -4,9 +4,9 @@ use hashbrown::HashSet;
 
 use crate::eval::code::{Invocation, Origin};
 use crate::eval::error::{Fallible, Fault};
-use crate::eval::store::Closure;
 use crate::eval::value::{Items, Value};
-use crate::eval::{Evaluator, Offer, TermId};
+use crate::eval::{Evaluator, Offer};
+use crate::term::{Closure, TermId};
 
 impl Evaluator {
     /// The arguments are the capacity, the signals for full and for empty if there are any, and the pairs.

@@ -11,9 +11,9 @@ use super::Evaluator;
 use super::code::{Invocation, Node, Op};
 use super::error::{Fallible, Fault};
 use super::set::{self, Kind, Operation};
-use super::term::Term;
 use super::value::{Items, Row, Value};
 use crate::names::Builtin::{self, *};
+use crate::term::Term;
 
 /// The number of arguments in each group. A constant has no groups.
 pub fn groups(builtin: Builtin) -> &'static [usize] {

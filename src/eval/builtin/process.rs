@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::eval::Evaluator;
 use crate::eval::code::{Invocation, Origin};
 use crate::eval::error::{Fallible, Fault};
-use crate::eval::term::{Compression, Operator, Priority, Term};
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, EventSet, TermId};
 use crate::event::Event;
 use crate::names::Builtin::{self, *};
+use crate::term::{Compression, EventSet, Operator, Priority, Term, TermId};
 
 /// The compression that a function of one process stands for.
 pub fn compression(builtin: Builtin) -> Option<Compression> {

@@ -15,11 +15,11 @@ use smallvec::smallvec;
 
 use self::capture::{Analysis, Names};
 use self::menu::Tree;
-use super::code::{Body, Branch, Code, CodeId, Delayed, Frame, Node, Op, Origin, Slot, Yield};
-use super::term::Tock;
+use super::code::{Body, Branch, Code, Delayed, Frame, Node, Op, Origin, Slot, Yield};
 use super::{Evaluator, builtin};
 use crate::names::{DefinitionKind, ExprId, ExprKind, Name, Program, SectionId};
 use crate::source::Span;
+use crate::term::{CodeId, Tock};
 
 /// The stack is checked at every level of a tree that is a multiple of this.
 const STACK_CHECK_INTERVAL: usize = 24;

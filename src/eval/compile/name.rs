@@ -2,12 +2,12 @@
 
 use super::Compiler;
 use crate::eval::builtin;
-use crate::eval::code::{CodeId, Gathered, Invocation, Node, Op, Origin, Shape, Yield};
+use crate::eval::code::{Gathered, Invocation, Node, Op, Origin, Shape, Yield};
 use crate::eval::set::Operation;
-use crate::eval::store::Closure;
 use crate::eval::value::Value;
 use crate::names::{Builtin, Collection, DefinitionId, ExprId, ExprKind, Head, Name};
 use crate::source::Span;
+use crate::term::{Closure, CodeId};
 
 /// An application with all its groups of arguments, to code that takes just those.
 struct Known {

@@ -2,9 +2,9 @@
 
 use super::Compiler;
 use crate::eval::code::{self, Fixed, Many, Node, Nodes, Op, Origin, Process};
-use crate::eval::term::Term;
 use crate::eval::value::Value;
 use crate::names::{ChainOperator, ExprId, ExprKind, Pairs, ProcessOperator, ReplicatedOperator, Statement};
+use crate::term::Term;
 
 impl Compiler<'_> {
     /// An operand of a process operator. Recursion through it is put off, even where no name says that it is a process.

@@ -3,13 +3,13 @@
 mod term;
 mod value;
 
-use super::code::{CodeId, Origin};
+use super::code::Origin;
 use super::error::{Fallible, Fault};
-use super::term::Term;
 use super::value::Value;
-use super::{Evaluator, TermId, deep};
+use super::{Evaluator, deep};
 use crate::event::Event;
 use crate::limits::checkpoint;
+use crate::term::{CodeId, Term, TermId};
 
 /// How much to print, in bytes and in levels of process operators.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! Printing terms. An operand that is not a name or a call is always bracketed.
 
 use super::{Bounds, Printer};
+use crate::error::Result;
 use crate::eval::code::Origin;
-use crate::eval::store::Closure;
-use crate::eval::term::{Compression, Elapsed, Operator, Priority, Term};
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, EventSet, Offer, Relation, Result, TermId};
+use crate::eval::{Evaluator, Offer};
 use crate::event::Event;
 use crate::names::{DefinitionKind, ExprId, Name};
+use crate::term::{Closure, Compression, Elapsed, EventSet, Operator, Priority, Relation, Term, TermId};
 
 /// A piece of the text of a term.
 enum Piece<'a> {

@@ -1,4 +1,5 @@
 use super::*;
+use crate::term::{Elapsed, Operator, Priority};
 
 const CHANNELS: &str = "
 datatype Note = Hum | Sing.{0, 1}

@@ -3,11 +3,13 @@
 use indexmap::{IndexMap, IndexSet};
 use unicode_width::UnicodeWidthStr;
 
+use crate::compile::Compiler;
 use crate::diagnostic::harmless;
-use crate::eval::{Result, Term, TermId};
+use crate::error::Result;
 use crate::event::Event;
-use crate::explain::naming::{clipped, state_text, unwrapped};
-use crate::process::{Moves, Reading, Semantics};
+use crate::semantics::Moves;
+use crate::term::{Context, Term, TermId};
+use crate::witness::explain::naming::{clipped, state_text, unwrapped};
 
 /// A caption's lines are at most this many characters long.
 const LINE_LENGTH: usize = 34;
@@ -90,29 +92,24 @@ fn caption(items: &[String], separator: &str) -> Vec<String> {
 
 impl Drawing {
     /// `None` if there are too many states or arrows. Time in which nothing else can happen is one arrow.
-    pub fn new(
-        semantics: &mut Semantics,
-        start: TermId,
-        reading: Reading,
-        max_states: usize,
-    ) -> Result<Option<Drawing>> {
+    pub fn new(compiler: &mut Compiler, start: TermId, context: Context, max_states: usize) -> Result<Option<Drawing>> {
         let (mut terms, mut moves) = (IndexSet::from([start]), Moves::default());
         let mut arrows: IndexMap<(usize, usize, ArrowKind), IndexSet<String>> = IndexMap::new();
-        let (mut stuck, tock) = (Vec::new(), semantics.evaluator.tock());
+        let (mut stuck, tock) = (Vec::new(), compiler.evaluator.tock());
         while let Some(&term) = terms.get_index(stuck.len()) {
             let from = stuck.len();
             stuck.push(term != TermId::TERMINATED);
-            semantics.moves(term, reading, &mut moves)?;
+            compiler.moves(term, context, &mut moves)?;
             let mut ordered: Vec<_> = moves.iter().collect();
-            ordered.sort_by(|(_, left), (_, right)| semantics.evaluator.compare_events(left.cause, right.cause));
+            ordered.sort_by(|(_, left), (_, right)| compiler.evaluator.compare_events(left.cause, right.cause));
             for &(index, step) in &ordered {
                 let is_time = step.event == Event::TIME || Some(step.event) == tock;
                 let stride =
                     Some(moves.stride(index)).filter(|&stride| is_time && ordered.len() == 1 && stride < i64::MAX);
                 let stride = stride.unwrap_or(1);
                 for amount in moves.choices(index).unwrap_or(stride..=stride) {
-                    let to = terms.insert_full(semantics.target(&moves, index, amount, reading)?).0;
-                    let (kind, label) = words(semantics, step, is_time.then_some(amount));
+                    let to = terms.insert_full(compiler.target(&moves, index, amount, context)?).0;
+                    let (kind, label) = words(compiler, step, is_time.then_some(amount));
                     stuck[from] &= is_time && to == from;
                     arrows.entry((from, to, kind)).or_default().insert(label);
                     if terms.len() > max_states || arrows.len() > max_arrows(max_states) {
@@ -122,7 +119,7 @@ impl Drawing {
             }
         }
         let states =
-            terms.iter().zip(stuck).map(|(&term, is_stuck)| DrawnState { parts: parts(semantics, term), is_stuck });
+            terms.iter().zip(stuck).map(|(&term, is_stuck)| DrawnState { parts: parts(compiler, term), is_stuck });
         let arrow =
             |((from, to, kind), labels): (_, IndexSet<_>)| Arrow { from, to, kind, labels: Vec::from_iter(labels) };
         Ok(Some(Drawing { states: states.collect(), arrows: arrows.into_iter().map(arrow).collect() }))
@@ -141,8 +138,8 @@ impl Drawing {
     }
 }
 
-fn words(semantics: &Semantics, step: &crate::process::Move, units: Option<i64>) -> (ArrowKind, String) {
-    let name = semantics.evaluator.event_name(step.cause);
+fn words(compiler: &Compiler, step: &crate::semantics::Move, units: Option<i64>) -> (ArrowKind, String) {
+    let name = compiler.evaluator.event_name(step.cause);
     match (step.event, units) {
         (Event::TIME, Some(units)) => (ArrowKind::Evolution, format!("+{units}")),
         (_, Some(1)) => (ArrowKind::Evolution, name),
@@ -154,24 +151,24 @@ fn words(semantics: &Semantics, step: &crate::process::Move, units: Option<i64>)
 }
 
 /// The operators above parallel composition are the same in most states, so only what is below them is named.
-fn parts(semantics: &Semantics, term: TermId) -> Vec<String> {
-    let whole = unwrapped(semantics, term);
-    if semantics.call_of(whole).is_some() {
-        return vec![state_text(semantics, whole)];
+fn parts(compiler: &Compiler, term: TermId) -> Vec<String> {
+    let whole = unwrapped(compiler, term);
+    if compiler.call_of(whole).is_some() {
+        return vec![state_text(compiler, whole)];
     }
     let (mut parts, mut pending) = (Vec::new(), vec![whole]);
     while let Some(term) = pending.pop() {
-        match parallel_operands(semantics, term) {
+        match parallel_operands(compiler, term) {
             Some(operands) => pending.extend(operands.iter().rev()),
-            None => parts.push(state_text(semantics, term)),
+            None => parts.push(state_text(compiler, term)),
         }
     }
     parts
 }
 
-fn parallel_operands(semantics: &Semantics, mut term: TermId) -> Option<&[TermId]> {
+fn parallel_operands(compiler: &Compiler, mut term: TermId) -> Option<&[TermId]> {
     loop {
-        match semantics.evaluator.term(term) {
+        match compiler.evaluator.term(term) {
             Term::Operator(operator, operands) if operator.is_parallel() => return Some(operands),
             Term::Operator(_, operands) if operands.len() == 1 => term = operands[0],
             _ => return None,

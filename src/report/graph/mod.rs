@@ -9,13 +9,13 @@ mod svg;
 use std::fmt::Display;
 
 use self::drawing::Drawing;
-use crate::check::{Checker, located};
+use crate::check::Checker;
+use crate::compile::Compiler;
 use crate::diagnostic::Diagnostic;
-use crate::eval::{Error, Result, TermId};
-use crate::machine;
+use crate::error::{Error, Result};
 use crate::names::ExprId;
-use crate::process::{Reading, Semantics};
 use crate::report::words::grouped;
+use crate::term::{Context, TermId};
 
 /// How a transition system is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -61,37 +61,37 @@ pub fn render(
     format: Format,
     max_states: usize,
 ) -> std::result::Result<Box<dyn Display>, Diagnostic> {
-    let span = checker.semantics().evaluator.program()[process].span;
-    let (start, reading) = checker.process(process).map_err(|error| located(&error, span))?;
-    let semantics = checker.semantics();
+    let span = checker.compiler().evaluator.program()[process].span;
+    let (start, context) = checker.process(process).map_err(|error| error.located(span))?;
+    let compiler = checker.compiler();
     loop {
-        return match write(semantics, start, reading, format, max_states) {
+        return match write(compiler, start, context, format, max_states) {
             Ok(Some(text)) => Ok(text),
             Ok(None) => Err(too_large(format, max_states).at(span)),
-            Err(Error::Imprecise { prefix, needs }) if semantics.horizon(prefix) <= max_states as i64 => {
-                semantics.extend_horizon(prefix, needs);
+            Err(Error::Imprecise { prefix, needs }) if compiler.max_constant(prefix) <= max_states as i64 => {
+                compiler.raise_max_constant(prefix, needs);
                 continue;
             }
             Err(Error::Imprecise { .. }) => Err(too_large(format, max_states).at(span)),
-            Err(error) => Err(located(&error, span)),
+            Err(error) => Err(error.located(span)),
         };
     }
 }
 
 fn write(
-    semantics: &mut Semantics,
+    compiler: &mut Compiler,
     start: TermId,
-    reading: Reading,
+    context: Context,
     format: Format,
     max_states: usize,
 ) -> Result<Option<Box<dyn Display>>> {
     if format == Format::Aut {
-        let graph = machine::explore(semantics, start, reading, max_states)?;
-        return Ok(graph.map(|graph| Box::new(aut::write(graph, &semantics.evaluator)) as _));
+        let graph = compiler.explore(start, context, max_states)?;
+        return Ok(graph.map(|graph| Box::new(aut::write(graph, &compiler.evaluator)) as _));
     }
-    let Some(drawing) = Drawing::new(semantics, start, reading, max_states)? else { return Ok(None) };
+    let Some(drawing) = Drawing::new(compiler, start, context, max_states)? else { return Ok(None) };
     let text = match format {
-        Format::Svg => svg::write(&drawing, semantics.evaluator.limits()),
+        Format::Svg => svg::write(&drawing, compiler.evaluator.limits()),
         Format::Dot => Ok(dot::write(&drawing)),
         _ => Ok(drawing.listing()),
     };

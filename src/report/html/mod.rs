@@ -14,8 +14,8 @@ use super::words::place;
 use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, Diagnostic};
-use crate::explain::Counterexample;
 use crate::source::Sources;
+use crate::witness::explain::Counterexample;
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("chart.js");

@@ -6,11 +6,11 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::diagnostic::harmless;
-use crate::explain::summary::set;
-use crate::explain::{Action, Component, Counterexample, Step};
 use crate::report::counterexample::{is_routine, remark};
 use crate::report::stream::{LazyArray, object};
 use crate::source::{Sources, Span};
+use crate::witness::explain::summary::set;
+use crate::witness::explain::{Action, Component, Counterexample, Step};
 
 /// The lines of source that are kept on each side of an event.
 const CONTEXT: usize = 12;

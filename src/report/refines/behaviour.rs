@@ -10,10 +10,10 @@ use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 
 use super::View;
-use crate::explain::{self, Action, Fault, Step, Text};
 use crate::names::{Claim, Property};
 use crate::report::Checked;
 use crate::report::stream::LazyArray;
+use crate::witness::explain::{self, Action, Fault, Step, Text};
 
 /// An index into [`Events`].
 pub type EventId = usize;

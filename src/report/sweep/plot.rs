@@ -9,10 +9,10 @@ use unicode_width::UnicodeWidthStr;
 use super::map::symbol;
 use super::{Constant, Point, Sweep, label_stride, settings, widest};
 use crate::check::Verdict;
-use crate::explain::naming::clipped;
 use crate::report::markup::escape;
 use crate::report::words::grouped;
 use crate::report::{VERDICTS, verdict_name};
+use crate::witness::explain::naming::clipped;
 
 /// All lengths are in pixels. No font is measured, so this is the width of a wide digit.
 const CHARACTER: usize = 8;

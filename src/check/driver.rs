@@ -1,0 +1,181 @@
+//! The list of engines, and the one loop that asks them.
+//!
+//! The engine that suits a problem best leads. Each time that it has used up its budget, which then doubles, the others
+//! get a small share of that work to try from scratch. So a poor choice costs a constant factor, and a good one a few per
+//! cent. Budgets count work, so the engine that answers is the same on any machine and at any number of threads.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::compile::{Compiler, Expander};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{
+    self, Answer, Assessment, Description, Engine, Evidence, Refutation, Search, SearchOrder, Statistics, Task,
+};
+use crate::error::{Error, Result};
+use crate::limits::Limit;
+use crate::names::ExprId;
+
+/// An engine that does not lead gets one part in this many of the leader's work.
+const RIVAL_SHARE: u64 = 64;
+/// A step of the evaluator costs about this much work.
+const FUEL_COST: u64 = 4;
+
+macro_rules! engines {
+    ($($kind:ident => $engine:expr,)*) => {
+        /// A way of searching.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum EngineKind {
+            $(#[doc = concat!("`--engine` ", stringify!($kind), ", in lower case.")] $kind,)*
+        }
+
+        impl EngineKind {
+            pub(crate) const ALL: &[EngineKind] = &[$(EngineKind::$kind),*];
+
+            fn engine(self) -> &'static dyn Engine {
+                match self {
+                    $(EngineKind::$kind => &$engine,)*
+                }
+            }
+        }
+    };
+}
+
+engines! {
+    Discrete => engine::explicit::Explicit,
+    Zones => engine::zones::Zones,
+}
+
+impl EngineKind {
+    pub(crate) fn description(self) -> Description {
+        self.engine().description()
+    }
+}
+
+pub enum Decision {
+    Holds(Evidence),
+    Fails(Box<Refutation>),
+}
+
+/// What the driver has to say however it ends.
+pub struct Record {
+    /// The engine that answered, or else the one that led, with its figures.
+    pub engine: EngineKind,
+    pub statistics: Statistics,
+    /// The timed prefix whose `u` last had to be counted further, and when that was.
+    pub recount: Option<(ExprId, Duration)>,
+}
+
+struct Turn<'a> {
+    kind: EngineKind,
+    /// `None` for a rival that is yet to begin.
+    search: Option<Box<dyn Search<'a> + 'a>>,
+    leads: bool,
+    statistics: Statistics,
+    budget: u64,
+}
+
+/// Asks the `forced` engine, or else all of them.
+pub fn decide(
+    compiler: &mut Compiler,
+    task: Task,
+    forced: Option<EngineKind>,
+    record: &mut Record,
+) -> Result<Decision> {
+    let (mut waiting, mut turns) = (VecDeque::new(), VecDeque::<Turn>::new());
+    let mut first_capacity = None;
+    loop {
+        let mut expander = Expander::new(compiler);
+        let Some(mut turn) = turns.pop_front() else {
+            if waiting.is_empty() {
+                waiting = candidates(&mut expander, task, forced, record)?;
+            }
+            turns.extend(waiting.pop_front());
+            continue;
+        };
+        let answer = turn.take(&mut expander, task);
+        if turn.leads || matches!(answer, Ok(Answer::Holds(_) | Answer::Fails(_))) {
+            (record.engine, record.statistics) = (turn.kind, turn.statistics);
+        }
+        match answer {
+            Ok(Answer::Holds(evidence)) => return Ok(Decision::Holds(evidence)),
+            Ok(Answer::Fails(refutation)) => return Ok(Decision::Fails(refutation)),
+            Ok(Answer::Restart(search)) => turns.push_front(Turn { search: Some(search), ..turn }),
+            Err(error) if error.is_final() => return Err(error),
+            // A rival may go where the leader never would, so only its answer counts.
+            _ if !turn.leads => {}
+            Ok(Answer::OutOfBudget(search)) => {
+                let rival = |waiting: &Turn| Turn::new(waiting.kind, None, turn.budget / RIVAL_SHARE);
+                turns.extend(waiting.iter().filter(|_| task.order == SearchOrder::Auto).map(rival));
+                turns.push_back(Turn { search: Some(search), budget: turn.budget.saturating_mul(2).max(1), ..turn });
+            }
+            Err(Error::Imprecise { prefix, needs }) => {
+                compiler.raise_max_constant(prefix, needs);
+                record.recount = Some((prefix, compiler.evaluator.limits().elapsed()));
+                waiting.clear();
+            }
+            Ok(Answer::Declined(reason)) if waiting.is_empty() => {
+                return Err(first_capacity.unwrap_or_else(|| refusal(turn.kind, &reason)));
+            }
+            Ok(Answer::Declined(_)) => {}
+            Err(error @ Error::Limit(Limit::Capacity, _)) if !waiting.is_empty() => {
+                first_capacity = first_capacity.or(Some(error))
+            }
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+impl<'a> Turn<'a> {
+    fn new(kind: EngineKind, search: Option<Box<dyn Search<'a> + 'a>>, budget: u64) -> Self {
+        Turn { kind, leads: search.is_some(), search, statistics: Statistics::default(), budget }
+    }
+
+    fn take(&mut self, expander: &mut Expander, task: Task<'a>) -> Result<Answer<'a>> {
+        let (leads, fuel) = (self.leads, self.budget / FUEL_COST);
+        let mut run = |expander: &mut Expander| match self.search.take() {
+            Some(search) => search.run(expander, &mut self.statistics, self.budget),
+            None => self.kind.engine().assess(task, expander).map(|assessment| match assessment {
+                Assessment::Takes(_, search) => Answer::Restart(search),
+                Assessment::Declines(reason) => Answer::Declined(reason),
+            }),
+        };
+        match if leads { run(expander) } else { expander.rationed(fuel, run) } {
+            Err(Error::Unsupported(reason)) => Ok(Answer::Declined(reason)),
+            answer => answer,
+        }
+    }
+}
+
+/// The first turn of each engine that takes the task, the most suitable first. There is at least one.
+fn candidates<'a>(
+    expander: &mut Expander,
+    task: Task<'a>,
+    forced: Option<EngineKind>,
+    record: &mut Record,
+) -> Result<VecDeque<Turn<'a>>> {
+    let mut takers = Vec::new();
+    for &kind in EngineKind::ALL.iter().filter(|&&kind| forced.is_none_or(|forced| forced == kind)) {
+        let error = match kind.engine().assess(task, expander) {
+            Ok(Assessment::Takes(suitability, search)) => {
+                takers.push((suitability, Turn::new(kind, Some(search), expander.thresholds().first_budget)));
+                continue;
+            }
+            Ok(Assessment::Declines(reason)) | Err(Error::Unsupported(reason)) => refusal(kind, &reason),
+            Err(error) => error,
+        };
+        // One engine may compile more of a script than another would ever reach.
+        if forced.is_some() || error.is_final() {
+            record.engine = kind;
+            return Err(error);
+        }
+    }
+    takers.sort_by_key(|(suitability, _)| *suitability);
+    assert!(!takers.is_empty(), "the explicit engine takes every task");
+    Ok(takers.into_iter().map(|(_, turn)| turn).collect())
+}
+
+fn refusal(kind: EngineKind, reason: &str) -> Error {
+    let error = Diagnostic::error(format!("the {} engine cannot check this: {reason}", kind.description().unit));
+    error.note("`--engine discrete` counts time in whole units instead").into()
+}

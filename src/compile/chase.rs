@@ -1,0 +1,180 @@
+//! `chase`, on demand, since its argument is usually far too large alone. A state acts as the one that its τs lead to.
+//!
+//! The τ that is followed is the first in the order of [`Compiler::ranked_transitions`]. The τs by which `CHAOS` or a
+//! normal form picks what to refuse are not followed: as in FDR, they only label a state with its acceptances.
+
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::ranks::compare_parts;
+use super::{Compiler, Explorer};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::lts::Edge;
+use crate::model::{Act, LeafId};
+use crate::term::{Compressions, Context, Equivalence, TermId};
+
+/// A state of the argument, and the acceptance that it has picked, if it has.
+type ChasedState = (u32, Option<Box<[Event]>>);
+
+pub struct Chase {
+    explorer: Explorer,
+    /// How the result is read.
+    context: Context,
+    /// For each state of the argument that has been chased, where its τs lead.
+    ends: HashMap<u32, u32>,
+    states: IndexSet<ChasedState, foldhash::fast::RandomState>,
+    /// The rank of each edge of some states of leaves.
+    ranks: HashMap<(LeafId, u32), HashMap<Edge, usize>>,
+}
+
+impl Chase {
+    /// The argument is read as `chased`, and the result as `context`.
+    pub fn new(compiler: &mut Compiler, source: TermId, chased: Context, context: Context) -> Result<Chase> {
+        let (head_normal, states) = (compiler.head_normal_form(source, chased)?, IndexSet::from_iter([(0, None)]));
+        Ok(Chase {
+            explorer: Explorer::new(compiler, head_normal, chased)?,
+            context,
+            ends: HashMap::new(),
+            states,
+            ranks: HashMap::new(),
+        })
+    }
+
+    /// The transitions of a state by the `wanted` events, in order.
+    fn moves(&mut self, compiler: &mut Compiler, state: u32, wanted: impl Fn(Event) -> bool) -> Result<Vec<Ranked>> {
+        self.explorer.prepare(compiler, state)?;
+        let (machine, words) = (&self.explorer.machine, self.explorer.states.state(state));
+        let moves = machine.detailed_moves(words, wanted)?;
+        compiler.spend((1 + moves.len()) * words.len())?;
+        let (mut ranked, is_choice) = (Vec::new(), moves.len() > 1);
+        for (step, target) in moves {
+            let mut parts = Vec::new();
+            for act in &step.acts {
+                let &Act::Move(leaf, edge) = act else { continue };
+                let (table, at) = (&machine.model.network[leaf].table, machine.leaf_state(leaf, words));
+                if is_choice && !self.ranks.contains_key(&(leaf, at)) {
+                    let transitions = compiler.ranked_transitions(table.term(at), table.context)?.into_iter().rev();
+                    let edge = |(event, target, rank)| Some((Edge { event, target: table.state(target)? }, rank));
+                    self.ranks.insert((leaf, at), transitions.filter_map(edge).collect());
+                }
+                parts.push((leaf, if is_choice { self.ranks[&(leaf, at)][&edge] } else { 0 }));
+            }
+            parts.sort_unstable();
+            ranked.push(Ranked { parts, event: step.event, target });
+        }
+        ranked.sort_by(|left, right| compare_parts(&left.parts, &right.parts, |_, left, right| left.cmp(&right)));
+        Ok(ranked)
+    }
+
+    /// Follows the first τ of each state, up to one that has none or that lies on a loop of them.
+    fn end(&mut self, compiler: &mut Compiler, mut state: u32) -> Result<u32> {
+        let mut path = IndexSet::<u32, foldhash::fast::RandomState>::default();
+        while !self.ends.contains_key(&state) && path.insert(state) {
+            let taus = self.moves(compiler, state, |event| event == Event::TAU)?;
+            state = taus.first().map_or(state, |first| self.explorer.number(&first.target));
+        }
+        let (end, loop_start) = (self.ends.get(&state).copied().unwrap_or(state), path.get_index_of(&state));
+        let is_on_loop = |position| loop_start.is_some_and(|start| position >= start);
+        self.ends
+            .extend(path.iter().enumerate().map(|(at, &passed)| (passed, if is_on_loop(at) { passed } else { end })));
+        Ok(end)
+    }
+
+    /// What a state may stably offer once its leaves have picked their acceptances, and whether one of them diverges.
+    fn acceptances(&mut self, compiler: &mut Compiler, state: u32) -> Result<(Vec<Box<[Event]>>, bool)> {
+        let (mut reached, mut next) = (IndexSet::<u32>::from([state]), 0);
+        let (mut acceptances, mut diverges, mut edges) = (Vec::new(), false, Vec::new());
+        while let Some(&state) = reached.get_index(next) {
+            next += 1;
+            let picks = self.moves(compiler, state, |event| event == Event::ACCEPTANCE)?;
+            // The order in which leaves pick does not matter, so only the first does.
+            for pick in &picks {
+                if pick.target == self.explorer.states.state(state) {
+                    diverges = true;
+                } else if pick.parts[0].0 == picks[0].parts[0].0 {
+                    reached.insert(self.explorer.number(&pick.target));
+                }
+            }
+            if picks.is_empty() {
+                edges.clear();
+                self.explorer.edges(compiler, state, &mut edges)?;
+                acceptances.extend(stable_offers(&edges));
+            }
+        }
+        Ok((acceptances, diverges))
+    }
+
+    fn number(&mut self, state: ChasedState) -> u32 {
+        let is_initial = state.1.is_none() && self.ends.get(&0) == Some(&state.0);
+        if is_initial { 0 } else { self.states.insert_full(state).0 as u32 }
+    }
+}
+
+/// A transition, with the rank of what each leaf does in it.
+struct Ranked {
+    parts: Vec<(LeafId, usize)>,
+    event: Event,
+    target: Vec<u64>,
+}
+
+fn stable_offers(edges: &[Edge]) -> Option<Box<[Event]>> {
+    let events = edges.iter().map(|edge| edge.event);
+    events.clone().all(|event| event != Event::TAU).then(|| events.sorted().dedup().collect())
+}
+
+impl Compiler {
+    /// A partial graph that is not a `chase` cannot be extended.
+    pub(super) fn supply_chased_row(&mut self, graph: u32, state: u32) -> Result<()> {
+        let recursive =
+            || Diagnostic::error("a process recurses through `chase`, so its transitions depend on themselves");
+        let mut chase = self.chases.get_mut(&graph).ok_or(Error::Fuel)?.take().ok_or_else(recursive)?;
+        let edges = chase.edges(self, state);
+        self.chases.insert(graph, Some(chase));
+        edges.map(|edges| self.supply_row(graph, state, edges))
+    }
+}
+
+impl Chase {
+    fn edges(&mut self, compiler: &mut Compiler, number: u32) -> Result<Vec<Edge>> {
+        let (state, acceptance) = self.states[number as usize].clone();
+        let (end, mut edges) = (self.end(compiler, state)?, Vec::new());
+        if self.context.compressions == Compressions::Chased {
+            for Ranked { event, target, .. } in self.moves(compiler, end, |_| true)? {
+                edges.push(Edge { event, target: self.explorer.number(&target) });
+            }
+        } else {
+            self.explorer.edges(compiler, end, &mut edges)?;
+        }
+        let picks = acceptance.is_none() && edges.iter().any(|edge| edge.event == Event::ACCEPTANCE);
+        edges.retain(|edge| {
+            edge.event != Event::ACCEPTANCE
+                && acceptance.as_ref().is_none_or(|offers| offers.binary_search(&edge.event).is_ok())
+        });
+        for edge in &mut edges {
+            let target = match self.end(compiler, edge.target) {
+                // The fault shows again if the context lets the event happen.
+                Err(Error::Script(_) | Error::Imprecise { .. }) => edge.target,
+                end => end?,
+            };
+            edge.target = self.number((target, None));
+        }
+        if picks && self.context.equivalence > Equivalence::Traces {
+            let (mut acceptances, diverges) = self.acceptances(compiler, end)?;
+            // A state may also stably offer more. Priority would otherwise remove the events in no least acceptance.
+            if let Some(all) = stable_offers(&edges).filter(|_| self.context.equivalence > Equivalence::Failures) {
+                let with = |least: &[Event], event| least.iter().copied().chain([event]).sorted().dedup().collect();
+                let wider: Vec<_> =
+                    acceptances.iter().flat_map(|least| all.iter().map(|&event| with(least, event))).collect();
+                acceptances
+                    .extend(wider.into_iter().chain((!acceptances.is_empty()).then_some(all)).collect::<Vec<_>>());
+            }
+            let picked: Vec<u32> = acceptances.into_iter().map(|offers| self.number((end, Some(offers)))).collect();
+            let event = self.context.acceptance_label();
+            edges.extend(picked.into_iter().chain(diverges.then_some(number)).map(|target| Edge { event, target }));
+        }
+        Ok(edges)
+    }
+}

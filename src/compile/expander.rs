@@ -1,0 +1,130 @@
+//! All that an engine may ask of the script: models, their rows on demand, and facts about sets of events.
+
+use std::rc::Rc;
+
+use super::{Compiler, Explorer, ModelSource};
+use crate::error::Result;
+use crate::event::Event;
+use crate::limits::Limits;
+use crate::lts::Edge;
+use crate::machine::Machine;
+use crate::model::{Expiries, LeafId, Model};
+use crate::term::{Context, EventSet, Term, TermId, Tock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Untimed,
+    /// It mentions `tock` or a `Timed` section.
+    Tock,
+    Timed,
+}
+
+/// A process of an assertion, before it is compiled.
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub written: TermId,
+    /// `written`, under what the check puts around it. Not head-normal.
+    pub term: TermId,
+    pub context: Context,
+    pub style: Style,
+    /// The event by which a tock-style side counts time.
+    pub tock: Tock,
+    /// Whether the check reads it as timed, and so has put it under maximal progress.
+    pub timed: bool,
+    pub has_timed_prefix: bool,
+    /// Whether it uses priority, or the assertion puts it under one.
+    pub has_priority: bool,
+}
+
+/// It is used on one thread. Threads of a search put aside the states that need it.
+pub struct Expander<'a>(&'a mut Compiler);
+
+impl<'a> Expander<'a> {
+    pub fn new(compiler: &'a mut Compiler) -> Self {
+        Expander(compiler)
+    }
+
+    /// The model of a process, in which a unit of time is one more event.
+    pub fn model(&mut self, side: Side) -> Result<(Model, ModelSource)> {
+        let term = self.0.head_normal_form(side.term, side.context)?;
+        self.0.model(term, side.context)
+    }
+
+    /// The model of a process with a clock for each timer. A monitor may make the events of `urgent` so.
+    pub fn clocked_model(
+        &mut self,
+        side: Side,
+        expiries: Expiries,
+        urgent: Option<EventSet>,
+    ) -> Result<(Model, ModelSource)> {
+        self.0.clocked_model(side, expiries, urgent)
+    }
+
+    /// Gives a state of a leaf its row. This is where an evaluation error shows that it has been reached.
+    pub fn expand(&mut self, source: &mut ModelSource, model: &mut Model, (leaf, state): (LeafId, u32)) -> Result<()> {
+        self.0.expand(source, model, leaf, state)
+    }
+
+    /// Makes `state` ready. Afterwards the caller must ask [`Machine::fits`], unless the machine has ample room.
+    pub fn prepare(&mut self, source: &mut ModelSource, machine: &mut Machine, state: &[u64]) -> Result<()> {
+        let missing: smallvec::SmallVec<[_; 4]> = machine.missing_rows(state).collect();
+        let expanded = missing.into_iter().try_for_each(|row| self.expand(source, &mut machine.model, row));
+        machine.refresh();
+        expanded
+    }
+
+    /// Leaves what has been expanded on demand for later assertions.
+    pub fn share_tables(&mut self, model: &Model) {
+        for leaf in model.network.leaves.iter().filter(|leaf| !leaf.table.is_closed()) {
+            self.0.tables.insert((leaf.term, leaf.table.context), leaf.table.clone());
+        }
+    }
+
+    pub fn explorer(&mut self, side: Side) -> Result<Explorer> {
+        let term = self.0.head_normal_form(side.term, side.context)?;
+        Explorer::new(self.0, term, side.context)
+    }
+
+    /// Appends the edges of a state.
+    pub fn edges(&mut self, explorer: &mut Explorer, state: u32, edges: &mut Vec<Edge>) -> Result<()> {
+        explorer.edges(self.0, state, edges)
+    }
+
+    /// The set of a process that is `CHAOS`, or else `RUN` if `or_run`.
+    pub fn chaos_of(&mut self, side: Side, or_run: bool) -> Result<Option<EventSet>> {
+        let term = self.0.head_normal_form(side.term, side.context)?;
+        Ok(match *self.0.evaluator.term(term) {
+            Term::Chaos(set) => Some(set),
+            Term::Run(set) => or_run.then_some(set),
+            _ => None,
+        })
+    }
+
+    pub fn contains(&mut self, set: EventSet, event: Event) -> Result<bool> {
+        self.0.evaluator.contains(set, event)
+    }
+
+    /// The events of a set that is known to have no more than `most`.
+    pub fn members(&mut self, set: EventSet, most: usize) -> Result<Option<Rc<[Event]>>> {
+        let is_small = self.0.evaluator.size_hint(set).is_some_and(|size| size <= most);
+        is_small.then(|| self.0.evaluator.members(set)).transpose()
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.0.evaluator.limits()
+    }
+
+    pub fn thresholds(&self) -> crate::thresholds::Thresholds {
+        self.0.thresholds
+    }
+
+    /// Charges `work` to any ration, and polls the limits.
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.0.spend(work)
+    }
+
+    /// See [`Compiler::rationed`].
+    pub fn rationed<T>(&mut self, fuel: u64, work: impl FnOnce(&mut Expander) -> T) -> T {
+        self.0.rationed(fuel, |compiler| work(&mut Expander(compiler)))
+    }
+}

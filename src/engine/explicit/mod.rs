@@ -1,0 +1,254 @@
+//! The explicit engine: answers a problem by visiting packed states one by one, with time in whole units.
+//!
+//! A search runs over the [`Product`] of a machine and a monitor. Faults that lie in loops are found afterwards, among
+//! the stored states.
+
+mod acceptances;
+mod breadth_first;
+mod depth_first;
+mod loops;
+mod paths;
+mod product;
+mod refusals;
+mod space;
+mod store;
+mod stubborn;
+
+use self::breadth_first::{Frontier, LevelEnd};
+use self::depth_first::{DepthFirstStack, Discovery};
+use self::loops::LoopSearch;
+use self::paths::Found;
+use self::product::Product;
+use super::{
+    Answer, Assessment, Description, Engine, LOOP_SEARCH_FACTOR, Search, SearchOrder, Statistics, Suitability, Task,
+};
+use crate::compile::Expander;
+use crate::error::{Error, Result};
+use crate::limits::Limit;
+use crate::machine::{Fixed, Width};
+use crate::property::{Cycle, Flaw, Goal, Monitor, Preserved};
+
+/// A finite process is sure to be examined for loops at the end, so it is spared that in mid-search once it is this large.
+const LAST_FINITE_LOOP_SEARCH: u64 = 1 << 14;
+/// A search looks ahead again each time that it has grown by this factor.
+const LOOK_AHEAD_FACTOR: u64 = 4;
+/// A look ahead visits one state for so many that the search has, in each order.
+const LOOK_AHEAD_SHARE: u64 = 128;
+/// A breadth-first search sees a divergence late and at great cost. Where one is possible, later looks get this share.
+const DIVERGENCE_SHARE: u64 = 16;
+const LEAST_LOOK_AHEAD: u64 = 64;
+const LOOK_AHEAD_DEPTH: usize = 2000;
+/// The steps of the evaluator that a look ahead may take for each state.
+const LOOK_AHEAD_FUEL: u64 = 1 << 10;
+
+pub struct Explicit;
+
+impl Engine for Explicit {
+    fn description(&self) -> Description {
+        Description { name: "discrete", unit: "state", summary: "Explicit states, with time in whole units" }
+    }
+
+    fn assess<'a>(&self, task: Task<'a>, _: &mut Expander) -> Result<Assessment<'a>> {
+        Ok(Assessment::Takes(Suitability::Fair, Box::new(Uncompiled(task))))
+    }
+}
+
+fn out_of(limit: Limit) -> Error {
+    Error::Limit(limit, "the states of the search".into())
+}
+
+struct Uncompiled<'a>(Task<'a>);
+
+impl<'a> Search<'a> for Uncompiled<'a> {
+    fn run(self: Box<Self>, expander: &mut Expander, _: &mut Statistics, _: u64) -> Result<Answer<'a>> {
+        let (task, problem) = (self.0, self.0.problem);
+        let compiled = expander.model(problem.subject)?;
+        // Most deterministic processes are plainly so, and that is found far faster than their normal form.
+        let is_plain =
+            matches!(problem.goal, Goal::Deterministic) && !problem.reduce && task.order != SearchOrder::Depth;
+        let monitor = if is_plain {
+            Monitor::Branching
+        } else {
+            Monitor::new(problem, expander, |expander, side| expander.explorer(side))?
+        };
+        start(Product::new(task, expander, compiled, monitor)?, expander)
+    }
+}
+
+/// Under partial order reduction the graph is thin but deep, with its deadlocks at the far end.
+fn start<'a>(product: Product<'a>, expander: &mut Expander) -> Result<Answer<'a>> {
+    match product.task.order {
+        SearchOrder::Depth => {}
+        SearchOrder::Auto if product.preserves() == Preserved::Deadlocks => {}
+        _ => return start_breadth_first(product, expander),
+    }
+    Ok(Answer::Restart(Box::new(DepthFirstSearch {
+        search: DepthFirstStack::new(&product, usize::MAX, false),
+        product,
+    })))
+}
+
+fn start_breadth_first<'a>(product: Product<'a>, expander: &mut Expander) -> Result<Answer<'a>> {
+    match product.machine.layout.words {
+        1 => BreadthFirstSearch::start(Fixed::<1>, product, expander),
+        2 => BreadthFirstSearch::start(Fixed::<2>, product, expander),
+        3 => BreadthFirstSearch::start(Fixed::<3>, product, expander),
+        words => BreadthFirstSearch::start(words, product, expander),
+    }
+}
+
+struct DepthFirstSearch<'a> {
+    product: Product<'a>,
+    search: DepthFirstStack,
+}
+
+impl<'a> Search<'a> for DepthFirstSearch<'a> {
+    fn run(
+        mut self: Box<Self>,
+        expander: &mut Expander,
+        statistics: &mut Statistics,
+        budget: u64,
+    ) -> Result<Answer<'a>> {
+        let discovery = self.search.advance(&mut self.product, expander, |done| done.transitions > budget);
+        *statistics = self.search.statistics;
+        match discovery? {
+            Discovery::Paused => Ok(Answer::OutOfBudget(self)),
+            Discovery::Outgrown => start(self.product.widen(expander)?, expander),
+            Discovery::Found(found) => Ok(self.product.conclude(expander, Ok(found), true)),
+            // This search sees only some loops, and does not keep what it takes to show a missing event.
+            Discovery::Nothing
+                if self.product.may_have(self.product.cycle, expander.limits())?
+                    || self.product.monitor.missing_event(0).is_some() =>
+            {
+                start_breadth_first(self.product, expander)
+            }
+            Discovery::Nothing => Ok(self.product.holds(expander, [&self.search.scratch].into_iter())),
+        }
+    }
+}
+
+struct BreadthFirstSearch<'a, W> {
+    product: Product<'a>,
+    search: Frontier<'a, W>,
+    /// The numbers of states at which to seek loops and to look ahead next.
+    next_loop_search: u64,
+    next_look_ahead: u64,
+}
+
+impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
+    fn run(
+        mut self: Box<Self>,
+        expander: &mut Expander,
+        statistics: &mut Statistics,
+        budget: u64,
+    ) -> Result<Answer<'a>> {
+        while self.search.statistics.transitions <= budget {
+            self.product.machine.tabulate(self.search.statistics.states);
+            match self.look_ahead(expander, statistics)? {
+                Discovery::Found(found) => return Ok(self.product.conclude(expander, Ok(found), true)),
+                Discovery::Outgrown => return start(self.product.widen(expander)?, expander),
+                Discovery::Nothing | Discovery::Paused => {}
+            }
+            let level = self.search.step(expander, &mut self.product);
+            *statistics = self.search.statistics;
+            let found = match level? {
+                LevelEnd::Outgrown => return start_breadth_first(self.product.widen(expander)?, expander),
+                LevelEnd::Flawed(Flaw::Branching, _) => {
+                    return start(self.product.with_full_monitor(expander)?, expander);
+                }
+                LevelEnd::Flawed(flaw, state) => self.shortest(flaw, state),
+                LevelEnd::More if statistics.states < self.next_loop_search => continue,
+                LevelEnd::More => match self.find_loop()? {
+                    Some(found) => found,
+                    None => {
+                        let is_spared =
+                            statistics.states > LAST_FINITE_LOOP_SEARCH && self.product.machine.is_complete();
+                        self.next_loop_search =
+                            if is_spared { u64::MAX } else { statistics.states * LOOP_SEARCH_FACTOR };
+                        continue;
+                    }
+                },
+                LevelEnd::Last => match self.find_loop()?.or_else(|| self.missing_event()) {
+                    Some(found) => found,
+                    None => return Ok(self.product.holds(expander, self.search.scratches())),
+                },
+            };
+            return Ok(self.product.conclude(expander, found, false));
+        }
+        Ok(Answer::OutOfBudget(self))
+    }
+}
+
+impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
+    fn start(width: W, product: Product<'a>, expander: &mut Expander) -> Result<Answer<'a>> {
+        let (search, thresholds) = (Frontier::new(width, &product, expander)?, expander.thresholds());
+        let looks_ahead = product.task.order == SearchOrder::Auto && !matches!(product.monitor, Monitor::Branching);
+        let next_look_ahead = if looks_ahead { thresholds.look_ahead_states } else { u64::MAX };
+        Ok(Answer::Restart(Box::new(BreadthFirstSearch {
+            product,
+            search,
+            next_loop_search: thresholds.loop_search_states,
+            next_look_ahead,
+        })))
+    }
+
+    /// When it is due, searches depth-first in both orders for a small share of the work so far.
+    ///
+    /// It goes where the real search may never go. So its evaluation is rationed, and an error only ends it.
+    fn look_ahead(&mut self, expander: &mut Expander, statistics: &mut Statistics) -> Result<Discovery> {
+        let (states, product) = (self.search.statistics.states, &mut self.product);
+        if states < self.next_look_ahead {
+            return Ok(Discovery::Nothing);
+        }
+        let is_later = self.next_look_ahead > expander.thresholds().look_ahead_states;
+        let may_diverge = is_later
+            && product.may_have(product.task.problem.divergences.then_some(Cycle::Divergence), expander.limits())?;
+        let most = (states / if may_diverge { DIVERGENCE_SHARE } else { LOOK_AHEAD_SHARE }).max(LEAST_LOOK_AHEAD);
+        self.next_look_ahead = states * LOOK_AHEAD_FACTOR;
+        for forwards in [true, false] {
+            let mut search = DepthFirstStack::new(product, LOOK_AHEAD_DEPTH, forwards);
+            match expander.rationed(most * LOOK_AHEAD_FUEL, |expander| {
+                search.advance(product, expander, |done| done.states >= most)
+            }) {
+                Err(error) if error.is_final() => return Err(error),
+                Ok(Discovery::Found(found)) => {
+                    statistics.states += search.statistics.states;
+                    statistics.transitions += search.statistics.transitions;
+                    return Ok(Discovery::Found(found));
+                }
+                _ if !product.catch_up(expander)? => return Ok(Discovery::Outgrown),
+                _ => {}
+            }
+        }
+        Ok(Discovery::Nothing)
+    }
+
+    /// The inner error is one that was met after the fault had been found.
+    fn find_loop(&mut self) -> Result<Option<Result<Found>>> {
+        Ok(LoopSearch::run(&mut self.search, &self.product)?
+            .map(|found| found.with_stem(&mut self.search, &self.product)))
+    }
+
+    /// The flaw of a state in the last level, or a loop if that has a shorter stem.
+    fn shortest(&mut self, flaw: Flaw, state: Vec<u64>) -> Result<Found> {
+        if flaw == Flaw::Success {
+            return Ok(Found::Flaw(Vec::new(), flaw));
+        }
+        let depth = self.search.depth();
+        match LoopSearch::run(&mut self.search, &self.product) {
+            Ok(Some(found)) if found.depth < depth + usize::from(flaw.transition().is_some()) => {
+                found.with_stem(&mut self.search, &self.product)
+            }
+            _ => Ok(Found::Flaw(self.search.path_to(&self.product, state, depth)?, flaw)),
+        }
+    }
+
+    fn missing_event(&mut self) -> Option<Result<Found>> {
+        let (field, furthest) =
+            (self.product.machine.layout.monitor, self.search.scratches().map(|scratch| scratch.furthest).max()?);
+        let fault = self.product.monitor.missing_event(furthest)?;
+        let (state, depth) =
+            self.search.split().0.first(|state| field.get(state) == furthest).expect("some state got that far");
+        Some(self.search.path_to(&self.product, state, depth).map(|stem| Found::Lasso(stem, Vec::new(), fault)))
+    }
+}

@@ -1,0 +1,96 @@
+//! From the end of a search to an answer: paths of packed states become paths of the model.
+
+use super::product::{Product, Scratch};
+use crate::compile::Expander;
+use crate::engine::{Answer, Evidence, Refutation, unreduced};
+use crate::error::Result;
+use crate::event::Event;
+use crate::machine::Successors;
+use crate::model::{Lasso, Transition};
+use crate::property::{Fault, Flaw};
+
+/// Each step's event and target.
+pub type Path = Vec<(Event, Vec<u64>)>;
+
+pub enum Found {
+    /// The path from the initial state to one with the flaw.
+    Flaw(Path, Flaw),
+    /// Such a path, and any cycle at its end.
+    Lasso(Path, Path, Fault),
+}
+
+impl<'a> Product<'a> {
+    /// The answer of a whole search, which used these buffers.
+    pub fn holds<'s>(self, expander: &mut Expander, scratches: impl Iterator<Item = &'s Scratch>) -> Answer<'a> {
+        let (mut stopped_clock, mut worst_latency) = (false, None);
+        for scratch in scratches {
+            stopped_clock |= scratch.stopped && self.task.problem.subject.timed;
+            worst_latency = worst_latency.max(scratch.latency.map(i64::from));
+        }
+        self.share_tables(expander);
+        Answer::Holds(Evidence {
+            stopped_clock,
+            worst_latency,
+            notes: self.unreduced.map(unreduced).into_iter().collect(),
+        })
+    }
+
+    pub fn conclude(self, expander: &mut Expander, found: Result<Found>, is_depth_first: bool) -> Answer<'a> {
+        if matches!(found, Ok(Found::Flaw(_, Flaw::Success))) {
+            return self.holds(expander, std::iter::empty());
+        }
+        self.share_tables(expander);
+        let how = match self.unreduced {
+            None if self.task.problem.reduce => Some("under partial order reduction"),
+            _ => is_depth_first.then_some("depth-first"),
+        };
+        let shorter = how.map(|how| format!("found {how}, so there may be a shorter counterexample"));
+        let (path, notes) = (
+            found.and_then(|found| self.lasso(expander, found)),
+            self.unreduced.map(unreduced).into_iter().chain(shorter).collect(),
+        );
+        Answer::Fails(Box::new(Refutation {
+            path,
+            model: self.machine.model,
+            source: self.source,
+            language: None,
+            notes,
+        }))
+    }
+
+    fn lasso(&self, expander: &mut Expander, found: Found) -> Result<(Lasso, Fault)> {
+        let (stem, cycle, fault) = match found {
+            Found::Lasso(stem, cycle, fault) => (stem, cycle, fault),
+            Found::Flaw(mut stem, flaw) => {
+                let state = stem.last().map_or_else(|| self.machine.initial(), |(_, state)| state.clone());
+                let (mut successors, mut cycle) = (Successors::default(), Path::new());
+                self.successors(state.len(), &state, &mut successors, &mut Default::default());
+                let last = flaw.transition().and_then(|position| successors.iter(state.len()).nth(position));
+                if matches!(flaw, Flaw::IdleRefusal(_)) { &mut cycle } else { &mut stem }
+                    .extend(last.map(|(event, target)| (event, target.to_vec())));
+                (
+                    stem,
+                    cycle,
+                    self.monitor.fault(expander, flaw, self.machine.layout.monitor.get(&state), &successors.events)?,
+                )
+            }
+        };
+        let mut state = self.machine.initial();
+        let mut transitions =
+            |path: Path| path.into_iter().map(|step| self.transition(&mut state, step)).collect::<Result<_>>();
+        Ok((Lasso { stem: transitions(stem)?, cycle: transitions(cycle)?, period: 0 }, fault))
+    }
+
+    /// Moves `state` on to `target`, in which the search's own fields are ignored, and says who does what on the way.
+    fn transition(&self, state: &mut Vec<u64>, (event, mut target): (Event, Vec<u64>)) -> Result<Transition> {
+        let layout = &self.machine.layout;
+        [layout.monitor, layout.stopwatch, layout.reduction].iter().for_each(|field| field.set(&mut target, 0));
+        let moves = self.machine.detailed_moves(state, |candidate| candidate == event)?;
+        let (transition, _) = moves
+            .into_iter()
+            .find(|(_, candidate)| *candidate == target)
+            .expect("the lookup tables and the triggers agree");
+        *state = target;
+        Ok(transition)
+    }
+}

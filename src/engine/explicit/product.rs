@@ -1,0 +1,262 @@
+//! A machine and a monitor, as the one transition system that a search sees.
+
+use super::acceptances::AcceptancesLast;
+use super::space::{Onward, Space, SpaceBuffers, Unreduced};
+use super::stubborn::Stubborn;
+use crate::compile::{Expander, Explorer, ModelSource};
+use crate::engine::Task;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::limits::Limits;
+use crate::machine::{Layout, Machine, Room, Successors, Width, bits_for};
+use crate::model::Model;
+use crate::property::{Cycle, EventMarks, Flaw, Halt, Monitor, MonitorState, Offers, Preserved, Reaction};
+
+/// A field whose values are found on demand grows by this many bits at a time.
+const GROWTH_BITS: u32 = 8;
+
+pub struct Product<'a> {
+    pub task: Task<'a>,
+    pub machine: Machine,
+    pub source: ModelSource,
+    pub monitor: Monitor<Explorer>,
+    pub cycle: Option<Cycle>,
+    /// `None` for all states, so that the hot loop has no indirect call.
+    reduced: Option<Box<dyn Space>>,
+    /// Why partial order reduction is not used, though it was asked for.
+    pub unreduced: Option<&'static str>,
+    open_bits: u32,
+}
+
+/// One thread's buffers, and what it has noticed.
+#[derive(Default)]
+pub struct Scratch {
+    pub successors: Successors,
+    marks: EventMarks,
+    buffers: SpaceBuffers,
+    /// Whether some unterminated state had no transition at all.
+    pub stopped: bool,
+    /// The greatest state of the monitor.
+    pub furthest: u32,
+    /// The most that its stopwatch has shown.
+    pub latency: Option<u32>,
+}
+
+impl<'a> Product<'a> {
+    pub fn new(
+        task: Task<'a>,
+        expander: &mut Expander,
+        compiled: (Model, ModelSource),
+        monitor: Monitor<Explorer>,
+    ) -> Result<Self> {
+        Product::with_bits(task, expander, compiled, monitor, expander.thresholds().open_field_bits)
+    }
+
+    /// The same product with wider fields, for a search that starts again.
+    pub fn widen(self, expander: &mut Expander) -> Result<Self> {
+        if self.open_bits == u32::BITS {
+            return Err(Error::too_many("the states of a component"));
+        }
+        let bits = u32::BITS.min(self.open_bits + GROWTH_BITS);
+        Product::with_bits(self.task, expander, (self.machine.model, self.source), self.monitor, bits)
+    }
+
+    /// The same machine with the problem's own monitor, in place of one that could only show that it holds.
+    pub fn with_full_monitor(self, expander: &mut Expander) -> Result<Self> {
+        let monitor = Monitor::new(self.task.problem, expander, |expander, side| expander.explorer(side))?;
+        Product::new(self.task, expander, (self.machine.model, self.source), monitor)
+    }
+
+    fn with_bits(
+        task: Task<'a>,
+        expander: &mut Expander,
+        (model, source): (Model, ModelSource),
+        mut monitor: Monitor<Explorer>,
+        least: u32,
+    ) -> Result<Self> {
+        let (thresholds, (greatest, is_final)) = (expander.thresholds(), monitor.greatest_state());
+        let room = |bits: u32| Room {
+            open_leaf_bits: bits,
+            monitor_bits: if is_final { bits_for(greatest) } else { bits_for(2 * greatest + 2).clamp(bits, u32::BITS) },
+            stopwatch_bits: bits_for(monitor.bound().unwrap_or(0) as u64).min(u32::BITS),
+        };
+        let words = |bits| Layout::new(&model.network, room(bits), thresholds.word_bits).words;
+        let sizes = (least..=u32::BITS.min(least + thresholds.spare_field_bits)).step_by(GROWTH_BITS as usize);
+        let open_bits = sizes.filter(|&bits| words(bits) <= words(least)).max().unwrap_or(least);
+        let machine = Machine::new(model, room(open_bits), thresholds);
+        monitor.learn(expander, &machine.model.rules)?;
+        let cycle = task.problem.cycle().filter(|_| !matches!(monitor, Monitor::Branching));
+        let mut product = Product { task, machine, source, monitor, cycle, reduced: None, unreduced: None, open_bits };
+        product.reduce(expander.limits())?;
+        Ok(product)
+    }
+
+    fn reduce(&mut self, limits: &Limits) -> Result<()> {
+        let mut needed = self.task.problem.depends_on();
+        if self.task.problem.reduce {
+            let looping = self.machine.model.looping_rules(|event| event == Event::TAU, limits)?;
+            if self.cycle.is_some() && !looping.is_empty() {
+                needed = needed.max(Preserved::FinalOffers);
+            }
+            match Stubborn::new(Unreduced, &self.machine, needed, &looping) {
+                Ok(space) => self.reduced = Some(Box::new(space)),
+                Err(reason) => self.unreduced = Some(reason),
+            }
+        }
+        if self.reduced.is_none() {
+            let space = AcceptancesLast::new(Unreduced, &self.machine.model.network)
+                .filter(|space| space.preserves() >= needed);
+            self.reduced = space.map(|space| Box::new(space) as _);
+        }
+        assert!(self.preserves() >= needed, "a reduction keeps what the problem depends on");
+        Ok(())
+    }
+
+    pub fn preserves(&self) -> Preserved {
+        self.reduced.as_ref().map_or(Preserved::AllOffers, |space| space.preserves())
+    }
+
+    /// Whether the leaves alone leave open that there is such a fault.
+    pub fn may_have(&self, cycle: Option<Cycle>, limits: &Limits) -> Result<bool> {
+        let Some(cycle) = cycle else { return Ok(false) };
+        Ok(cycle.is_trap() || !self.machine.model.looping_rules(|event| cycle.follows(event), limits)?.is_empty())
+    }
+
+    /// Appends the transitions of a ready state, before the monitor has seen them.
+    #[inline(always)]
+    pub fn successors<W: Width>(
+        &self,
+        width: W,
+        state: &[u64],
+        out: &mut Successors,
+        buffers: &mut SpaceBuffers,
+    ) -> Onward {
+        let Some(space) = &self.reduced else {
+            self.machine.successors(width, state, out);
+            return Onward::Follow;
+        };
+        space.successors(&self.machine, state, out, buffers)
+    }
+
+    /// Appends the transitions of `state` to the scratch's. After a halt it has appended none.
+    #[inline(always)]
+    pub fn expand<W: Width>(&self, width: W, state: &[u64], scratch: &mut Scratch) -> std::result::Result<(), Halt> {
+        let at = self.machine.layout.monitor.get(state);
+        scratch.furthest = scratch.furthest.max(at);
+        if self.monitor.is_satisfied(at) {
+            return Ok(());
+        }
+        if !self.machine.is_ready(state) {
+            return Err(Halt::Unready);
+        }
+        let first = scratch.successors.events.len();
+        let onward = self.successors(width, state, &mut scratch.successors, &mut scratch.buffers);
+        if scratch.successors.events.len() == first && !scratch.stopped {
+            scratch.stopped = !self.machine.is_terminated(state);
+        }
+        let observed = self.observe(width, state, scratch, first);
+        if observed.is_err() || onward == Onward::Stop {
+            scratch.successors.truncate(width, first);
+        }
+        observed
+    }
+
+    /// Shows the monitor the transitions from number `first` on. It finds a flaw, or else their targets get its next
+    /// state, and those that are of no interest are dropped.
+    #[inline(always)]
+    fn observe<W: Width>(
+        &self,
+        width: W,
+        state: &[u64],
+        scratch: &mut Scratch,
+        first: usize,
+    ) -> std::result::Result<(), Halt> {
+        let (field, out) = (self.machine.layout.monitor, &mut scratch.successors);
+        let idling = || out.iter(width).skip(first).position(|(event, target)| event == Event::TIME && target == state);
+        let (at, events) = (field.get(state), &out.events[first..]);
+        let monitor = self.monitor.judge(at, Offers { events, idling, marks: &mut scratch.marks })?;
+        match monitor {
+            MonitorState::Unchanging => return Ok(()),
+            MonitorState::Confined(_) => {
+                let forbidden = events.iter().position(|&event| monitor.after(event) == Reaction::Forbid);
+                return forbidden.map_or(Ok(()), |position| Err(Halt::Flaw(Flaw::Trace(position))));
+            }
+            _ => {}
+        }
+        let (mut position, mut flaw) = (0, None);
+        out.retain(width, first, |event, target| {
+            let reaction = monitor.after(event);
+            match reaction {
+                Reaction::Become(next) => field.set(target, next),
+                Reaction::Ignore => {}
+                Reaction::Forbid => flaw = flaw.or(Some(Flaw::Trace(position))),
+                Reaction::ForbidAfterRefusal => flaw = flaw.or(Some(Flaw::RefusalTrace(position))),
+            }
+            position += 1;
+            matches!(reaction, Reaction::Become(_))
+        });
+        match flaw {
+            Some(flaw) => Err(Halt::Flaw(flaw)),
+            None if self.monitor.is_timing(at) => self.keep_time(state, scratch, first),
+            None => Ok(()),
+        }
+    }
+
+    /// Keeps the monitor's stopwatch, which is running in `state`. It is 0 wherever it is not.
+    fn keep_time(&self, state: &[u64], scratch: &mut Scratch, first: usize) -> std::result::Result<(), Halt> {
+        let (Layout { monitor, stopwatch, .. }, out) = (&self.machine.layout, &mut scratch.successors);
+        let (elapsed, stops) = (stopwatch.get(state), |target: &[u64]| !self.monitor.is_timing(monitor.get(target)));
+        scratch.latency = scratch.latency.max(Some(elapsed));
+        let is_urgent = out.iter(state.len()).skip(first).any(|(_, target)| stops(target));
+        match out.events[first..].iter().position(|&event| event == Event::TIME && !is_urgent) {
+            Some(position) if self.monitor.bound() == Some(elapsed.into()) => {
+                return Err(Halt::Flaw(Flaw::LateResponse(position)));
+            }
+            Some(_) if elapsed == u32::MAX => return Err(Halt::Unready),
+            _ => {}
+        }
+        out.retain(state.len(), first, |event, target| {
+            let is_kept = event != Event::TIME || !is_urgent;
+            if is_kept {
+                stopwatch.set(target, if stops(target) { 0 } else { elapsed + u32::from(event == Event::TIME) });
+            }
+            is_kept
+        });
+        Ok(())
+    }
+
+    /// Whether `state` is ready, and what it does still matters.
+    #[inline]
+    pub fn is_open(&self, state: &[u64]) -> bool {
+        let at = self.machine.layout.monitor.get(state);
+        self.monitor.state(at).is_some() && !self.monitor.is_satisfied(at) && self.machine.is_ready(state)
+    }
+
+    /// Makes `state` ready, and says whether all fields still fit. If they do not, the product must be widened.
+    pub fn prepare(&mut self, expander: &mut Expander, state: &[u64]) -> Result<bool> {
+        let at = self.machine.layout.monitor.get(state);
+        self.monitor.prepare(expander, at)?;
+        if !self.monitor.is_satisfied(at) {
+            expander.prepare(&mut self.source, &mut self.machine, state)?;
+        }
+        if self.monitor.records_refusals() && self.machine.fits() && self.machine.is_ready(state) {
+            let mut successors = Successors::default();
+            self.machine.successors(state.len(), state, &mut successors);
+            self.monitor.prepare_offers(expander, at, &successors.events)?;
+        }
+        Ok(self.catch_up(expander)? && self.machine.layout.stopwatch.get(state) < u32::MAX)
+    }
+
+    /// Takes in all that has been prepared, even by halves, and says whether all fields still fit.
+    pub fn catch_up(&mut self, expander: &mut Expander) -> Result<bool> {
+        self.monitor.learn(expander, &self.machine.model.rules)?;
+        Ok(self.machine.fits() && self.machine.layout.monitor.holds(self.monitor.greatest_state().0))
+    }
+
+    pub fn share_tables(&self, expander: &mut Expander) {
+        expander.share_tables(&self.machine.model);
+        if let Monitor::Refinement(normaliser, _) = &self.monitor {
+            expander.share_tables(&normaliser.specification.machine.model);
+        }
+    }
+}

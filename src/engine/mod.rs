@@ -1,0 +1,109 @@
+//! The border that every way of answering an assertion stands behind.
+//!
+//! An engine is given a [`Problem`] and an [`Expander`], from which it gets models and their rows. It never sees the
+//! evaluator, and it neither replays nor explains what it finds. It has no loop of its own around a search: to start
+//! again, or to pause, it hands the next [`Search`] back to the driver.
+
+pub mod explicit;
+mod progress;
+pub mod zones;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+pub use progress::{Phase, Progress, SearchOrder, Statistics};
+
+use crate::compile::{Expander, ModelSource};
+use crate::error::Result;
+use crate::lts::Edge;
+use crate::model::{Lasso, Model};
+use crate::property::{Fault, Problem};
+use crate::threads::Threads;
+
+/// Loops are also sought in mid-search, or an infinite process could never be found to diverge. That is done each time
+/// that the search has grown by this factor.
+const LOOP_SEARCH_FACTOR: u64 = 16;
+
+pub trait Engine: Sync {
+    fn description(&self) -> Description;
+
+    /// Says how well it suits a task, with the search that would answer it, or declines. This should be cheap.
+    fn assess<'a>(&self, task: Task<'a>, expander: &mut Expander) -> Result<Assessment<'a>>;
+}
+
+/// The words for an engine.
+#[derive(Clone, Copy)]
+pub struct Description {
+    /// On the command line and in reports.
+    pub name: &'static str,
+    /// What it counts, in the singular.
+    pub unit: &'static str,
+    pub summary: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub problem: &'a Problem,
+    pub order: SearchOrder,
+    pub threads: &'a Threads,
+    pub progress: &'a Progress,
+    /// Whether the user named the engine, so that no other will be asked.
+    pub is_forced: bool,
+}
+
+pub enum Assessment<'a> {
+    Takes(Suitability, Box<dyn Search<'a> + 'a>),
+    /// With the reason, which is shown only if the engine was forced.
+    Declines(Arc<str>),
+}
+
+/// Engines are asked in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suitability {
+    Good,
+    Fair,
+    Poor,
+}
+
+pub trait Search<'a> {
+    /// Goes on until it has an answer, or until the work done since the engine began exceeds `budget`.
+    ///
+    /// Work is counted and never timed, in units of one explicit transition. `statistics` are the engine's own from
+    /// earlier calls, and are kept up to date even if the search ends in an error.
+    fn run(self: Box<Self>, expander: &mut Expander, statistics: &mut Statistics, budget: u64) -> Result<Answer<'a>>;
+}
+
+pub enum Answer<'a> {
+    Holds(Evidence),
+    Fails(Box<Refutation>),
+    /// The engine has found that it cannot check this after all.
+    Declined(Arc<str>),
+    /// The search goes on from where it was.
+    OutOfBudget(Box<dyn Search<'a> + 'a>),
+    /// This search takes over at once: it has more room, say.
+    Restart(Box<dyn Search<'a> + 'a>),
+}
+
+/// What a whole search has to say besides that the property holds.
+pub struct Evidence {
+    /// Whether it met an unterminated state with neither an event transition nor an evolution.
+    pub stopped_clock: bool,
+    /// For a bounded response whose trigger happens.
+    pub worst_latency: Option<i64>,
+    pub notes: Vec<String>,
+}
+
+pub struct Refutation {
+    /// The fault is certain, even if an error kept its path from being rebuilt.
+    pub path: Result<(Lasso, Fault)>,
+    pub model: Model,
+    pub source: ModelSource,
+    /// Part of a graph with the timewise traces of a timed specification, if the engine made one.
+    pub language: Option<HashMap<u32, Box<[Edge]>>>,
+    pub notes: Vec<String>,
+}
+
+fn unreduced(reason: &str) -> String {
+    format!("partial order reduction was not applied: {reason}")
+}

@@ -1,0 +1,258 @@
+//! The timed automaton of a machine and a monitor, built as far as a search needs it.
+//!
+//! The moves of a discrete state are worked out once, and then serve for all its zones.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::describe::{Draft, StateDescriber, Timing, Transfer};
+use super::language::SpecificationGraph;
+use super::matrix::{Bound, Zone};
+use super::out_of;
+use super::schedule::Condition;
+use crate::compile::{Expander, ModelSource};
+use crate::error::Result;
+use crate::event::Event;
+use crate::limits::Limit;
+use crate::machine::{Machine, Numbering, Room};
+use crate::model::{ClockRow, Expiries, LeafId, Model, TimerSet};
+use crate::property::Monitor;
+use crate::threads::Threads;
+
+/// Threads take this many states at a time.
+const CHUNK: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct TimedMove {
+    pub event: Event,
+    pub target: u32,
+    transfer: u32,
+}
+
+/// Where the description of a state is kept.
+#[derive(Clone, Copy)]
+struct Described {
+    timing: u32,
+    moves: (u32, u32),
+    progress: u32,
+}
+
+/// What came of some chunks of states, each with its number.
+type Drafts = Vec<(usize, Result<Vec<Draft>>)>;
+
+/// State 0 is the initial one.
+pub struct Automaton {
+    pub machine: Machine,
+    pub source: ModelSource,
+    pub monitor: Monitor<SpecificationGraph>,
+    pub expiries: Expiries,
+    pub states: Numbering,
+    descriptions: Vec<Option<Described>>,
+    moves: Vec<TimedMove>,
+    timings: IndexSet<Timing, RandomState>,
+    transfers: IndexSet<Transfer, RandomState>,
+    /// The largest constant of any state described so far.
+    pub largest: i128,
+}
+
+impl Automaton {
+    pub fn new(
+        expander: &mut Expander,
+        (model, source): (Model, ModelSource),
+        monitor: Monitor<SpecificationGraph>,
+        expiries: Expiries,
+        threads: &Threads,
+    ) -> Result<Automaton> {
+        let machine = Machine::new(model, Room { monitor_bits: u32::BITS, ..Room::AMPLE }, expander.thresholds());
+        let (mut states, (moves, timings, transfers)) = (Numbering::new(machine.layout.words), Default::default());
+        states.number(machine.layout.words, &machine.initial());
+        let mut automaton = Automaton {
+            machine,
+            source,
+            monitor,
+            expiries,
+            states,
+            descriptions: vec![None],
+            moves,
+            timings,
+            transfers,
+            largest: 0,
+        };
+        automaton.describe(expander, &[0], threads)?;
+        Ok(automaton)
+    }
+
+    /// The state of the monitor.
+    pub fn observed(&self, state: u32) -> u32 {
+        self.machine.layout.monitor.get(self.states.state(state))
+    }
+
+    /// The clocks of a leaf in a packed state.
+    #[inline]
+    pub fn row(&self, leaf: LeafId, state: &[u64]) -> &ClockRow {
+        &self.machine.model.clocks[leaf.index()][self.machine.leaf_state(leaf, state) as usize]
+    }
+
+    #[inline]
+    pub fn is_described(&self, state: u32) -> bool {
+        self.descriptions[state as usize].is_some()
+    }
+
+    pub fn is_terminated(&self, state: u32) -> bool {
+        self.timing(state).terminated
+    }
+
+    /// The number of the monitor's stopwatch among the timers, if it is running.
+    pub fn stopwatch(&self, state: u32) -> Option<u16> {
+        self.monitor.is_timing(self.observed(state)).then(|| self.timing(state).timers.len() as u16 - 1)
+    }
+
+    #[inline]
+    pub fn timing(&self, state: u32) -> &Timing {
+        &self.timings[self.descriptions[state as usize].expect("the state is described").timing as usize]
+    }
+
+    /// How far the leaves have come, all told.
+    pub fn progress(&self, state: u32) -> u32 {
+        self.descriptions[state as usize].map_or(0, |description| description.progress)
+    }
+
+    /// Empty until the state is described.
+    #[inline]
+    pub fn moves(&self, state: u32) -> &[TimedMove] {
+        self.descriptions[state as usize]
+            .map_or(&[], |Described { moves, .. }| &self.moves[moves.0 as usize..moves.1 as usize])
+    }
+
+    #[inline]
+    pub fn transfer(&self, step: &TimedMove) -> &Transfer {
+        &self.transfers[step.transfer as usize]
+    }
+
+    #[inline]
+    pub fn allows<T: Bound>(&self, zone: Zone<T>, step: &TimedMove) -> bool {
+        self.transfer(step).guard.iter().all(|&(timer, least)| zone.most(timer) >= T::from_constant(least))
+    }
+
+    /// Whether a move is that of a `CHAOS`, which need never offer it.
+    pub fn is_optional(&self, state: u32, step: &TimedMove) -> bool {
+        self.transfer(step).guard.iter().any(|&(timer, _)| self.timing(state).timers[timer as usize].is_endless())
+    }
+
+    /// Whether no move is ever sure to become possible.
+    pub fn is_idle(&self, state: u32) -> bool {
+        self.moves(state).iter().all(|step| self.is_optional(state, step))
+    }
+
+    /// Whether the state has a deadline at which no move need be possible.
+    pub fn may_stop(&self, state: u32) -> bool {
+        !self.timing(state).stops.is_empty()
+    }
+
+    /// That none of `timers` has run out.
+    pub fn unexpired(&self, state: u32, timers: impl Iterator<Item = u16>) -> Condition {
+        let timers = timers.map(|number| (number, self.timing(state).timers[number as usize]));
+        timers
+            .filter(|(_, timer)| !timer.is_endless())
+            .map(|(number, timer)| (number, 0, Some(timer.latest - 1)))
+            .collect()
+    }
+
+    /// A condition, which some valuation of the zone meets, under which neither a move nor a delay is possible.
+    pub fn stopped<T: Bound>(&self, state: u32, zone: Zone<T>) -> Option<Condition> {
+        let timing = self.timing(state);
+        let condition = |stop: &TimerSet| {
+            let needed = self.moves(state).iter().filter(|step| !self.is_optional(state, step));
+            let awaited =
+                needed.filter_map(|step| self.transfer(step).guard.iter().find(|(timer, _)| !stop.contains(timer)));
+            let mut condition = self.unexpired(state, awaited.map(|&(timer, _)| timer));
+            condition.extend(stop.iter().map(|&timer| (timer, timing.timers[timer as usize].earliest.into(), None)));
+            condition
+        };
+        timing.stops.iter().map(condition).find(|condition| zone.meets(condition))
+    }
+
+    /// Works out the moves of states that have been reached, each of which is new.
+    pub fn describe(&mut self, expander: &mut Expander, states: &[u32], threads: &Threads) -> Result<()> {
+        for &state in states {
+            expander.prepare(&mut self.source, &mut self.machine, self.states.state(state))?;
+            self.monitor.prepare(expander, self.observed(state))?;
+        }
+        self.monitor.learn(expander, &self.machine.model.rules)?;
+        let (chunks, limits): (Vec<_>, _) = (states.chunks(CHUNK).collect(), expander.limits());
+        let mut describers: Vec<(StateDescriber, Drafts)> =
+            (0..threads.count.min(chunks.len())).map(|_| Default::default()).collect();
+        let work = |(describer, drafts): &mut (StateDescriber, Drafts), chunk: usize| {
+            drafts.push((
+                chunk,
+                chunks[chunk].iter().map(|&state| describer.describe(self, self.states.state(state))).collect(),
+            ));
+            limits.poll().map_err(out_of)
+        };
+        threads.share(&mut describers, chunks.len(), work, |_| Ok(()))?;
+        let mut drafts: Vec<_> = describers.into_iter().flat_map(|(_, drafts)| drafts).collect();
+        drafts.sort_unstable_by_key(|(chunk, _)| *chunk);
+        for (chunk, drafts) in drafts {
+            chunks[chunk].iter().zip(drafts?).try_for_each(|(&state, draft)| self.adopt(state, draft))?;
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, state: u32, Draft { timing, moves, progress }: Draft) -> Result<()> {
+        if self.moves.len() + moves.len() >= u32::MAX as usize / 2 {
+            return Err(out_of(Limit::Capacity));
+        }
+        let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
+        self.largest = latest.chain(timing.lu_bounds.iter().map(|bounds| bounds.lower)).fold(self.largest, i128::max);
+        let start = self.moves.len() as u32;
+        for step in moves {
+            let (target, transfer) =
+                (self.states.number(step.target.len(), &step.target), self.transfers.insert_full(step.transfer).0);
+            self.moves.push(TimedMove { event: step.event, target, transfer: transfer as u32 });
+        }
+        self.descriptions.resize(self.states.count(), None);
+        let timing = self.timings.insert_full(timing).0 as u32;
+        self.descriptions[state as usize] =
+            Some(Described { timing, progress, moves: (start, self.moves.len() as u32) });
+        Ok(())
+    }
+}
+
+/// Buffers for finding the successors of zones.
+pub struct ZoneStepper<T> {
+    entered: Vec<T>,
+    delayed: Vec<T>,
+}
+
+impl<T: Bound> ZoneStepper<T> {
+    pub fn new() -> Self {
+        ZoneStepper { entered: Vec::new(), delayed: Vec::new() }
+    }
+
+    /// Starts all the clocks of the initial state.
+    pub fn start(&mut self, automaton: &Automaton) {
+        self.entered = vec![T::ZERO; automaton.timing(0).lu_bounds.len().pow(2)];
+    }
+
+    /// Takes a move that the zone allows.
+    #[inline]
+    pub fn take(&mut self, automaton: &Automaton, zone: Zone<T>, step: &TimedMove) {
+        let Transfer { guard, sources, .. } = automaton.transfer(step);
+        zone.step(guard, sources, &mut self.entered);
+    }
+
+    /// Visits the zones that cover the time spent in the state just entered, each with its invariant if time passes in it.
+    #[inline]
+    pub fn stay(&mut self, timing: &Timing, may_delay: bool, mut visit: impl FnMut(Option<u16>, Zone<T>)) {
+        let (entered, mut covered) = (Zone { entries: &self.entered, size: timing.lu_bounds.len() }, false);
+        for (number, invariant) in (0..).zip(&timing.invariants).filter(|_| may_delay) {
+            if entered.delay(invariant, &mut self.delayed) {
+                covered |= invariant.iter().all(|&(timer, most)| entered.most(timer) <= T::from_constant(most));
+                visit(Some(number), Zone { entries: &self.delayed, ..entered });
+            }
+        }
+        if !covered {
+            visit(None, entered);
+        }
+    }
+}

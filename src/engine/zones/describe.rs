@@ -1,0 +1,277 @@
+//! Works out, for one discrete state, its moves with their guards and resets, and when time may pass.
+//!
+//! There are no invariants as such. A *deadline* is a set of timers: once all have run out, an urgent
+//! move is certainly possible, or a component refuses time. Time passes while no deadline is due.
+
+use smallvec::SmallVec;
+
+use super::automaton::Automaton;
+use super::matrix::LuBounds;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::model::{Act, ClockedEdge, Expiries, FRESH, LeafId, Timer, TimerSet, Ways, Yield};
+use crate::property::Reaction;
+
+/// One state may have this many moves, or ways of letting time pass.
+const MAX_MOVES: usize = 1 << 20;
+const MAX_PAUSES: usize = 1 << 12;
+
+/// The monitor's state after a move that it forbids.
+pub const FORBIDDEN: u32 = u32::MAX;
+/// The same after a move that it does not care to follow.
+pub const IGNORED: u32 = u32::MAX - 1;
+
+/// Timers, each with a value.
+pub type TimerBounds = SmallVec<[(u16, i64); 2]>;
+
+/// What a move asks of the clocks, and does to them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Transfer {
+    /// The timers that must have expired, each with its earliest time.
+    pub guard: TimerBounds,
+    pub sources: SmallVec<[u16; 16]>,
+    /// Whether the move answers a deadline: it is urgent, or the one that is left when time stops.
+    pub forced: bool,
+}
+
+/// All that a discrete state has to do with time. Many states have the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Timing {
+    /// Those of the leaves in order, and last the monitor's stopwatch if it is running.
+    pub timers: Vec<Timer>,
+    /// One for each clock, so one more than there are timers.
+    pub lu_bounds: Vec<LuBounds>,
+    /// Time may pass as long as the timers of any one of these stay within their values.
+    pub invariants: Vec<TimerBounds>,
+    /// The deadlines at which no move need be possible.
+    pub stops: Vec<TimerSet>,
+    pub terminated: bool,
+}
+
+pub struct DraftMove {
+    pub event: Event,
+    pub target: SmallVec<[u64; 3]>,
+    pub transfer: Transfer,
+}
+
+pub struct Draft {
+    pub timing: Timing,
+    pub moves: Vec<DraftMove>,
+    /// The sum of the depths of the leaves' states.
+    pub progress: u32,
+}
+
+/// One way in which a rule holds: its acts, and for each that concerns the clocks of a leaf, the edge taken.
+pub struct Way<'a> {
+    pub acts: &'a [Act],
+    pub edges: &'a [Option<&'a ClockedEdge>],
+}
+
+impl Automaton {
+    /// Visits the ways of a prepared state in a fixed order.
+    pub(super) fn visit_ways(
+        &self,
+        state: &[u64],
+        ways: &mut (Ways, Vec<Act>),
+        mut visit: impl FnMut(&Yield, Way) -> Result<()>,
+    ) -> Result<()> {
+        self.machine.visit_ways(
+            state,
+            ways,
+            |_| true,
+            |yields, acts| {
+                let variants = |act: usize| match acts[act] {
+                    Act::Move(leaf, edge) => self.row(leaf, state).variants(edge),
+                    Act::Write(_) => &[],
+                };
+                let (mut edges, mut choices) = (SmallVec::<[_; 4]>::new(), Vec::new());
+                for (act, variants) in (0..acts.len()).map(variants).enumerate() {
+                    edges.push(variants.first());
+                    choices.extend((variants.len() > 1).then_some((act, variants, 0)));
+                }
+                loop {
+                    visit(yields, Way { acts, edges: &edges })?;
+                    let Some(turn) = choices.iter().position(|(_, variants, pick)| pick + 1 < variants.len()) else {
+                        return Ok(());
+                    };
+                    choices[turn].2 += 1;
+                    choices[..turn].iter_mut().for_each(|(_, _, pick)| *pick = 0);
+                    choices.iter().for_each(|&(act, variants, pick)| edges[act] = variants.get(pick));
+                }
+            },
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Rests,
+    /// It makes the act of this number.
+    Moves(usize),
+    Starts,
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct StateDescriber {
+    ways: (Ways, Vec<Act>),
+    /// For each leaf, the number of its first timer; and last, how many there are.
+    offsets: Vec<u16>,
+    fates: Vec<Fate>,
+}
+
+fn too_many(what: &str) -> Error {
+    Error::too_many(&format!("the {what} of one state"))
+}
+
+impl StateDescriber {
+    pub fn describe(&mut self, automaton: &Automaton, state: &[u64]) -> Result<Draft> {
+        let field = automaton.machine.layout.monitor;
+        let (at, monitor) = (field.get(state), &automaton.monitor);
+        let reacting = monitor.state(at).expect("the monitor is prepared");
+        let (mut timing, mut deadlines) = self.clocks(automaton, state)?;
+        let stopwatch = monitor.bound().filter(|_| monitor.is_timing(at)).map(|bound| {
+            timing.timers.push(Timer::ENDLESS);
+            timing.lu_bounds.push(LuBounds { lower: i128::from(bound) + 1, upper: -1 });
+            timing.timers.len() as u16 - 1
+        });
+        let (mut moves, mut ways) = (Vec::<DraftMove>::with_capacity(8), std::mem::take(&mut self.ways));
+        automaton.visit_ways(state, &mut ways, |yields, way| {
+            let guard = self.guard(&way);
+            let &Yield::Transition(event) = yields else {
+                deadlines.push(guard);
+                return Ok(());
+            };
+            let next = match if automaton.machine.model.unobserved.contains(&event) {
+                Reaction::Become(at)
+            } else {
+                reacting.after(event)
+            } {
+                Reaction::Become(next) => next,
+                Reaction::Ignore => IGNORED,
+                Reaction::Forbid | Reaction::ForbidAfterRefusal => FORBIDDEN,
+            };
+            let (mut target, timed) = (SmallVec::from_slice(state), monitor.is_timing(next));
+            way.acts.iter().for_each(|&act| automaton.machine.perform(act, &mut target));
+            field.set(&mut target, next);
+            let mut sources = self.sources(automaton, &way, &target);
+            sources.extend(timed.then_some(stopwatch.unwrap_or(FRESH)));
+            let forced = !event.is_declared() || stopwatch.is_some() && !timed;
+            let mut bounds = TimerBounds::new();
+            guard.iter().for_each(|&timer| bounds.push((timer, timing.timers[timer as usize].earliest)));
+            deadlines.extend(forced.then_some(guard));
+            moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, sources, forced } });
+            if moves.len().max(deadlines.len()) > MAX_MOVES { Err(too_many("transitions")) } else { Ok(()) }
+        })?;
+        self.ways = ways;
+        if !timing.terminated {
+            deadlines.retain(|deadline| !deadline.iter().any(|&timer| timing.timers[timer as usize].is_endless()));
+            deadlines.sort_unstable_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
+            deadlines.dedup();
+            timing.invariants = invariants(&deadlines, &timing.timers)?;
+            timing.stops = unanswered(deadlines, &mut moves);
+        }
+        let depths = automaton.machine.model.network.leaf_ids().map(|leaf| automaton.row(leaf, state).depth);
+        Ok(Draft { timing, moves, progress: depths.fold(0, u32::saturating_add) })
+    }
+
+    /// The clocks of the leaves, and the deadlines at which a leaf refuses time.
+    fn clocks(&mut self, automaton: &Automaton, state: &[u64]) -> Result<(Timing, Vec<TimerSet>)> {
+        let (mut timing, mut deadlines) = (Timing::default(), Vec::with_capacity(16));
+        (timing.timers, timing.lu_bounds) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        timing.terminated = automaton.machine.is_terminated(state);
+        timing.lu_bounds.push(LuBounds::ORIGIN);
+        self.offsets.clear();
+        for leaf in automaton.machine.model.network.leaf_ids() {
+            let (row, offset) = (automaton.row(leaf, state), timing.timers.len() as u16);
+            self.offsets.push(offset);
+            deadlines.extend(row.halts.iter().map(|halt| halt.iter().map(|timer| offset + timer).collect()));
+            for clock in &row.clocks {
+                let Timer { earliest, latest } = clock.timer;
+                let finite = |matters: bool| matters && !clock.timer.is_endless();
+                let lower = if automaton.expiries == Expiries::Steps { latest } else { earliest };
+                timing.timers.push(clock.timer);
+                timing.lu_bounds.push(LuBounds {
+                    lower: if finite(clock.has_lower) { lower.into() } else { 0 },
+                    upper: if finite(clock.has_upper) { latest - 1 } else { -1 },
+                });
+            }
+            if timing.timers.len() > FRESH as usize / 16 {
+                return Err(too_many("timers"));
+            }
+        }
+        self.offsets.push(timing.timers.len() as u16);
+        Ok((timing, deadlines))
+    }
+
+    fn guard(&self, way: &Way) -> TimerSet {
+        let mut guard = TimerSet::new();
+        for (act, edge) in way.acts.iter().zip(way.edges) {
+            if let (Act::Move(leaf, _), Some(edge)) = (act, edge) {
+                edge.guard.iter().for_each(|timer| guard.push(self.offsets[leaf.index()] + timer));
+            }
+        }
+        guard.sort_unstable();
+        guard
+    }
+
+    fn sources(&mut self, automaton: &Automaton, way: &Way, target: &[u64]) -> SmallVec<[u16; 16]> {
+        self.fates.clear();
+        self.fates.resize(self.offsets.len(), Fate::Rests);
+        for (number, &act) in way.acts.iter().enumerate() {
+            if let Act::Move(leaf, _) = act {
+                self.fates[leaf.index()] = Fate::Moves(number);
+            }
+            if !matches!(act, Act::Move(leaf, _) if automaton.machine.model.network[leaf].exits.is_empty()) {
+                automaton.machine.model.started(act).iter().for_each(|leaf| self.fates[leaf.index()] = Fate::Starts);
+            }
+        }
+        let mut sources = SmallVec::new();
+        for (leaf, (&fate, timers)) in (0..).map(LeafId).zip(self.fates.iter().zip(self.offsets.windows(2))) {
+            let (first, end) = (timers[0], timers[1]);
+            match fate {
+                Fate::Rests if first == end => {}
+                _ if automaton.machine.leaf_state(leaf, target) == 0 => {}
+                Fate::Rests => (first..end).for_each(|timer| sources.push(timer)),
+                Fate::Moves(act) => {
+                    let own = way.edges[act].iter().flat_map(|edge| &edge.sources);
+                    own.for_each(|&source| sources.push(if source == FRESH { FRESH } else { first + source }));
+                }
+                Fate::Starts => automaton.row(leaf, target).clocks.iter().for_each(|_| sources.push(FRESH)),
+            }
+        }
+        sources
+    }
+}
+
+/// The ways of keeping one timer of each deadline from running out. The shortest deadlines come first.
+fn invariants(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<TimerBounds>> {
+    let mut invariants = vec![TimerBounds::new()];
+    for deadline in deadlines {
+        let bound = |&timer: &u16| (timer, timers[timer as usize].latest);
+        let Some((first, others)) = deadline.split_first() else { return Ok(Vec::new()) };
+        for index in 0..invariants.len() {
+            if !invariants[index].iter().any(|(timer, _)| deadline.contains(timer)) {
+                for other in others {
+                    invariants.push(invariants[index].iter().copied().chain([bound(other)]).collect());
+                }
+                invariants[index].push(bound(first));
+            }
+        }
+        if invariants.len() > MAX_PAUSES {
+            return Err(too_many("deadlines"));
+        }
+    }
+    Ok(invariants)
+}
+
+/// The deadlines at which no move is sure to be possible. For each of the others, such a move is marked as forced.
+fn unanswered(mut deadlines: Vec<TimerSet>, moves: &mut [DraftMove]) -> Vec<TimerSet> {
+    deadlines.retain(|deadline| {
+        let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
+        !moves.iter().any(|step| step.transfer.forced && answers(step))
+            && moves.iter_mut().find(|step| answers(step)).map(|step| step.transfer.forced = true).is_none()
+    });
+    deadlines.shrink_to_fit();
+    deadlines
+}

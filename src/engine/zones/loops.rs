@@ -1,0 +1,139 @@
+//! The faults that take no time: divergences, and states from which time cannot go on.
+//!
+//! Within one instant no clock changes. So which timers can expire in it is known without any zone,
+//! and these are questions about the discrete states that a search has reached.
+
+use indexmap::IndexSet;
+
+use super::automaton::{Automaton, TimedMove};
+use super::matrix::Bound;
+use super::schedule::{TimedEdge, ZonePath};
+use super::search::ZoneGraph;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::lts;
+use crate::model::{FRESH, TimerSet};
+use crate::property::Cycle;
+
+pub struct Loops<'a, T> {
+    pub automaton: &'a Automaton,
+    pub graph: &'a ZoneGraph<T>,
+    pub cycle: Cycle,
+    pub limits: &'a Limits,
+}
+
+impl<T: Bound> Loops<'_, T> {
+    /// Whether a move is possible whatever the clocks say, given that any open delay may be picked to suit it.
+    fn is_immediate(&self, step: &TimedMove) -> bool {
+        self.automaton.transfer(step).guard.iter().all(|&(_, earliest)| earliest == 0)
+    }
+
+    /// Whether time or a response is awaited in a state.
+    fn is_watched(&self, state: u32) -> bool {
+        if self.cycle == Cycle::Timelock {
+            !self.automaton.is_terminated(state)
+        } else {
+            self.automaton.stopwatch(state).is_some()
+        }
+    }
+
+    /// For each state, whether it lies on a cycle of `wanted` moves.
+    fn on_cycles(&self, wanted: impl Fn(u32, &TimedMove) -> bool) -> Result<Vec<bool>> {
+        let mut on_cycles = vec![false; self.automaton.states.count()];
+        let successors = |state, targets: &mut Vec<u32>| {
+            targets
+                .extend(self.automaton.moves(state).iter().filter(|step| wanted(state, step)).map(|step| step.target));
+            Ok(false)
+        };
+        Cycle::Zeno.find((on_cycles.len(), 0..on_cycles.len() as u32), self.limits, successors, |component| {
+            component.members.iter().for_each(|&state| on_cycles[state as usize] = true);
+        })?;
+        Ok(on_cycles)
+    }
+
+    /// A path into a loop of τs. A timer that has to be waited for is used up by its move, so no such loop has one.
+    pub fn divergence(&self) -> Result<Option<ZonePath>> {
+        let diverges = |step: &TimedMove| !step.event.is_visible() && self.is_immediate(step);
+        let on_cycles = self.on_cycles(|_, step| diverges(step))?;
+        let steps = |&state: &u32| {
+            let moves = (0..).zip(self.automaton.moves(state)).filter(|(_, step)| diverges(step));
+            moves.map(|(index, step)| (index, step.target)).collect()
+        };
+        let found = self.graph.zones(self.automaton, 0).find(|&(_, state, _)| on_cycles[state as usize]);
+        Ok(found.map(|(node, state, _)| {
+            let cycle = lts::shortest_cycle(state, steps).expect("the state lies on a cycle").into_iter();
+            ZonePath {
+                cycle: cycle.map(|(step, state)| TimedEdge { step, state, invariant: None }).collect(),
+                ..self.graph.path_to(node)
+            }
+        }))
+    }
+
+    /// Whether the moves that answer deadlines might go on for ever at one instant.
+    /// If not, and every deadline has an answer, time can always go on.
+    pub fn may_loop_at_once(&self) -> Result<bool> {
+        let loops = |state, step: &TimedMove| {
+            self.automaton.transfer(step).forced && self.is_immediate(step) && self.is_watched(state)
+        };
+        Ok(self.on_cycles(loops)?.contains(&true))
+    }
+
+    /// For each state, whether it lies on a cycle with no visible event, whatever the clocks.
+    pub fn silent_cycles(&self) -> Result<Vec<bool>> {
+        self.on_cycles(|_, step| !step.event.is_visible())
+    }
+
+    /// A path to a valuation from which neither a delay nor a state that is not watched can be reached.
+    ///
+    /// Expiries must be steps. The valuation has no timer that has run out, so at that instant only the
+    /// open delays that start later can expire. The search is over pairs of a state and the set of those.
+    pub fn trap(&self) -> Result<Option<ZonePath>> {
+        let automaton = self.automaton;
+        let is_exit = |state| {
+            !automaton.is_described(state) || !self.is_watched(state) || !automaton.timing(state).invariants.is_empty()
+        };
+        let unexpired = |state| automaton.unexpired(state, 0..automaton.timing(state).timers.len() as u16);
+        let (mut pairs, mut suspects) = (IndexSet::<(u32, TimerSet)>::new(), Vec::new());
+        for (node, state, zone) in self.graph.zones(automaton, 0) {
+            if !is_exit(state) && zone.meets(&unexpired(state)) && pairs.insert((state, TimerSet::new())) {
+                suspects.push((node, state));
+            }
+        }
+        let successors = |pair: u32, targets: &mut Vec<u32>| {
+            let (state, young) = pairs[pair as usize].clone();
+            for step in automaton.moves(state).iter().filter(|_| !is_exit(state)) {
+                targets.extend(
+                    young_after(automaton, step, &young).map(|young| pairs.insert_full((step.target, young)).0 as u32),
+                );
+            }
+            Ok(is_exit(state))
+        };
+        // The end of a trap shows best what holds time up.
+        let mut trapped = Vec::new();
+        self.cycle.find((suspects.len(), 0..suspects.len() as u32), self.limits, successors, |component| {
+            trapped.extend(
+                component
+                    .members
+                    .iter()
+                    .filter_map(|&pair| Some((!component.is_terminal, *suspects.get(pair as usize)?))),
+            );
+        })?;
+        Ok(trapped
+            .into_iter()
+            .min()
+            .map(|(_, (node, state))| ZonePath { ending: unexpired(state), ..self.graph.path_to(node) }))
+    }
+}
+
+/// The timers that may expire at once after a move, given those before it. `None` if the move needs another.
+fn young_after(automaton: &Automaton, step: &TimedMove, young: &TimerSet) -> Option<TimerSet> {
+    let transfer = automaton.transfer(step);
+    if !transfer.guard.iter().all(|(timer, _)| young.contains(timer)) {
+        return None;
+    }
+    let timers = if automaton.is_described(step.target) { &automaton.timing(step.target).timers[..] } else { &[] };
+    let timers = (0..).zip(timers.iter().zip(&transfer.sources));
+    let young =
+        timers.filter(|(_, (timer, source))| timer.earliest == 0 && (**source == FRESH || young.contains(source)));
+    Some(young.map(|(number, _)| number).collect())
+}

@@ -1,0 +1,183 @@
+//! Zones as difference-bound matrices (Dill, 1989) over whole numbers.
+//!
+//! Entry `(i, j)` is the greatest value of clock `i` less clock `j`, and clock 0 is always 0; so timer
+//! number `t` is clock `t + 1`. Matrices are always tight, and each operation here keeps them so in
+//! quadratic time. There is no extrapolation: a search ends because a zone is dropped when another
+//! *simulates* it (the a≼LU test of Herbreteau, Srivathsan and Walukiewicz, 2012).
+
+use std::fmt::Debug;
+use std::ops::{Add, Neg};
+
+use smallvec::SmallVec;
+
+use crate::model::FRESH;
+
+/// Entries are sums of constants. Leaving room for this many makes it rare to outgrow them late in a search.
+const HEADROOM: i128 = 16;
+
+/// An integer type for entries. A search starts with the narrowest, and starts again if that is outgrown.
+pub trait Bound:
+    Copy + Ord + Debug + Send + Sync + Add<Output = Self> + Neg<Output = Self> + Into<i128> + 'static
+{
+    type Wider: Bound;
+    const ZERO: Self;
+    const INFINITE: Self;
+    /// No constant and no finite stored entry is larger, so that the sums in one step stay finite.
+    const LARGEST: Self;
+
+    /// `value` must not be above [`Bound::LARGEST`].
+    fn from_constant(value: impl Into<i128>) -> Self;
+
+    fn has_room_for(constant: i128) -> bool {
+        constant * HEADROOM <= Self::LARGEST.into()
+    }
+
+    /// The sum with a finite value.
+    #[inline(always)]
+    fn plus(self, finite: Self) -> Self {
+        if self == Self::INFINITE { self } else { self + finite }
+    }
+}
+
+macro_rules! bounds {
+    ($($integer:ty => $wider:ty),*) => {$(
+        impl Bound for $integer {
+            type Wider = $wider;
+            const ZERO: Self = 0;
+            const INFINITE: Self = Self::MAX / 2;
+            const LARGEST: Self = Self::MAX / 32;
+
+            #[inline(always)]
+            fn from_constant(value: impl Into<i128>) -> Self {
+                value.into() as Self
+            }
+        }
+    )*};
+}
+bounds!(i16 => i32, i32 => i64, i64 => i128, i128 => i128);
+
+/// Up to where the value of a clock matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LuBounds {
+    /// No guard asks for more than this.
+    pub lower: i128,
+    /// No value above this lets more time pass than a greater one does.
+    pub upper: i64,
+}
+
+impl LuBounds {
+    pub const ORIGIN: LuBounds = LuBounds { lower: 0, upper: 0 };
+}
+
+/// A tight, non-empty matrix of `size` rows.
+#[derive(Clone, Copy)]
+pub struct Zone<'a, T> {
+    pub entries: &'a [T],
+    pub size: usize,
+}
+
+impl<'a, T: Bound> Zone<'a, T> {
+    #[inline(always)]
+    fn row(self, clock: usize) -> &'a [T] {
+        &self.entries[clock * self.size..][..self.size]
+    }
+
+    /// The greatest value of a timer's clock.
+    #[inline(always)]
+    pub fn most(self, timer: u16) -> T {
+        self.entries[(timer as usize + 1) * self.size]
+    }
+
+    /// Whether some valuation gives each of these timers a value in its range.
+    pub fn meets(self, ranges: &[(u16, i128, Option<i64>)]) -> bool {
+        let clocks =
+            || ranges.iter().map(|&(timer, least, most)| (timer as usize + 1, least, most)).chain([(0, 0, Some(0))]);
+        clocks().all(|(first, least, _)| {
+            clocks().all(|(second, _, most)| {
+                let bound = self.row(first)[second];
+                bound == T::INFINITE || most.is_none_or(|most| least - i128::from(most) <= bound.into())
+            })
+        })
+    }
+
+    /// Whether the entries are small enough to be stored.
+    #[inline]
+    pub fn fits(self) -> bool {
+        self.entries
+            .iter()
+            .fold(true, |fits, &entry| fits & (entry >= -T::LARGEST) & ((entry <= T::LARGEST) | (entry == T::INFINITE)))
+    }
+
+    /// Writes to `out` the zone after a move, which needs each timer of `guard` to have reached its value.
+    /// Zones are closed under the maximum, so the guard can be met if each of its bounds can.
+    #[inline]
+    pub fn step(self, guard: &[(u16, i64)], sources: &[u16], out: &mut Vec<T>) {
+        let mut floor = SmallVec::<[T; 32]>::from_slice(self.row(0));
+        for &(timer, least) in guard {
+            let least = T::from_constant(least);
+            debug_assert!(self.most(timer) >= least);
+            let row = self.row(timer as usize + 1);
+            floor.iter_mut().zip(row).for_each(|(floor, &entry)| *floor = entry.plus(-least).min(*floor));
+        }
+        let mut clocks = SmallVec::<[usize; 32]>::from_slice(&[0]);
+        clocks.extend(sources.iter().map(|&source| if source == FRESH { 0 } else { source as usize + 1 }));
+        let (clocks, floor) = (&clocks[..], &floor[..]);
+        out.clear();
+        for &first in clocks {
+            let row = self.row(first);
+            let most = row[0];
+            out.extend(clocks.iter().map(|&second| row[second].min(most.plus(floor[second]))));
+        }
+    }
+
+    /// Writes to `out` what time makes of the zone while no timer of `invariant` passes its value, unless that is empty.
+    #[inline]
+    pub fn delay(self, invariant: &[(u16, i64)], out: &mut Vec<T>) -> bool {
+        let floor = self.row(0);
+        if invariant.iter().any(|&(timer, most)| -floor[timer as usize + 1] > T::from_constant(most)) {
+            return false;
+        }
+        out.clear();
+        out.extend_from_slice(floor);
+        for row in self.entries.chunks_exact(self.size).skip(1) {
+            let through = invariant.iter().map(|&(timer, most)| row[timer as usize + 1].plus(T::from_constant(most)));
+            let most = through.min().unwrap_or(T::INFINITE);
+            out.push(most);
+            out.extend(row[1..].iter().zip(&floor[1..]).map(|(&entry, &floor)| entry.min(most.plus(floor))));
+        }
+        true
+    }
+
+    /// The least entries that a matrix must have in row `clock` to simulate this one.
+    #[inline(always)]
+    fn demands(self, clock: usize, lu_bounds: &'a [LuBounds]) -> impl Iterator<Item = T> + 'a {
+        let lower = T::from_constant(lu_bounds[clock].lower);
+        self.row(clock).iter().zip(self.row(0)).zip(lu_bounds).map(move |((&entry, &floor), bounds)| {
+            if -floor <= T::from_constant(bounds.upper) { entry.min(lower + floor) } else { -T::INFINITE }
+        })
+    }
+
+    /// Writes to `out` the least entries of a matrix that simulates this one. See [`reaches`].
+    #[inline]
+    pub fn threshold(self, lu_bounds: &[LuBounds], out: &mut Vec<T>) {
+        out.clear();
+        (0..self.size).for_each(|clock| out.extend(self.demands(clock, lu_bounds)));
+    }
+
+    /// Whether each of this zone's valuations can do no more than some valuation of `other`.
+    #[inline]
+    pub fn is_simulated_by(self, other: Zone<T>, lu_bounds: &[LuBounds]) -> bool {
+        (0..self.size)
+            .all(|clock| self.demands(clock, lu_bounds).zip(other.row(clock)).all(|(least, &entry)| least <= entry))
+    }
+}
+
+/// Whether no entry is below its threshold. Blocks are compared without branching, which vectorises.
+#[inline]
+pub fn reaches<T: Bound>(entries: &[T], threshold: &[T]) -> bool {
+    let block = |(entries, threshold): (&[T], &[T])| {
+        entries.iter().zip(threshold).fold(true, |all, (entry, least)| all & (entry >= least))
+    };
+    let ((blocks, rest), (least_blocks, least_rest)) = (entries.as_chunks::<16>(), threshold.as_chunks::<16>());
+    blocks.iter().zip(least_blocks).all(|(entries, least)| block((entries, least))) && block((rest, least_rest))
+}

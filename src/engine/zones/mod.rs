@@ -1,0 +1,290 @@
+//! The zone engine: timed processes as timed automata, at a cost that does not depend on their delays.
+//!
+//! Time stops at *deadlines*, which follow from the moves that are urgent. Every bound is a closed whole number, so a
+//! zone is taken to be just its integer points, and the engine decides exactly what the explicit one does.
+//! `docs/zones.md` gives the arguments.
+//!
+//! The first search folds expiries into guards. That decides whatever is about reachability, and it usually shows too
+//! that nothing can be stuck. Only where it leaves a doubt is there a second search, with expiries as steps, which is
+//! exact but can be far larger.
+
+mod automaton;
+mod describe;
+mod judge;
+mod language;
+mod loops;
+mod matrix;
+mod schedule;
+mod search;
+mod silence;
+
+use self::automaton::Automaton;
+use self::judge::{Judge, Ruling};
+use self::language::{Language, SpecificationGraph};
+use self::matrix::Bound;
+use self::schedule::ZonePath;
+use self::search::{BatchEnd, WaitingOrder, ZoneGraph, ZoneStop};
+use super::{
+    Answer, Assessment, Description, Engine, Evidence, LOOP_SEARCH_FACTOR, Phase, Refutation, Search, SearchOrder,
+    Statistics, Suitability, Task, unreduced,
+};
+use crate::compile::{Expander, ModelSource, Style};
+use crate::error::{Error, Result};
+use crate::limits::Limit;
+use crate::model::{Expiries, Model};
+use crate::property::{Comparison, Fault, Flaw, Goal, Monitor, Problem};
+
+/// With delays this short a zone is hardly more than one state.
+const SHORT_DELAY: i64 = 2;
+/// A script that counts tocks spells its choices of delay out, and relies on compressions, which zones cannot use.
+const FEW_TOCKS: i64 = 5;
+/// A transition between zones costs about as much as this many between explicit states.
+const TRANSITION_COST: u64 = 16;
+
+pub struct Zones;
+
+impl Engine for Zones {
+    fn description(&self) -> Description {
+        Description {
+            name: "zones",
+            unit: "zone",
+            summary: "Sets of clock values, at a cost that does not depend on the size of the delays",
+        }
+    }
+
+    /// It compiles the leaves, which is cheap, and looks at the longest delay of each.
+    fn assess<'a>(&self, task: Task<'a>, expander: &mut Expander) -> Result<Assessment<'a>> {
+        let (problem, thresholds) = (task.problem, expander.thresholds());
+        if let Some(reason) = obstacle(problem) {
+            return Ok(Assessment::Declines(reason.into()));
+        }
+        let (subject, specification) = compile(problem, expander, Expiries::Folded)?;
+        let mut delays: Vec<i64> =
+            [&subject].into_iter().chain(&specification).flat_map(|(model, _)| longest_delays(model)).collect();
+        // The explicit engine counts the time for which a response is pending, as it does a delay.
+        if let Goal::BoundedResponse { bound, .. } = problem.goal {
+            delays.push(bound);
+        }
+        // A leaf that is too large to have been expanded may have any delay. Scripts that count tocks seldom do.
+        let counts_tocks = problem.subject.style == Style::Tock;
+        let is_open = subject.0.network.leaves.iter().any(|leaf| !leaf.table.is_closed());
+        let are_long = delays.iter().any(|&delay| delay >= thresholds.long_delay) || is_open && !counts_tocks;
+        let values = delays.iter().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
+        let are_many = values >= thresholds.timer_values
+            && delays.iter().any(|&delay| delay > if counts_tocks { FEW_TOCKS } else { SHORT_DELAY });
+        let attempt = Attempt { task, expiries: Expiries::Folded, may_be_exact: are_long || task.is_forced };
+        let suitability = if are_long || are_many { Suitability::Good } else { Suitability::Poor };
+        Ok(Assessment::Takes(suitability, Box::new(Compiled { attempt, subject, specification })))
+    }
+}
+
+fn obstacle(problem: &Problem) -> Option<&'static str> {
+    match problem.goal {
+        // With its tocks hidden, a tock-style process has its timewise traces.
+        Goal::Refinement(_, Comparison::Traces) if !problem.subject.timed && problem.subject.style == Style::Tock => {
+            None
+        }
+        _ if !problem.subject.timed => Some("no process in it is timed"),
+        Goal::Refinement(_, Comparison::TimewiseFailures) => Some("`[FW=` is checked in whole time units"),
+        Goal::Refinement(_, Comparison::TimewiseTraces) => None,
+        Goal::Refinement(..) => Some("it compares times, unit by unit; `[TW=` strikes them out"),
+        Goal::ZenoFree => Some("zeno freedom is checked in whole time units"),
+        _ => None,
+    }
+}
+
+type ClockedModel = (Model, ModelSource);
+
+/// The subject, and the specification if that can have clocks too.
+fn compile(
+    problem: &Problem,
+    expander: &mut Expander,
+    expiries: Expiries,
+) -> Result<(ClockedModel, Option<ClockedModel>)> {
+    let (mut urgent, mut timed) = (None, None);
+    match problem.goal {
+        Goal::BoundedResponse { responses, .. } => urgent = Some(responses),
+        Goal::Refinement(side, _) if side.style == Style::Timed && !side.has_timed_prefix && !side.has_priority => {
+            timed = Some(side)
+        }
+        _ => {}
+    }
+    let subject = expander.clocked_model(problem.subject, expiries, urgent)?;
+    Ok((subject, timed.map(|side| expander.clocked_model(side, Expiries::Folded, None)).transpose()?))
+}
+
+fn longest_delays(model: &Model) -> impl Iterator<Item = i64> {
+    model.clocks.iter().map(|rows| {
+        let timers = rows.iter().flat_map(|row| &row.clocks).map(|clock| clock.timer);
+        timers.filter(|timer| !timer.is_endless()).map(|timer| timer.latest).max().unwrap_or(0)
+    })
+}
+
+fn out_of(limit: Limit) -> Error {
+    Error::Limit(limit, "the zones of the search".into())
+}
+
+#[derive(Clone, Copy)]
+struct Attempt<'a> {
+    task: Task<'a>,
+    expiries: Expiries,
+    /// Whether a doubt is worth a second search. With short delays the explicit engine does better.
+    may_be_exact: bool,
+}
+
+struct Compiled<'a> {
+    attempt: Attempt<'a>,
+    subject: ClockedModel,
+    specification: Option<ClockedModel>,
+}
+
+impl<'a> Search<'a> for Compiled<'a> {
+    fn run(self: Box<Self>, expander: &mut Expander, statistics: &mut Statistics, _: u64) -> Result<Answer<'a>> {
+        let Compiled { attempt, subject, specification } = *self;
+        let monitor = Monitor::new(attempt.task.problem, expander, |expander, side| match specification {
+            Some(clocked) => Ok(SpecificationGraph::Zones(Box::new(Language::new(expander, clocked)?))),
+            None => Ok(SpecificationGraph::States(Box::new(expander.explorer(side)?))),
+        })?;
+        if monitor.has_succeeded(0) {
+            return Ok(Answer::Holds(attempt.evidence()));
+        }
+        let automaton = Automaton::new(expander, subject, monitor, attempt.expiries, attempt.task.threads)?;
+        Running::<i16>::start(attempt, automaton, expander, *statistics)
+    }
+}
+
+impl Attempt<'_> {
+    fn evidence(&self) -> Evidence {
+        let notes = self.task.problem.reduce.then(|| unreduced("it is not sound with time")).into_iter().collect();
+        Evidence { stopped_clock: false, worst_latency: None, notes }
+    }
+}
+
+struct Running<'a, T> {
+    attempt: Attempt<'a>,
+    automaton: Automaton,
+    graph: ZoneGraph<T>,
+    evidence: Evidence,
+    /// How many zones have been judged, and at how many loops are next sought.
+    judged: u32,
+    next_loop_search: u64,
+    /// Those of earlier searches.
+    before: Statistics,
+}
+
+impl<'a, T: Bound> Running<'a, T> {
+    /// Starts with entries of this type, or of the first wider one that holds the constants.
+    fn start(
+        attempt: Attempt<'a>,
+        automaton: Automaton,
+        expander: &mut Expander,
+        before: Statistics,
+    ) -> Result<Answer<'a>> {
+        if !T::has_room_for(automaton.largest) {
+            return Running::<T::Wider>::start(attempt, automaton, expander, before);
+        }
+        let order = match attempt.task.order {
+            SearchOrder::Auto => WaitingOrder::Progress { after: expander.thresholds().breadth_first_zones },
+            SearchOrder::Breadth => WaitingOrder::Breadth,
+            SearchOrder::Depth => WaitingOrder::Depth,
+        };
+        let (graph, evidence) = (ZoneGraph::<T>::new(&automaton, order, attempt.task.threads), attempt.evidence());
+        let next_loop_search = expander.thresholds().loop_search_states;
+        Ok(Answer::Restart(Box::new(Running {
+            attempt,
+            automaton,
+            graph,
+            evidence,
+            judged: 0,
+            next_loop_search,
+            before,
+        })))
+    }
+
+    /// Expands one batch of zones, and judges what has been found.
+    fn step(
+        &mut self,
+        expander: &mut Expander,
+        statistics: &mut Statistics,
+    ) -> std::result::Result<Option<Ruling>, ZoneStop> {
+        let (Attempt { task, expiries, .. }, graph) = (self.attempt, &mut self.graph);
+        let judge = Judge { problem: task.problem, expiries };
+        let ruling = judge.zones(
+            &self.automaton,
+            graph,
+            std::mem::replace(&mut self.judged, graph.node_count()),
+            &mut self.evidence,
+        );
+        if ruling.is_some() {
+            return Ok(ruling);
+        }
+        let batch = graph.step(expander, &mut self.automaton, task.threads);
+        let (states, transitions) = (self.before.states + graph.visited, self.before.transitions + graph.transitions);
+        *statistics = Statistics { states, transitions, depth: graph.depth.into() };
+        task.progress.set(Phase::Searching, *statistics);
+        match batch? {
+            BatchEnd::Succeeded => Ok(Some(Ruling::Holds)),
+            BatchEnd::Forbidden(path) => Ok(Some(Ruling::Flawed(Flaw::Trace(0), path))),
+            BatchEnd::More if u64::from(self.judged) < self.next_loop_search => Ok(None),
+            BatchEnd::More => {
+                self.next_loop_search = u64::from(self.judged) * LOOP_SEARCH_FACTOR;
+                judge.loops(&self.automaton, graph, expander.limits())
+            }
+            BatchEnd::Last => {
+                let ruling = judge.loops(&self.automaton, graph, expander.limits())?;
+                Ok(ruling.or_else(|| judge::missing_event(&self.automaton, graph)).or(Some(Ruling::Holds)))
+            }
+        }
+    }
+
+    fn refute(self, expander: &mut Expander, fault: Result<Fault>, path: &ZonePath) -> Answer<'a> {
+        let path = fault.and_then(|fault| Ok((schedule::lasso(&self.automaton, path, expander.limits())?, fault)));
+        let Automaton { machine, source, monitor, .. } = self.automaton;
+        let language = match &monitor {
+            Monitor::Refinement(normaliser, _) if matches!(normaliser.specification, SpecificationGraph::Zones(_)) => {
+                Some(normaliser.known_rows())
+            }
+            _ => None,
+        };
+        Answer::Fails(Box::new(Refutation { path, model: machine.model, source, language, notes: self.evidence.notes }))
+    }
+}
+
+impl<'a, T: Bound> Search<'a> for Running<'a, T> {
+    fn run(
+        mut self: Box<Self>,
+        expander: &mut Expander,
+        statistics: &mut Statistics,
+        budget: u64,
+    ) -> Result<Answer<'a>> {
+        while statistics.transitions * TRANSITION_COST <= budget {
+            return match self.step(expander, statistics) {
+                Ok(None) => continue,
+                Ok(Some(Ruling::Holds)) => Ok(Answer::Holds(self.evidence)),
+                Ok(Some(Ruling::Fails(fault, path))) => Ok(self.refute(expander, Ok(fault), &path)),
+                Ok(Some(Ruling::Flawed(flaw, path))) => {
+                    let at = path.last_but_one().map_or(0, |state| self.automaton.observed(state));
+                    let fault = self.automaton.monitor.fault(expander, flaw, at, &[]);
+                    Ok(self.refute(expander, fault, &path))
+                }
+                Ok(Some(Ruling::Doubtful)) if self.attempt.may_be_exact => {
+                    let (subject, specification) = compile(self.attempt.task.problem, expander, Expiries::Steps)?;
+                    Ok(Answer::Restart(Box::new(Compiled {
+                        attempt: Attempt { expiries: Expiries::Steps, ..self.attempt },
+                        subject,
+                        specification,
+                    })))
+                }
+                Ok(Some(Ruling::Doubtful)) => {
+                    Ok(Answer::Declined("its delays are too short for exact zones to pay".into()))
+                }
+                Err(ZoneStop::Outgrown) if size_of::<T>() == size_of::<T::Wider>() => Err(Error::time_overflow()),
+                Err(ZoneStop::Outgrown) => {
+                    Running::<T::Wider>::start(self.attempt, self.automaton, expander, *statistics)
+                }
+                Err(ZoneStop::Error(error)) => Err(error),
+            };
+        }
+        Ok(Answer::OutOfBudget(self))
+    }
+}

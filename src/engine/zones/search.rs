@@ -1,0 +1,369 @@
+//! The search of the zone graph, in batches, on any number of threads.
+//!
+//! Threads find the successors of a batch and drop those that a stored zone simulates. The rest are
+//! stored in order by one thread, so nothing depends on timing or on the number of threads.
+//!
+//! A zone that is expanded before a larger one replaces it is wasted work, with all its descendants.
+//! The order avoids that, after Herbreteau and Tran (2015). States whose leaves have come least far go
+//! first, so that all the ways into a state are known before it is left; and a zone that does replace
+//! an expanded one jumps the queue, to overtake the descendants.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use smallvec::SmallVec;
+
+use super::automaton::{Automaton, ZoneStepper};
+use super::describe::{FORBIDDEN, IGNORED};
+use super::matrix::{Bound, Zone, reaches};
+use super::out_of;
+use super::schedule::{TimedEdge, ZonePath};
+use crate::compile::Expander;
+use crate::error::Error;
+use crate::limits::{Limit, Limits};
+use crate::threads::Threads;
+
+/// The results of a batch are held until all of it is done, so a larger one costs memory.
+const BATCH: usize = 512;
+/// Threads take this many zones at a time.
+const CHUNK: usize = 32;
+/// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
+const AGEING: u32 = 64;
+const NONE: u32 = u32::MAX;
+
+/// Which zones are expanded first.
+#[derive(Clone, Copy)]
+pub enum WaitingOrder {
+    Breadth,
+    Depth,
+    /// Breadth first for `after` zones, and then those whose leaves have come least far.
+    Progress {
+        after: u32,
+    },
+}
+
+/// Why a search cannot go on.
+pub enum ZoneStop {
+    /// It must start again with a wider [`Bound`].
+    Outgrown,
+    Error(Error),
+}
+
+impl From<Error> for ZoneStop {
+    fn from(error: Error) -> ZoneStop {
+        ZoneStop::Error(error)
+    }
+}
+
+/// What came of expanding one batch.
+pub enum BatchEnd {
+    More,
+    Last,
+    /// The monitor has seen enough.
+    Succeeded,
+    /// The path ends with a move that the monitor forbids.
+    Forbidden(ZonePath),
+}
+
+/// A zone that has been stored, and how it was reached.
+#[derive(Clone, Copy)]
+struct StoredZone {
+    edge: TimedEdge,
+    parent: u32,
+    depth: u32,
+    /// Its place in the bucket of its state; `NONE` once a larger zone has replaced it.
+    slot: u32,
+    expanded: bool,
+}
+
+/// The zones of one discrete state, of which none simulates another.
+struct Bucket<T> {
+    nodes: SmallVec<[u32; 2]>,
+    entries: Vec<T>,
+}
+
+/// The successors of some zones that were not known to be redundant.
+struct Survivors<T> {
+    chunk: usize,
+    /// Each with its parent.
+    edges: Vec<(u32, TimedEdge)>,
+    entries: Vec<T>,
+    transitions: u64,
+    outgrown: bool,
+}
+
+struct ZoneWorker<T> {
+    successors: ZoneStepper<T>,
+    threshold: Vec<T>,
+    found: Vec<Survivors<T>>,
+}
+
+pub struct ZoneGraph<T> {
+    store: ZoneStore<T>,
+    workers: Vec<ZoneWorker<T>>,
+    /// Zones expanded.
+    pub visited: u64,
+    pub transitions: u64,
+    /// The length of the longest path to a zone that has been expanded.
+    pub depth: u32,
+}
+
+struct ZoneStore<T> {
+    order: WaitingOrder,
+    nodes: Vec<StoredZone>,
+    buckets: Vec<Bucket<T>>,
+    /// By rank. The lowest goes first.
+    waiting: BTreeMap<u32, VecDeque<u32>>,
+    threshold: Vec<T>,
+}
+
+impl<T: Bound> ZoneStore<T> {
+    #[inline]
+    fn zone(&self, automaton: &Automaton, node: u32) -> Option<Zone<'_, T>> {
+        let StoredZone { edge, slot, .. } = self.nodes[node as usize];
+        let size = automaton.timing(edge.state).lu_bounds.len();
+        (slot != NONE).then(|| Zone {
+            entries: &self.buckets[edge.state as usize].entries[slot as usize * size * size..][..size * size],
+            size,
+        })
+    }
+
+    /// Whether a zone of `state` stored as node `since` or later has this threshold.
+    #[inline]
+    fn covers(&self, state: u32, threshold: &[T], since: u32) -> bool {
+        let bucket = &self.buckets[state as usize];
+        let mut zones = bucket.nodes.iter().zip(bucket.entries.chunks_exact(threshold.len())).rev();
+        zones.any(|(&node, entries)| node >= since && reaches(entries, threshold))
+    }
+
+    /// Stores a zone that no node before `since` simulates, unless a later one does.
+    fn insert(&mut self, automaton: &Automaton, (parent, edge): (u32, TimedEdge), zone: Zone<T>, since: u32) {
+        let lu_bounds = &automaton.timing(edge.state).lu_bounds;
+        if !self.buckets[edge.state as usize].nodes.is_empty() {
+            zone.threshold(lu_bounds, &mut self.threshold);
+            if self.covers(edge.state, &self.threshold, since) {
+                return;
+            }
+        }
+        let (bucket, length, mut overtakes) = (&mut self.buckets[edge.state as usize], zone.entries.len(), false);
+        for slot in (0..bucket.nodes.len()).rev() {
+            if (Zone { entries: &bucket.entries[slot * length..][..length], ..zone }).is_simulated_by(zone, lu_bounds) {
+                let last = bucket.nodes.len() - 1;
+                self.nodes[bucket.nodes[last] as usize].slot = slot as u32;
+                let replaced = &mut self.nodes[bucket.nodes.swap_remove(slot) as usize];
+                replaced.slot = NONE;
+                overtakes |= replaced.expanded;
+                bucket.entries.copy_within(last * length.., slot * length);
+                bucket.entries.truncate(last * length);
+            }
+        }
+        let node = self.nodes.len() as u32;
+        let depth = self.nodes.get(parent as usize).map_or(1, |parent| parent.depth + 1);
+        self.nodes.push(StoredZone { edge, parent, depth, slot: bucket.nodes.len() as u32, expanded: false });
+        if bucket.entries.capacity() - bucket.entries.len() < length {
+            bucket.entries.reserve_exact((1 + bucket.nodes.len() / 4) * length);
+        }
+        bucket.nodes.push(node);
+        bucket.entries.extend_from_slice(zone.entries);
+        let rank = match self.order {
+            WaitingOrder::Breadth => 0,
+            WaitingOrder::Depth => u32::MAX - depth,
+            WaitingOrder::Progress { after } if overtakes || node < after => 0,
+            WaitingOrder::Progress { .. } => automaton.progress(edge.state).saturating_add(1 + depth / AGEING),
+        };
+        self.waiting.entry(rank).or_default().push_back(node);
+    }
+
+    fn make_room(&mut self, automaton: &Automaton) -> Result<(), ZoneStop> {
+        if !T::has_room_for(automaton.largest) {
+            return Err(ZoneStop::Outgrown);
+        }
+        if self.nodes.len() > NONE as usize / 2 {
+            return Err(out_of(Limit::Capacity).into());
+        }
+        self.buckets.resize_with(automaton.states.count(), || Bucket { nodes: SmallVec::new(), entries: Vec::new() });
+        Ok(())
+    }
+
+    /// Some zones of the lowest rank.
+    fn batch(&mut self) -> Vec<u32> {
+        let mut batch = Vec::new();
+        while batch.is_empty()
+            && let Some(mut queue) = self.waiting.first_entry()
+        {
+            let live = |node: &u32| self.nodes[*node as usize].slot != NONE;
+            batch.extend(std::iter::from_fn(|| queue.get_mut().pop_front()).filter(live).take(BATCH));
+            if queue.get().is_empty() {
+                queue.remove();
+            }
+        }
+        batch
+    }
+}
+
+impl<T: Bound> ZoneWorker<T> {
+    fn expand(
+        &mut self,
+        automaton: &Automaton,
+        store: &ZoneStore<T>,
+        chunk: usize,
+        nodes: &[u32],
+        limits: &Limits,
+    ) -> Result<(), Error> {
+        let mut survivors =
+            Survivors { chunk, edges: Vec::new(), entries: Vec::new(), transitions: 0, outgrown: false };
+        for &node in nodes {
+            let Some(zone) = store.zone(automaton, node) else { continue };
+            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].edge.state)) {
+                if !automaton.is_described(step.target) || !automaton.allows(zone, step) {
+                    continue;
+                }
+                let timing = automaton.timing(step.target);
+                self.successors.take(automaton, zone, step);
+                self.successors.stay(timing, true, |invariant, zone| {
+                    survivors.transitions += 1;
+                    zone.threshold(&timing.lu_bounds, &mut self.threshold);
+                    if !store.covers(step.target, &self.threshold, 0) {
+                        survivors.outgrown |= !zone.fits();
+                        survivors.edges.push((node, TimedEdge { step: index, state: step.target, invariant }));
+                        survivors.entries.extend_from_slice(zone.entries);
+                    }
+                });
+                if index % 256 == 255 {
+                    limits.poll().map_err(out_of)?;
+                }
+            }
+        }
+        self.found.push(survivors);
+        limits.poll().map_err(out_of)
+    }
+}
+
+impl<T: Bound> ZoneGraph<T> {
+    pub fn new(automaton: &Automaton, order: WaitingOrder, threads: &Threads) -> ZoneGraph<T> {
+        let (nodes, waiting, threshold) = Default::default();
+        let mut store = ZoneStore {
+            order,
+            nodes,
+            buckets: vec![Bucket { nodes: SmallVec::new(), entries: Vec::new() }],
+            waiting,
+            threshold,
+        };
+        let mut successors = ZoneStepper::new();
+        successors.start(automaton);
+        successors.stay(automaton.timing(0), true, |invariant, zone| {
+            store.insert(automaton, (NONE, TimedEdge { step: 0, state: 0, invariant }), zone, 0);
+        });
+        let worker = |_| ZoneWorker { successors: ZoneStepper::new(), threshold: Vec::new(), found: Vec::new() };
+        ZoneGraph { store, workers: (0..threads.count).map(worker).collect(), visited: 0, transitions: 0, depth: 0 }
+    }
+
+    /// The number of zones that have been stored at some time. Nodes are numbered in that order.
+    pub fn node_count(&self) -> u32 {
+        self.store.nodes.len() as u32
+    }
+
+    /// Each node from `first` on that has not been replaced, with its state and its zone.
+    pub fn zones<'a>(&'a self, automaton: &'a Automaton, first: u32) -> impl Iterator<Item = (u32, u32, Zone<'a, T>)> {
+        (first..self.node_count()).filter_map(|node| {
+            Some((node, self.store.nodes[node as usize].edge.state, self.store.zone(automaton, node)?))
+        })
+    }
+
+    pub fn path_to(&self, node: u32) -> ZonePath {
+        let parent = |&node: &u32| Some(self.store.nodes[node as usize].parent).filter(|&parent| parent != NONE);
+        let mut edges: Vec<TimedEdge> =
+            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].edge).collect();
+        edges.reverse();
+        ZonePath { edges, ..ZonePath::default() }
+    }
+
+    /// Expands one batch.
+    pub fn step(
+        &mut self,
+        expander: &mut Expander,
+        automaton: &mut Automaton,
+        threads: &Threads,
+    ) -> Result<BatchEnd, ZoneStop> {
+        let batch = self.store.batch();
+        if batch.is_empty() {
+            return Ok(BatchEnd::Last);
+        }
+        match self.new_states(automaton, &batch) {
+            Ok(states) => states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?,
+            Err(ending) => {
+                (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
+                return Ok(ending);
+            }
+        }
+        self.store.make_room(automaton)?;
+        let (chunks, limits): (Vec<_>, _) = (batch.chunks(CHUNK).collect(), expander.limits());
+        let work =
+            |worker: &mut ZoneWorker<T>, chunk| worker.expand(automaton, &self.store, chunk, chunks[chunk], limits);
+        threads.share(&mut self.workers, chunks.len(), work, |_| Ok(()))?;
+        let mut found: Vec<_> = self.workers.iter_mut().flat_map(|worker| worker.found.drain(..)).collect();
+        found.sort_unstable_by_key(|survivors| survivors.chunk);
+        let since = self.node_count();
+        for survivors in found {
+            self.gather(automaton, chunks[survivors.chunk], &survivors, since)?;
+            limits.poll().map_err(out_of)?;
+        }
+        Ok(BatchEnd::More)
+    }
+
+    /// The states that a batch reaches for the first time, or else how the search ends.
+    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> Result<Vec<u32>, BatchEnd> {
+        let mut states = Vec::new();
+        for &node in batch {
+            let Some(zone) = self.store.zone(automaton, node) else { continue };
+            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].edge.state)) {
+                if automaton.is_described(step.target) || !automaton.allows(zone, step) {
+                    continue;
+                }
+                match automaton.observed(step.target) {
+                    IGNORED => {}
+                    FORBIDDEN => {
+                        let mut path = self.path_to(node);
+                        path.edges.push(TimedEdge { step: index, state: step.target, invariant: None });
+                        return Err(BatchEnd::Forbidden(path));
+                    }
+                    at if automaton.monitor.has_succeeded(at) => return Err(BatchEnd::Succeeded),
+                    _ => states.push(step.target),
+                }
+            }
+        }
+        states.sort_unstable();
+        states.dedup();
+        Ok(states)
+    }
+
+    /// Stores the successors of `parents`, but for those of a parent that has been replaced in the meantime.
+    fn gather(
+        &mut self,
+        automaton: &Automaton,
+        parents: &[u32],
+        survivors: &Survivors<T>,
+        since: u32,
+    ) -> Result<(), ZoneStop> {
+        if survivors.outgrown {
+            return Err(ZoneStop::Outgrown);
+        }
+        self.transitions += survivors.transitions;
+        let (mut edges, mut entries) = (survivors.edges.iter().peekable(), &survivors.entries[..]);
+        for &parent in parents {
+            let node = &mut self.store.nodes[parent as usize];
+            let live = node.slot != NONE;
+            node.expanded = live;
+            self.depth = self.depth.max(node.depth);
+            self.visited += u64::from(live);
+            while let Some(&(_, edge)) = edges.next_if(|(other, _)| *other == parent) {
+                let size = automaton.timing(edge.state).lu_bounds.len();
+                let zone = Zone { entries: &entries[..size * size], size };
+                entries = &entries[size * size..];
+                if live {
+                    self.store.insert(automaton, (parent, edge), zone, since);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,245 @@
+//! The rules of a model.
+
+use std::ops::{Index, Range};
+
+use super::network::{FieldId, LeafId, Writes};
+use crate::error::Error;
+use crate::event::Event;
+use crate::stack::with_stack;
+use crate::term::ids;
+
+ids!(PartId);
+
+const LONG_CONJUNCTION: usize = 256;
+
+/// While `leaf` can perform `label` and `rest` holds, the model has what the rule `yields`.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub leaf: LeafId,
+    pub label: Event,
+    pub rest: PartId,
+    pub yields: Yield,
+    pub stage: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Yield {
+    Transition(Event),
+    /// A probe: it makes no transition, but shows a priority operator that an event is enabled beneath it.
+    Flags(Box<[FieldId]>),
+}
+
+/// Conditions read the state before the move. Writes take effect from left to right.
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// The leaf performs the event.
+    Move(LeafId, Event),
+    /// A mode or a flag has this value.
+    Is(FieldId, u32),
+    /// By its place in [`Rules::writes`].
+    Write(u32),
+    /// Holds no `All` directly.
+    All(Box<[PartId]>),
+    Any(Box<[PartId]>),
+}
+
+#[derive(Default)]
+pub struct Rules {
+    pub rules: Vec<Rule>,
+    parts: Vec<Part>,
+    pub writes: Vec<Writes>,
+}
+
+/// Buffers for [`Rules::for_each_way`].
+#[derive(Default)]
+pub struct Ways {
+    chosen: Vec<(PartId, u32)>,
+    pending: Vec<PartId>,
+}
+
+impl Rules {
+    pub fn add(&mut self, part: Part) -> PartId {
+        self.parts.push(part);
+        PartId(self.parts.len() as u32 - 1)
+    }
+
+    /// The parts that must all hold for `part` to hold. None of them is an `All`.
+    #[inline]
+    pub fn conjuncts<'a>(&'a self, part: &'a PartId) -> &'a [PartId] {
+        match &self[*part] {
+            Part::All(parts) => parts,
+            _ => std::slice::from_ref(part),
+        }
+    }
+
+    pub fn all(&mut self, parts: &[PartId]) -> PartId {
+        if let [only] = parts {
+            return *only;
+        }
+        let mut conjuncts = Vec::new();
+        for part in parts {
+            // Copying a long conjunction at each level of a deep network would be quadratic.
+            match self.conjuncts(part) {
+                short if short.len() <= LONG_CONJUNCTION => conjuncts.extend_from_slice(short),
+                _ => conjuncts.push(self.add(Part::Any([*part].into()))),
+            }
+        }
+        self.add(Part::All(conjuncts.into()))
+    }
+
+    pub fn any(&mut self, parts: Vec<PartId>) -> Option<PartId> {
+        match parts[..] {
+            [] => None,
+            [only] => Some(only),
+            _ => Some(self.add(Part::Any(parts.into()))),
+        }
+    }
+
+    /// Whether `part` holds, given which of its moves and conditions do.
+    #[inline]
+    pub fn holds(&self, part: PartId, atom: &impl Fn(&Part) -> bool) -> bool {
+        self.conjuncts(&part).iter().all(|&part| match &self[part] {
+            Part::Any(parts) => self.any_holds(parts, atom),
+            Part::Write(..) => true,
+            other => atom(other),
+        })
+    }
+
+    #[inline(never)]
+    fn any_holds(&self, parts: &[PartId], atom: &impl Fn(&Part) -> bool) -> bool {
+        with_stack(|| parts.iter().any(|&part| self.holds(part, atom)))
+    }
+
+    /// Calls `visit` on every move, condition and write in `part`.
+    pub fn visit_atoms(&self, part: PartId, visit: &mut impl FnMut(&Part)) {
+        match &self[part] {
+            Part::All(parts) | Part::Any(parts) => {
+                with_stack(|| parts.iter().for_each(|&part| self.visit_atoms(part, visit)))
+            }
+            atom => visit(atom),
+        }
+    }
+
+    /// Multiplies `part` out: visits every list of one option for each atom of one alternative, in a fixed order.
+    /// `options` numbers those of an atom, and has none if the atom does not hold.
+    #[inline]
+    pub fn for_each_way<E>(
+        &self,
+        part: PartId,
+        ways: &mut Ways,
+        options: &impl Fn(&Part) -> Range<u32>,
+        visit: &mut impl FnMut(&[(PartId, u32)]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        ways.chosen.clear();
+        ways.pending.clear();
+        if self.holds(part, &|atom| !options(atom).is_empty()) {
+            self.complete(&[part], ways, options, visit)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Visits each way of satisfying `parts` and then the pending ones, and leaves `ways` as it was.
+    fn complete<E>(
+        &self,
+        parts: &[PartId],
+        ways: &mut Ways,
+        options: &impl Fn(&Part) -> Range<u32>,
+        visit: &mut impl FnMut(&[(PartId, u32)]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let pending = ways.pending.len();
+        ways.pending.extend(parts.iter().rev());
+        let Some(part) = ways.pending.pop() else { return visit(&ways.chosen) };
+        with_stack(|| match &self[part] {
+            Part::All(parts) => self.complete(parts, ways, options, visit),
+            Part::Any(parts) => {
+                let mut possible = parts.iter().filter(|&&part| self.holds(part, &|atom| !options(atom).is_empty()));
+                possible.try_for_each(|&part| self.complete(&[part], ways, options, visit))
+            }
+            atom => options(atom).try_for_each(|option| {
+                ways.chosen.push((part, option));
+                self.complete(&[], ways, options, visit).map(|()| ways.chosen.truncate(ways.chosen.len() - 1))
+            }),
+        })?;
+        ways.pending.push(part);
+        ways.pending.truncate(pending);
+        Ok(())
+    }
+}
+
+impl Index<PartId> for Rules {
+    type Output = Part;
+
+    #[inline]
+    fn index(&self, id: PartId) -> &Part {
+        &self.parts[id.index()]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Trigger {
+    pub rule: u32,
+    /// Where the triggering leaf goes.
+    pub target: u32,
+}
+
+/// For each state of one leaf, the rules that it triggers.
+#[derive(Clone, Default)]
+pub struct LeafTriggers {
+    rows: Vec<(u32, u32)>,
+    entries: Vec<Trigger>,
+}
+
+impl LeafTriggers {
+    #[inline]
+    pub fn row(&self, state: u32) -> &[Trigger] {
+        self.rows.get(state as usize).map_or(&[], |&(start, end)| &self.entries[start as usize..end as usize])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Entries must be added state by state.
+    fn push(&mut self, state: u32, trigger: Trigger) {
+        if self.rows.len() <= state as usize {
+            self.rows.resize(state as usize + 1, (0, 0));
+        }
+        let (row, at) = (&mut self.rows[state as usize], self.entries.len() as u32);
+        *row = (if row.0 == row.1 { at } else { row.0 }, at + 1);
+        self.entries.push(trigger);
+    }
+
+    pub fn filtered(&self, keep: impl Fn(Trigger) -> bool) -> LeafTriggers {
+        let mut kept = LeafTriggers::default();
+        for state in 0..self.rows.len() as u32 {
+            self.row(state).iter().filter(|&&trigger| keep(trigger)).for_each(|&trigger| kept.push(state, trigger));
+        }
+        kept
+    }
+}
+
+/// Which rules each state of each leaf triggers.
+#[derive(Clone)]
+pub struct Triggers {
+    pub by_leaf: Vec<LeafTriggers>,
+    /// The leaves that trigger any, in the order in which they first did.
+    pub leaders: Vec<LeafId>,
+}
+
+impl Triggers {
+    pub fn new(leaves: usize) -> Triggers {
+        Triggers { by_leaf: vec![LeafTriggers::default(); leaves], leaders: Vec::new() }
+    }
+
+    /// Those of a leaf must be added state by state.
+    pub fn push(&mut self, leaf: LeafId, state: u32, trigger: Trigger) -> crate::error::Result<()> {
+        match self.by_leaf[leaf.index()].entries.len() {
+            0 => self.leaders.push(leaf),
+            full if full == u32::MAX as usize => return Err(Error::too_many("the rules")),
+            _ => {}
+        }
+        self.by_leaf[leaf.index()].push(state, trigger);
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! The faults that lie in loops, or in being unable to leave one.
+//!
+//! Each is a condition on the strongly connected components of part of the graph that an engine has visited. The engine
+//! only lists the edges of that part, as they are asked for. A state that has not been expanded yet has no edges and
+//! counts as an exit, so a fault that is found in mid-search is real.
+
+use super::Fault;
+use crate::components::{StrongComponent, Tarjan};
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::limits::{Limits, Meter};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cycle {
+    /// A cycle of τs.
+    Divergence,
+    /// A cycle of event transitions.
+    Zeno,
+    /// A cycle of τs, and of delays during which nothing is on offer.
+    Silence,
+    /// A cycle of τs and delays, during which less is on offer than the specification must accept.
+    Refusal,
+    /// States from which time can never pass. An exit is one that lets it pass, or terminates.
+    Timelock,
+    /// States from which neither a pending response nor a delay can ever happen.
+    NoResponse,
+}
+
+impl Cycle {
+    /// Whether the fault is to have no way to an exit, and not to have a cycle.
+    pub fn is_trap(self) -> bool {
+        matches!(self, Cycle::Timelock | Cycle::NoResponse)
+    }
+
+    /// Whether a transition by `event` can be part of the fault.
+    #[inline]
+    pub fn follows(self, event: Event) -> bool {
+        match self {
+            Cycle::Divergence => event == Event::TAU,
+            Cycle::Silence | Cycle::Refusal => !event.is_visible(),
+            Cycle::Zeno | Cycle::Timelock | Cycle::NoResponse => event != Event::TIME,
+        }
+    }
+
+    /// Visits each component with the fault that `roots` reach, after those that it reaches.
+    ///
+    /// `successors` appends the targets of the transitions that can be part of the fault, and says whether the node is
+    /// an exit. There are about `nodes`.
+    pub fn find(
+        self,
+        (nodes, roots): (usize, impl Iterator<Item = u32>),
+        limits: &Limits,
+        mut successors: impl FnMut(u32, &mut Vec<u32>) -> Result<bool>,
+        mut visit: impl FnMut(StrongComponent),
+    ) -> Result<()> {
+        let (mut meter, out_of) = (Meter::new(limits), |limit| Error::Limit(limit, "the search for loops".into()));
+        limits.reserve(nodes * size_of::<u32>()).map_err(out_of)?;
+        let metered = |node, targets: &mut Vec<u32>| {
+            let before = targets.len();
+            let is_exit = successors(node, targets)?;
+            meter.spend(targets.len() - before).map(|()| is_exit).map_err(out_of)
+        };
+        Tarjan::new(nodes).search(roots, metered, |component| {
+            if if self.is_trap() { !component.reaches_exit } else { component.is_cyclic } {
+                visit(component);
+            }
+        })
+    }
+
+    /// For a refusal, the engine adds what is offered and what is required.
+    pub fn fault(self) -> Fault {
+        match self {
+            Cycle::Divergence => Fault::Divergence { start: 0 },
+            Cycle::Zeno => Fault::Zeno { start: 0 },
+            Cycle::Silence => Fault::Silence { start: 0 },
+            Cycle::Refusal => Fault::TimewiseRefusal { start: 0, offers: Vec::new(), acceptances: Vec::new() },
+            Cycle::Timelock => Fault::Timelock,
+            Cycle::NoResponse => Fault::NoResponse { trigger: 0 },
+        }
+    }
+}

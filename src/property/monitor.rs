@@ -1,0 +1,332 @@
+//! The semantic models, each as a deterministic monitor that runs beside the implementation.
+//!
+//! A monitor's states are numbers, and it starts at 0. It judges what a state of the process offers, and reacts to each
+//! event. It does not count time: where that matters it says that a stopwatch runs, and the engine keeps that.
+
+use super::normaliser::{NormalNode, Normaliser, Specification};
+use super::{Comparison, Fault, Flaw, Goal, Halt, Offers, Problem, Reaction, visible};
+use crate::compile::{Expander, Side};
+use crate::error::Result;
+use crate::event::Event;
+use crate::model::{Rules, Yield};
+use crate::term::EventSet;
+
+/// The events of a larger set are not listed in a counterexample.
+const LISTABLE: usize = 1 << 12;
+
+pub enum Monitor<S> {
+    /// Sees no flaw in any state; the check is about loops.
+    Idle,
+    Deadlock,
+    /// Sees a flaw in any τ, and in two transitions by one event. A process without either is deterministic.
+    Branching,
+    /// Refinement of `RUN` or `CHAOS`, whose set may be too large to list.
+    Confined(EventClasses),
+    /// Its state is a node of the normal form.
+    Refinement(Box<Normaliser<S>>, Comparison),
+    /// Its state is the number of events of the trace that have happened.
+    Trace {
+        trace: Vec<Event>,
+        refusals: bool,
+    },
+    /// Its state is 1 while a response is pending. The sets are the triggers and the responses.
+    Response {
+        classes: EventClasses,
+        bound: i64,
+    },
+}
+
+/// For each event of a model's rules, the first of some sets that holds it.
+pub struct EventClasses {
+    sets: Vec<EventSet>,
+    by_event: Vec<Option<u8>>,
+    rules_seen: usize,
+}
+
+impl EventClasses {
+    fn new(sets: Vec<EventSet>) -> EventClasses {
+        EventClasses { sets, by_event: Vec::new(), rules_seen: 0 }
+    }
+
+    fn extend(&mut self, expander: &mut Expander, rules: &Rules) -> Result<()> {
+        for rule in &rules.rules[self.rules_seen..] {
+            let Yield::Transition(event) = rule.yields else { continue };
+            self.by_event.resize(self.by_event.len().max(event.index() + 1), None);
+            for (number, &set) in self.sets.iter().enumerate().rev() {
+                if expander.contains(set, event)? {
+                    self.by_event[event.index()] = Some(number as u8);
+                }
+            }
+        }
+        self.rules_seen = rules.rules.len();
+        Ok(())
+    }
+}
+
+/// A monitor in one of its states.
+#[derive(Clone, Copy)]
+pub enum MonitorState<'a> {
+    Unchanging,
+    Confined(&'a [Option<u8>]),
+    /// `view` is the part of the node that can refuse what the process refuses, where the model records that.
+    Node {
+        at: u32,
+        node: &'a NormalNode,
+        view: Option<&'a NormalNode>,
+        comparison: Comparison,
+    },
+    Trace {
+        at: u32,
+        next: Option<Event>,
+    },
+    Response {
+        at: u32,
+        classes: &'a [Option<u8>],
+    },
+}
+
+impl MonitorState<'_> {
+    #[inline(always)]
+    pub fn after(self, event: Event) -> Reaction {
+        match self {
+            MonitorState::Confined(classes) if event.is_visible() & classes[event.index()].is_none() => {
+                Reaction::Forbid
+            }
+            MonitorState::Unchanging | MonitorState::Confined(_) => Reaction::Become(0),
+            MonitorState::Node { at, comparison, .. } if !comparison.observes(event) => Reaction::Become(at),
+            MonitorState::Node { node, view, comparison, .. } => match (node.after(event), view) {
+                (None, _) => Reaction::Forbid,
+                (_, Some(view)) if comparison.records_refusal_before(event) => {
+                    view.after(event).map_or(Reaction::ForbidAfterRefusal, Reaction::Become)
+                }
+                (Some(next), _) => Reaction::Become(next),
+            },
+            MonitorState::Trace { at, .. } if !event.is_visible() => Reaction::Become(at),
+            MonitorState::Trace { at, next } => {
+                if Some(event) == next {
+                    Reaction::Become(at + 1)
+                } else {
+                    Reaction::Ignore
+                }
+            }
+            MonitorState::Response { at, classes } => {
+                Reaction::Become(classes[event.index()].map_or(at, |set| u32::from(set == 0)))
+            }
+        }
+    }
+}
+
+fn flaw<T>(flaw: Flaw) -> std::result::Result<T, Halt> {
+    Err(Halt::Flaw(flaw))
+}
+
+impl<S: Specification> Monitor<S> {
+    /// `specification` makes the graph of a side, if one is needed.
+    pub fn new(
+        problem: &Problem,
+        expander: &mut Expander,
+        specification: impl FnOnce(&mut Expander, Side) -> Result<S>,
+    ) -> Result<Self> {
+        let (side, comparison, divergences) = match problem.goal {
+            Goal::Refinement(side, comparison) => (side, comparison, problem.divergences),
+            Goal::Deterministic => (problem.subject, Comparison::Determinism, false),
+            Goal::DeadlockFree => return Ok(Monitor::Deadlock),
+            Goal::DivergenceFree | Goal::TimelockFree | Goal::ZenoFree => return Ok(Monitor::Idle),
+            Goal::HasTrace { ref trace, refusals } => return Ok(Monitor::Trace { trace: trace.clone(), refusals }),
+            Goal::BoundedResponse { triggers, responses, bound } => {
+                return Ok(Monitor::Response { classes: EventClasses::new(vec![triggers, responses]), bound });
+            }
+        };
+        if !side.timed
+            && (comparison.is_of_traces() || comparison == Comparison::Failures)
+            && let Some(set) = expander.chaos_of(side, comparison.is_of_traces())?
+        {
+            return Ok(Monitor::Confined(EventClasses::new(vec![set])));
+        }
+        let graph = specification(expander, side)?;
+        Ok(Monitor::Refinement(Box::new(Normaliser::new(expander, graph, comparison, divergences)?), comparison))
+    }
+
+    /// Its greatest state so far, and whether that is the greatest of all.
+    pub fn greatest_state(&self) -> (u64, bool) {
+        match self {
+            Monitor::Idle | Monitor::Deadlock | Monitor::Branching | Monitor::Confined(_) => (0, true),
+            Monitor::Refinement(normaliser, _) => (normaliser.node_count() as u64 - 1, normaliser.is_complete()),
+            Monitor::Trace { trace, .. } => (trace.len() as u64, true),
+            Monitor::Response { .. } => (1, true),
+        }
+    }
+
+    /// The most that its stopwatch may show, if it has one. An event that stops the stopwatch is urgent.
+    #[inline]
+    pub fn bound(&self) -> Option<i64> {
+        if let Monitor::Response { bound, .. } = self { Some(*bound) } else { None }
+    }
+
+    #[inline]
+    pub fn is_timing(&self, at: u32) -> bool {
+        matches!(self, Monitor::Response { .. }) && at == 1
+    }
+
+    /// Whether to reach this state shows that the property holds, whatever else the process can do.
+    pub fn has_succeeded(&self, at: u32) -> bool {
+        matches!(self, Monitor::Trace { trace, refusals: false } if at as usize == trace.len())
+    }
+
+    /// Whether, in this state, nothing that the process does can matter any more.
+    #[inline]
+    pub fn is_satisfied(&self, at: u32) -> bool {
+        match self {
+            Monitor::Refinement(..) => self.node(at).is_some_and(|node| node.divergent),
+            Monitor::Trace { trace, refusals } => *refusals && at as usize == trace.len(),
+            _ => false,
+        }
+    }
+
+    /// The node of the specification, if there is one and it has been prepared.
+    #[inline]
+    pub fn node(&self, at: u32) -> Option<&NormalNode> {
+        if let Monitor::Refinement(normaliser, _) = self { normaliser.node(at) } else { None }
+    }
+
+    /// Gets ready to be in state `at`.
+    pub fn prepare(&mut self, expander: &mut Expander, at: u32) -> Result<()> {
+        if let Monitor::Refinement(normaliser, _) = self { normaliser.expand(expander, at) } else { Ok(()) }
+    }
+
+    /// Gets ready for the events of these rules. It must be called whenever a model has gained some.
+    pub fn learn(&mut self, expander: &mut Expander, rules: &Rules) -> Result<()> {
+        if let Monitor::Confined(classes) | Monitor::Response { classes, .. } = self {
+            classes.extend(expander, rules)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether [`Monitor::prepare_offers`] is needed too.
+    pub fn records_refusals(&self) -> bool {
+        matches!(self, Monitor::Refinement(_, comparison) if comparison.records_refusal_before(Event::TIME))
+    }
+
+    /// Gets ready to judge a state of the process that has these events.
+    pub fn prepare_offers(&mut self, expander: &mut Expander, at: u32, events: &[Event]) -> Result<()> {
+        let offers = visible(events.iter().copied());
+        match self {
+            Monitor::Refinement(normaliser, _) if !events.contains(&Event::TAU) => {
+                normaliser.expand_view(expander, at, |event| offers.binary_search(&event).is_ok())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// How it reacts in state `at`, if what is on offer does not matter. `None` if it is not prepared.
+    #[inline(always)]
+    pub fn state(&self, at: u32) -> Option<MonitorState<'_>> {
+        Some(match self {
+            Monitor::Idle | Monitor::Deadlock | Monitor::Branching => MonitorState::Unchanging,
+            Monitor::Confined(classes) => MonitorState::Confined(&classes.by_event),
+            Monitor::Refinement(normaliser, comparison) => {
+                MonitorState::Node { at, node: normaliser.node(at)?, view: None, comparison: *comparison }
+            }
+            Monitor::Trace { trace, .. } => MonitorState::Trace { at, next: trace.get(at as usize).copied() },
+            Monitor::Response { classes, .. } => MonitorState::Response { at, classes: &classes.by_event },
+        })
+    }
+
+    /// Finds a flaw in what a state offers, or else says how to react to its events.
+    #[inline(always)]
+    pub fn judge(
+        &self,
+        at: u32,
+        offers: Offers<impl Fn() -> Option<usize>>,
+    ) -> std::result::Result<MonitorState<'_>, Halt> {
+        let (mut state, events) = (self.state(at).ok_or(Halt::Unready)?, offers.events);
+        let is_stable = || !events.contains(&Event::TAU);
+        match (self, &mut state) {
+            (Monitor::Deadlock, _) if events.is_empty() || events == [Event::TIME] && (offers.idling)().is_some() => {
+                return flaw(Flaw::Deadlock);
+            }
+            (Monitor::Branching, _) if !offers.marks.fill(events) || offers.marks.has(Event::TAU) => {
+                return flaw(Flaw::Branching);
+            }
+            (_, MonitorState::Trace { next: None, .. }) => return flaw(Flaw::Success),
+            (Monitor::Trace { refusals: true, .. }, &mut MonitorState::Trace { next: Some(next), .. })
+                if is_stable() && !events.contains(&next) =>
+            {
+                return flaw(Flaw::RefusedEvent(next));
+            }
+            (Monitor::Refinement(normaliser, comparison), MonitorState::Node { node, view, .. })
+                if !comparison.is_of_traces() && is_stable() =>
+            {
+                offers.marks.fill(events);
+                judge_refusals(node, *comparison, &offers)?;
+                if events.iter().any(|&event| comparison.records_refusal_before(event)) {
+                    *view = Some(normaliser.view(node, |event| offers.marks.has(event)).ok_or(Halt::Unready)?);
+                }
+            }
+            _ => {}
+        }
+        Ok(state)
+    }
+
+    /// A flaw in words, given the events of the state that has it.
+    pub fn fault(&self, expander: &mut Expander, flaw: Flaw, at: u32, events: &[Event]) -> Result<Fault> {
+        let (offers, acceptances) =
+            (visible(events.iter().copied()), self.node(at).map_or(Vec::new(), |node| node.acceptances.clone()));
+        Ok(match flaw {
+            Flaw::Deadlock => Fault::Deadlock,
+            Flaw::Refusal => Fault::Refusal { offers, acceptances },
+            Flaw::Revival(event) => Fault::Revival { offers, event },
+            Flaw::Nondeterminism(event) => Fault::Nondeterminism { offers, event },
+            Flaw::RefusedEvent(event) => Fault::RefusedEvent { offers, event },
+            Flaw::Trace(_) => Fault::Trace { allows: self.allowed(expander, at)? },
+            Flaw::RefusalTrace(_) => Fault::RefusalTrace { offers, acceptances },
+            Flaw::IdleRefusal(_) => Fault::TimewiseRefusal { start: 0, offers, acceptances },
+            Flaw::LateResponse(_) => Fault::LateResponse { trigger: 0, bound: self.bound().unwrap_or(0) },
+            Flaw::Success | Flaw::Branching => unreachable!("not a fault"),
+        })
+    }
+
+    fn allowed(&self, expander: &mut Expander, at: u32) -> Result<Vec<Event>> {
+        let Monitor::Confined(classes) = self else {
+            return Ok(visible(self.node(at).iter().flat_map(|node| &node.edges).map(|edge| edge.event)));
+        };
+        let shown =
+            || (0..).zip(&classes.by_event).filter_map(|(number, class)| class.map(|_| Event(number))).collect();
+        Ok(expander.members(classes.sets[0], LISTABLE)?.map_or_else(shown, |members| members.to_vec()))
+    }
+
+    /// The fault of a whole search in which the monitor got no further than `furthest`, if that is one.
+    pub fn missing_event(&self, furthest: u32) -> Option<Fault> {
+        let Monitor::Trace { trace, .. } = self else { return None };
+        trace.get(furthest as usize).map(|&event| Fault::MissingEvent { event })
+    }
+}
+
+/// Judges a stable state whose offers are marked.
+#[inline]
+fn judge_refusals(
+    node: &NormalNode,
+    comparison: Comparison,
+    offers: &Offers<impl Fn() -> Option<usize>>,
+) -> std::result::Result<(), Halt> {
+    let matching = || node.within(|event| offers.marks.has(event));
+    match comparison {
+        Comparison::Failures | Comparison::Revivals | Comparison::RefusalTesting if matching().next().is_none() => {
+            flaw(Flaw::Refusal)
+        }
+        Comparison::Revivals => {
+            let revived = |event: &Event| matching().any(|acceptance| acceptance.binary_search(event).is_ok());
+            let lost = offers.events.iter().find(|&event| node.after(*event).is_some() && !revived(event));
+            lost.map_or(Ok(()), |&event| flaw(Flaw::Revival(event)))
+        }
+        Comparison::Determinism => {
+            let refused = node.edges.iter().find(|edge| !offers.marks.has(edge.event));
+            refused.map_or(Ok(()), |edge| flaw(Flaw::Nondeterminism(edge.event)))
+        }
+        Comparison::TimewiseFailures if matching().next().is_none() => {
+            (offers.idling)().map_or(Ok(()), |position| flaw(Flaw::IdleRefusal(position)))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,102 @@
+//! The operational semantics: the event and evolution transitions of process terms.
+//!
+//! Evolution is a transition like any other, labelled [`Event::TIME`] (or `tock`, in a `Timed` section), so each
+//! operator has one set of rules for both. Those rules, in [`definitions`] and [`priority`], speak of an abstract move of an
+//! operand. Stepping a term and deriving the rules of a model both go through them.
+//!
+//! This module cannot compute a compression, which takes a model. Where it needs one it says so, and is asked again.
+//!
+//! [`Event::TIME`]: crate::event::Event::TIME
+
+mod axioms;
+mod chaos;
+mod context;
+mod definitions;
+mod graph;
+mod head_normal;
+mod moves;
+mod nesting;
+pub mod operator;
+pub mod priority;
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+pub use graph::{Graph, GraphBody, Need, Ready};
+pub use moves::{Derivation, Move, Moves};
+
+use crate::eval::{Evaluator, Offer};
+use crate::names::ExprId;
+use crate::term::{Context, PriorityId, TermId};
+
+/// An evaluator, with what has been worked out about its terms.
+pub struct Semantics {
+    pub evaluator: Evaluator,
+    graphs: Vec<Graph>,
+    needs: Vec<Need>,
+    head_normal: HashMap<(TermId, Context), head_normal::Unfolding>,
+    unfolding_depth: u32,
+    /// The call that was last unfolded.
+    unfolding: TermId,
+    /// For each head-normal term, the first call that unfolded to it.
+    names: HashMap<TermId, TermId>,
+    offers: HashMap<TermId, Rc<[Offer]>>,
+    owners: operator::Owners,
+    orders: priority::Orders,
+    reaches: HashMap<PriorityId, (bool, usize)>,
+    max_constants: HashMap<ExprId, i64>,
+    least_max_constant: i64,
+    pub deepest: nesting::Deepest,
+}
+
+impl Semantics {
+    pub fn new(evaluator: Evaluator, few_operands: usize) -> Semantics {
+        let (graphs, needs, head_normal, names, offers, orders, reaches, max_constants, deepest) = Default::default();
+        let (owners, unfolding) = (operator::Owners::new(few_operands), TermId::TERMINATED);
+        Semantics {
+            evaluator,
+            graphs,
+            needs,
+            head_normal,
+            unfolding_depth: 0,
+            unfolding,
+            names,
+            offers,
+            owners,
+            orders,
+            reaches,
+            max_constants,
+            least_max_constant: 1,
+            deepest,
+        }
+    }
+
+    /// The value from which the `u` of a timed prefix is no longer counted, but only known to be large.
+    ///
+    /// This is what makes `a@u -> P` finite. It is exact: an evaluation that could tell two such
+    /// values apart fails as imprecise, and the check starts again with [`Semantics::raise_max_constant`].
+    pub fn max_constant(&self, prefix: ExprId) -> i64 {
+        self.max_constants
+            .get(&prefix)
+            .map_or(self.least_max_constant, |&max_constant| max_constant.max(self.least_max_constant))
+    }
+
+    /// Counts `u` at least twice as far as before, so that the restarts cost no more than the last search.
+    pub fn raise_max_constant(&mut self, prefix: ExprId, needs: Option<i64>) {
+        let doubled = self.max_constant(prefix).saturating_mul(2);
+        self.max_constants.insert(prefix, doubled.max(needs.unwrap_or(0)));
+        // A head-normal term may hold the graph of a `chase`, whose states have the old maximal constant.
+        self.head_normal.clear();
+    }
+
+    /// Counts every `u` exactly, or goes back to doing so only as far as needed. A stepper wants the former.
+    pub fn count_exactly(&mut self, exactly: bool) {
+        self.least_max_constant = if exactly { i64::MAX } else { 1 };
+    }
+
+    /// The call, such as `PHIL(0)`, of a process that is in this state when it starts.
+    pub fn call_of(&self, term: TermId) -> Option<TermId> {
+        self.names.get(&term).copied()
+    }
+}

@@ -1,0 +1,83 @@
+//! What the context of a term can see of it, which decides how the term is given transitions.
+
+use super::Tock;
+use crate::event::Event;
+
+/// How time is treated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Time {
+    /// As in FDR: only what a `Timed` section holds lets time pass, by performing `tock`.
+    Untimed,
+    /// Every operator evolves, a unit at a time.
+    Discrete,
+}
+
+/// How much of a process's behaviour its context can see. It decides which compressions are sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Equivalence {
+    Traces,
+    /// Stable failures and divergences.
+    Failures,
+    /// What is offered at each stable state of a run, as priority and time see it.
+    Branching,
+    /// The same, where the model itself records it: revivals and refusal testing.
+    Refusals,
+    /// Every τ, and what unstable states offer. `URGENT` sees those offers, and timed deadlock sees every timer.
+    Steps,
+    /// The terms themselves, as zones need them: nothing is compressed, and `CHAOS` idles in one long stride.
+    Structure,
+}
+
+/// What becomes of the compressions that keep the meaning of their argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compressions {
+    Computed,
+    Ignored,
+    /// Beneath `chase`, whose choice of τ must follow from the term alone: no two terms may share a state.
+    Chased,
+}
+
+/// The way in which a term is read. One term has different transitions in different contexts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub time: Time,
+    pub equivalence: Equivalence,
+    pub compressions: Compressions,
+    /// Whether it can matter that an event other than `tock` is performed in a stable state that offers little else.
+    pub isolates_events: bool,
+    /// How many visible events it can take to raise the flags of all the priority operators above.
+    pub blockers: u8,
+}
+
+impl Context {
+    /// The context of a whole process.
+    pub const fn new(time: Time, equivalence: Equivalence) -> Context {
+        let refusals = matches!(equivalence, Equivalence::Refusals);
+        Context {
+            time,
+            equivalence,
+            compressions: Compressions::Computed,
+            isolates_events: refusals,
+            blockers: refusals as u8,
+        }
+    }
+
+    pub fn at_least(self, equivalence: Equivalence) -> Context {
+        Context { equivalence: self.equivalence.max(equivalence), ..self }
+    }
+
+    /// The label under which a construct written at `tock` lets time pass, if it does.
+    pub fn evolution(self, tock: Tock) -> Option<Event> {
+        if self.time == Time::Untimed { tock } else { Some(Event::TIME) }
+    }
+
+    /// The label of a τ that only picks what to refuse.
+    pub fn acceptance_label(self) -> Event {
+        let is_chased = self.compressions == Compressions::Chased && self.equivalence <= Equivalence::Failures;
+        if is_chased { Event::ACCEPTANCE } else { Event::TAU }
+    }
+
+    pub fn with_blockers(self, more: usize) -> Context {
+        Context { blockers: self.blockers.saturating_add(more.try_into().unwrap_or(u8::MAX)), ..self }
+    }
+}

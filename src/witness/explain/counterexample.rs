@@ -1,0 +1,320 @@
+//! A counterexample as plain data: everything that a report says of a failure, with no term or event number left.
+
+use std::sync::Arc;
+
+use crate::source::Span;
+use crate::witness::Witness;
+
+/// The name of an event or a state. Long runs repeat a few of them, so they are shared.
+/// It comes from the script, and must be escaped for whatever it is written into.
+pub type Text = Arc<str>;
+
+/// A run of the implementation, told component by component, and what is wrong with it.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// What is wrong at the end of the run.
+    pub fault: Fault,
+    /// The same in a sentence or two, ending with a full stop.
+    pub summary: String,
+    /// Whether time can pass in the run. If not, every time is 0; `tock` is an ordinary event.
+    pub timed: bool,
+    /// The sequential processes that make up the implementation, in the order written. There is at least one.
+    pub components: Vec<Component>,
+    /// The run. For [`Fault::Trace`] and [`Fault::RefusalTrace`] the last step is the offending one.
+    pub steps: Vec<Step>,
+    /// The steps from this one to the end can repeat for ever.
+    pub loop_start: Option<usize>,
+    /// Where the offending event is written, or else the event for which the first stuck component waits.
+    pub span: Option<Span>,
+    /// `None` in an outline.
+    pub(crate) witness: Option<Witness>,
+}
+
+/// One transition, or one stretch of time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The clock when the step begins.
+    pub time: i64,
+    /// What happens.
+    pub action: Action,
+    /// The components that take part. A delay lists none, since it belongs to all.
+    pub parts: Vec<Part>,
+    /// The components that start, end or change state. The others stay as they were.
+    pub changes: Vec<Change>,
+    /// In a run that fails by what it refuses on the way: what is on offer during a delay, or, under refusal
+    /// testing, in the stable state before an event.
+    pub offers: Option<Vec<Text>>,
+}
+
+/// What a step is to the process as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// An event that the environment sees.
+    Visible(Text),
+    /// A τ that is this event, hidden.
+    Hidden(Text),
+    /// A τ that never had a name.
+    Internal(Internal),
+    /// ✓.
+    Termination,
+    /// This many units pass.
+    Delay(i64),
+}
+
+/// The origin of a τ that is not a hidden event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Internal {
+    /// `|~|`, `$` or `CHAOS` is resolved.
+    Choice,
+    /// A `WAIT_BETWEEN` picks this delay.
+    Duration(i64),
+    /// The left side of `;` ends, as a `WAIT` before it does.
+    Sequence,
+    /// `[>` gives up on its left side.
+    Timeout,
+    /// `/\{d}` fires.
+    Interrupt,
+    /// `DIV`, or a step inside a compressed process.
+    Other,
+}
+
+/// One component's share in a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    /// An index into [`Counterexample::components`].
+    pub component: usize,
+    /// The event as the component performs it, before any renaming or hiding around it. May be `τ` or `✓`.
+    pub event: Text,
+    /// Where the component's prefix is written.
+    pub span: Option<Span>,
+}
+
+/// A component's state after a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// An index into [`Counterexample::components`].
+    pub component: usize,
+    /// `None` when the component is gone: it was discarded, or has split into others.
+    pub state: Option<Text>,
+}
+
+/// A sequential process within the implementation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Component {
+    /// As the script has it, such as `PHIL(3)`. No two components have the same name.
+    pub name: String,
+    /// Its state before the first step, unless it starts later. A state is a name or CSP_M, cut short if long.
+    pub first_state: Option<Text>,
+    /// Its state after the last step, unless it is gone by then.
+    pub last_state: Option<Text>,
+    /// The events, ✓ included, that it offers after the last step.
+    pub offers: Vec<Text>,
+    /// Why some of those cannot happen. Given only where the fault is a refusal, and only for the first few.
+    pub waits: Vec<Wait>,
+    /// Whether it is why time cannot pass, where that is the fault.
+    pub stops_time: bool,
+    /// Whether it had a τ due at the instant of the offending event, and so lost a race to it.
+    pub is_due: bool,
+}
+
+/// An event that a component offers and cannot perform.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wait {
+    /// The event as the component offers it.
+    pub event: Text,
+    /// Where the component's prefix is written.
+    pub span: Option<Span>,
+    /// What stands in the way.
+    pub obstacle: Obstacle,
+}
+
+/// Why an event on offer cannot happen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// These components would have to join in, and do not offer it now.
+    RefusedBy(Vec<usize>),
+    /// This process would have to join in, and offers it in none of its states.
+    NeverOfferedBy(String),
+    /// The component's alphabet in a parallel composition lacks it.
+    OutsideAlphabet,
+}
+
+/// What is wrong. Lists of events are in the order of the script's declarations, and may hold `✓`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The specification cannot follow the last step: an event, or the last unit of a delay.
+    Trace {
+        /// What it can do instead.
+        allows: Vec<Text>,
+    },
+    /// The last state is stable, and refuses more than the specification may.
+    Refusal(Refusal),
+    /// The specification cannot take the last step having refused what the run refused before it.
+    RefusalTrace(Refusal),
+    /// The loop of τs and delays refuses for ever more than the specification may.
+    TimewiseRefusal(Refusal),
+    /// The last state is stable and can do `event`. No stable state of the specification refuses as much and can.
+    Revival(Offered),
+    /// The last state is stable and refuses `event`, though after the same trace it is possible.
+    Nondeterminism(Offered),
+    /// `has trace`: the last state is stable and refuses the trace's next `event`.
+    RefusedEvent(Offered),
+    /// `has trace`: the run is the longest possible part of the trace.
+    MissingEvent {
+        /// The event that can never come next.
+        event: Text,
+    },
+    /// The loop is of τs.
+    Divergence,
+    /// The last state can do no event, now or later.
+    Deadlock,
+    /// The last step is ✓, which fails deadlock freedom.
+    Termination,
+    /// The loop is of τs and delays, with nothing on offer whenever time passes.
+    Silence,
+    /// From the last state, no sequence of steps lets time pass or terminates.
+    Timelock,
+    /// The loop is of events with no delay.
+    Zeno,
+    /// A response is still pending at the end, too long after its trigger.
+    LateResponse {
+        /// The index of the step that asked for it.
+        trigger: usize,
+        /// The time allowed.
+        bound: i64,
+    },
+    /// A response is pending, and no sequence of steps leads to it or to a delay.
+    NoResponse {
+        /// The index of the step that asked for it.
+        trigger: usize,
+    },
+}
+
+/// What the implementation offers, beside what the specification demands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// All that the implementation offers.
+    pub offers: Vec<Text>,
+    /// The specification offers at least one of these sets in full.
+    pub acceptances: Vec<Vec<Text>>,
+}
+
+/// What a stable state offers, and the event at issue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offered {
+    /// All that the state offers.
+    pub offers: Vec<Text>,
+    /// The event at issue.
+    pub event: Text,
+}
+
+impl Fault {
+    /// A name for programs to read, in lower case with underscores.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Fault::Trace { .. } => "trace",
+            Fault::Refusal(_) => "refusal",
+            Fault::RefusalTrace(_) => "refusal_trace",
+            Fault::TimewiseRefusal(_) => "timewise_refusal",
+            Fault::Revival(_) => "revival",
+            Fault::Nondeterminism(_) => "nondeterminism",
+            Fault::RefusedEvent(_) => "refused_event",
+            Fault::MissingEvent { .. } => "missing_event",
+            Fault::Divergence => "divergence",
+            Fault::Deadlock => "deadlock",
+            Fault::Termination => "termination",
+            Fault::Silence => "silence",
+            Fault::Timelock => "timelock",
+            Fault::Zeno => "zeno",
+            Fault::LateResponse { .. } => "late_response",
+            Fault::NoResponse { .. } => "no_response",
+        }
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Fault::Refusal(refusal) | Fault::RefusalTrace(refusal) | Fault::TimewiseRefusal(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    fn offered(&self) -> Option<&Offered> {
+        match self {
+            Fault::Revival(state) | Fault::Nondeterminism(state) | Fault::RefusedEvent(state) => Some(state),
+            _ => None,
+        }
+    }
+
+    /// All that the implementation offers, if that is at issue.
+    pub(crate) fn offers(&self) -> Option<&[Text]> {
+        self.refusal().map(|refusal| &refusal.offers[..]).or(self.offered().map(|state| &state.offers[..]))
+    }
+
+    /// The event at issue, unless it is a step of the run.
+    pub(crate) fn event(&self) -> Option<&str> {
+        if let Fault::MissingEvent { event } = self { Some(event) } else { self.offered().map(|state| &*state.event) }
+    }
+
+    /// The step that asked for a response.
+    pub(crate) fn trigger(&self) -> Option<usize> {
+        if let Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } = self {
+            Some(*trigger)
+        } else {
+            None
+        }
+    }
+}
+
+impl Action {
+    /// The event that the environment sees, if it sees one.
+    pub fn visible(&self) -> Option<&str> {
+        match self {
+            Action::Visible(event) => Some(event),
+            Action::Termination => Some("✓"),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a τ, named or not.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self, Action::Hidden(_) | Action::Internal(_))
+    }
+}
+
+impl Step {
+    /// The clock when the step is over.
+    pub fn end_time(&self) -> i64 {
+        if let Action::Delay(units) = self.action { self.time.saturating_add(units) } else { self.time }
+    }
+}
+
+impl Component {
+    pub(super) fn named(name: String) -> Component {
+        let (first_state, last_state, offers, waits) = Default::default();
+        Component { name, first_state, last_state, offers, waits, stops_time: false, is_due: false }
+    }
+}
+
+impl Counterexample {
+    /// Whether a limit cut the explanation short, leaving only the steps and the fault. The one component then stands
+    /// for the whole process, and nothing is known of its states or its parts in the steps.
+    pub fn is_outline(&self) -> bool {
+        self.witness.is_none()
+    }
+
+    /// The visible events of the run, in order.
+    pub fn trace(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|step| step.action.visible())
+    }
+
+    /// The clock at the end of the run.
+    pub fn end_time(&self) -> i64 {
+        self.steps.last().map_or(0, Step::end_time)
+    }
+
+    /// The index of the step that the specification cannot follow, if the fault lies in a step.
+    pub fn offending_step(&self) -> Option<usize> {
+        let in_step = matches!(self.fault, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination);
+        self.steps.len().checked_sub(1).filter(|_| in_step)
+    }
+}

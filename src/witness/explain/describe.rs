@@ -1,0 +1,256 @@
+//! Puts the history of a run, and what is wrong with it, into words.
+
+use hashbrown::HashSet;
+use indexmap::{IndexMap, IndexSet};
+
+use super::history::{History, HistoryStep};
+use super::naming::{Namer, component_names, label_text};
+use super::obstacle::{Blocked, ObstacleFinder, Readiness};
+use super::tree::{ComponentId, ComponentTree, Update};
+use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Text, Wait};
+use super::{reserve, summary, within_fuel};
+use crate::compile::Compiler;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::names::ExprId;
+use crate::property::{self};
+use crate::source::Span;
+use crate::term::Time;
+use crate::witness;
+use crate::witness::Witness;
+
+/// Limits are polled once in this many events and states. A short run is described whole, however late it is.
+const POLL_INTERVAL: usize = 4096;
+
+pub struct Describer<'a> {
+    compiler: &'a mut Compiler,
+    tree: &'a ComponentTree,
+    history: History,
+    namer: Namer,
+    /// What has been put into words since the limits were last polled.
+    unpolled: usize,
+    /// In order of appearance.
+    components: IndexSet<ComponentId>,
+}
+
+/// Whether the fault lies in what is on offer while time passes.
+pub fn depends_on_offers(fault: &property::Fault) -> bool {
+    matches!(fault, property::Fault::RefusalTrace { .. } | property::Fault::TimewiseRefusal { .. })
+}
+
+/// A step of a run as a report has it. `origin` says what a τ without a name is.
+pub fn action(compiler: &Compiler, namer: &mut Namer, action: witness::Action, origin: Internal) -> Action {
+    match action {
+        witness::Action::Delay(units) => Action::Delay(units),
+        witness::Action::Event { event: Event::TICK, .. } => Action::Termination,
+        witness::Action::Event { event: Event::TAU, cause } if !cause.is_declared() => Action::Internal(origin),
+        witness::Action::Event { event: Event::TAU, cause } => Action::Hidden(namer.event(compiler, cause)),
+        witness::Action::Event { event, .. } => Action::Visible(namer.event(compiler, event)),
+    }
+}
+
+/// Where a prefix is written, up to its arrow.
+pub fn prefix_span(compiler: &Compiler, prefix: ExprId) -> Span {
+    use crate::names::{ExprKind, Field};
+    let program = compiler.evaluator.program();
+    let ExprKind::Prefix(parts) = &program[prefix].kind else { return program[prefix].span };
+    let last = match parts.fields.last() {
+        None => program[parts.event].span,
+        Some(&(Field::Output(last) | Field::Input(_, Some(last)) | Field::Nondeterministic(_, Some(last)))) => {
+            program[last].span
+        }
+        Some(&(Field::Input(pattern, None) | Field::Nondeterministic(pattern, None))) => program[pattern].span,
+    };
+    program[parts.event].span.to(last)
+}
+
+/// The counterexample that these make up, with its summary.
+pub fn assemble(
+    fault: Fault,
+    components: Vec<Component>,
+    steps: Vec<Step>,
+    loop_start: Option<usize>,
+    timed: bool,
+) -> Counterexample {
+    let timed = timed
+        || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
+        || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
+    let mut found = Counterexample {
+        fault,
+        summary: String::new(),
+        timed,
+        components,
+        steps,
+        loop_start,
+        span: None,
+        witness: None,
+    };
+    (found.summary, found.span) = (summary::summary(&found), offending_span(&found));
+    found
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(compiler: &'a mut Compiler, tree: &'a ComponentTree, history: History) -> Self {
+        let updates = history.start.iter().chain(history.steps.iter().flat_map(|step| &step.updates));
+        let components = updates.map(|update| update.component).collect();
+        Describer { compiler, tree, history, namer: Namer::default(), unpolled: 0, components }
+    }
+
+    pub fn describe(mut self, witness: Witness) -> Result<Counterexample> {
+        let fault = self.namer.fault(self.compiler, &witness.fault, self.history.marks.trigger);
+        let components = self.components(&fault)?;
+        let steps = self.steps(depends_on_offers(&witness.fault))?;
+        let (timed, loop_start) = (witness.run.context.time != Time::Untimed, self.history.marks.loop_start);
+        Ok(Counterexample { witness: Some(witness), ..assemble(fault, components, steps, loop_start, timed) })
+    }
+
+    fn poll(&mut self, work: usize) -> Result<()> {
+        self.unpolled += 1 + work;
+        if self.unpolled < POLL_INTERVAL { Ok(()) } else { self.compiler.spend(std::mem::take(&mut self.unpolled)) }
+    }
+
+    fn index(&self, component: ComponentId) -> usize {
+        self.components.get_index_of(&component).expect("a component starts before it acts")
+    }
+
+    fn event(&mut self, event: Event) -> Text {
+        self.namer.event(self.compiler, event)
+    }
+
+    fn span(&self, prefix: Option<ExprId>) -> Option<Span> {
+        prefix.map(|prefix| prefix_span(self.compiler, prefix))
+    }
+
+    /// Uses up the history's steps, so that their memory goes to the new ones.
+    fn steps(&mut self, with_offers: bool) -> Result<Vec<Step>> {
+        reserve::<Step>(self.compiler, self.history.steps.len())?;
+        let mut steps: Vec<Step> = Vec::with_capacity(self.history.steps.len());
+        for step in std::mem::take(&mut self.history.steps) {
+            self.poll(step.parts.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
+            let is_delay = matches!(step.action, witness::Action::Delay(_));
+            steps.push(Step {
+                time: steps.last().map_or(0, Step::end_time),
+                action: action(self.compiler, &mut self.namer, step.action, step.origin),
+                parts: if is_delay { Vec::new() } else { self.parts(&step) },
+                changes: self.changes(&step.updates),
+                offers: step
+                    .offers
+                    .as_ref()
+                    .filter(|_| with_offers)
+                    .map(|offers| self.namer.events(self.compiler, offers)),
+            });
+        }
+        Ok(steps)
+    }
+
+    fn parts(&mut self, step: &HistoryStep) -> Vec<Part> {
+        let part = |part: &super::tree::LeafMove| Part {
+            component: self.index(part.component),
+            event: self.event(part.event),
+            span: self.span(part.prefix),
+        };
+        step.parts.iter().map(part).collect()
+    }
+
+    fn changes(&mut self, updates: &[Update]) -> Vec<Change> {
+        let last: IndexMap<ComponentId, _> = updates.iter().map(|update| (update.component, update.state)).collect();
+        let change = |(component, state): (ComponentId, Option<_>)| Change {
+            component: self.index(component),
+            state: state.map(|term| self.namer.passing_state(self.compiler, term)),
+        };
+        last.into_iter().map(change).collect()
+    }
+
+    fn components(&mut self, fault: &Fault) -> Result<Vec<Component>> {
+        let names = component_names(self.compiler, self.tree, self.components.iter().copied());
+        let mut components: Vec<Component> = names.into_iter().map(Component::named).collect();
+        for update in std::mem::take(&mut self.history.start) {
+            self.poll(0)?;
+            components[self.index(update.component)].first_state =
+                update.state.map(|term| self.namer.state(self.compiler, term));
+        }
+        let (tree, overtaken) = (self.tree, self.overtaken(fault));
+        let mut has_fuel = true;
+        for (node, leaf) in tree.leaves(self.history.end) {
+            // The state after a forbidden event is one that no search has looked at, and may be faulty or huge.
+            let listed = has_fuel
+                .then(|| within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).offers(node)));
+            has_fuel &= !matches!(listed, Some(Err(Error::Fuel)));
+            let mut offers: Vec<Event> = match listed {
+                Some(Ok(offers)) => offers.iter().map(|&(event, _)| event).collect(),
+                Some(Err(limit @ Error::Limit(..))) => return Err(limit),
+                _ => Vec::new(),
+            };
+            self.poll(offers.len())?;
+            let component = &mut components[self.index(leaf.component)];
+            component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.component);
+            offers.retain(|event| event.is_visible());
+            component.last_state = Some(self.namer.state(self.compiler, leaf.written));
+            component.offers = self.namer.events(self.compiler, &offers);
+        }
+        self.blame(fault, &mut components);
+        Ok(components)
+    }
+
+    /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
+    fn overtaken(&self, fault: &Fault) -> HashSet<ComponentId> {
+        let steps = &self.history.steps;
+        match steps.iter().rposition(|step| matches!(step.action, witness::Action::Delay(_))) {
+            Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
+                let moved: HashSet<ComponentId> =
+                    steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.component).collect();
+                self.components.iter().copied().filter(|component| !moved.contains(component)).collect()
+            }
+            _ => HashSet::new(),
+        }
+    }
+
+    fn blame(&mut self, fault: &Fault, components: &mut [Component]) {
+        let (tree, end) = (self.tree, self.history.end);
+        if matches!(fault, Fault::Timelock | Fault::NoResponse { .. }) {
+            let stoppers =
+                within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).time_stoppers(end));
+            stoppers.into_iter().flatten().for_each(|component| components[self.index(component)].stops_time = true);
+        }
+        // Where the fault is that something does not happen, it helps to know who is in the way.
+        if !matches!(
+            fault,
+            Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Divergence | Fault::Termination | Fault::Zeno
+        ) {
+            for blocked in within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).blocked(end)) {
+                components[self.index(blocked.component)].waits.push(self.wait(blocked));
+            }
+        }
+    }
+
+    fn wait(&mut self, Blocked { event, prefix, readiness, .. }: Blocked) -> Wait {
+        let obstacle = match readiness {
+            Readiness::Refused(components) | Readiness::PerhapsRefused(components) => {
+                let mut components: Vec<usize> =
+                    components.into_iter().map(|component| self.index(component)).collect();
+                components.sort_unstable();
+                components.dedup();
+                Obstacle::RefusedBy(components)
+            }
+            Readiness::Never(node) => {
+                let label =
+                    self.tree.leaf(node).map(|leaf| self.tree.label(leaf.component)).or(self.tree[node].site.label);
+                Obstacle::NeverOfferedBy(label_text(self.compiler, label.unwrap_or(self.tree[node].term)))
+            }
+            Readiness::OutsideAlphabet | Readiness::Offered => Obstacle::OutsideAlphabet,
+        };
+        Wait { event: self.event(event), span: self.span(prefix), obstacle }
+    }
+}
+
+fn offending_span(found: &Counterexample) -> Option<Span> {
+    let written = |step: &Step| step.parts.iter().find_map(|part| part.span);
+    match found.fault {
+        Fault::Trace { .. } | Fault::RefusalTrace(_) => found.steps.last().and_then(written),
+        Fault::Divergence | Fault::Zeno => found.steps[found.loop_start?..].iter().find_map(written),
+        Fault::Deadlock | Fault::Silence => {
+            found.components.iter().flat_map(|component| &component.waits).find_map(|wait| wait.span)
+        }
+        _ => found.steps.get(found.fault.trigger()?).and_then(written),
+    }
+}

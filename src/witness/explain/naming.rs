@@ -1,0 +1,196 @@
+//! Text for events, states and components.
+
+use hashbrown::HashMap;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::tree::{ComponentId, ComponentTree};
+use super::{Fault, Offered, Refusal, Text};
+use crate::compile::Compiler;
+use crate::event::Event;
+use crate::property;
+use crate::term::{Operator, Term, TermId};
+
+/// The longest text of a state, in characters.
+const STATE_LENGTH: usize = 160;
+/// The longest name of a component that the script has not named.
+const UNNAMED_LENGTH: usize = 32;
+/// The longest name of one that it has, with its arguments.
+const NAME_LENGTH: usize = 48;
+/// Past this many different states, those in the middle of a run go unnamed.
+const STATES_NAMED: usize = 50_000;
+
+/// Keeps what it has worked out, since a run repeats few events and states.
+#[derive(Default)]
+pub struct Namer {
+    events: HashMap<Event, Text>,
+    states: HashMap<TermId, Text>,
+}
+
+impl Namer {
+    pub fn event(&mut self, compiler: &Compiler, event: Event) -> Text {
+        self.events.entry(event).or_insert_with(|| compiler.evaluator.event_name(event).into()).clone()
+    }
+
+    /// Without repeats, in the order of the script's declarations.
+    pub fn events(&mut self, compiler: &Compiler, events: &[Event]) -> Vec<Text> {
+        let mut events = events.to_vec();
+        events.sort_by(|&left, &right| compiler.evaluator.compare_events(left, right));
+        events.dedup();
+        events.into_iter().map(|event| self.event(compiler, event)).collect()
+    }
+
+    pub fn state(&mut self, compiler: &Compiler, term: TermId) -> Text {
+        self.states.entry(term).or_insert_with(|| short_state_text(compiler, term).into()).clone()
+    }
+
+    /// As [`Namer::state`], but `…` once very many have been named.
+    pub fn passing_state(&mut self, compiler: &Compiler, term: TermId) -> Text {
+        if self.states.len() < STATES_NAMED { self.state(compiler, term) } else { "…".into() }
+    }
+
+    /// `trigger` is the step that asked for a response, now that steps have been added and merged.
+    pub fn fault(&mut self, compiler: &Compiler, fault: &property::Fault, trigger: Option<usize>) -> Fault {
+        use property::Fault as Found;
+        let trigger = trigger.unwrap_or(0);
+        match fault {
+            Found::Trace { allows } => Fault::Trace { allows: self.events(compiler, allows) },
+            Found::Refusal { offers, acceptances } => Fault::Refusal(self.refusal(compiler, offers, acceptances)),
+            Found::RefusalTrace { offers, acceptances } => {
+                Fault::RefusalTrace(self.refusal(compiler, offers, acceptances))
+            }
+            Found::TimewiseRefusal { offers, acceptances, .. } => {
+                Fault::TimewiseRefusal(self.refusal(compiler, offers, acceptances))
+            }
+            Found::Revival { offers, event } => Fault::Revival(self.offered(compiler, offers, *event)),
+            Found::Nondeterminism { offers, event } => Fault::Nondeterminism(self.offered(compiler, offers, *event)),
+            Found::RefusedEvent { offers, event } => Fault::RefusedEvent(self.offered(compiler, offers, *event)),
+            Found::MissingEvent { event } => Fault::MissingEvent { event: self.event(compiler, *event) },
+            Found::Divergence { .. } => Fault::Divergence,
+            Found::Deadlock => Fault::Deadlock,
+            Found::Termination => Fault::Termination,
+            Found::Silence { .. } => Fault::Silence,
+            Found::Timelock => Fault::Timelock,
+            Found::Zeno { .. } => Fault::Zeno,
+            Found::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
+            Found::NoResponse { .. } => Fault::NoResponse { trigger },
+        }
+    }
+
+    fn refusal(&mut self, compiler: &Compiler, offers: &[Event], acceptances: &[Vec<Event>]) -> Refusal {
+        let mut acceptances: Vec<Vec<Text>> = acceptances.iter().map(|events| self.events(compiler, events)).collect();
+        acceptances.sort_by(|left, right| left.len().cmp(&right.len()).then_with(|| left.cmp(right)));
+        Refusal { offers: self.events(compiler, offers), acceptances }
+    }
+
+    fn offered(&mut self, compiler: &Compiler, offers: &[Event], event: Event) -> Offered {
+        Offered { offers: self.events(compiler, offers), event: self.event(compiler, event) }
+    }
+}
+
+/// Where a state is too long, the hiding and renaming around it go first, since they never change.
+fn short_state_text(compiler: &Compiler, mut term: TermId) -> String {
+    let text = state_text(compiler, term);
+    if text.width() <= STATE_LENGTH {
+        return clipped(&text, STATE_LENGTH);
+    }
+    while let Term::Operator(_, operands) = compiler.evaluator.term(term)
+        && let [operand] = operands[..]
+    {
+        term = operand;
+    }
+    clipped(&state_text(compiler, term), STATE_LENGTH)
+}
+
+/// A state by its name, or as CSP_M with its parts by theirs.
+pub fn state_text(compiler: &Compiler, term: TermId) -> String {
+    compiler.evaluator.show_term(term, &mut |part| part_name(compiler, part))
+}
+
+/// A state as CSP_M, where only the parts that `is_folded` go by their names.
+pub fn unfolded_text(compiler: &Compiler, term: TermId, is_folded: impl Fn(TermId) -> bool) -> String {
+    let is_graph = |part| matches!(compiler.evaluator.term(part), Term::Graph { .. });
+    let mut name = |part| if is_folded(part) || is_graph(part) { part_name(compiler, part) } else { None };
+    compiler.evaluator.show_term(term, &mut name)
+}
+
+fn part_name(compiler: &Compiler, term: TermId) -> Option<String> {
+    let written = |term| compiler.evaluator.show_term(term, &mut |_| None);
+    match (compiler.call_of(term), compiler.evaluator.term(term)) {
+        (_, Term::Menu(..)) if compiler.evaluator.call_name(term).is_some() => None,
+        (Some(call), _) => Some(written(call)),
+        (None, &Term::Graph { graph, state }) => {
+            let source = clipped(&written(compiler.graph(graph).source), NAME_LENGTH);
+            Some(format!("{source} {{- compressed, in state {state} -}}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether a term is a process's name with its arguments.
+pub fn is_named(compiler: &Compiler, term: TermId) -> bool {
+    compiler.evaluator.call_name(term).is_some()
+}
+
+/// What to call the part of a process that started as `label`.
+pub fn label_text(compiler: &Compiler, label: TermId) -> String {
+    let text = state_text(compiler, label);
+    if is_named(compiler, label) { abridged_call(&text) } else { clipped(&text, UNNAMED_LENGTH) }
+}
+
+/// A call with as many of its arguments as fit. The first ones usually tell it from its namesakes.
+fn abridged_call(call: &str) -> String {
+    let (mut depth, mut cut) = (0, None);
+    for (at, character) in call.char_indices().take(NAME_LENGTH) {
+        match character {
+            '(' | '{' | '<' => depth += 1,
+            ')' | '}' | '>' => depth -= 1,
+            ',' if depth == 1 => cut = Some(at),
+            _ => {}
+        }
+    }
+    match cut {
+        Some(at) if call.width() > NAME_LENGTH => format!("{}, …)", &call[..at]),
+        _ => clipped(call, NAME_LENGTH),
+    }
+}
+
+/// A name for each lane. Namesakes are numbered from 1.
+pub fn component_names(
+    compiler: &Compiler,
+    tree: &ComponentTree,
+    components: impl Iterator<Item = ComponentId>,
+) -> Vec<String> {
+    let mut names: Vec<String> = components.map(|component| label_text(compiler, tree.label(component))).collect();
+    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, name) in names.iter().enumerate() {
+        namesakes.entry_ref(name).or_default().push(index);
+    }
+    for indices in namesakes.values().filter(|indices| indices.len() > 1) {
+        (1..).zip(indices).for_each(|(number, &index)| names[index] += &format!(" #{number}"));
+    }
+    names
+}
+
+/// `text` on one line, and in at most `length` columns.
+pub fn clipped(text: &str, length: usize) -> String {
+    let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    if line.width() <= length {
+        return line;
+    }
+    let mut used = 0;
+    let kept = line.chars().take_while(|character| {
+        used += character.width().unwrap_or(1);
+        used < length
+    });
+    kept.collect::<String>().trim_end().to_owned() + "…"
+}
+
+/// `term` without the operators that a check puts around a whole process, which have no syntax.
+pub fn unwrapped(compiler: &Compiler, mut term: TermId) -> TermId {
+    while let Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(..), operands) =
+        compiler.evaluator.term(term)
+    {
+        term = operands[0];
+    }
+    term
+}

@@ -1,0 +1,38 @@
+//! The least that is said of a failure, when a limit leaves no room to follow its components.
+
+use super::describe::{action, assemble, depends_on_offers};
+use super::history::Marks;
+use super::naming::Namer;
+use super::{Action, Component, Counterexample, Internal, Step};
+use crate::compile::Compiler;
+use crate::property;
+use crate::witness;
+
+/// The trace with its times, and the fault in words. The steps that `fault` points at are indices into `actions`.
+///
+/// Nothing is evaluated, so this cannot fail, and it takes time in proportion to the number of actions.
+pub fn outline(
+    compiler: &Compiler,
+    actions: &[witness::Action],
+    fault: &property::Fault,
+    timed: bool,
+) -> Counterexample {
+    let (before, mut marks, mut namer) = (super::marks(fault), Marks::default(), Namer::default());
+    let mut steps: Vec<Step> = Vec::with_capacity(actions.len());
+    for (position, &taken) in actions.iter().enumerate() {
+        marks.renumber(before, position, steps.len());
+        let time = steps.last().map_or(0, Step::end_time);
+        match (steps.last_mut(), action(compiler, &mut namer, taken, Internal::Other)) {
+            // What is on offer may change from one delay to the next, so they stay apart where that matters.
+            (Some(Step { action: Action::Delay(total), .. }), Action::Delay(units))
+                if before.loop_start != Some(position) && !depends_on_offers(fault) =>
+            {
+                *total = total.saturating_add(units)
+            }
+            (_, action) => steps.push(Step { time, action, parts: Vec::new(), changes: Vec::new(), offers: None }),
+        }
+    }
+    let (first_state, last_state) = (Some("…".into()), Some("…".into()));
+    let whole = Component { first_state, last_state, ..Component::named("the process".into()) };
+    assemble(namer.fault(compiler, fault, marks.trigger), vec![whole], steps, marks.loop_start, timed)
+}

@@ -1,0 +1,181 @@
+//! From an engine's refutation to a counterexample: its path is replayed on the terms, its fault confirmed there, and
+//! the run explained.
+//!
+//! The verdict stands whatever happens here. If a limit is reached, the counterexample is as much as has been made of it.
+
+mod confirm;
+pub mod explain;
+mod follow;
+mod replay;
+mod run;
+mod timed_replay;
+mod timers;
+
+pub use run::{Action, Run};
+
+use self::explain::Counterexample;
+use crate::compile::{Compiler, ModelSource};
+use crate::engine::Refutation;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::limits::Limit;
+use crate::model::{Lasso, Model};
+use crate::property::{Comparison, Fault, Goal, Problem};
+use crate::semantics::{Graph, GraphBody};
+use crate::term::{Compression, Context, TermId, Time};
+
+/// A replayed run, and what is wrong at its end.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub run: Run,
+    pub fault: Fault,
+    /// The implementation as the assertion writes it: not head-normal, and without what the check wraps around it.
+    pub subject: TermId,
+    /// The head-normal specification of a refinement, and how it is read.
+    pub specification: Option<(TermId, Context)>,
+    /// Whether the specification is compared with the times struck out.
+    pub timewise: bool,
+}
+
+#[derive(Default)]
+pub struct Rebuilt {
+    pub counterexample: Option<Counterexample>,
+    /// What was left undone, and why.
+    pub notes: Vec<String>,
+    /// Whether a limit was reached, so that what has been computed may be half made.
+    pub met_limit: bool,
+}
+
+impl Rebuilt {
+    /// The value of some work, or else a note that says what is missing without it.
+    fn note<T>(&mut self, missing: &str, result: Result<T>) -> Option<T> {
+        let note = |error: Error| {
+            self.met_limit |= matches!(error, Error::Limit(..));
+            let cause = match error {
+                Error::Limit(limit, _) if limit != Limit::Capacity => limit.to_string(),
+                other => other.diagnostic().message,
+            };
+            self.notes.push(format!("{missing}: {cause}"));
+        };
+        result.map_err(note).ok()
+    }
+}
+
+pub fn rebuild(compiler: &mut Compiler, problem: &Problem, refutation: Refutation) -> Rebuilt {
+    let mut rebuilt = Rebuilt::default();
+    rebuilt.counterexample = counterexample(compiler, problem.clone(), refutation, &mut rebuilt);
+    rebuilt
+}
+
+fn counterexample(
+    compiler: &mut Compiler,
+    mut problem: Problem,
+    refutation: Refutation,
+    rebuilt: &mut Rebuilt,
+) -> Option<Counterexample> {
+    const LOST: &str = "the counterexample was not rebuilt, and so not confirmed";
+    let Refutation { path, model, mut source, language, .. } = refutation;
+    if let Some(clocked) = source.clocked.as_ref().filter(|clocked| clocked.process.is_tock_style()) {
+        // Clocks have read its tocks as time, whether or not the assertion did.
+        (problem.subject.written, problem.subject.timed) = (clocked.process.core, true);
+        if let Goal::Refinement(_, comparison) = &mut problem.goal {
+            *comparison = Comparison::TimewiseTraces;
+        }
+    }
+    let (lasso, fault) = rebuilt.note(LOST, path)?;
+    let (mut actions, start) = rebuilt.note(LOST, actions(&model, &lasso))?;
+    let outlined = rebuilt.note(LOST, complete(compiler, &problem, &actions, start, fault.clone()))?;
+    let replayed = replay(compiler, &model, &mut source, &lasso).and_then(|(run, start)| {
+        let actions: Vec<_> = run.steps.iter().map(|step| step.action).collect();
+        Ok((complete(compiler, &problem, &actions, start, fault)?, run))
+    });
+    drop((model, source, lasso));
+    let Some((mut fault, mut run)) = rebuilt.note("the counterexample was not confirmed or explained", replayed) else {
+        return Some(explain::outline(compiler, &actions, &outlined, problem.subject.timed));
+    };
+    rebuilt.note(
+        "the run was replayed, but its fault was not confirmed",
+        confirm::confirm(compiler, &problem, &mut run, &mut fault),
+    );
+    actions = run.steps.iter().map(|step| step.action).collect();
+    let explained = specification(compiler, &problem, language.map(GraphBody::Partial)).and_then(|specification| {
+        let timewise = matches!(problem.goal, Goal::Refinement(_, comparison) if comparison.is_timewise());
+        explain::explain(
+            compiler,
+            Witness { run, fault: fault.clone(), subject: problem.subject.written, specification, timewise },
+        )
+    });
+    let Some((counterexample, is_open)) = rebuilt.note("the counterexample was not explained", explained) else {
+        return Some(explain::outline(compiler, &actions, &fault, problem.subject.timed));
+    };
+    rebuilt.note(
+        "the steps inside a compressed component were not confirmed or shown",
+        is_open.then_some(()).ok_or(Error::Fuel),
+    );
+    rebuilt.note("the explanation may lack detail", compiler.spend(0));
+    Some(counterexample)
+}
+
+/// The run of a path, and the step at which its loop starts.
+fn replay(compiler: &mut Compiler, model: &Model, source: &mut ModelSource, lasso: &Lasso) -> Result<(Run, usize)> {
+    match &mut source.clocked {
+        Some(clocked) => timed_replay::replay(compiler, model, clocked, lasso),
+        None => replay::replay(compiler, model, lasso),
+    }
+}
+
+/// What a path does, as far as the model alone can tell, and the action at which its cycle starts.
+fn actions(model: &Model, lasso: &Lasso) -> Result<(Vec<Action>, usize)> {
+    let (mut actions, mut start, mut now) = (Vec::new(), 0, 0);
+    for (number, step) in (1..).zip(lasso.stem.iter().chain(&lasso.cycle)) {
+        let (cause, until) = (step.event, i64::try_from(step.until).map_err(|_| Error::time_overflow())?);
+        match cause {
+            Event::EXPIRY => {}
+            Event::TIME => actions.push(Action::Delay(1)),
+            _ => actions.push(Action::Event {
+                event: if model.unobserved.contains(&cause) { Event::TAU } else { cause },
+                cause,
+            }),
+        }
+        actions.extend((until > now).then_some(Action::Delay(until - now)));
+        (now, start) = (until, if number == lasso.stem.len() { actions.len() } else { start });
+    }
+    Ok((actions, start))
+}
+
+/// Fills in what a fault says of the steps of a run, whose loop starts at `start`.
+fn complete(
+    compiler: &mut Compiler,
+    problem: &Problem,
+    actions: &[Action],
+    start: usize,
+    mut fault: Fault,
+) -> Result<Fault> {
+    let events = || actions.iter().map(|action| action.event());
+    fault.loop_start().into_iter().for_each(|own| *own = start);
+    match &mut fault {
+        Fault::Deadlock if events().any(|event| event == Event::TICK) => fault = Fault::Termination,
+        Fault::Silence { .. } if events().skip(start).all(|event| event != Event::TIME) => {
+            fault = Fault::Divergence { start }
+        }
+        Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } => {
+            *trigger = confirm::pending_since(compiler, problem, events())?.unwrap_or(0);
+        }
+        _ => {}
+    }
+    Ok(fault)
+}
+
+/// The specification to show beside the run. An engine's `language` spares counting out its delays.
+fn specification(
+    compiler: &mut Compiler,
+    problem: &Problem,
+    language: Option<GraphBody>,
+) -> Result<Option<(TermId, Context)>> {
+    let Goal::Refinement(side, _) = problem.goal else { return Ok(None) };
+    let Some(body) = language else {
+        return Ok(Some((compiler.head_normal_form(side.term, side.context)?, side.context)));
+    };
+    let graph = Graph { compression: Compression::LazyEnumerate, source: side.term, context: side.context, body };
+    Ok(Some((compiler.add_graph(graph).1, Context::new(Time::Untimed, side.context.equivalence))))
+}
