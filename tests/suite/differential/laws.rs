@@ -2,7 +2,11 @@
 
 use std::fmt::Write;
 
-use super::product::assert_passes;
+use fastrand::Rng;
+use tcsp::Engine;
+
+use super::product::{assert_all_passed, confirmed_answers};
+use super::setup::Setup;
 use crate::reference::data::Events;
 use crate::reference::generate::{Dialect, Generator};
 use crate::reference::syntax::{Assertion, Claim, Model, Operator, Process, Script};
@@ -95,7 +99,15 @@ impl Instance {
         let mut text =
             format!("{}P = {p}\nQ = {q}\nR = {r}\nA = {a}\nB = {b}\n{declarations}\n", self.generator.script);
         claims.iter().for_each(|claim| writeln!(text, "assert {claim}").unwrap());
-        assert_passes(&format!("-- seed {}\n{text}", self.seed));
+        assert_passes(self.seed, &text);
+    }
+}
+
+fn assert_passes(seed: u64, text: &str) {
+    let (text, mut rng) = (format!("-- seed {seed}\n{text}"), Rng::with_seed(seed));
+    for engine in [None, Some(Engine::Discrete)] {
+        let setup = Setup::random(engine, &mut rng);
+        assert_all_passed(&text, &confirmed_answers(&text, setup), setup);
     }
 }
 
@@ -116,7 +128,7 @@ fn the_laws_of_timed_csp_hold() {
 }
 
 #[test]
-fn chase_deter_and_the_watchdogs_do_what_they_are_for() {
+fn deter_and_the_watchdogs_do_what_they_are_for() {
     // `Events` would take in the watchdogs' signal.
     let instances =
         Instance::all(Dialect::Untimed, 80).filter(|it| !it.generator.script.to_string().contains("Events"));
@@ -127,7 +139,6 @@ fn chase_deter_and_the_watchdogs_do_what_they_are_for() {
             unless(Some(true), "P [FD= deter(P)"),
             unless(Some(true), "deter(P) :[deterministic]"),
             unless(instance.holds(Claim::Deterministic(Model::FD), &[0]), "deter(P) [FD= P"),
-            unless(converges(0).then_some(true), "P [FD= chase(P)"),
             unless(
                 instance.holds(Claim::Refines(Model::T), &[0, 1]).filter(|_| !terminates(&instance)),
                 TRACE_WATCHDOG,
@@ -165,7 +176,5 @@ fn a_timed_process_equals_its_translation_into_a_section() {
         let is_fit = script.style(&timed) == Style::Timed && Judge::new(&script).holds(&script.assertions[0]).is_ok();
         is_fit.then_some((seed, script))
     });
-    scripts
-        .take((super::cases() / 100) as usize)
-        .for_each(|(seed, script)| assert_passes(&format!("-- seed {seed}\n{script}")));
+    scripts.take((super::cases() / 100) as usize).for_each(|(seed, script)| assert_passes(seed, &script.to_string()));
 }

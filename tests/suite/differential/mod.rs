@@ -2,11 +2,16 @@
 //!
 //! `TCSP_CASES` sets how many assertions are compared with the reference, and scales the other tests to match.
 //! `TCSP_SEED` sets the seed of the first script. `TCSP_SECONDS` sets the time for each check.
-//! A failure shows its seed and the smallest script that still fails.
+//! A failure shows its seed, the settings of tcsp, and the smallest script that still fails.
 
 mod comparison;
+mod coverage;
+mod implications;
 mod laws;
 pub mod product;
+mod setup;
+mod tally;
+mod ways;
 
 use crate::reference::generate::Dialect;
 
@@ -15,7 +20,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn cases() -> u64 {
-    setting("TCSP_CASES", 6000)
+    setting("TCSP_CASES", 4000)
 }
 
 fn seeds() -> impl Iterator<Item = u64> {
@@ -29,7 +34,7 @@ fn untimed_verdicts_agree_with_the_reference() {
 
 #[test]
 fn verdicts_on_networks_agree_with_the_reference() {
-    comparison::compare(Dialect::Networks, cases() * 3 / 10);
+    comparison::compare(Dialect::Networks, cases() / 5);
 }
 
 #[test]
@@ -39,7 +44,7 @@ fn timed_verdicts_agree_with_the_reference() {
 
 #[test]
 fn verdicts_on_timed_sections_agree_with_the_reference() {
-    comparison::compare(Dialect::Sections, cases() / 10);
+    comparison::compare(Dialect::Sections, cases() / 5);
 }
 
 #[test]

@@ -5,9 +5,13 @@ use std::time::Duration;
 
 use tcsp::{Engine, Options, Outcome, Script, Verdict};
 
+use super::setup::Setup;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Decided(bool),
+    /// There is a verdict, but a note says that its counterexample was not confirmed.
+    Unconfirmed(bool, String),
     Inconclusive(String),
     Error(String),
     Unloadable(String),
@@ -27,20 +31,28 @@ impl From<Outcome> for Answer {
 
 /// The answer to each assertion, from one checker. A script that does not load has a single answer.
 pub fn answers(text: &str, threads: usize, engine: Option<Engine>) -> Vec<Answer> {
+    check(text, Options { threads, engine, ..Options::default() }, Answer::from)
+}
+
+/// The same with any settings. A verdict counts as decided only if its counterexample, if any, was confirmed.
+pub fn confirmed_answers(text: &str, setup: Setup) -> Vec<Answer> {
+    check(text, setup.options(), |outcome| match outcome.notes.iter().find(|note| note.contains("not confirmed")) {
+        Some(note) if matches!(outcome.verdict, Verdict::Passed | Verdict::Failed) => {
+            Answer::Unconfirmed(outcome.verdict == Verdict::Passed, note.clone())
+        }
+        _ => outcome.into(),
+    })
+}
+
+fn check(text: &str, options: Options, read: impl Fn(Outcome) -> Answer) -> Vec<Answer> {
     let script = match Script::from_text(text) {
         Ok(script) => script,
         Err(error) => return vec![Answer::Unloadable(error.to_string())],
     };
     assert_eq!(script.assertions().count(), assertions(text).count());
-    let options = Options {
-        threads,
-        engine,
-        timeout: Some(Duration::from_secs(super::setting("TCSP_SECONDS", 60))),
-        ..Options::default()
-    };
-    let mut checker = script.checker(options);
-    let answer =
-        |assertion| catch_unwind(AssertUnwindSafe(|| checker.check(assertion))).map_or(Answer::Panic, Answer::from);
+    let timeout = Some(Duration::from_secs(super::setting("TCSP_SECONDS", 60)));
+    let mut checker = script.checker(Options { timeout, ..options });
+    let answer = |assertion| catch_unwind(AssertUnwindSafe(|| checker.check(assertion))).map_or(Answer::Panic, &read);
     script.assertions().map(answer).collect()
 }
 
@@ -51,8 +63,12 @@ fn assertions(text: &str) -> impl Iterator<Item = &str> {
 /// Requires every assertion of `text` to pass, on the engine that tcsp picks and on the discrete one.
 pub fn assert_passes(text: &str) {
     for engine in [None, Some(Engine::Discrete)] {
-        for (answer, assertion) in answers(text, 1, engine).iter().zip(assertions(text)) {
-            assert_eq!(*answer, Answer::Decided(true), "engine {engine:?}: {assertion}\n{text}");
-        }
+        assert_all_passed(text, &answers(text, 1, engine), Setup::plain(engine));
+    }
+}
+
+pub fn assert_all_passed(text: &str, answers: &[Answer], setup: Setup) {
+    for (answer, assertion) in answers.iter().zip(assertions(text)) {
+        assert_eq!(*answer, Answer::Decided(true), "{assertion}\n{setup}\n{text}");
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::Undecided;
-use super::rules::{Label, Rules};
+use super::context::Context;
+use super::rules::{Label, Moves, Rules};
 use super::syntax::{Operator, Process};
 
 pub type States = BTreeSet<usize>;
@@ -21,16 +22,32 @@ pub struct Graph {
 
 impl Graph {
     /// Maximal progress is applied in a timed process, where it is part of the meaning.
-    pub fn explore(rules: &Rules, process: &Process) -> Result<Graph, Undecided> {
+    pub fn explore(rules: &Rules, process: &Process, context: Context) -> Result<Graph, Undecided> {
+        Graph::explore_with(rules, process, context, |moves| {
+            if moves.iter().any(|(label, _)| label.is_urgent()) {
+                moves.retain(|(label, _)| *label != Label::Time);
+            }
+        })
+    }
+
+    /// The graph of a part of a process, in which time passes whatever else it could do.
+    pub fn explore_alone(rules: &Rules, process: &Process) -> Result<Graph, Undecided> {
+        Graph::explore_with(rules, process, Context::default(), |_| {})
+    }
+
+    fn explore_with(
+        rules: &Rules,
+        process: &Process,
+        context: Context,
+        prune: impl Fn(&mut Moves),
+    ) -> Result<Graph, Undecided> {
         let mut numbers = HashMap::from_iter([(process.clone(), 0)]);
         let mut states = vec![process.clone()];
         let mut graph = Graph { edges: Vec::new(), has_timer: Vec::new(), terminated: None };
         while let Some(state) = states.get(graph.edges.len()) {
-            let mut moves = rules.moves(state)?;
-            graph.has_timer.push(rules.has_timer(state)?);
-            if moves.iter().any(|(label, _)| label.is_urgent()) {
-                moves.retain(|(label, _)| *label != Label::Time);
-            }
+            let mut moves = rules.moves(state, context)?;
+            prune(&mut moves);
+            graph.has_timer.push(rules.timed && rules.has_timer(state, context)?);
             let mut number = |next: &Process| {
                 states.push(next.clone());
                 states.len() - 1
@@ -120,6 +137,21 @@ impl Graph {
         reversed.reachable((0..self.edges.len()).filter(|&state| goal(state)), by)
     }
 
+    /// Whether its traces lead to few different sets of states.
+    pub fn has_small_normal_form(&self) -> bool {
+        let successors = |states: &States| {
+            let labels: Offer = states.iter().flat_map(|&state| &self.edges[state]).map(|edge| edge.0).collect();
+            Some(
+                labels
+                    .into_iter()
+                    .filter(|&label| label != Label::Tau)
+                    .map(|label| self.after(states, label))
+                    .collect(),
+            )
+        };
+        always(self.initial(), successors).is_ok()
+    }
+
     pub fn divergent(&self) -> States {
         self.endless(|label| label == Label::Tau, |label| label == Label::Tau)
     }
@@ -138,7 +170,7 @@ pub fn always<N: Ord + Clone>(start: N, mut step: impl FnMut(&N) -> Option<Vec<N
     let mut pending = vec![start];
     while let Some(node) = pending.pop() {
         if seen.len() > MOST_NODES {
-            return Err(Undecided);
+            return Err(Undecided::Unfit);
         }
         if seen.insert(node.clone()) {
             let Some(successors) = step(&node) else { return Ok(false) };

@@ -3,9 +3,8 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::data::{Domain, Event, Events, FIELD_SIZE, Function, Relation, Stem, Value, Variable};
-use super::syntax::{Assertion, Claim, Definition, Field, Operator, Prefix, Priority, Process, Script};
+use super::syntax::{Assertion, Claim, Definition, Field, Module, Operator, Prefix, Priority, Process, Script, Tock};
 
-/// The last two keep the meaning of `P`, but give it levels wide enough to share among threads, or very long states.
 const DECLARATIONS: &str = "\
 datatype Boxed = Box.V
 channel a, b, c
@@ -13,9 +12,7 @@ channel d, e : V
 channel k : Boxed
 channel p : V.V
 transparent sbisim, dbisim, wbisim, tau_loop_factor, diamond, normal, explicate, lazyenumerate, lazynorm, model_compress
-external prioritise, prioritisepo, chase, deter, loop, trace_watchdog, failure_watchdog
-widened(P) = P ||| ((||| i : {1..12} @ a -> SKIP) \\ {a})
-lengthened(P) = P ||| (([| {a} |] i : {1..70} @ a -> a -> SKIP) \\ {a})";
+external prioritise, prioritisepo, chase, deter, loop, trace_watchdog, failure_watchdog";
 
 fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
@@ -28,15 +25,49 @@ fn applied<T: Display>(name: usize, arguments: &[T]) -> String {
 impl Display for Script {
     fn fmt(&self, f: &mut Formatter) -> Result {
         writeln!(f, "V = {{0..{}}}\n{DECLARATIONS}", FIELD_SIZE - 1)?;
+        let tock = self.module.map_or(Tock::Outside, |module| module.tock);
         if let Some([first, others]) = self.event_times {
-            writeln!(f, "channel tock\ntaken(event) = if event == a then {first} else {others}")?;
+            writeln!(f, "taken(event) = if event == a then {first} else {others}")?;
+            if tock != Tock::Inside {
+                writeln!(f, "channel tock")?;
+            }
         }
-        for name in self.named_by(self.assertions.iter().flat_map(|assertion| &assertion.sides)) {
+        match self.module {
+            Some(module) => self.write_module(f, module)?,
+            None => self.write_definitions(f)?,
+        }
+        let own_tock = if tock == Tock::Outside { "tock" } else { "M::tock" };
+        self.assertions.iter().try_for_each(|it| writeln!(f, "{}", it.to_string().replace("tock", own_tock)))
+    }
+}
+
+impl Script {
+    fn used_definitions(&self) -> impl Iterator<Item = (String, &Process)> {
+        self.named_by(self.sides()).into_iter().map(|name| {
             let Definition { parameters, body } = &self.definitions[name];
+            (applied(name, parameters), body)
+        })
+    }
+
+    fn write_definitions(&self, f: &mut Formatter) -> Result {
+        self.used_definitions().try_for_each(|(head, body)| {
             let (open, close) = if body.in_section { ("Timed(taken) { ", " }") } else { ("", "") };
-            writeln!(f, "{open}{} = {body}{close}", applied(name, parameters))?;
+            writeln!(f, "{open}{head} = {body}{close}")
+        })
+    }
+
+    /// The module is `M`, and each of its definitions has the same name outside.
+    fn write_module(&self, f: &mut Formatter, module: Module) -> Result {
+        writeln!(f, "module {}\nexports", if module.is_instance { "Template(n)" } else { "M" })?;
+        if module.tock != Tock::Outside {
+            writeln!(f, "channel tock")?;
         }
-        self.assertions.iter().try_for_each(|assertion| writeln!(f, "{assertion}"))
+        self.write_definitions(f)?;
+        writeln!(f, "endmodule")?;
+        if module.is_instance {
+            writeln!(f, "instance M = Template(0)")?;
+        }
+        self.used_definitions().try_for_each(|(head, _)| writeln!(f, "{head} = M::{head}"))
     }
 }
 
@@ -89,6 +120,7 @@ impl Display for Process {
             (Prioritise(Priority::Timed), [p]) => write!(f, "timed_priority({p})"),
             (Urgent(set), [p]) => write!(f, "URGENT({set}, {p})"),
             (Compress(function), [p]) => write!(f, "{function}({p})"),
+            (Chase, [p]) => write!(f, "chase({p})"),
             (If(condition), [p, q]) => write!(f, "(if {condition} then {p} else {q})"),
             (operator, [p, q]) => write!(f, "({p} {} {q})", symbol(operator)),
             _ => unreachable!("{self:?} cannot be written"),

@@ -39,7 +39,7 @@ pub fn has_trace(model: Model, trace: &[Event], graph: &Graph) -> Result<bool, U
         states = graph.after(&states, event);
     }
     // FDR's manual does not say whether a divergence after the last event is along the trace.
-    if diverges(&states) { Err(Undecided) } else { Ok(!states.is_empty()) }
+    if diverges(&states) { Err(Undecided::Open) } else { Ok(!states.is_empty()) }
 }
 
 pub fn timelock_free(graph: &Graph) -> bool {
@@ -52,6 +52,8 @@ pub fn zeno_free(graph: &Graph) -> bool {
 }
 
 pub fn responds(requests: &Events, responses: &Events, bound: i64, graph: &Graph) -> Result<bool, Undecided> {
+    // A response that is pending for more units than there are states has been round a loop, which it can repeat.
+    let bound = bound.min(graph.edges.len() as i64);
     let hopeful =
         graph.leading_to(|state| graph.can(state, |label| label == Label::Time || label.is_in(responses)), |_| true);
     // A node is a state, with the time for which a response has been pending.

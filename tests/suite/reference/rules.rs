@@ -3,12 +3,11 @@
 //! Time passes by a label of its own, the pace: `tock` for an operator in a `Timed` section, and [`Label::Time`] for
 //! every operator of a timed process. Maximal progress is applied later, to the graph of the whole process.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::cell::Cell;
 
 use super::Undecided;
+use super::context::Context;
 use super::data::{Channel, Event, Events, Open, Value};
-use super::graph::Graph;
 use super::syntax::Operator::*;
 use super::syntax::{Field, LONGEST_ELAPSED, Prefix, Priority, Process, Script};
 
@@ -19,6 +18,8 @@ const DEEPEST: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Label {
     Tau,
+    /// A τ that `chase` does not follow. It is seen only beneath one.
+    Refusal,
     Tick,
     Time,
     Event(Event),
@@ -29,6 +30,10 @@ impl Label {
 
     pub fn is_in(self, set: &Events) -> bool {
         matches!(self, Label::Event(event) if set.contains(event))
+    }
+
+    fn is_internal(self) -> bool {
+        matches!(self, Label::Tau | Label::Refusal)
     }
 
     pub fn is_urgent(self) -> bool {
@@ -53,41 +58,37 @@ enum Effect {
 pub struct Rules<'a> {
     pub script: &'a Script,
     pub timed: bool,
+    pub chases: bool,
     fuel: Cell<usize>,
     depth: Cell<usize>,
-    finite: RefCell<HashSet<Process>>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(script: &'a Script, timed: bool) -> Self {
-        Rules { script, timed, fuel: Cell::new(FUEL), depth: Cell::new(0), finite: RefCell::default() }
+        Rules { script, timed, chases: true, fuel: Cell::new(FUEL), depth: Cell::new(0) }
     }
 
-    /// A compression needs the whole graph of its argument, however little of it the context allows.
-    pub fn require_finite(&self, process: &Process) -> Result<(), Undecided> {
-        if !self.finite.borrow().contains(process) {
-            Graph::explore(self, process)?;
-            self.finite.borrow_mut().insert(process.clone());
-        }
-        Ok(())
+    /// Rules by which `chase` does nothing. A process then has all the states that any choice of τs would give it.
+    pub fn without_chase(self) -> Self {
+        Rules { chases: false, ..self }
     }
 
-    pub fn moves(&self, process: &Process) -> Result<Moves, Undecided> {
-        self.depth.set(Some(self.depth.get() + 1).filter(|&depth| depth < DEEPEST).ok_or(Undecided)?);
-        let moves = match self.unfold(process)? {
-            Some(unfolded) => self.moves(&unfolded)?,
-            None => self.operator_moves(process)?,
+    pub fn moves(&self, process: &Process, context: Context) -> Result<Moves, Undecided> {
+        self.depth.set(Some(self.depth.get() + 1).filter(|&depth| depth < DEEPEST).ok_or(Undecided::Unfit)?);
+        let moves = match self.unfold(process, context)? {
+            Some(unfolded) => self.moves(&unfolded, context)?,
+            None => self.operator_moves(process, context)?,
         };
         self.depth.set(self.depth.get() - 1);
-        self.fuel.set(self.fuel.get().checked_sub(1 + moves.len()).ok_or(Undecided)?);
+        self.fuel.set(self.fuel.get().checked_sub(1 + moves.len()).ok_or(Undecided::Unfit)?);
         let finish = |(label, next)| (label, if label == Label::Tick { Terminated.of([]) } else { next });
         Ok(moves.into_iter().map(finish).collect())
     }
 
     /// Whether a `WAIT`, a timeout or a timed interrupt is counting down.
-    pub fn has_timer(&self, process: &Process) -> Result<bool, Undecided> {
-        if let Some(unfolded) = self.unfold(process)? {
-            return self.has_timer(&unfolded);
+    pub fn has_timer(&self, process: &Process, context: Context) -> Result<bool, Undecided> {
+        if let Some(unfolded) = self.unfold(process, context)? {
+            return self.has_timer(&unfolded, context);
         }
         let running = match process.operator {
             Wait(_) | Timeout(_) | TimedInterrupt(_) => return Ok(true),
@@ -95,14 +96,15 @@ impl<'a> Rules<'a> {
             Sequence | Exception(_) | SlidingChoice => &process.operands[..1],
             _ => &process.operands[..],
         };
-        running.iter().try_fold(false, |found, operand| Ok(found || self.has_timer(operand)?))
+        let inner = context.beneath(&process.operator);
+        running.iter().try_fold(false, |found, operand| Ok(found || self.has_timer(operand, inner)?))
     }
 
     fn pace(&self, process: &Process) -> Option<Label> {
         if process.in_section { Some(Label::TOCK) } else { self.timed.then_some(Label::Time) }
     }
 
-    fn operator_moves(&self, process: &Process) -> Result<Moves, Undecided> {
+    fn operator_moves(&self, process: &Process, context: Context) -> Result<Moves, Undecided> {
         let pace = self.pace(process);
         let idle = |next: Process| pace.map(|pace| (pace, next));
         let stay = |label| (label, process.clone());
@@ -124,8 +126,11 @@ impl<'a> Rules<'a> {
                     prefix.channel.events().filter_map(|e| Some((Label::Event(e), self.after(process, prefix, e)?)));
                 events.chain(idle(process.under(Prefix(later)))).collect()
             }
-            ExternalChoice(_) | Interrupt(_) | Parallel(_) | Alphabetised(..) | Link(_) => self.both_run(process)?,
-            _ => self.first_runs(process)?,
+            ExternalChoice(_) | Interrupt(_) | Parallel(_) | Alphabetised(..) | Link(_) => {
+                self.both_run(process, context)?
+            }
+            Chase => self.chased_moves(process, context)?,
+            _ => self.first_runs(process, context)?,
         })
     }
 
@@ -159,8 +164,8 @@ impl<'a> Rules<'a> {
     }
 
     /// The operators in which only the first operand runs.
-    fn first_runs(&self, process: &Process) -> Result<Moves, Undecided> {
-        let inner = self.moves(&process.operands[0])?;
+    fn first_runs(&self, process: &Process, context: Context) -> Result<Moves, Undecided> {
+        let inner = self.moves(&process.operands[0], context.beneath(&process.operator))?;
         let offered: Vec<Label> = inner.iter().map(|(label, _)| *label).collect();
         let second = || process.operands[1].clone();
         let mut moves = Vec::new();
@@ -177,12 +182,12 @@ impl<'a> Rules<'a> {
                 }
                 (Prioritise(priority), _) if offered.iter().any(|&other| blocks(priority, other, label)) => {}
                 (Urgent(set), _) if is_pace && offered.iter().any(|other| other.is_in(set)) => {}
+                (Unchased, Label::Tau) => moves.push((Label::Refusal, same)),
                 (Sequence, Label::Tick) => moves.push((Label::Tau, second())),
                 (Exception(set), _) if label.is_in(set) => moves.push((label, second())),
-                (Timeout(delay) | TimedInterrupt(delay), _) if is_pace && delay.evaluate() == 0 => {}
                 (Timeout(delay), _) if is_pace => moves.push((label, around(Timeout(less_one(delay))))),
                 (TimedInterrupt(delay), _) if is_pace => moves.push((label, around(TimedInterrupt(less_one(delay))))),
-                (Timeout(_) | SlidingChoice, _) if label != Label::Tau => moves.push((label, next)),
+                (Timeout(_) | SlidingChoice, _) if !label.is_internal() => moves.push((label, next)),
                 _ => moves.push((label, same)),
             }
         }
@@ -195,8 +200,9 @@ impl<'a> Rules<'a> {
     }
 
     /// The operators in which both operands run.
-    fn both_run(&self, process: &Process) -> Result<Moves, Undecided> {
-        let [left, right] = [self.moves(&process.operands[0])?, self.moves(&process.operands[1])?];
+    fn both_run(&self, process: &Process, context: Context) -> Result<Moves, Undecided> {
+        let inner = context.beneath(&process.operator);
+        let [left, right] = [self.moves(&process.operands[0], inner)?, self.moves(&process.operands[1], inner)?];
         let around = |p: &Process, q: &Process| process.beside(process.operator.clone(), [p.clone(), q.clone()]);
         let mut moves = Vec::new();
         for (side, (label, next)) in left.iter().map(|step| (0, step)).chain(right.iter().map(|step| (1, step))) {
@@ -222,7 +228,7 @@ impl<'a> Rules<'a> {
 
     fn effect(&self, process: &Process, side: usize, label: Label) -> Effect {
         match (&process.operator, label) {
-            (_, Label::Tau) => Effect::Stays,
+            _ if label.is_internal() => Effect::Stays,
             _ if Some(label) == self.pace(process) => Effect::Shared,
             (ExternalChoice(Some(set)) | Interrupt(Some(set)) | Parallel(Some(set)), _) if label.is_in(set) => {
                 Effect::Shared
@@ -239,8 +245,9 @@ impl<'a> Rules<'a> {
     }
 }
 
+/// A timeout that is due lets time pass, as `WAIT(0)` does. Only maximal progress makes its τ come first.
 fn less_one(delay: &Value) -> Value {
-    Value::Number(delay.evaluate() - 1)
+    Value::Number((delay.evaluate() - 1).max(0))
 }
 
 fn blocks(priority: &Priority, high: Label, low: Label) -> bool {

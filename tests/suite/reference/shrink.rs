@@ -1,9 +1,9 @@
 //! Making a script as small as it can be while it still shows a fault.
 
-use super::data::{Open, Value, Variable};
-use super::syntax::{Field, Operator, Process, Script};
+use super::data::Variable;
+use super::syntax::{Operator, Process, Script};
 
-/// Replaces one process after another by a leaf or by one of its operands, for as long as `shows_fault` holds.
+/// Drops assertions, and replaces processes by leaves or by their operands, for as long as `shows_fault` holds.
 pub fn shrink(mut script: Script, shows_fault: impl Fn(&Script) -> bool) -> Script {
     while let Some(smaller) = smaller_scripts(&script).into_iter().find(&shows_fault) {
         script = smaller;
@@ -13,14 +13,23 @@ pub fn shrink(mut script: Script, shows_fault: impl Fn(&Script) -> bool) -> Scri
 
 fn smaller_scripts(script: &Script) -> Vec<Script> {
     let mut scripts = Vec::new();
-    let sides = &script.assertions[0].sides;
-    for (index, side) in sides.iter().enumerate() {
-        for smaller in smaller_processes(side).into_iter().filter(|side| is_closed(side, &[])) {
-            scripts.push(script.clone());
-            scripts.last_mut().unwrap().assertions[0].sides[index] = smaller;
+    if script.module.is_some() {
+        scripts.push(Script { module: None, ..script.clone() });
+    }
+    for (number, assertion) in script.assertions.iter().enumerate().filter(|_| script.assertions.len() > 1) {
+        scripts.insert(0, Script { assertions: vec![assertion.clone()], ..script.clone() });
+        scripts.push(script.clone());
+        scripts.last_mut().unwrap().assertions.remove(number);
+    }
+    for (number, assertion) in script.assertions.iter().enumerate() {
+        for (index, side) in assertion.sides.iter().enumerate() {
+            for smaller in smaller_processes(side).into_iter().filter(|side| is_closed(side, &[])) {
+                scripts.push(script.clone());
+                scripts.last_mut().unwrap().assertions[number].sides[index] = smaller;
+            }
         }
     }
-    for name in script.named_by(sides).into_iter().rev() {
+    for name in script.named_by(script.sides()).into_iter().rev() {
         let definition = &script.definitions[name];
         for smaller in
             smaller_processes(&definition.body).into_iter().filter(|body| is_closed(body, &definition.parameters))
@@ -48,25 +57,5 @@ fn smaller_processes(process: &Process) -> Vec<Process> {
 }
 
 fn is_closed(process: &Process, scope: &[Variable]) -> bool {
-    let scope = [scope, &binders(&process.operator)].concat();
-    let mut closed = true;
-    process
-        .operator
-        .clone()
-        .each_atom(&mut |atom| closed &= !matches!(atom, Value::Variable(used) if !scope.contains(used)));
-    closed && process.operands.iter().all(|operand| is_closed(operand, &scope))
-}
-
-fn binders(operator: &Operator) -> Vec<Variable> {
-    let bound = |field: &Field| match *field {
-        Field::Input(variable, _) | Field::FurtherInput(variable) | Field::Choose(variable, _) => Some(variable),
-        _ => None,
-    };
-    match operator {
-        Operator::Let(variable, _) | Operator::Replicated(variable, ..) => vec![*variable],
-        Operator::Prefix(prefix) => {
-            prefix.fields.iter().filter_map(bound).chain(prefix.elapsed.map(|(u, _)| u)).collect()
-        }
-        _ => Vec::new(),
-    }
+    process.free_variables().iter().all(|variable| scope.contains(variable))
 }

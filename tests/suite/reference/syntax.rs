@@ -8,6 +8,11 @@ use super::data::{Channel, Domain, Event, Events, Open, Relation, Value, Variabl
 /// Scripts depend on the `u` of a timed prefix only while it is below this.
 pub const LONGEST_ELAPSED: i64 = 3;
 
+/// The compressions that keep the τs of their argument, as far as `chase` can tell.
+pub const QUOTIENTS: [&str; 6] = ["sbisim", "dbisim", "wbisim", "tau_loop_factor", "explicate", "lazyenumerate"];
+/// Those that leave none.
+pub const NORMAL_FORMS: [&str; 4] = ["diamond", "normal", "lazynorm", "model_compress"];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Process {
     pub operator: Operator,
@@ -40,6 +45,7 @@ pub enum Operator {
     Urgent(Events),
     /// A function that keeps the meaning of its argument.
     Compress(&'static str),
+    Chase,
 
     If(Value),
     InternalChoice,
@@ -62,6 +68,8 @@ pub enum Operator {
     Terminated,
     /// Arises only in states: this many `tock`s, and then the operand.
     Pause(i64),
+    /// Arises only in states: the operand, whose τs `chase` does not follow.
+    Unchased,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -143,6 +151,21 @@ impl Process {
         std::iter::once(self).chain(self.operands.iter().flat_map(Process::nodes)).collect()
     }
 
+    /// The node at this position of [`Process::nodes`].
+    pub fn node_mut(&mut self, mut position: usize) -> &mut Process {
+        if position == 0 {
+            return self;
+        }
+        position -= 1;
+        for operand in self.operands_mut() {
+            match position.checked_sub(operand.nodes().len()) {
+                Some(rest) => position = rest,
+                None => return operand.node_mut(position),
+            }
+        }
+        panic!("the process has no such node")
+    }
+
     /// Visits each node after its operands.
     pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Process)) {
         self.operands_mut().iter_mut().for_each(|operand| operand.rewrite(visit));
@@ -162,7 +185,7 @@ impl Open for Operator {
         use Operator::*;
         match self {
             Stop | Skip | Div | Timestop | InternalChoice | Sequence | SlidingChoice | Terminated | Pause(_) => {}
-            Compress(_) | Prioritise(Priority::Order { .. } | Priority::Timed) => {}
+            Compress(_) | Chase | Unchased | Prioritise(Priority::Order { .. } | Priority::Timed) => {}
             Run(set) | Chaos(set) | Hide(set) | Project(set) | Urgent(set) | Exception(set) => set.each_atom(visit),
             ExternalChoice(set) | Interrupt(set) | Parallel(set) => set.each_atom(visit),
             Wait(value) | Guard(value) | Let(_, value) | If(value) | Timeout(value) | TimedInterrupt(value) => {
@@ -219,9 +242,14 @@ impl Model {
     pub fn sees_divergence(self) -> bool {
         matches!(self, Model::FD | Model::VD | Model::RD)
     }
+
+    /// Whether it can tell a process from its normal form.
+    pub fn sees_branching(self) -> bool {
+        matches!(self, Model::V | Model::VD | Model::R | Model::RD)
+    }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
     Refines(Model),
     DeadlockFree(Model),
@@ -234,7 +262,7 @@ pub enum Claim {
     BoundedResponse(Events, Events, i64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Assertion {
     pub claim: Claim,
     /// The specification, if the claim has one, and then the process that is checked.
@@ -256,9 +284,31 @@ pub struct Script {
     pub assertions: Vec<Assertion>,
     /// If `tock` is declared, the time that sections give to events of `a`, and to the others.
     pub event_times: Option<[i64; 2]>,
+    /// If the definitions stand in a module, which does not change their meaning.
+    pub module: Option<Module>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Module {
+    /// Whether it has a parameter, and is used through an instance.
+    pub is_instance: bool,
+    pub tock: Tock,
+}
+
+/// Where `tock` is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tock {
+    Outside,
+    Inside,
+    /// Nothing uses the one outside.
+    Both,
 }
 
 impl Script {
+    pub fn sides(&self) -> impl Iterator<Item = &Process> {
+        self.assertions.iter().flat_map(|assertion| &assertion.sides)
+    }
+
     /// The definitions that `processes` name, directly or not.
     pub fn named_by<'a>(&'a self, processes: impl IntoIterator<Item = &'a Process>) -> BTreeSet<usize> {
         let mut named = BTreeSet::new();
@@ -272,6 +322,10 @@ impl Script {
             }
         }
         named
+    }
+
+    pub fn is_recursive(&self, name: usize) -> bool {
+        self.named_by([&self.definitions[name].body]).contains(&name)
     }
 
     /// Whether `test` holds of a node of `processes`, or of a definition that they name.

@@ -1,14 +1,17 @@
-//! The constructs that are defined by others: names, conditions, replication, `$`, `CHAOS` and `WAIT_BETWEEN`.
+//! The constructs that are defined by others: names, conditions, replication, `$`, compressions, `CHAOS` and
+//! `WAIT_BETWEEN`.
 
 use super::Undecided;
-use super::data::{Domain, Events, FIELD_SIZE, Open, Value, Variable};
+use super::chase::unchased;
+use super::context::{Chased, Context};
+use super::data::{Domain, Event, Events, FIELD_SIZE, Open, Value, Variable};
 use super::rules::Rules;
 use super::syntax::Operator::{self, *};
-use super::syntax::{Field, Process};
+use super::syntax::{Field, NORMAL_FORMS, Process};
 
 impl Rules<'_> {
     /// What `process` stands for, or `None` if its operator has rules of its own.
-    pub fn unfold(&self, process: &Process) -> Result<Option<Process>, Undecided> {
+    pub fn unfold(&self, process: &Process, context: Context) -> Result<Option<Process>, Undecided> {
         let operand = |index: usize| process.operands[index].clone();
         let leaf = |operator| process.beside(operator, []);
         Ok(Some(match &process.operator {
@@ -23,44 +26,58 @@ impl Rules<'_> {
             Guard(_) => leaf(Stop),
             Let(variable, value) => operand(0).with(*variable, value.evaluate()),
             Replicated(variable, domain, operator) => replicate(process, *variable, domain, operator)?,
-            Compress(_) => {
-                self.require_finite(&process.operands[0])?;
-                operand(0)
-            }
+            Compress(function) => compressed(function, operand(0), context)?,
+            Chase if !self.chases => operand(0),
             Pause(0) => operand(0),
             Wait(delay) if delay.evaluate() == 0 => leaf(Skip),
             WaitBetween(low, high) => {
                 let waits = (low.evaluate()..=high.evaluate()).map(|delay| leaf(Wait(Value::Number(delay))));
                 internal_choice(process, waits.collect())?
             }
-            Chaos(set) => self.chaos(process, set)?,
+            Chaos(_) if context.chase != Chased::No => unchased(process.clone(), context)?,
+            Chaos(set) => self.chaos(process, &set.members(), context)?,
             Prefix(_) => return choose_field(process),
             _ => return Ok(None),
         }))
     }
 
-    fn chaos(&self, process: &Process, set: &Events) -> Result<Process, Undecided> {
-        let stop = process.beside(Stop, []);
-        // `CHAOS` is not rewritten by a section, so neither are its parts.
-        let branch = |event| Operator::event(event).of([process.clone()]);
-        let offer =
-            |events: Vec<_>| events.into_iter().map(branch).fold(Stop.of([]), |p, q| ExternalChoice(None).of([p, q]));
-        let events = set.members();
-        if self.timed {
-            let later = Sequence.of([Wait(Value::Number(1)).of([]), process.clone()]);
-            return Ok(InternalChoice.of([stop, SlidingChoice.of([offer(events), later])]));
+    /// `CHAOS` is not rewritten by a section, so neither are its parts.
+    fn chaos(&self, process: &Process, events: &[Event], context: Context) -> Result<Process, Undecided> {
+        let offer = |events: &[Event]| {
+            let branches = events.iter().map(|&event| Operator::event(event).of([process.clone()]));
+            branches.fold(Stop.of([]), |p, q| ExternalChoice(None).of([p, q]))
+        };
+        if !self.timed {
+            return internal_choice(process, subsets(events)?.iter().map(|subset| offer(subset)).collect());
         }
-        if events.len() > 4 {
-            return Err(Undecided);
+        let later = Sequence.of([Wait(Value::Number(1)).of([]), process.clone()]);
+        let mut branches = vec![Stop.of([]), SlidingChoice.of([offer(events), later])];
+        if context.prioritised {
+            let for_a_unit = |subset: &Vec<Event>| Timeout(Value::Number(1)).of([offer(subset), process.clone()]);
+            branches.extend(subsets(events)?.iter().map(for_a_unit));
         }
-        let subset =
-            |bits: u32| events.iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(&e, _)| e).collect();
-        internal_choice(process, (0..1 << events.len()).map(subset).map(offer).collect())
+        internal_choice(process, branches)
     }
 }
 
+fn compressed(function: &str, argument: Process, context: Context) -> Result<Process, Undecided> {
+    if context.chase == Chased::No || !NORMAL_FORMS.contains(&function) {
+        return Ok(argument);
+    }
+    // Beneath `chase` it really is a normal form, which keeps only failures and divergences.
+    if context.sees_branching { Err(Undecided::Open) } else { unchased(argument, context) }
+}
+
+fn subsets(events: &[Event]) -> Result<Vec<Vec<Event>>, Undecided> {
+    if events.len() > 4 {
+        return Err(Undecided::Unfit);
+    }
+    let subset = |bits: u32| events.iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(&e, _)| e).collect();
+    Ok((0..1 << events.len()).map(subset).collect())
+}
+
 fn internal_choice(place: &Process, branches: Vec<Process>) -> Result<Process, Undecided> {
-    if branches.is_empty() { Err(Undecided) } else { Ok(place.beside(InternalChoice, branches)) }
+    if branches.is_empty() { Err(Undecided::Unfit) } else { Ok(place.beside(InternalChoice, branches)) }
 }
 
 /// A prefix with a `$` field is an internal choice of prefixes with that field filled.
@@ -90,9 +107,8 @@ fn replicate(
     let leaf = |operator| process.beside(operator, []);
     let Some((last_operator, last)) = instances.pop() else {
         return match operator {
-            InternalChoice | Link(_) => Err(Undecided),
+            InternalChoice | Link(_) => Err(Undecided::Unfit),
             ExternalChoice(_) => Ok(leaf(Stop)),
-            Parallel(_) | Alphabetised(..) if process.in_section => Ok(leaf(Stop)),
             _ => Ok(leaf(Skip)),
         };
     };

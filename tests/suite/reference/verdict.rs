@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::context::Context;
 use super::data::Events;
 use super::graph::Graph;
 use super::rules::{Label, Rules};
@@ -29,6 +30,10 @@ impl Script {
         }
     }
 
+    pub fn has_chase(&self, side: &Process) -> bool {
+        self.mentions(std::slice::from_ref(side), |node| node.operator == Operator::Chase)
+    }
+
     /// Whether the assertion is checked over events and delays.
     pub fn is_timed(&self, assertion: &Assertion) -> bool {
         use Claim::*;
@@ -37,67 +42,126 @@ impl Script {
     }
 }
 
+/// One side of an assertion, and how it is read.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Reading {
+    process: Process,
+    timed: bool,
+    context: Context,
+}
+
+struct Explored {
+    graph: Graph,
+    /// Whether a `chase` was left open. The graph then ignores every `chase`, and only shows that the side is small.
+    is_open: bool,
+}
+
 /// Decides the assertions of one script, and keeps the graphs that they share.
 pub struct Judge<'a> {
     script: &'a Script,
-    graphs: HashMap<(Process, bool), Result<Rc<Graph>, Undecided>>,
+    graphs: HashMap<Reading, Result<Rc<Explored>, Undecided>>,
+    /// For the argument of a compression, timed or not, whether it is small.
+    arguments: HashMap<(Process, bool), bool>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(script: &'a Script) -> Self {
-        Judge { script, graphs: HashMap::new() }
+        Judge { script, graphs: HashMap::new(), arguments: HashMap::new() }
     }
 
     pub fn holds(&mut self, assertion: &Assertion) -> Result<bool, Undecided> {
         let timed = self.script.is_timed(assertion);
-        let graph = &*self.graph(assertion, assertion.sides.len() - 1, timed)?;
+        if self.is_refused(assertion) {
+            return Err(Undecided::Unfit);
+        }
+        let (last, first) = (self.side(assertion, assertion.sides.len() - 1)?, self.side(assertion, 0)?);
+        let (specification, graph) = (&first.graph, &last.graph);
         let holds = match assertion.claim {
-            Claim::Refines(Model::V | Model::VD | Model::R | Model::RD) | Claim::Deterministic(_) if timed => {
-                Err(Undecided)
-            }
-            Claim::Refines(Model::TW) => refinement::refines_timewise_traces(&*self.graph(assertion, 0, true)?, graph),
-            Claim::Refines(Model::FW) if self.script.style(&assertion.sides[0]) != Style::Untimed => Err(Undecided),
-            Claim::Refines(Model::FW) => {
-                refinement::refines_timewise_failures(&*self.graph(assertion, 0, false)?, graph)
-            }
-            Claim::Refines(model) => refinement::refines(model, timed, &*self.graph(assertion, 0, timed)?, graph),
+            Claim::Refines(Model::TW) => refinement::refines_timewise_traces(specification, graph),
+            Claim::Refines(Model::FW) => refinement::refines_timewise_failures(specification, graph),
+            Claim::Refines(model) => refinement::refines(model, timed, specification, graph),
             Claim::DeadlockFree(model) => Ok(properties::deadlock_free(model, graph)),
             Claim::DivergenceFree => Ok(properties::divergence_free(graph)),
             Claim::Deterministic(model) => properties::deterministic(model, graph),
-            Claim::HasTrace(None | Some(Model::T), ref trace) if timed => {
+            Claim::HasTrace(_, ref trace) if timed => {
                 properties::has_trace(Model::T, trace, &graph.relabelled(Label::Time, Label::Tau))
             }
-            Claim::HasTrace(..) if timed => Err(Undecided),
             Claim::HasTrace(model, ref trace) => properties::has_trace(model.unwrap_or(Model::FD), trace, graph),
             Claim::TimelockFree => Ok(properties::timelock_free(graph)),
             Claim::ZenoFree => Ok(properties::zeno_free(graph)),
             Claim::BoundedResponse(ref from, ref to, bound) => properties::responds(from, to, bound, graph),
-        };
-        Ok(holds? != assertion.negated)
+        }?;
+        if first.is_open || last.is_open { Err(Undecided::Open) } else { Ok(holds != assertion.negated) }
+    }
+
+    /// Whether tcsp must give a verdict.
+    pub fn is_fit(&mut self, assertion: &Assertion) -> bool {
+        self.holds(assertion) != Err(Undecided::Unfit)
     }
 
     /// The number of states of the process that is checked, as the reference counts them.
     pub fn size(&mut self, assertion: &Assertion) -> Result<usize, Undecided> {
-        Ok(self.graph(assertion, assertion.sides.len() - 1, self.script.is_timed(assertion))?.edges.len())
+        Ok(self.side(assertion, assertion.sides.len() - 1)?.graph.edges.len())
     }
 
-    fn graph(&mut self, assertion: &Assertion, side: usize, timed: bool) -> Result<Rc<Graph>, Undecided> {
-        let mut side = assertion.sides[side].clone();
-        if let Some(set) = &assertion.tau_priority {
-            side = Operator::Prioritise(Priority::Levels(vec![Events::NONE, set.clone()])).of([side]);
+    fn is_refused(&self, assertion: &Assertion) -> bool {
+        match assertion.claim {
+            Claim::Refines(Model::FW) => self.script.style(&assertion.sides[0]) != Style::Untimed,
+            Claim::Refines(model) if model.sees_branching() => self.script.is_timed(assertion),
+            Claim::Deterministic(_) | Claim::HasTrace(Some(Model::F | Model::FD), _) => self.script.is_timed(assertion),
+            _ => false,
         }
+    }
+
+    /// A compression takes the whole graph of its argument, however little of it the context allows, and may do so
+    /// before it is known to be reached. That includes the delays which maximal progress would remove.
+    fn require_small_arguments(&mut self, side: &Process, timed: bool) -> Result<(), Undecided> {
         let script = self.script;
-        self.graphs
-            .entry((side, timed))
-            .or_insert_with_key(|(side, _)| explore(script, side, timed).map(Rc::new))
-            .clone()
+        let is_small = |argument: &Process| {
+            let graph = Graph::explore_alone(&Rules::new(script, timed).without_chase(), argument);
+            graph.is_ok_and(|graph| graph.has_small_normal_form())
+        };
+        let bodies = script.named_by([side]).into_iter().map(|name| &script.definitions[name].body);
+        let nodes = bodies.chain([side]).flat_map(Process::nodes);
+        for node in nodes.filter(|node| matches!(node.operator, Operator::Compress(_))) {
+            let entry = self.arguments.entry((node.operands[0].clone(), timed));
+            if !*entry.or_insert_with_key(|(argument, _)| argument.instances().iter().all(is_small)) {
+                return Err(Undecided::Unfit);
+            }
+        }
+        Ok(())
+    }
+
+    fn side(&mut self, assertion: &Assertion, side: usize) -> Result<Rc<Explored>, Undecided> {
+        let script = self.script;
+        let timed = script.is_timed(assertion) && !(side == 0 && matches!(assertion.claim, Claim::Refines(Model::FW)));
+        let mut process = assertion.sides[side].clone();
+        self.require_small_arguments(&process, timed && script.style(&process) != Style::Tock)?;
+        if let Some(set) = &assertion.tau_priority {
+            process = Operator::Prioritise(Priority::Levels(vec![Events::NONE, set.clone()])).of([process]);
+        }
+        // Only `chase` asks, so without it all the models share one graph.
+        let sees_branching =
+            matches!(assertion.claim, Claim::Refines(model) if model.sees_branching()) && script.has_chase(&process);
+        let reading = Reading { process, timed, context: Context { sees_branching, ..Context::default() } };
+        self.graphs.entry(reading).or_insert_with_key(|reading| explore(script, reading).map(Rc::new)).clone()
     }
 }
 
-fn explore(script: &Script, side: &Process, timed: bool) -> Result<Graph, Undecided> {
-    if timed && script.style(side) == Style::Tock {
-        let prompt = Operator::Prioritise(Priority::Timed).of([side.clone()]);
-        return Ok(Graph::explore(&Rules::new(script, false), &prompt)?.relabelled(Label::TOCK, Label::Time));
+fn explore(script: &Script, Reading { process, timed, context }: &Reading) -> Result<Explored, Undecided> {
+    if *timed && script.style(process) == Style::Tock {
+        let process = Operator::Prioritise(Priority::Timed).of([process.clone()]);
+        let Explored { graph, is_open } = explore(script, &Reading { process, timed: false, context: *context })?;
+        return Ok(Explored { graph: graph.relabelled(Label::TOCK, Label::Time), is_open });
     }
-    Graph::explore(&Rules::new(script, timed), side)
+    if *timed && script.has_chase(process) {
+        return Err(Undecided::Unfit);
+    }
+    match Graph::explore(&Rules::new(script, *timed), process, *context) {
+        Err(Undecided::Open) => {
+            let graph = Graph::explore(&Rules::new(script, *timed).without_chase(), process, *context)?;
+            Ok(Explored { graph, is_open: true })
+        }
+        graph => Ok(Explored { graph: graph?, is_open: false }),
+    }
 }

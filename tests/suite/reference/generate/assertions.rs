@@ -1,6 +1,8 @@
 //! The assertions of a random script.
 
+use super::kinds::Kind;
 use super::{Dialect, Generator};
+use crate::reference::context::Context;
 use crate::reference::data::{Channel, Event, Events};
 use crate::reference::rules::{Label, Rules};
 use crate::reference::syntax::Model::*;
@@ -12,7 +14,7 @@ impl Generator {
         let styles = sides.each_ref().map(|side| self.script.style(side));
         let models: &[Model] = match self.dialect {
             _ if styles.contains(&Style::Timed) => &[T, F, FD, TW, FW],
-            Dialect::Sections => &[T, F, FD, V, R, RD, TW],
+            Dialect::Sections => &[T, F, FD, V, R, RD, TW, FW],
             Dialect::Portable => &[TW],
             _ => &[T, F, FD, V, VD, R, RD],
         };
@@ -63,7 +65,10 @@ impl Generator {
         let rules = Rules::new(&self.script, self.script.style(process) == Style::Timed);
         let (mut state, mut trace) = (process.clone(), Vec::new());
         for _ in 0..self.rng.usize(1..8) {
-            let Some((label, next)) = self.rng.choice(rules.moves(&state).unwrap_or_default()) else { break };
+            let Some((label, next)) = self.rng.choice(rules.moves(&state, Context::default()).unwrap_or_default())
+            else {
+                break;
+            };
             if let Label::Event(event) = label {
                 trace.push(event);
             }
@@ -108,9 +113,9 @@ impl Generator {
 
     fn assert(&mut self, claim: Claim, sides: Vec<Process>) {
         let mut assertion = Assertion { negated: self.chance(8), ..Assertion::new(claim, sides) };
-        if self.dialect == Dialect::Sections && self.chance(4) && !self.script.is_timed(&assertion) {
+        if self.dialect == Dialect::Sections && self.chance(4) {
             assertion.tau_priority = Some(Events::of([Channel::TOCK]));
-        } else if self.dialect == Dialect::Untimed && self.chance(12) && !self.script.is_timed(&assertion) {
+        } else if self.dialect != Dialect::Networks && self.chance(if self.uses(Kind::Priority) { 6 } else { 16 }) {
             assertion.tau_priority = Some(self.events(&[]));
         }
         self.script.assertions.push(assertion);

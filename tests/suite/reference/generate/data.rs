@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::kinds::Kind;
 use super::{Dialect, Generator};
 use crate::reference::data::{Channel, Domain, Event, Events, FIELD_SIZE, Function, Relation, Stem, Value, Variable};
 use crate::reference::syntax::{Field, Prefix, Priority};
@@ -35,7 +36,12 @@ impl Generator {
     }
 
     pub fn delay(&mut self, scope: &[Variable]) -> Value {
-        if self.chance(3) { self.value(scope) } else { Value::Number(self.pick(&[0, 1, 1, 1, 2, 2, 3, 4])) }
+        match self.rng.u8(0..60) {
+            // Long enough for tcsp to prefer zones.
+            0 => Value::Number(25),
+            1..20 => self.value(scope),
+            _ => Value::Number(self.pick(&[0, 1, 1, 1, 2, 2, 3, 4])),
+        }
     }
 
     pub fn condition(&mut self, scope: &[Variable]) -> Value {
@@ -175,8 +181,7 @@ impl Generator {
     }
 
     fn field(&mut self, previous: Option<&Field>, scope: &[Variable]) -> Field {
-        let may_choose =
-            self.script.event_times.is_none() && matches!(previous, None | Some(Field::Dot(_) | Field::Choose(..)));
+        let may_choose = self.uses(Kind::Choose) && matches!(previous, None | Some(Field::Dot(_) | Field::Choose(..)));
         match (self.rng.u8(0..12), previous) {
             (0..3, None | Some(Field::Dot(_) | Field::Output(_))) => Field::Dot(self.value(scope)),
             (0..3, Some(Field::Input(_, None))) => Field::FurtherInput(self.variable()),

@@ -5,15 +5,18 @@
 
 mod assertions;
 mod data;
+mod insertion;
+mod kinds;
+mod place;
 mod processes;
 mod variants;
 
 use fastrand::Rng;
 
 use super::data::{Channel, Variable};
-use super::syntax::{Definition, Operator, Priority, Process, Script};
-pub use processes::COMPRESSIONS;
-use processes::{Kind, Place};
+use super::syntax::{Definition, Module, Operator, Priority, Process, Script, Tock};
+use kinds::Kind;
+use place::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -32,7 +35,11 @@ pub struct Generator {
     pub script: Script,
     dialect: Dialect,
     channels: Vec<Channel>,
+    /// The script's kinds of operator, and those of them that may be written at this point.
+    selection: Vec<Kind>,
     kinds: Vec<Kind>,
+    /// Whether what is being written will stand in a section.
+    in_section: bool,
     /// Whether processes recurse wherever they can, so that they have a chance of being free of deadlock.
     perpetual: bool,
     /// The number of parameters of each definition, written yet or not.
@@ -43,9 +50,7 @@ pub struct Generator {
 /// A script with assertions of every kind that suits the dialect.
 pub fn script(seed: u64, dialect: Dialect) -> Script {
     let mut generator = Generator::new(seed, dialect);
-    let original = generator.system();
-    let variant = generator.variant(&original);
-    let sides = [original, variant].map(|side| generator.side(side));
+    let sides = generator.sides();
     generator.add_assertions(sides);
     generator.script
 }
@@ -59,18 +64,37 @@ impl Generator {
             Dialect::Sections if rng.bool() => Some([rng.i64(0..3), rng.i64(0..2)]),
             Dialect::Sections | Dialect::Portable => Some([0, 0]),
         };
+        let tocks =
+            if event_times.is_some() { &[Tock::Outside, Tock::Inside, Tock::Both][..] } else { &[Tock::Outside] };
+        let module = Module { is_instance: rng.bool(), tock: tocks[rng.usize(0..tocks.len())] };
+        let selection = Kind::selection(&mut rng, dialect);
         let mut generator = Generator {
-            script: Script { event_times, ..Script::default() },
+            script: Script { event_times, module: (rng.u8(0..4) == 0).then_some(module), ..Script::default() },
             channels: data::channels(&mut rng),
-            kinds: Kind::selection(&mut rng, dialect),
+            kinds: selection.clone(),
+            selection,
+            in_section: false,
             arities: (0..rng.usize(1..6)).map(|_| rng.usize(0..5).saturating_sub(2)).collect(),
             perpetual: rng.u8(0..5) < 2,
             variables: 0,
             dialect,
             rng,
         };
-        (0..generator.arities.len()).for_each(|name| generator.add_definition(name));
+        for name in 0..generator.arities.len() {
+            let in_section = !generator.chance(6);
+            generator.write_in_section(in_section);
+            generator.add_definition(name);
+        }
+        generator.write_in_section(true);
         generator
+    }
+
+    /// Where `tock` counts time, timed operators stand only inside sections, and links and `$` only outside.
+    fn write_in_section(&mut self, inside: bool) {
+        if self.dialect == Dialect::Sections {
+            let suits = |kind: &Kind| if inside { kind.suits_a_section() } else { !kind.is_timed() };
+            (self.kinds, self.in_section) = (self.selection.iter().copied().filter(suits).collect(), inside);
+        }
     }
 
     fn add_definition(&mut self, name: usize) {
@@ -81,10 +105,18 @@ impl Generator {
             Some(&count) if self.chance(6) => self.spawner(name, count, &place),
             _ => self.process(size, &place),
         };
-        let in_section = self.dialect == Dialect::Sections && (!self.chance(8) || is_timed(&body));
-        self.script
-            .definitions
-            .push(Definition { parameters, body: if in_section { in_a_section(body) } else { body } });
+        self.script.definitions.push(Definition { parameters, body: self.placed(body) });
+    }
+
+    fn placed(&self, process: Process) -> Process {
+        if self.in_section { in_a_section(process) } else { process }
+    }
+
+    /// A system and a variant of it, fit to stand in assertions.
+    pub fn sides(&mut self) -> [Process; 2] {
+        let original = self.system();
+        let variant = self.variant(&original);
+        [original, variant].map(|side| self.side(side))
     }
 
     /// A closed process over the definitions.
@@ -99,8 +131,11 @@ impl Generator {
             return self.hidden_network(&place);
         }
         let size = self.rng.usize(1..9);
-        let system = if self.rng.bool() { self.process(size, &place) } else { self.network(&place) };
-        if self.dialect == Dialect::Sections { in_a_section(system) } else { system }
+        let mut system = if self.rng.bool() { self.process(size, &place) } else { self.network(&place) };
+        if self.uses(Kind::Stack) && self.chance(3) {
+            system = self.stack(system, &[]);
+        }
+        self.placed(system)
     }
 
     /// A network with some events hidden, which may start again whenever it terminates.
@@ -117,7 +152,7 @@ impl Generator {
 
     /// Makes a process fit to stand in an assertion, where the operators of a section cannot be written.
     fn side(&mut self, mut process: Process) -> Process {
-        if process.in_section && (self.dialect == Dialect::Portable || self.rng.bool()) {
+        if process.in_section && self.chance(3) {
             process = process.beside(Operator::Prioritise(Priority::Timed), [process.clone()]);
         }
         if process.in_section || self.rng.bool() { self.script.define(process) } else { process }
@@ -150,10 +185,6 @@ impl Script {
         self.definitions.push(Definition { parameters: Vec::new(), body });
         Operator::Call(self.definitions.len() - 1, Vec::new()).of([])
     }
-}
-
-fn is_timed(process: &Process) -> bool {
-    process.nodes().iter().any(|node| node.operator.is_timed())
 }
 
 fn in_a_section(mut process: Process) -> Process {

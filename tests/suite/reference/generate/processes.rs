@@ -1,153 +1,14 @@
 //! Random processes, whose recursion is guarded and nearly always has finitely many states.
 
-use fastrand::Rng;
-
-use super::{Dialect, Generator};
-use crate::reference::data::{Function, Value, Variable};
+use super::Generator;
+use super::kinds::Kind;
+use super::place::{Place, operand_places};
+use crate::reference::data::{Domain, Function, Value, Variable};
 use crate::reference::syntax::Operator::{self, *};
-use crate::reference::syntax::{LONGEST_ELAPSED, Process};
-
-pub const COMPRESSIONS: [&str; 10] = [
-    "sbisim",
-    "dbisim",
-    "wbisim",
-    "tau_loop_factor",
-    "diamond",
-    "normal",
-    "explicate",
-    "lazyenumerate",
-    "lazynorm",
-    "model_compress",
-];
-
-/// Definitions come in layers of this many, which may call one another and the layers below.
-const LAYER: usize = 2;
-
-/// A family of operators that a script may or may not use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Prefix,
-    External,
-    Internal,
-    Sequence,
-    Condition,
-    Parallel,
-    Replicated,
-    Hide,
-    Rename,
-    Interrupt,
-    Exception,
-    Sliding,
-    Synchronising,
-    Div,
-    Run,
-    Chaos,
-    Link,
-    Project,
-    Priority,
-    Compress,
-    Wait,
-    Delayed,
-    Timeout,
-    TimedInterrupt,
-    Timestop,
-    Urgent,
-    Elapsed,
-}
-
-impl Kind {
-    pub fn selection(rng: &mut Rng, dialect: Dialect) -> Vec<Kind> {
-        use Kind::*;
-        let mut kinds = vec![Prefix, Prefix, Prefix, Prefix, External, External, Internal];
-        let mut allow = |optional: &[Kind], percent| kinds.extend(optional.iter().filter(|_| rng.u8(0..100) < percent));
-        if dialect == Dialect::Networks {
-            allow(&[Div, Sliding, External, Prefix], 40);
-            return kinds;
-        }
-        allow(&[Sequence, Condition, Parallel, Replicated, Hide, Rename], 60);
-        allow(&[Interrupt, Exception, Sliding, Synchronising], 35);
-        allow(&[Div, Priority], 20);
-        if dialect != Dialect::Portable {
-            allow(&[Run, Chaos, Project, Compress], 20);
-        }
-        match dialect {
-            Dialect::Untimed => allow(&[Link, Compress], 35),
-            Dialect::Timed => allow(&[Link], 25),
-            Dialect::Networks | Dialect::Sections | Dialect::Portable => {}
-        }
-        if dialect != Dialect::Untimed {
-            allow(&[Wait, Wait], 100);
-        }
-        if matches!(dialect, Dialect::Timed | Dialect::Portable) {
-            allow(&[Delayed, Timeout, Timeout, TimedInterrupt], 60);
-            allow(&[Timestop, Urgent, Elapsed], 25);
-        }
-        // What priority makes of CHAOS depends on the graph chosen for it, which the language leaves open.
-        if kinds.contains(&Priority) {
-            kinds.retain(|&kind| kind != Chaos);
-        }
-        kinds
-    }
-}
-
-/// What may be written at some point of a script.
-#[derive(Clone)]
-pub struct Place {
-    pub scope: Vec<Variable>,
-    /// The definitions below these numbers may be called: here, after a τ, after an event, and beneath an operator
-    /// that stays.
-    callable: usize,
-    after_tau: usize,
-    guarded: usize,
-    nested: usize,
-}
-
-impl Place {
-    pub fn body_of(name: usize, parameters: &[Variable]) -> Self {
-        let layer = name - name % LAYER;
-        Place {
-            scope: parameters.to_vec(),
-            callable: name,
-            after_tau: layer + LAYER,
-            guarded: layer + LAYER,
-            nested: layer,
-        }
-    }
-
-    pub fn outside(definitions: usize) -> Self {
-        Place {
-            scope: Vec::new(),
-            callable: definitions,
-            after_tau: definitions,
-            guarded: definitions,
-            nested: definitions,
-        }
-    }
-
-    fn guarded(&self) -> Self {
-        Place { callable: self.guarded, after_tau: self.guarded, ..self.clone() }
-    }
-
-    fn after_tau(&self) -> Self {
-        Place { callable: self.after_tau, ..self.clone() }
-    }
-
-    /// A choice stays until an event resolves it.
-    fn in_choice(&self) -> Self {
-        Place { callable: self.nested, after_tau: self.nested, ..self.clone() }
-    }
-
-    fn nested(&self) -> Self {
-        Place { guarded: self.nested, ..self.in_choice() }
-    }
-
-    fn binding(&self, variable: Variable) -> Self {
-        Place { scope: [&self.scope[..], &[variable]].concat(), ..self.clone() }
-    }
-}
+use crate::reference::syntax::{self, LONGEST_ELAPSED, NORMAL_FORMS, Process, QUOTIENTS};
 
 impl Generator {
-    fn uses(&self, kind: Kind) -> bool {
+    pub(super) fn uses(&self, kind: Kind) -> bool {
         self.kinds.contains(&kind)
     }
 
@@ -165,12 +26,29 @@ impl Generator {
             }
             Kind::Condition => self.conditional(size - 1, place),
             Kind::Replicated => self.replicated(size - 1, place),
+            Kind::Late => self.late(size - 1, place),
+            Kind::Stack => {
+                let operand = self.operand(size - 1, place);
+                self.stack(operand, &place.scope)
+            }
+            Kind::Chaos if size <= 2 => Chaos(self.few_events(&place.scope)).of([]),
             _ => match self.operator(kind, &place.scope) {
-                Some((operator, 1)) => operator.of([self.process(size - 1, &place.nested())]),
+                Some((operator, 1)) => operator.of([self.operand(size - 1, place)]),
                 Some((operator, _)) => self.binary(operator, size - 1, place),
                 None => self.process(size, place),
             },
         }
+    }
+
+    /// The operand of an operator that has one. It often starts with a τ, which some of those operators can see.
+    fn operand(&mut self, size: usize, place: &Place) -> Process {
+        let place = place.nested();
+        let first = match self.rng.u8(0..6) {
+            0 | 1 if self.uses(Kind::Wait) => self.wait(&place.scope),
+            2 => Skip.of([]),
+            _ => return self.process(size, &place),
+        };
+        Sequence.of([first, self.prefixed(Kind::Prefix, size.saturating_sub(1), &place)])
     }
 
     fn leaf(&mut self, place: &Place) -> Process {
@@ -200,7 +78,7 @@ impl Generator {
 
     fn wait(&mut self, scope: &[Variable]) -> Process {
         let least = self.delay(scope);
-        if self.dialect == Dialect::Sections || !self.chance(3) {
+        if !self.chance(3) {
             return Wait(least).of([]);
         }
         let most = Value::binary(Function::Plus, least.clone(), Value::Number(self.rng.i64(0..3)));
@@ -244,9 +122,12 @@ impl Generator {
             Kind::Hide => (Hide(self.events(scope)), 1),
             Kind::Project => (Project(self.events(scope)), 1),
             Kind::Rename => (Rename(self.renaming(scope)), 1),
+            Kind::Priority if self.in_section && self.chance(4) => (Prioritise(syntax::Priority::Timed), 1),
             Kind::Priority => (Prioritise(self.priority()), 1),
+            Kind::Urgent if self.rng.bool() => (Urgent(self.alphabet()), 1),
             Kind::Urgent => (Urgent(self.events(scope)), 1),
-            Kind::Compress => (Compress(self.pick(&COMPRESSIONS)), 1),
+            Kind::Compress => (self.compression(), 1),
+            Kind::Chase => (Chase, 1),
             Kind::External => (ExternalChoice(None), 2),
             Kind::Internal => (InternalChoice, 2),
             Kind::Sequence => (Sequence, 2),
@@ -261,6 +142,43 @@ impl Generator {
             Kind::TimedInterrupt => (TimedInterrupt(self.delay(scope)), 2),
             _ => return None,
         })
+    }
+
+    pub(super) fn compression(&mut self) -> Operator {
+        Compress(self.pick(&[&QUOTIENTS[..], &NORMAL_FORMS].concat()))
+    }
+
+    /// `process` beneath two or three operators that have no other operand, if the script uses any.
+    pub(super) fn stack(&mut self, mut process: Process, scope: &[Variable]) -> Process {
+        let kinds: Vec<_> = self.kinds.iter().copied().filter(|kind| kind.has_one_operand()).collect();
+        for _ in 0..self.rng.usize(2..4) {
+            if let Some((operator, _)) = self.rng.choice(&kinds).and_then(|&kind| self.operator(kind, scope)) {
+                process = operator.of([process]);
+            }
+        }
+        process
+    }
+
+    /// A parallel operator that starts after a wait, an event or a τ, on the left of an operator that may end it.
+    fn late(&mut self, size: usize, place: &Place) -> Process {
+        let mut enders = vec![Kind::Sequence, Kind::Interrupt, Kind::Sliding, Kind::Exception, Kind::External];
+        if self.uses(Kind::Wait) {
+            enders.extend([Kind::Timeout, Kind::Timeout, Kind::TimedInterrupt, Kind::TimedInterrupt]);
+        }
+        let kind = self.pick(&enders);
+        let (mut ender, _) = self.operator(kind, &place.scope).expect("each of these kinds has an operator");
+        let start = self.rng.i64(1..3);
+        if let Timeout(delay) | TimedInterrupt(delay) = &mut ender {
+            *delay = Value::Number(start + self.rng.i64(0..3));
+        }
+        let (nested, [_, right]) = (place.nested(), operand_places(&ender, place));
+        let parallel = self.parallel(&place.scope).of([(); 2].map(|()| self.process(1 + size / 3, &nested)));
+        let late = match self.rng.u8(0..5) {
+            0 => Prefix(self.prefix(&mut place.scope.clone())).of([parallel]),
+            1..4 if self.uses(Kind::Wait) => Sequence.of([Wait(Value::Number(start)).of([]), parallel]),
+            _ => Sequence.of([self.process(1, &nested), parallel]),
+        };
+        ender.of([late, self.process(size / 3, &right)])
     }
 
     fn parallel(&mut self, scope: &[Variable]) -> Operator {
@@ -288,9 +206,11 @@ impl Generator {
             4 => Alphabetised(self.most_events(&inner.scope), self.alphabet()),
             _ => self.parallel(&place.scope),
         };
-        // With no operands a parallel composition is SKIP, but STOP in a section.
-        let may_be_empty = !matches!(operator, InternalChoice | Link(_)) && self.dialect != Dialect::Portable;
-        let domain = if may_be_empty { self.domain(&place.scope) } else { self.inhabited_domain(&place.scope) };
+        let domain = match operator {
+            InternalChoice | Link(_) => self.inhabited_domain(&place.scope),
+            _ if self.chance(8) => Domain::Listed(Vec::new()),
+            _ => self.domain(&place.scope),
+        };
         let [inner, _] = operand_places(&operator, &inner);
         Replicated(variable, domain, Box::new(operator)).of([self.process(size.min(3), &inner)])
     }
@@ -325,17 +245,5 @@ impl Generator {
             };
         }
         network
-    }
-}
-
-fn operand_places(operator: &Operator, place: &Place) -> [Place; 2] {
-    match operator {
-        If(_) | InternalChoice => [place.clone(), place.clone()],
-        ExternalChoice(None) => [place.in_choice(), place.in_choice()],
-        Timeout(_) | SlidingChoice => [place.in_choice(), place.after_tau()],
-        Sequence | TimedInterrupt(_) => [place.nested(), place.after_tau()],
-        Exception(_) => [place.nested(), place.guarded()],
-        Interrupt(None) => [place.nested(), place.in_choice()],
-        _ => [place.nested(), place.nested()],
     }
 }

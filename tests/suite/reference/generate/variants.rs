@@ -1,6 +1,6 @@
 //! Copies of a process and its definitions that differ a little from the original.
 
-use super::processes::{COMPRESSIONS, Kind};
+use super::kinds::Kind;
 use super::{Dialect, Generator, in_a_section};
 use crate::reference::data::{Function, Value};
 use crate::reference::syntax::Operator::*;
@@ -42,7 +42,7 @@ impl Generator {
             if generator.dialect == Dialect::Portable { in_a_section(process) } else { process }
         });
         if self.kinds.contains(&Kind::Compress) && self.rng.bool() {
-            variant = variant.beside(Compress(self.pick(&COMPRESSIONS)), [variant.clone()]);
+            variant = variant.beside(self.compression(), [variant.clone()]);
         }
         variant
     }
@@ -57,6 +57,7 @@ impl Generator {
             // The test of an elapsed time guards its uses, and must follow the prefix directly to be recognised.
             (_, If(_)) => {}
             (0..5, Wait(delay) | WaitBetween(_, delay) | Timeout(delay) | TimedInterrupt(delay)) => longer(delay),
+            (0..5, Chase | Prioritise(_) | Urgent(_)) => *node = old.operands[0].clone(),
             (0..2, ExternalChoice(None)) => node.operator = InternalChoice,
             (3, ExternalChoice(None) | InternalChoice) => node.operator = SlidingChoice,
             (0..2, InternalChoice | SlidingChoice) => *node = old.operands[0].clone(),
