@@ -17,7 +17,7 @@ const FUEL: (u64, u64) = (1 << 21, 1 << 8);
 
 /// An error says why the fault could not be confirmed. It may add steps to `run`, and make `fault` more exact.
 pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault: &mut Fault) -> Result<()> {
-    let mut confirmer = Confirmer { compiler: compiler, problem, own: Follower::new(run.context, true) };
+    let mut confirmer = Confirmer { compiler, problem, own: Follower::new(run.context, true) };
     if *fault == Fault::Deadlock {
         confirmer.run_down_timers(run)?;
     }

@@ -177,7 +177,8 @@ impl Opener<'_> {
             self.tree.take_updates();
             match opened {
                 Ok(inside) => insides.extend(inside.map(|inside| (initial, inside))),
-                Err(Error::Script(_) | Error::Imprecise { .. }) => self.has_unmatched = true,
+                // Only a function that changes the meaning has a graph although its argument has a fault.
+                Err(Error::Script(_) | Error::Imprecise { .. }) => {}
                 Err(error) => return Err(error),
             }
         }
