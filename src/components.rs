@@ -29,6 +29,7 @@ pub struct StrongComponent<'a> {
     pub reaches_exit: bool,
 }
 
+#[derive(Default)]
 pub struct Tarjan {
     /// 0 for a new node. For an open one, the lowest place in `open` that it is known to reach, counted from 1.
     /// For the others, `u32::MAX` less the number of the component, which is above every place.

@@ -9,14 +9,14 @@ use crate::source::Span;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Error {
     /// The script is at fault.
     Script(Arc<Diagnostic>),
     /// A limit was reached, with words for what was growing.
     Limit(Limit, Arc<str>),
     /// The answer depends on more than the lower bound known for the `u` of this prefix.
-    /// `needs` is the least bound that would settle it, if any would.
+    /// `needs` is the least bound that would decide it, if any would.
     Imprecise { prefix: ExprId, needs: Option<i64> },
     /// The engine in use cannot check this, for the reason given. That is no fault of the script.
     Unsupported(Arc<str>),

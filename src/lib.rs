@@ -30,6 +30,7 @@ mod engine;
 mod error;
 mod eval;
 mod event;
+mod ids;
 mod limits;
 mod lts;
 mod machine;

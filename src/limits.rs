@@ -22,7 +22,7 @@ thread_local! {
 }
 
 /// The limit that stopped some work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Limit {
     /// The time allowed ran out.
     Time(Duration),

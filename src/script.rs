@@ -11,11 +11,9 @@ use crate::check::{Checker, Options};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::names::{self, Assertion, ExprId, Print, Program, Query};
 use crate::source::{Sources, Span};
-use crate::syntax::{self, FileSystem};
+use crate::syntax::FileSystem;
+pub use crate::syntax::Origin;
 use crate::types::{self, ExpressionType, Types};
-
-/// Where the text of a script is.
-pub type Origin<'a> = syntax::Script<'a>;
 
 /// A well-typed script, with all that it includes. Clones share their contents.
 #[derive(Clone, Debug)]
@@ -114,7 +112,7 @@ impl Script {
     /// names from whatever is added later, each with a warning.
     pub(crate) fn with_declarations(&self, origin: Origin) -> Result<(Script, Vec<Diagnostic>), LoadError> {
         let (mut sources, mut program) = (self.sources.clone(), Program::clone(&self.program));
-        let added = program.add_declarations(&mut sources, origin, &FileSystem);
+        let added = program.add_script(&mut sources, origin, &FileSystem, &[]);
         let messages = program.replace_constants(&self.program, |id| self.types.is_process(id));
         Ok((Script::checked(sources, added.map(|()| program))?, messages))
     }

@@ -1,7 +1,10 @@
 //! Room on the stack for recursions that are as deep as a script or a search is long.
 
 /// Runs one step of such a recursion, on a new stack if this one is nearly full.
+///
+/// The margin covers the two dozen levels that the evaluator descends between calls. New stacks are large, since each
+/// costs a system call.
 #[inline]
 pub fn with_stack<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 4 << 20, step)
+    stacker::maybe_grow(256 << 10, 16 << 20, step)
 }

@@ -1,4 +1,4 @@
-//! Words for a limit that was reached because a recursion kept nesting an operator.
+//! Names the recursion that kept nesting an operator, for the message of a check that reached a limit.
 
 use std::time::Duration;
 

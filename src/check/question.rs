@@ -10,7 +10,7 @@ use crate::names::{Assertion, Claim, ExprId, Program, Property};
 use crate::property::{Comparison, Goal, Problem};
 use crate::semantics::Semantics;
 use crate::source::Span;
-use crate::syntax::Model;
+use crate::syntax::CspModel;
 use crate::term::{Context, Equivalence, Operator, Priority, Term, Time};
 
 /// The model of a claim in words, and whether it reads its processes as timed. This needs no evaluation.
@@ -18,25 +18,27 @@ pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
     let timed = is_timed(program, claim);
     let (model, property) = match claim {
         Claim::Refinement { model, .. } => (*model, None),
-        Claim::Property { property, model, .. } => (model.unwrap_or(Model::FailuresDivergences), Some(property)),
+        Claim::Property { property, model, .. } => (model.unwrap_or(CspModel::FailuresDivergences), Some(property)),
         Claim::Boolean(_) | Claim::Symmetric(..) => return ("boolean", false),
     };
     let name = match (property, model, timed) {
-        (Some(Property::HasTrace(_)), _, true) | (_, Model::TimewiseTraces, _) => "timewise traces",
+        (Some(Property::HasTrace(_)), _, true) | (_, CspModel::TimewiseTraces, _) => "timewise traces",
         (Some(Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }), ..) => "timed runs",
-        (Some(Property::DivergenceFree), _, false) | (_, Model::FailuresDivergences, false) => "failures-divergences",
-        (Some(Property::DivergenceFree), _, true) | (_, Model::FailuresDivergences, true) => {
+        (Some(Property::DivergenceFree), _, false) | (_, CspModel::FailuresDivergences, false) => {
+            "failures-divergences"
+        }
+        (Some(Property::DivergenceFree), _, true) | (_, CspModel::FailuresDivergences, true) => {
             "timed failures-divergences"
         }
-        (_, Model::Traces, false) => "traces",
-        (_, Model::Traces, true) => "timed traces",
-        (_, Model::Failures, false) => "stable failures",
-        (_, Model::Failures, true) => "timed failures",
-        (_, Model::Revivals, _) => "revivals",
-        (_, Model::RevivalsDivergences, _) => "revivals-divergences",
-        (_, Model::RefusalTesting, _) => "refusal testing",
-        (_, Model::RefusalTestingDivergences, _) => "refusal testing with divergences",
-        (_, Model::TimewiseFailures, _) => "timewise failures",
+        (_, CspModel::Traces, false) => "traces",
+        (_, CspModel::Traces, true) => "timed traces",
+        (_, CspModel::Failures, false) => "stable failures",
+        (_, CspModel::Failures, true) => "timed failures",
+        (_, CspModel::Revivals, _) => "revivals",
+        (_, CspModel::RevivalsDivergences, _) => "revivals-divergences",
+        (_, CspModel::RefusalTesting, _) => "refusal testing",
+        (_, CspModel::RefusalTestingDivergences, _) => "refusal testing with divergences",
+        (_, CspModel::TimewiseFailures, _) => "timewise failures",
     };
     (name, timed)
 }
@@ -54,7 +56,7 @@ pub fn sides(claim: &Claim) -> impl Iterator<Item = ExprId> {
 fn is_timed(program: &Program, claim: &Claim) -> bool {
     let timed = |side| program.mentions(side).timed_operator.is_some();
     match *claim {
-        Claim::Refinement { model: Model::TimewiseTraces | Model::TimewiseFailures, .. } => true,
+        Claim::Refinement { model: CspModel::TimewiseTraces | CspModel::TimewiseFailures, .. } => true,
         Claim::Property {
             property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. },
             ..
@@ -67,8 +69,8 @@ fn is_timed(program: &Program, claim: &Claim) -> bool {
 pub fn advice(program: &Program, claim: &Claim) -> Option<String> {
     let Claim::Refinement { specification, model, implementation } = *claim else { return None };
     let (written, meant) = match model {
-        Model::Traces => ("[T=", "[TW="),
-        Model::Failures => ("[F=", "[FW="),
+        CspModel::Traces => ("[T=", "[TW="),
+        CspModel::Failures => ("[F=", "[FW="),
         _ => return None,
     };
     let styles = (style(program, specification).ok()?, style(program, implementation).ok()?);
@@ -97,8 +99,8 @@ fn refuse<T>(span: Span, message: &str) -> Result<T> {
     Err(Diagnostic::error(message).at(span).into())
 }
 
-fn has_divergences(model: Model) -> bool {
-    matches!(model, Model::FailuresDivergences | Model::RevivalsDivergences | Model::RefusalTestingDivergences)
+fn has_divergences(model: CspModel) -> bool {
+    matches!(model, CspModel::FailuresDivergences | CspModel::RevivalsDivergences | CspModel::RefusalTestingDivergences)
 }
 
 /// Evaluates one side. If `timed`, it runs under maximal progress, and any `tock` of its is a unit of evolution.
@@ -171,21 +173,25 @@ struct Asker<'a> {
 }
 
 impl Asker<'_> {
-    fn refinement(&mut self, specification: ExprId, model: Model, implementation: ExprId) -> Result<Problem> {
+    fn refinement(&mut self, specification: ExprId, model: CspModel, implementation: ExprId) -> Result<Problem> {
         let (comparison, equivalence) = match (model, self.timed) {
-            (Model::Traces, _) => (Comparison::Traces, Equivalence::Traces),
-            (Model::TimewiseTraces, _) => (Comparison::TimewiseTraces, Equivalence::Traces),
-            (Model::TimewiseFailures, _) => (Comparison::TimewiseFailures, Equivalence::Failures),
-            (Model::Failures | Model::FailuresDivergences, false) => (Comparison::Failures, Equivalence::Failures),
-            (Model::Failures | Model::FailuresDivergences, true) => (Comparison::TimedFailures, Equivalence::Branching),
+            (CspModel::Traces, _) => (Comparison::Traces, Equivalence::Traces),
+            (CspModel::TimewiseTraces, _) => (Comparison::TimewiseTraces, Equivalence::Traces),
+            (CspModel::TimewiseFailures, _) => (Comparison::TimewiseFailures, Equivalence::Failures),
+            (CspModel::Failures | CspModel::FailuresDivergences, false) => {
+                (Comparison::Failures, Equivalence::Failures)
+            }
+            (CspModel::Failures | CspModel::FailuresDivergences, true) => {
+                (Comparison::TimedFailures, Equivalence::Branching)
+            }
             (_, true) => {
                 return refuse(
                     self.span,
                     "revivals and refusal testing are not defined for timed processes; use `[F=`",
                 );
             }
-            (Model::Revivals | Model::RevivalsDivergences, _) => (Comparison::Revivals, Equivalence::Refusals),
-            (Model::RefusalTesting | Model::RefusalTestingDivergences, _) => {
+            (CspModel::Revivals | CspModel::RevivalsDivergences, _) => (Comparison::Revivals, Equivalence::Refusals),
+            (CspModel::RefusalTesting | CspModel::RefusalTestingDivergences, _) => {
                 (Comparison::RefusalTesting, Equivalence::Refusals)
             }
         };
@@ -208,8 +214,8 @@ impl Asker<'_> {
         Ok(Problem { goal, subject, divergences: has_divergences(model), reduce: self.reduce })
     }
 
-    fn property(&mut self, process: ExprId, property: &Property, model: Option<Model>) -> Result<Problem> {
-        let traces = model == Some(Model::Traces);
+    fn property(&mut self, process: ExprId, property: &Property, model: Option<CspModel>) -> Result<Problem> {
+        let traces = model == Some(CspModel::Traces);
         let divergences = model.is_none_or(has_divergences);
         let (goal, divergences) = match *property {
             Property::DeadlockFree | Property::Deterministic if traces => {

@@ -1,10 +1,11 @@
 //! Frames and calls. Code that yields a process is not run when it is called: the call itself is the term.
 
-use super::code::{Body, ClauseTable, Frame, Node, Origin, Slot, Yield};
-use super::error::{Fallible, Fault, RECURSION_LIMIT};
-use super::thunk::Task;
+use super::Evaluator;
+use super::code::{Body, ClauseTable, CodeFor, FrameLayout, Ir, Returns, Slot};
+use super::error::{Cause, EvalError, Fallible, RECURSION_LIMIT};
+use super::thunk::Deferred;
 use super::value::{Items, Row, Value};
-use super::{Evaluator, deep};
+use crate::stack::with_stack;
 use crate::term::{Closure, CodeId, Elapsed, Term, TermId, Word};
 
 impl Evaluator {
@@ -28,7 +29,7 @@ impl Evaluator {
     }
 
     /// Makes a frame for a delayed part, from the values of the slots that it reads, and gives its base.
-    pub(super) fn push_frame(&mut self, frame: &Frame, values: impl IntoIterator<Item = Value>) -> usize {
+    pub(super) fn push_frame(&mut self, frame: &FrameLayout, values: impl IntoIterator<Item = Value>) -> usize {
         let base = self.stack.len();
         self.stack.resize_with(base + frame.size as usize, || Value::UNSET);
         for (slot, value) in frame.read.iter().zip(values) {
@@ -51,11 +52,11 @@ impl Evaluator {
     #[inline]
     pub(super) fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         if self.depth >= RECURSION_LIMIT {
-            return Err(Fault::too_deep());
+            return Err(EvalError::new(Cause::TooDeep));
         }
         self.spend(1, "a recursion")?;
         self.depth += 1;
-        let result = deep(|| work(self));
+        let result = with_stack(|| work(self));
         self.depth -= 1;
         result
     }
@@ -75,7 +76,7 @@ impl Evaluator {
                 let result = this.select_clause(code, body)?;
                 run(this, result)
             });
-            result.map_err(|fault| this.blame(fault, code))
+            result.map_err(|fault| this.name_caller(fault, code))
         })
     }
 
@@ -99,24 +100,18 @@ impl Evaluator {
     }
 
     #[cold]
-    fn no_clause(&self, code: CodeId) -> Fault {
+    fn no_clause(&self, code: CodeId) -> EvalError {
         let call = self.brief_call(code, &self.stack[self.base..]);
         match self.codes[code].origin {
-            Origin::Definition(id) => Fault::script(format!("no clause of `{}` matches {call}", self.program[id].name)),
-            _ => Fault::script(format!("the arguments do not match the patterns in {call}")),
+            CodeFor::Definition(id) => {
+                EvalError::script(format!("no clause of `{}` matches {call}", self.program[id].name))
+            }
+            _ => EvalError::script(format!("the arguments do not match the patterns in {call}")),
         }
-    }
-
-    #[cold]
-    fn blame(&self, mut fault: Fault, code: CodeId) -> Fault {
-        if fault.wants_caller() && matches!(self.codes[code].origin, Origin::Definition(_)) {
-            fault.add_caller(self.brief_call(code, &self.stack[self.base..]));
-        }
-        fault
     }
 
     #[inline(never)]
-    pub(super) fn call(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<Value> {
+    pub(super) fn call(&mut self, code: CodeId, inputs: &[Ir]) -> Fallible<Value> {
         let (base, body) = (self.stack.len(), self.body(code));
         for input in inputs {
             let value = self.delay(input);
@@ -140,14 +135,14 @@ impl Evaluator {
         base
     }
 
-    pub(super) fn evaluate_closed(&mut self, origin: Origin) -> Fallible<Value> {
+    pub(super) fn evaluate_closed(&mut self, origin: CodeFor) -> Fallible<Value> {
         let code = self.code(origin);
         self.call_with(code, []).map_err(|fault| fault.at(self.code_span(code)))
     }
 
     /// A definition with no inputs, perhaps still delayed.
     pub(super) fn global(&mut self, code: CodeId) -> Value {
-        self.codes[code].constant.get_or_insert_with(|| Task::Definition(code, Items::new()).into()).clone()
+        self.codes[code].constant.get_or_insert_with(|| Deferred::Definition(code, Items::new()).into()).clone()
     }
 
     #[inline]
@@ -165,38 +160,38 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    pub(super) fn shared(&mut self, code: CodeId, captured: &[Node]) -> Fallible<Value> {
+    pub(super) fn shared(&mut self, code: CodeId, captured: &[Ir]) -> Fallible<Value> {
         let closure = self.eval_closure(code, captured)?;
         let values = self.inputs(&closure).collect();
-        let delayed = self.shared.entry(closure).or_insert_with(|| Task::Definition(code, values).into()).clone();
+        let delayed = self.shared.entry(closure).or_insert_with(|| Deferred::Definition(code, values).into()).clone();
         self.force(&delayed)
     }
 
     #[inline]
-    fn input_word(&mut self, input: &Node) -> Fallible<Word> {
+    fn input_word(&mut self, input: &Ir) -> Fallible<Word> {
         match self.scalar(input).word() {
             Some(word) => Ok(word),
-            None => self.settle_input(input),
+            None => self.storable_input(input),
         }
     }
 
-    fn settle_input(&mut self, input: &Node) -> Fallible<Word> {
-        let value = self.attempt(input)?;
-        self.settled_word(value).map_err(|fault| fault.at(input.span))
+    fn storable_input(&mut self, input: &Ir) -> Fallible<Word> {
+        let value = self.eval_or_defer(input)?;
+        self.storable_word(value).map_err(|fault| fault.at(input.span))
     }
 
     #[inline]
-    pub(super) fn eval_closure(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<Closure> {
+    pub(super) fn eval_closure(&mut self, code: CodeId, inputs: &[Ir]) -> Fallible<Closure> {
         self.closure(code, inputs.len(), |this, index| this.input_word(&inputs[index]))
     }
 
     #[inline(never)]
-    pub(super) fn run_suspend(&mut self, code: CodeId, inputs: &[Node]) -> Fallible<TermId> {
+    pub(super) fn run_suspend(&mut self, code: CodeId, inputs: &[Ir]) -> Fallible<TermId> {
         self.eval_closure(code, inputs).map(|closure| self.suspend(closure))
     }
 
     pub(super) fn suspend_with(&mut self, code: CodeId, inputs: &[Value]) -> Fallible<TermId> {
-        let closure = self.closure(code, inputs.len(), |this, index| this.settled_word(inputs[index].clone()))?;
+        let closure = self.closure(code, inputs.len(), |this, index| this.storable_word(inputs[index].clone()))?;
         Ok(self.suspend(closure))
     }
 
@@ -207,14 +202,14 @@ impl Evaluator {
     #[inline]
     pub(super) fn suspension(&self, closure: Closure) -> Term {
         match self.codes[closure.code].yields {
-            Yield::Menu(tock) => Term::Menu(closure, tock),
-            Yield::TimedMenu(tock) => Term::TimedMenu(closure, Elapsed::Exactly(0), tock),
-            Yield::Call | Yield::Value => Term::Call(closure),
+            Returns::Menu(tock) => Term::Menu(closure, tock),
+            Returns::TimedMenu(tock) => Term::TimedMenu(closure, Elapsed::Exactly(0), tock),
+            Returns::Call | Returns::Value => Term::Call(closure),
         }
     }
 
     #[inline(never)]
-    pub(super) fn run_apply(&mut self, function: &Node, arguments: &[Node]) -> Fallible<Value> {
+    pub(super) fn run_apply(&mut self, function: &Ir, arguments: &[Ir]) -> Fallible<Value> {
         let function = self.eval(function)?;
         let arguments: Items = arguments.iter().map(|argument| self.delay(argument)).collect();
         self.apply(&function, arguments)
@@ -226,12 +221,12 @@ impl Evaluator {
         let groups = &self.codes[*code].groups[usize::from(*given)..];
         if groups[0] != arguments.len() {
             let (name, wanted, found) = (self.brief(function), groups[0], arguments.len());
-            return Err(Fault::script(format!("{name} takes {wanted} arguments, but was given {found}")));
+            return Err(EvalError::script(format!("{name} takes {wanted} arguments, but was given {found}")));
         }
         let inputs = row.items.iter().cloned().chain(arguments);
         match self.codes[*code].yields {
             _ if groups.len() > 1 => Ok(Value::Function(Row::new(inputs.collect::<Items>()), *code, given + 1)),
-            Yield::Value => self.call_with(*code, inputs),
+            Returns::Value => self.call_with(*code, inputs),
             _ => self.suspend_with(*code, &inputs.collect::<Items>()).map(Value::Process),
         }
     }

@@ -4,27 +4,28 @@
 //! the code keeps the same slots, so it can run in place or later in a frame of its own.
 
 use std::cell::OnceCell;
-use std::ops::{Deref, Index, IndexMut};
+use std::ops::Deref;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::compare::Comparison;
-use super::deep;
-use super::field::Extent;
+use super::field::InputWidth;
 use super::set::Operation;
 use super::value::Value;
 use crate::event::Event;
+use crate::ids::indexed;
 use crate::names::{Builtin, ConstructorId, DefinitionId, ExprId, Name};
 use crate::source::Span;
+use crate::stack::with_stack;
+use crate::syntax::{Arithmetic, Comparator, Head, PairsOf, ProcessOperator, ReplicatedOperator, StatementOf};
 use crate::term::{CodeId, Tock, Word};
 
 pub type Slot = u32;
 
 /// The part of the script for which a piece of code stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
+pub enum CodeFor {
     Definition(DefinitionId),
     Lambda(ExprId),
     /// An expression at the top level, or an operand that is put off.
@@ -52,7 +53,7 @@ pub struct Invocation {
 
 /// What code gives once it has all its arguments. Only for a value does it run at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Yield {
+pub enum Returns {
     Value,
     Call,
     Menu(Tock),
@@ -60,14 +61,14 @@ pub enum Yield {
 }
 
 pub struct Code {
-    pub origin: Origin,
+    pub origin: CodeFor,
     pub captures: Rc<[Name]>,
     /// The number of arguments in each group.
     pub groups: SmallVec<[usize; 2]>,
     /// The number of captured values and arguments.
     pub input_count: usize,
-    pub yields: Yield,
-    pub body: Option<Rc<Body<Node>>>,
+    pub yields: Returns,
+    pub body: Option<Rc<Body<Ir>>>,
     pub menu: Option<Rc<Body<Branch>>>,
     /// The value of a definition that has no inputs.
     pub constant: Option<Value>,
@@ -76,31 +77,19 @@ pub struct Code {
 #[derive(Default)]
 pub struct Codes {
     pub all: Vec<Code>,
-    pub by_origin: HashMap<Origin, CodeId>,
+    pub by_origin: HashMap<CodeFor, CodeId>,
 }
 
-impl Index<CodeId> for Codes {
-    type Output = Code;
-
-    fn index(&self, id: CodeId) -> &Code {
-        &self.all[id.index()]
-    }
-}
-
-impl IndexMut<CodeId> for Codes {
-    fn index_mut(&mut self, id: CodeId) -> &mut Code {
-        &mut self.all[id.index()]
-    }
-}
+indexed!(Codes { CodeId => all: Code });
 
 pub struct Body<T> {
     pub frame_size: Slot,
-    pub clauses: Box<[Clause<T>]>,
+    pub clauses: Box<[CodeClause<T>]>,
     pub table: Option<ClauseTable>,
 }
 
 impl<T> Body<T> {
-    pub fn new(frame_size: Slot, clauses: Box<[Clause<T>]>) -> Body<T> {
+    pub fn new(frame_size: Slot, clauses: Box<[CodeClause<T>]>) -> Body<T> {
         Body { frame_size, table: ClauseTable::new(&clauses), clauses }
     }
 }
@@ -116,10 +105,10 @@ pub struct ClauseTable {
 impl ClauseTable {
     const LEAST_LENGTH: usize = 8;
 
-    fn new<T>(clauses: &[Clause<T>]) -> Option<ClauseTable> {
+    fn new<T>(clauses: &[CodeClause<T>]) -> Option<ClauseTable> {
         let slot = clauses.get(Self::LEAST_LENGTH)?.patterns.first()?.0;
-        let key = |clause: &Clause<T>| match clause.patterns.first()? {
-            (tested, Pattern::Literal(value)) if *tested == slot && !value.is_set() => Word::inline(value),
+        let key = |clause: &CodeClause<T>| match clause.patterns.first()? {
+            (tested, Matcher::Literal(value)) if *tested == slot && !value.is_set() => Word::inline(value),
             _ => None,
         };
         let keys: Vec<Word> = clauses.iter().map_while(key).collect();
@@ -128,9 +117,9 @@ impl ClauseTable {
     }
 }
 
-pub struct Clause<T> {
+pub struct CodeClause<T> {
     /// The arguments whose patterns are more than a variable.
-    pub patterns: Box<[(Slot, Pattern)]>,
+    pub patterns: Box<[(Slot, Matcher)]>,
     pub result: T,
 }
 
@@ -154,25 +143,25 @@ impl<T> Deref for Deep<T> {
 
 impl<T> Drop for Deep<T> {
     fn drop(&mut self) {
-        deep(|| self.0 = None);
+        with_stack(|| self.0 = None);
     }
 }
 
 #[derive(Debug)]
-pub struct Node {
+pub struct Ir {
     pub op: Op,
     pub span: Span,
     /// Whether the [`scalar`](super::scalar) path is worth trying.
     pub scalar: bool,
 }
 
-impl Node {
-    pub fn new(op: Op, span: Span) -> Node {
-        Node { scalar: op.may_be_scalar(), op, span }
+impl Ir {
+    pub fn new(op: Op, span: Span) -> Ir {
+        Ir { scalar: op.may_be_scalar(), op, span }
     }
 }
 
-pub type Nodes = Box<[Node]>;
+pub type IrList = Box<[Ir]>;
 
 #[derive(Debug)]
 #[repr(u8)]
@@ -182,52 +171,43 @@ pub enum Op {
     /// A definition with no inputs.
     Global(CodeId),
     /// A recursive local value, computed once for each set of captured values.
-    Shared(CodeId, Nodes),
+    Shared(CodeId, IrList),
     /// An expression with no free variables, and its value once known.
-    Once(Box<Node>, OnceCell<Value>),
-    Deep(Deep<Node>),
+    Once(Box<Ir>, OnceCell<Value>),
+    Deep(Deep<Ir>),
     Delay(Rc<Delayed>),
     Fail(String),
-    Not(Box<Node>),
-    Arithmetic(Arithmetic, Box<[Node; 2]>),
-    Compare(Comparison, Box<[Node; 2]>),
-    Append(Box<[Node; 2]>),
-    Combine(Operation, Box<[Node; 2]>),
-    Singleton(Box<Node>),
-    Dot(Nodes),
+    Not(Box<Ir>),
+    Arithmetic(Arithmetic, Box<[Ir; 2]>),
+    Compare(Comparator, Box<[Ir; 2]>),
+    Append(Box<[Ir; 2]>),
+    Combine(Operation, Box<[Ir; 2]>),
+    Singleton(Box<Ir>),
+    Dot(IrList),
     /// A dot that begins with the name of a channel or a constructor.
-    Construct(Nodes),
-    If(Box<[Node; 3]>),
-    Let(Bindings, Box<Node>),
+    Construct(IrList),
+    If(Box<[Ir; 3]>),
+    Let(Bindings, Box<Ir>),
     /// A value whose parts are delayed.
-    Build(Shape, Nodes),
+    Build(Shape, IrList),
     /// Code that yields a value, with all its inputs, delayed.
-    Call(CodeId, Nodes),
+    Call(CodeId, IrList),
     /// Code that yields a process, with all its inputs.
-    Suspend(CodeId, Nodes),
-    Apply(Box<Node>, Nodes),
-    Builtin(Box<Invocation>, Nodes),
-    Set(Box<Gathering>),
+    Suspend(CodeId, IrList),
+    Apply(Box<Ir>, IrList),
+    Builtin(Box<Invocation>, IrList),
+    Set(Box<SetComprehension>),
     Comprehension(Rc<Comprehension>),
     /// Keys and values in turn.
-    Map(Nodes),
+    Map(IrList),
     /// The tuple of the slots that the pattern binds.
-    Destructure(Box<(Pattern, Node)>, Box<[Slot]>),
-    Select(Box<Node>, usize),
-    Product(Product, Nodes),
+    Destructure(Box<(Matcher, Ir)>, Box<[Slot]>),
+    Select(Box<Ir>, usize),
+    Product(SetProduct, IrList),
     Process(Box<Process>),
 }
 
-pub type Bindings = Box<[(Slot, Node)]>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-}
+pub type Bindings = Box<[(Slot, Ir)]>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
@@ -237,7 +217,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Product {
+pub enum SetProduct {
     Tuples,
     Dotted,
     /// A clause of a subtype.
@@ -246,42 +226,31 @@ pub enum Product {
 
 /// The slots of its parent that a delayed part reads, and the number that it needs in all.
 #[derive(Debug)]
-pub struct Frame {
+pub struct FrameLayout {
     pub read: Box<[Slot]>,
     pub size: Slot,
 }
 
 #[derive(Debug)]
 pub struct Delayed {
-    pub node: Node,
-    pub frame: Frame,
+    pub node: Ir,
+    pub frame: FrameLayout,
 }
 
-#[derive(Debug)]
-pub enum Statement {
-    Generator(Pattern, Node),
-    Guard(Node),
-}
-
-pub type Statements = Box<[Statement]>;
-
-#[derive(Debug)]
-pub enum Head {
-    Items(Nodes),
-    Range(Node, Option<Node>),
-}
+pub type Statements = Vec<StatementOf<Ir, Matcher>>;
+pub type IrPairs = PairsOf<Ir, Matcher>;
 
 /// A set made from a head for each binding of the statements.
 #[derive(Debug)]
-pub struct Gathering {
-    pub of: Gathered,
+pub struct SetComprehension {
+    pub of: ItemKind,
     pub statements: Statements,
-    pub head: Head,
+    pub head: Head<Ir>,
 }
 
-/// What the items of a [`Gathering`] are.
+/// What the items of a [`SetComprehension`] are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gathered {
+pub enum ItemKind {
     Members,
     Prefixes,
     /// Sets to be united. `Union({ ... })` never makes the outer set, which would have to list them.
@@ -291,14 +260,14 @@ pub enum Gathered {
 #[derive(Debug)]
 pub struct Comprehension {
     pub statements: Statements,
-    pub head: Head,
+    pub head: Head<Ir>,
     /// The first of one slot for each statement.
     pub cursors: Slot,
-    pub frame: Frame,
+    pub frame: FrameLayout,
 }
 
 #[derive(Debug)]
-pub enum Pattern {
+pub enum Matcher {
     Any,
     Bind(Slot),
     Literal(Value),
@@ -307,61 +276,36 @@ pub enum Pattern {
 
 #[derive(Debug)]
 pub enum Nested {
-    Tuple(Box<[Pattern]>),
+    Tuple(Box<[Matcher]>),
     /// The front, and if the length is open, the middle and the back.
-    Sequence(Box<[Pattern]>, Option<(Pattern, Box<[Pattern]>)>),
-    Singleton(Pattern),
+    Sequence(Box<[Matcher]>, Option<(Matcher, Box<[Matcher]>)>),
+    Singleton(Matcher),
     Dot(Box<[DotPart]>),
-    Both(Pattern, Pattern),
+    Both(Matcher, Matcher),
 }
 
 #[derive(Debug)]
 pub enum DotPart {
     Constructor(ConstructorId),
     /// A pattern for this many components, or for all that are left if it is the last part.
-    Components(Pattern, usize),
+    Components(Matcher, usize),
 }
 
 #[derive(Debug)]
 pub enum Process {
     /// An operator on its operands, for each binding of the statements.
-    Many(Many, Tock, Statements, Nodes),
-    Fixed(Fixed, Tock, Nodes),
+    Many(ReplicatedOperator<Ir, IrPairs>, Tock, Statements, IrList),
+    Compose(ProcessOperator<Ir, IrPairs>, Tock, [Ir; 2]),
+    Hide(Ir, Ir),
+    Project(Ir, Ir),
+    Rename(Ir, IrPairs),
     /// The `$` fields of a prefix. The menu finds the event so far in the slot.
     Choose {
-        event: Node,
-        steps: Box<[Step]>,
+        event: Ir,
+        steps: Box<[FieldStep]>,
         slot: Slot,
-        menu: Node,
+        menu: Ir,
     },
-}
-
-#[derive(Debug)]
-pub enum Many {
-    External(Option<Node>),
-    Internal,
-    Parallel(Option<Node>),
-    Sequence,
-    /// One alphabet for each operand.
-    Alphabetised(Nodes),
-    Linked(Pairs),
-}
-
-#[derive(Debug)]
-pub enum Fixed {
-    Interrupt(Option<Node>),
-    Exception(Node),
-    Timeout(Option<Node>),
-    TimedInterrupt(Node),
-    Hide(Node),
-    Project(Node),
-    Rename(Pairs),
-}
-
-#[derive(Debug)]
-pub struct Pairs {
-    pub statements: Statements,
-    pub pairs: Box<[[Node; 2]]>,
 }
 
 /// A part of a menu.
@@ -369,30 +313,30 @@ pub struct Pairs {
 pub enum Branch {
     /// These branches, for each binding of the statements.
     Each(Statements, Box<[Branch]>),
-    If(Node, Box<[Branch; 2]>),
+    If(Ir, Box<[Branch; 2]>),
     Let(Bindings, Box<Branch>),
     Deep(Deep<Branch>),
-    Prefix(Box<Prefix>),
+    Prefix(Box<IrPrefix>),
     Stop,
 }
 
 #[derive(Debug)]
-pub struct Prefix {
+pub struct IrPrefix {
     pub expr: ExprId,
-    pub event: Node,
-    pub steps: Box<[Step]>,
-    pub delay: Option<Node>,
-    pub then: Node,
+    pub event: Ir,
+    pub steps: Box<[FieldStep]>,
+    pub delay: Option<Ir>,
+    pub then: Ir,
     /// In a `Timed` section: its `tock`, and the function that gives the time that each event takes.
-    pub section: Option<(Event, Option<Node>)>,
+    pub section: Option<(Event, Option<Ir>)>,
 }
 
 /// One step in filling the fields of a prefix.
 #[derive(Debug)]
-pub enum Step {
-    Output(Node),
+pub enum FieldStep {
+    Output(Ir),
     /// An input pattern that stands for one value.
     Select(Value, Span),
-    Input(Pattern, Extent, Span),
-    Restricted(Pattern, Node),
+    Input(Matcher, InputWidth, Span),
+    Restricted(Matcher, Ir),
 }

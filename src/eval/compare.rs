@@ -3,40 +3,27 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::rc::Rc;
 
+use super::Evaluator;
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
+use super::error::{EvalError, Fallible};
 use super::set::Size::Unknown;
-use super::value::{Form, Row, Value};
-use super::{Evaluator, deep};
+use super::value::{Row, Value, ValueForm};
 use crate::event::Event;
 use crate::limits::checkpoint;
-use crate::names::ExprId;
+use crate::names::{Comparator, ExprId};
+use crate::stack::with_stack;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
-impl Comparison {
-    pub fn is_equality(self) -> bool {
-        matches!(self, Comparison::Equal | Comparison::NotEqual)
-    }
-
+impl Comparator {
     /// `None` is for values of which neither is below the other.
     #[inline]
     pub fn holds(self, ordering: Option<Ordering>) -> bool {
         match self {
-            Comparison::Equal => ordering == Some(Equal),
-            Comparison::NotEqual => ordering != Some(Equal),
-            Comparison::Less => ordering == Some(Less),
-            Comparison::LessOrEqual => matches!(ordering, Some(Less | Equal)),
-            Comparison::Greater => ordering == Some(Greater),
-            Comparison::GreaterOrEqual => matches!(ordering, Some(Greater | Equal)),
+            Comparator::Equal => ordering == Some(Equal),
+            Comparator::NotEqual => ordering != Some(Equal),
+            Comparator::Less => ordering == Some(Less),
+            Comparator::LessOrEqual => matches!(ordering, Some(Less | Equal)),
+            Comparator::Greater => ordering == Some(Greater),
+            Comparator::GreaterOrEqual => matches!(ordering, Some(Greater | Equal)),
         }
     }
 }
@@ -46,13 +33,13 @@ fn compare_elapsed(prefix: ExprId, least: i64, n: i64, answer: impl Fn(Ordering)
     let needs = if answer(Equal) == answer(Greater) { Some(n) } else { n.checked_add(1) };
     match needs {
         Some(needs) if least >= needs => Ok(answer(Greater)),
-        _ => Err(Fault::imprecise(prefix, needs)),
+        _ => Err(EvalError::imprecise(prefix, needs)),
     }
 }
 
 impl Evaluator {
     /// Compares two values whose outermost parts are evaluated.
-    pub(super) fn compare(&mut self, comparison: Comparison, left: &Value, right: &Value) -> Fallible<bool> {
+    pub(super) fn compare(&mut self, comparison: Comparator, left: &Value, right: &Value) -> Fallible<bool> {
         match (comparison, left, right) {
             (_, Value::Int(a), Value::Int(b)) => Ok(comparison.holds(Some(a.cmp(b)))),
             (_, Value::AtLeast(prefix, least), Value::Int(n)) => {
@@ -61,10 +48,10 @@ impl Evaluator {
             (_, Value::Int(n), Value::AtLeast(prefix, least)) => {
                 compare_elapsed(*prefix, *least, *n, |ordering| comparison.holds(Some(ordering.reverse())))
             }
-            (Comparison::Equal, ..) => self.equal(left, right),
-            (Comparison::NotEqual, ..) => self.equal(left, right).map(|equal| !equal),
-            (Comparison::LessOrEqual, ..) if left.is_set() => self.is_subset(left, right),
-            (Comparison::GreaterOrEqual, ..) if left.is_set() => self.is_subset(right, left),
+            (Comparator::Equal, ..) => self.equal(left, right),
+            (Comparator::NotEqual, ..) => self.equal(left, right).map(|equal| !equal),
+            (Comparator::LessOrEqual, ..) if left.is_set() => self.is_subset(left, right),
+            (Comparator::GreaterOrEqual, ..) if left.is_set() => self.is_subset(right, left),
             _ => self.partial_order(left, right).map(|ordering| comparison.holds(ordering)),
         }
     }
@@ -72,10 +59,10 @@ impl Evaluator {
     /// Evaluates no more of either value than it takes to tell them apart.
     #[inline]
     pub(super) fn equal(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
-        if left.form() == Form::Plain && right.form() == Form::Plain {
+        if left.form() == ValueForm::Plain && right.form() == ValueForm::Plain {
             return Ok(left == right);
         }
-        deep(|| self.equal_by_parts(left, right))
+        with_stack(|| self.equal_by_parts(left, right))
     }
 
     fn equal_by_parts(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
@@ -83,14 +70,14 @@ impl Evaluator {
         let (left, right) = (self.force(left)?, self.force(right)?);
         match (&left, &right) {
             (Value::AtLeast(..), Value::Int(_)) | (Value::Int(_), Value::AtLeast(..)) => {
-                self.compare(Comparison::Equal, &left, &right)
+                self.compare(Comparator::Equal, &left, &right)
             }
             (Value::Sequence(..), _) => Ok(self.prefix_order(left, right)? == Some(Equal)),
             (Value::Tuple(a), Value::Tuple(b)) | (Value::Map(a), Value::Map(b)) => {
                 Ok(a.items.len() == b.items.len() && self.first_difference(a, b)?.is_none())
             }
             _ if left.is_set() && right.is_set() => self.equal_sets(&left, &right),
-            (Value::Function(..), _) => Err(Fault::script("functions cannot be compared")),
+            (Value::Function(..), _) => Err(EvalError::script("functions cannot be compared")),
             _ => Ok(self.plain(left)? == self.plain(right)?),
         }
     }
@@ -118,7 +105,7 @@ impl Evaluator {
         Ok(match (&left, &right) {
             (Value::Sequence(..), _) => self.prefix_order(left, right)?,
             (Value::Tuple(a), Value::Tuple(b)) => match self.first_difference(a, b)? {
-                Some(index) => deep(|| self.partial_order(&a.items[index], &b.items[index]))?,
+                Some(index) => with_stack(|| self.partial_order(&a.items[index], &b.items[index]))?,
                 None => Some(Equal),
             },
             (Value::Map(a), Value::Map(b)) => inclusion(self.is_submap(a, b)?, self.is_submap(b, a)?),
@@ -148,7 +135,7 @@ impl Evaluator {
     fn is_submap(&mut self, left: &Row, right: &Row) -> Fallible<bool> {
         for [key, value] in left.entries() {
             let Ok(at) = right.entries().binary_search_by(|entry| entry[0].cmp(key)) else { return Ok(false) };
-            if !Comparison::LessOrEqual.holds(deep(|| self.partial_order(value, &right.entries()[at][1]))?) {
+            if !Comparator::LessOrEqual.holds(with_stack(|| self.partial_order(value, &right.entries()[at][1]))?) {
                 return Ok(false);
             }
         }
@@ -184,7 +171,7 @@ impl Evaluator {
 
     pub(super) fn ordered_entries<'a>(&self, map: &'a Row) -> Vec<&'a [Value; 2]> {
         let mut entries: Vec<_> = map.entries().iter().collect();
-        entries.sort_by(|a, b| deep(|| self.order(&a[0], &b[0])));
+        entries.sort_by(|a, b| with_stack(|| self.order(&a[0], &b[0])));
         entries
     }
 
@@ -196,7 +183,7 @@ impl Evaluator {
         loop {
             match (left.next(), right.next()) {
                 (Some(a), Some(b)) if a == b => {}
-                (Some(a), Some(b)) => return deep(|| self.order(a, b)),
+                (Some(a), Some(b)) => return with_stack(|| self.order(a, b)),
                 (a, b) => return a.is_some().cmp(&b.is_some()),
             }
         }
@@ -211,7 +198,7 @@ impl Evaluator {
                 Less => right = b.parent,
                 Greater => left = a.parent,
                 Equal if a.parent != b.parent => (left, right) = (a.parent, b.parent),
-                Equal => return deep(|| self.order(&self.value(a.last), &self.value(b.last))),
+                Equal => return with_stack(|| self.order(&self.value(a.last), &self.value(b.last))),
             }
         }
         by_length

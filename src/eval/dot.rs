@@ -4,20 +4,19 @@
 //! `A.0`. Only the last field can be unfinished. Every dot that has been evaluated is kept as an edge, so a field
 //! is checked against its declaration once and `c.x` then costs one lookup.
 
-use std::ops::Index;
-
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::error::{Cause, EvalError, Fallible};
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::event::Event;
+use crate::ids::{ids, indexed};
 use crate::names::{ConstructorId, Program};
+use crate::stack::with_stack;
 use crate::term::Word;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DotId(pub u32);
+ids!(DotId);
 
 impl DotId {
     /// The root of the dotted values that have no constructor at their head, such as `1.true`. It is not a value.
@@ -41,18 +40,14 @@ pub struct Dot {
     /// Whether a value lies outside its field: see [`super::unchecked`].
     pub outside: bool,
     has_open_child: bool,
-    event: Event,
+    /// τ unless this has been used as an event.
+    pub event: Event,
 }
 
 impl Dot {
     fn root(head: Option<ConstructorId>, complete: bool) -> Dot {
         let (parent, last, event) = (DotId::LIST, Word::default(), Event::TAU);
         Dot { parent, last, head, length: 0, complete, open: false, outside: false, has_open_child: false, event }
-    }
-
-    /// τ unless this has been used as an event.
-    pub fn known_event(&self) -> Event {
-        self.event
     }
 
     /// The last field, if it is unfinished.
@@ -75,13 +70,7 @@ impl Default for Dots {
     }
 }
 
-impl Index<DotId> for Dots {
-    type Output = Dot;
-
-    fn index(&self, id: DotId) -> &Dot {
-        &self.nodes[id.0 as usize]
-    }
-}
+indexed!(Dots { DotId => nodes: Dot });
 
 impl Dots {
     /// Adds the constructors that are not here yet.
@@ -102,7 +91,7 @@ impl Dots {
 
     /// The event of a channel with all its fields.
     pub fn event(&mut self, id: DotId) -> Event {
-        let event = &mut self.nodes[id.0 as usize].event;
+        let event = &mut self.nodes[id.index()].event;
         if *event == Event::TAU {
             *event = Event(self.events.len() as u32);
             self.events.push(id);
@@ -124,7 +113,7 @@ impl Dots {
                 return prefixes;
             }
             if let Some(field) = last.as_dot().filter(|_| self[parent].has_open_child) {
-                let unfinished = deep(|| self.prefixes(field));
+                let unfinished = with_stack(|| self.prefixes(field));
                 prefixes.extend(unfinished[1..].iter().filter_map(|&part| self.edge(parent, Word::dot(part))));
             }
             id = parent;
@@ -195,7 +184,7 @@ impl Evaluator {
         } else if let Some(list) = self.as_list(part) {
             self.fields_of(list).iter().try_fold(prefix, |prefix, field| self.extend(prefix, field))?
         } else if let Some(field) = node.open_field() {
-            let field = deep(|| self.extend(field, part))?;
+            let field = with_stack(|| self.extend(field, part))?;
             self.extend(node.parent, &Value::Dot(field))?
         } else if node.complete {
             let list = self.extend(DotId::LIST, &Value::Dot(prefix))?;
@@ -219,11 +208,11 @@ impl Evaluator {
                 let which = if fields.len() > 1 { format!("field {}", length + 1) } else { "the field".into() };
                 let dotted = format!("{}.{value}", self.brief(&Value::Dot(parent)));
                 let message = format!("{dotted} does not exist: {value} is not in {set}, {which} of `{name}`");
-                return Err(Fault::outside(message, field.span));
+                return Err(EvalError::new(Cause::Outside(message, field.span)));
             }
             complete = length as usize + 1 == fields.len();
         }
-        self.dots.nodes[parent.0 as usize].has_open_child |= open;
+        self.dots[parent].has_open_child |= open;
         Ok(self.dots.push(Dot { parent, last, length: length + 1, open, outside, ..Dot::root(head, complete) }))
     }
 

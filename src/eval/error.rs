@@ -1,15 +1,16 @@
-//! Why evaluation stops. A fault gathers its place and its callers as it rises, and is worded once, at the top.
+//! Why evaluation stops. An error collects its place and callers as it is returned, and gets its text at the top.
 
 use std::sync::Arc;
 
 use super::Evaluator;
+use super::code::CodeFor;
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
 use crate::error::Error;
 use crate::limits::Limit;
 use crate::names::ExprId;
 use crate::source::Span;
-use crate::term::{ErrorId, Term, TermId};
+use crate::term::{CodeId, ErrorId, Term, TermId};
 
 /// The greatest number of calls, and of demands for delayed values, that may be in progress at once.
 pub const RECURSION_LIMIT: u32 = 1_000_000;
@@ -17,29 +18,21 @@ pub const RECURSION_LIMIT: u32 = 1_000_000;
 /// The number of callers that an error names.
 const TRAIL_LENGTH: usize = 3;
 
-/// What makes two errors the same.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) enum ErrorKey {
-    Script(Arc<Diagnostic>),
-    Imprecise(ExprId, Option<i64>),
-    Transient(String),
-}
-
-pub(super) type Fallible<T> = std::result::Result<T, Fault>;
+pub(super) type Fallible<T> = std::result::Result<T, EvalError>;
 
 /// An error on its way up. It is boxed so that results stay small.
 #[derive(Debug)]
-pub(super) struct Fault(Box<Failure>);
+pub(super) struct EvalError(Box<ErrorParts>);
 
 #[derive(Debug)]
-struct Failure {
+struct ErrorParts {
     cause: Cause,
     span: Option<Span>,
     trail: Vec<String>,
 }
 
 #[derive(Debug)]
-enum Cause {
+pub(super) enum Cause {
     Script(String),
     /// A value is outside the field that is declared at this place.
     Outside(String, Span),
@@ -48,35 +41,27 @@ enum Cause {
     Worded(Error),
 }
 
-impl Fault {
+impl EvalError {
     #[cold]
-    fn new(cause: Cause) -> Fault {
-        Fault(Box::new(Failure { cause, span: None, trail: Vec::new() }))
+    pub fn new(cause: Cause) -> EvalError {
+        EvalError(Box::new(ErrorParts { cause, span: None, trail: Vec::new() }))
     }
 
-    pub fn script(message: impl Into<String>) -> Fault {
-        Fault::new(Cause::Script(message.into()))
+    pub fn script(message: impl Into<String>) -> EvalError {
+        EvalError::new(Cause::Script(message.into()))
     }
 
-    pub fn outside(message: String, declaration: Span) -> Fault {
-        Fault::new(Cause::Outside(message, declaration))
+    pub fn limit(limit: Limit, growing: &'static str) -> EvalError {
+        EvalError::new(Cause::Limit(limit, growing))
     }
 
-    pub fn too_deep() -> Fault {
-        Fault::new(Cause::TooDeep)
-    }
-
-    pub fn limit(limit: Limit, growing: &'static str) -> Fault {
-        Fault::new(Cause::Limit(limit, growing))
-    }
-
-    pub fn imprecise(prefix: ExprId, needs: Option<i64>) -> Fault {
+    pub fn imprecise(prefix: ExprId, needs: Option<i64>) -> EvalError {
         Error::Imprecise { prefix, needs }.into()
     }
 
     /// Gives the fault a place, unless it has a more exact one.
     #[cold]
-    pub fn at(mut self, span: Span) -> Fault {
+    pub fn at(mut self, span: Span) -> EvalError {
         self.0.span.get_or_insert(span);
         self
     }
@@ -85,25 +70,17 @@ impl Fault {
     pub fn is_outside(&self) -> bool {
         matches!(self.0.cause, Cause::Outside(..)) && self.0.span.is_none()
     }
+}
 
-    pub fn wants_caller(&self) -> bool {
-        self.0.trail.len() < TRAIL_LENGTH && !matches!(self.0.cause, Cause::Worded(_))
-    }
-
-    pub fn add_caller(&mut self, caller: String) {
-        self.0.trail.push(caller);
+impl From<Error> for EvalError {
+    fn from(error: Error) -> EvalError {
+        EvalError::new(Cause::Worded(error))
     }
 }
 
-impl From<Error> for Fault {
-    fn from(error: Error) -> Fault {
-        Fault::new(Cause::Worded(error))
-    }
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Error {
-        let Failure { cause, span, trail } = *fault.0;
+impl From<EvalError> for Error {
+    fn from(fault: EvalError) -> Error {
+        let ErrorParts { cause, span, trail } = *fault.0;
         let located = |message: String| span.into_iter().fold(Diagnostic::error(message), Diagnostic::at);
         let diagnostic = match cause {
             Cause::Worded(error) => return error,
@@ -133,20 +110,15 @@ impl Evaluator {
     }
 
     fn intern_error(&mut self, error: Error) -> ErrorId {
-        let key = match &error {
-            Error::Script(diagnostic) => ErrorKey::Script(diagnostic.clone()),
-            Error::Imprecise { prefix, needs } => ErrorKey::Imprecise(*prefix, *needs),
-            Error::Limit(..) | Error::Unsupported(_) | Error::Fuel => ErrorKey::Transient(format!("{error:?}")),
-        };
-        ErrorId(self.errors.insert_full(key, error).0 as u32)
+        ErrorId(self.errors.insert_full(error).0 as u32)
     }
 
-    /// Puts a fault aside until its value is used, unless it says more about this run than about the value.
+    /// Stores an error, to be raised if its value is used. A limit belongs to no value, and is raised at once.
     ///
-    /// Too deep a recursion is put aside only near the top. Lower down, each caller would try its next argument and
+    /// Too deep a recursion is stored only near the top. Lower down, each caller would try its next argument and
     /// fail again, for exponential time.
     #[cold]
-    pub(super) fn defer(&mut self, fault: Fault) -> Fallible<ErrorId> {
+    pub(super) fn defer(&mut self, fault: EvalError) -> Fallible<ErrorId> {
         match fault.0.cause {
             Cause::Limit(..) | Cause::Worded(Error::Limit(..) | Error::Fuel) => Err(fault),
             Cause::TooDeep if self.depth > 1 => Err(fault),
@@ -154,13 +126,23 @@ impl Evaluator {
         }
     }
 
+    /// Adds the call in hand, of `code`, to those that the error names.
+    #[cold]
+    pub(super) fn name_caller(&self, mut fault: EvalError, code: CodeId) -> EvalError {
+        let has_room = fault.0.trail.len() < TRAIL_LENGTH && !matches!(fault.0.cause, Cause::Worded(_));
+        if has_room && matches!(self.codes[code].origin, CodeFor::Definition(_)) {
+            fault.0.trail.push(self.brief_call(code, &self.stack[self.base..]));
+        }
+        fault
+    }
+
     /// The fault of using `found` where `wanted` is needed.
     #[cold]
-    pub(super) fn mismatch(&self, wanted: &str, found: &Value) -> Fault {
+    pub(super) fn mismatch(&self, wanted: &str, found: &Value) -> EvalError {
         match found {
-            Value::AtLeast(prefix, _) => Fault::imprecise(*prefix, None),
+            Value::AtLeast(prefix, _) => EvalError::imprecise(*prefix, None),
             Value::Failed(id) => self.error(*id).into(),
-            _ => Fault::script(format!("expected {wanted}, but found {}", self.brief(found))),
+            _ => EvalError::script(format!("expected {wanted}, but found {}", self.brief(found))),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
+use super::error::{EvalError, Fallible};
 use super::set::{self, Size};
 use super::value::Value;
 use super::{Evaluator, IndexSet};
@@ -18,7 +18,7 @@ use crate::term::{EventSet, Priority, PriorityId, SetList};
 /// A set with no more members than this is searched afresh each time, which costs less than room for the answers.
 const SEARCHED_SIZE: u64 = 4;
 
-struct Entry {
+struct InternedSet {
     /// The set as it was first written.
     value: Value,
     span: Option<Span>,
@@ -30,7 +30,7 @@ struct Entry {
 
 #[derive(Default)]
 pub struct EventSets {
-    entries: Vec<Entry>,
+    entries: Vec<InternedSet>,
     /// A small set is here both as written and as listed, so that equal ones get the same id.
     ids: HashMap<Value, EventSet>,
     lists: IndexSet<Rc<[EventSet]>>,
@@ -41,7 +41,7 @@ pub struct EventSets {
 impl Evaluator {
     #[inline]
     pub(super) fn dot_event(&mut self, id: DotId) -> Fallible<Event> {
-        match self.dots[id].known_event() {
+        match self.dots[id].event {
             event if event != Event::TAU && !self.dots[id].outside => Ok(event),
             _ => self.as_event(&Value::Dot(id)),
         }
@@ -53,12 +53,12 @@ impl Evaluator {
         self.as_mentioned_event(value)
     }
 
-    /// An event that is only spoken of, and so may lie outside a field.
+    /// An event that is named, as in an alphabet, but not performed. Its values may lie outside their fields.
     pub(super) fn as_mentioned_event(&mut self, value: &Value) -> Fallible<Event> {
         let on_channel = |id: &_| self.dots[*id].head.is_some_and(|head| self.program[head].datatype.is_none());
         match value.as_dot().filter(on_channel) {
             Some(id) if self.dots[id].complete => Ok(self.dots.event(id)),
-            Some(_) => Err(Fault::script(format!("{} is not a whole event: it lacks a field", self.brief(value)))),
+            Some(_) => Err(EvalError::script(format!("{} is not a whole event: it lacks a field", self.brief(value)))),
             None => Err(self.mismatch("an event", value)),
         }
     }
@@ -68,15 +68,15 @@ impl Evaluator {
             return Ok(*id);
         }
         let (size, listed) = (self.size(value)?, self.listed_if_small(value.clone())?);
-        let id = self.add_event_set(listed, Entry::new(value.clone(), span, size));
+        let id = self.add_event_set(listed, value.clone(), span, size);
         self.event_sets.ids.insert(value.clone(), id);
         Ok(id)
     }
 
-    fn add_event_set(&mut self, key: Value, entry: Entry) -> EventSet {
+    fn add_event_set(&mut self, key: Value, value: Value, span: Option<Span>, size: Size) -> EventSet {
         let EventSets { entries, ids, .. } = &mut self.event_sets;
         *ids.entry(key).or_insert_with(|| {
-            entries.push(entry);
+            entries.push(InternedSet { value, span, size, answers: Vec::new(), members: None });
             EventSet(entries.len() as u32 - 1)
         })
     }
@@ -98,7 +98,7 @@ impl Evaluator {
     fn look_up(&mut self, set: EventSet, event: Event) -> Result<bool> {
         let member = Value::Dot(self.dots.of_event(event));
         let answer = event.is_declared() && self.on_event_set(set, |this, value| this.is_member(&member, value))?;
-        let Entry { answers, size, .. } = &mut self.event_sets.entries[set.index()];
+        let InternedSet { answers, size, .. } = &mut self.event_sets.entries[set.index()];
         let word = event.index() / 32;
         if word < 64 || !size.is_at_most(SEARCHED_SIZE) {
             answers.resize(answers.len().max(word + 1), 0);
@@ -109,9 +109,9 @@ impl Evaluator {
 
     /// Works on the value of a set, and places any error where the set was written.
     fn on_event_set<T>(&mut self, set: EventSet, work: impl FnOnce(&mut Self, &Value) -> Fallible<T>) -> Result<T> {
-        let Entry { value, span, .. } = &self.event_sets.entries[set.index()];
+        let InternedSet { value, span, .. } = &self.event_sets.entries[set.index()];
         let (value, span) = (value.clone(), *span);
-        work(self, &value).map_err(|fault| span.into_iter().fold(fault, Fault::at).into())
+        work(self, &value).map_err(|fault| span.into_iter().fold(fault, EvalError::at).into())
     }
 
     /// The events that exist, in the script's order. An infinite set is an error.
@@ -141,7 +141,7 @@ impl Evaluator {
         let declared = events.iter().filter(|event| event.is_declared());
         let value = set::of(declared.map(|&event| Value::Dot(self.dots.of_event(event))).collect());
         let size = self.size(&value).unwrap_or(Size::Unknown);
-        self.add_event_set(value.clone(), Entry::new(value, None, size))
+        self.add_event_set(value.clone(), value, None, size)
     }
 
     pub(super) fn set_list(&mut self, sets: Vec<EventSet>) -> SetList {
@@ -187,11 +187,5 @@ impl Evaluator {
         let is_tock = |&id: &ConstructorId| self.program[id].name == "tock" && self.program[id].fields.is_empty();
         let channel = self.program.channels().filter(is_tock).last()?;
         Some(self.channel_event(channel))
-    }
-}
-
-impl Entry {
-    fn new(value: Value, span: Option<Span>, size: Size) -> Entry {
-        Entry { value, span, size, answers: Vec::new(), members: None }
     }
 }

@@ -4,17 +4,18 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::code::Origin;
+use super::Evaluator;
+use super::code::CodeFor;
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
-use super::set::{self, Kind, Operation, Size};
+use super::error::{EvalError, Fallible};
+use super::set::{self, Operation, SetKind, Size};
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::limits::checkpoint;
 use crate::names::{ConstructorId, ExprId};
 use crate::source::Span;
+use crate::stack::with_stack;
 
-pub struct Field {
+pub struct DeclaredField {
     pub set: Value,
     pub span: Span,
 }
@@ -24,7 +25,7 @@ pub type Choices = Rc<[(Value, DotId)]>;
 
 /// How much of what a prefix lacks an input takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Extent {
+pub enum InputWidth {
     OneField,
     AllFields,
 }
@@ -32,23 +33,23 @@ pub enum Extent {
 #[derive(Default)]
 pub struct Declarations {
     /// `None` while the fields are being evaluated.
-    fields: HashMap<ConstructorId, Option<Rc<[Field]>>>,
+    fields: HashMap<ConstructorId, Option<Rc<[DeclaredField]>>>,
     counts: HashMap<DotId, Size>,
     productions: HashMap<DotId, Value>,
-    choices: HashMap<(DotId, Extent), Choices>,
+    choices: HashMap<(DotId, InputWidth), Choices>,
 }
 
 impl Evaluator {
     /// One set for each field, however the declaration groups them.
-    pub(super) fn declared_fields(&mut self, constructor: ConstructorId) -> Fallible<Rc<[Field]>> {
+    pub(super) fn declared_fields(&mut self, constructor: ConstructorId) -> Fallible<Rc<[DeclaredField]>> {
         if let Some(known) = self.declarations.fields.get(&constructor) {
             let declared = &self.program[constructor];
-            let cyclic = || Fault::script(format!("the fields of `{}` depend on themselves", declared.name));
+            let cyclic = || EvalError::script(format!("the fields of `{}` depend on themselves", declared.name));
             return known.clone().ok_or_else(|| cyclic().at(declared.span));
         }
         self.declarations.fields.insert(constructor, None);
         let written = self.program[constructor].fields.clone();
-        let result = self.evaluate_fields(&written).map(Rc::<[Field]>::from);
+        let result = self.evaluate_fields(&written).map(Rc::<[DeclaredField]>::from);
         match &result {
             Ok(fields) => self.declarations.fields.insert(constructor, Some(fields.clone())),
             Err(_) => self.declarations.fields.remove(&constructor),
@@ -56,13 +57,13 @@ impl Evaluator {
         result
     }
 
-    fn evaluate_fields(&mut self, written: &[ExprId]) -> Fallible<Vec<Field>> {
+    fn evaluate_fields(&mut self, written: &[ExprId]) -> Fallible<Vec<DeclaredField>> {
         let mut fields = Vec::new();
         for &expr in written {
             let span = self.program[expr].span;
-            let set = self.evaluate_closed(Origin::Type(expr))?;
+            let set = self.evaluate_closed(CodeFor::Type(expr))?;
             let sets = self.factors(&set).map_err(|fault| fault.at(span))?;
-            fields.extend(sets.into_iter().map(|set| Field { set, span }));
+            fields.extend(sets.into_iter().map(|set| DeclaredField { set, span }));
         }
         Ok(fields)
     }
@@ -71,8 +72,8 @@ impl Evaluator {
     pub(super) fn factors(&mut self, set: &Value) -> Fallible<Vec<Value>> {
         self.expect_set(set)?;
         self.spend(1, "the fields of a declaration")?;
-        if let Some(Kind::Dotted(parts)) = set.set_kind() {
-            let nested = parts.iter().map(|part| deep(|| self.factors(part))).collect::<Fallible<Vec<_>>>()?;
+        if let Some(SetKind::Dotted(parts)) = set.set_kind() {
+            let nested = parts.iter().map(|part| with_stack(|| self.factors(part))).collect::<Fallible<Vec<_>>>()?;
             return Ok(nested.concat());
         }
         if !self.watched(usize::MAX, "the fields of a declaration", || self.holds_lists(set))? {
@@ -88,7 +89,9 @@ impl Evaluator {
         let columns: Vec<Value> = columns.into_iter().map(set::of).collect();
         if self.product_size(&columns)? != Size::Finite(count as u64) {
             let shown = self.brief(set);
-            return Err(Fault::script(format!("{shown} cannot be a field: it lacks some combinations of its parts")));
+            return Err(EvalError::script(format!(
+                "{shown} cannot be a field: it lacks some combinations of its parts"
+            )));
         }
         Ok(if count == 0 { vec![Value::EMPTY_SET] } else { columns })
     }
@@ -96,9 +99,9 @@ impl Evaluator {
     fn holds_lists(&self, set: &Value) -> bool {
         checkpoint(1, "looking at a set");
         match set.set_kind() {
-            Some(Kind::Listed(members)) => self.as_list(&members[0]).is_some(),
-            Some(Kind::Combined(_, left, right)) => deep(|| self.holds_lists(left) || self.holds_lists(right)),
-            kind => matches!(kind, Some(Kind::Dotted(_))),
+            Some(SetKind::Listed(members)) => self.as_list(&members[0]).is_some(),
+            Some(SetKind::Combined(_, left, right)) => with_stack(|| self.holds_lists(left) || self.holds_lists(right)),
+            kind => matches!(kind, Some(SetKind::Dotted(_))),
         }
     }
 
@@ -139,7 +142,7 @@ impl Evaluator {
         let (_, sets) = self.lacking(prefix)?;
         // Meeting the same prefix again means that its datatype is recursive.
         self.declarations.counts.insert(prefix, Size::Infinite);
-        let result = deep(|| self.product_size(&sets));
+        let result = with_stack(|| self.product_size(&sets));
         match result {
             Ok(size) => self.declarations.counts.insert(prefix, size),
             Err(_) => self.declarations.counts.remove(&prefix),
@@ -161,7 +164,7 @@ impl Evaluator {
         let (base, sets) = self.lacking(prefix)?;
         let mut found = vec![base];
         for set in &sets {
-            let members = deep(|| self.ordered(set))?;
+            let members = with_stack(|| self.ordered(set))?;
             self.reserve(found.len().saturating_mul(members.len()), "a set of dotted values")?;
             let pairs = found.iter().flat_map(|&begun| members.clone().map(move |member| (begun, member)));
             found = pairs.map(|(begun, member)| self.extend(begun, &member)).collect::<Fallible<_>>()?;
@@ -170,15 +173,15 @@ impl Evaluator {
     }
 
     /// What an unrestricted input after `prefix` may take.
-    pub(super) fn choices(&mut self, prefix: DotId, extent: Extent) -> Fallible<Choices> {
+    pub(super) fn choices(&mut self, prefix: DotId, extent: InputWidth) -> Fallible<Choices> {
         if let Some(known) = self.declarations.choices.get(&(prefix, extent)) {
             return Ok(known.clone());
         }
         if self.dots[prefix].complete {
-            return Err(Fault::script(format!("{} has no field left to fill", self.brief(&Value::Dot(prefix)))));
+            return Err(EvalError::script(format!("{} has no field left to fill", self.brief(&Value::Dot(prefix)))));
         }
         let mut choices = Vec::new();
-        if extent == Extent::OneField {
+        if extent == InputWidth::OneField {
             let values = self.next_field(prefix)?;
             for value in self.ordered(&values)? {
                 choices.push((value.clone(), self.extend(prefix, &value)?));
@@ -198,7 +201,7 @@ impl Evaluator {
         let candidates = self.lacking(prefix)?.1.swap_remove(0);
         let Some(begun) = self.dots[prefix].open_field() else { return Ok(candidates) };
         if candidates == self.productions(begun) {
-            return deep(|| self.next_field(begun));
+            return with_stack(|| self.next_field(begun));
         }
         let wholes = self.unordered(&candidates)?.filter_map(|whole| whole.as_dot());
         Ok(set::of(wholes.map(|whole| self.remainder(begun, whole).swap_remove(0)).collect()))
@@ -207,7 +210,7 @@ impl Evaluator {
     /// `extensions(prefix)`, which stays symbolic if `prefix` ends with a finished field.
     pub(super) fn extensions(&mut self, prefix: DotId) -> Fallible<Value> {
         if self.dots[prefix].open || self.dots[prefix].complete {
-            return Ok(set::of(self.choices(prefix, Extent::AllFields)?.iter().map(|c| c.0.clone()).collect()));
+            return Ok(set::of(self.choices(prefix, InputWidth::AllFields)?.iter().map(|c| c.0.clone()).collect()));
         }
         Ok(set::dotted(self.lacking(prefix)?.1))
     }

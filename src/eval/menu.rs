@@ -1,17 +1,18 @@
 //! Listing the offers of a menu.
 
-use super::code::{Branch, Node, Op, Origin, Prefix, Step};
+use super::Evaluator;
+use super::code::{Branch, CodeFor, FieldStep, Ir, IrPrefix, Op};
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
-use super::field::Extent;
-use super::gather::Order;
+use super::error::{EvalError, Fallible};
+use super::field::InputWidth;
+use super::generator::Order;
 use super::scalar::Scalar;
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::error::Result;
 use crate::event::Event;
 use crate::names::{ExprId, ExprKind};
 use crate::source::Span;
+use crate::stack::with_stack;
 use crate::term::{Closure, Elapsed, Operator, Term, TermId, Word};
 
 /// A prefix with more fields than this checks the stack at each of them.
@@ -46,7 +47,7 @@ impl Evaluator {
     }
 
     fn list_offers(&mut self, closure: &Closure, elapsed: Option<Elapsed>, out: &mut Vec<Offer>) -> Fallible<()> {
-        if let Origin::Buffer(invocation) = self.codes[closure.code].origin {
+        if let CodeFor::Buffer(invocation) = self.codes[closure.code].origin {
             return self.buffer_offers(closure, invocation, out);
         }
         let (body, base) = (self.menu(closure.code), self.push_inputs(closure));
@@ -61,7 +62,7 @@ impl Evaluator {
     /// The prefix of a [`Term::TimedMenu`].
     pub fn timed_prefix(&self, closure: &Closure) -> ExprId {
         match self.codes[closure.code].origin {
-            Origin::Menu(expr) | Origin::Chosen(expr) => expr,
+            CodeFor::Menu(expr) | CodeFor::Chosen(expr) => expr,
             other => unreachable!("{other:?} is not a timed prefix"),
         }
     }
@@ -88,7 +89,7 @@ impl Evaluator {
                 self.bind(bindings);
                 self.offer(body, out)
             }
-            Branch::Deep(inner) => deep(|| self.offer(inner, out)),
+            Branch::Deep(inner) => with_stack(|| self.offer(inner, out)),
             Branch::Prefix(prefix) => {
                 let start = self.eval_dot(&prefix.event)?;
                 let mut add = |this: &mut Self, whole| this.complete(prefix, whole, out);
@@ -98,7 +99,7 @@ impl Evaluator {
     }
 
     #[inline]
-    pub(super) fn eval_dot(&mut self, node: &Node) -> Fallible<DotId> {
+    pub(super) fn eval_dot(&mut self, node: &Ir) -> Fallible<DotId> {
         if let Scalar::Dot(id) = self.scalar(node) {
             return Ok(DotId(id as u32));
         }
@@ -108,47 +109,47 @@ impl Evaluator {
 
     /// Calls `filled` for each way of taking the steps from `begun`, with their variables bound.
     #[inline]
-    pub(super) fn fill<F>(&mut self, steps: &[Step], begun: DotId, filled: &mut F) -> Fallible<()>
+    pub(super) fn fill<F>(&mut self, steps: &[FieldStep], begun: DotId, filled: &mut F) -> Fallible<()>
     where
         F: FnMut(&mut Self, DotId) -> Fallible<()>,
     {
         match steps {
             [] => self.spend(1, "the offers of a prefix").and_then(|()| filled(self, begun)),
             [step, rest @ ..] if rest.len() < SHALLOW_FIELDS => self.take_step(step, rest, begun, filled),
-            [step, rest @ ..] => deep(|| self.take_step(step, rest, begun, filled)),
+            [step, rest @ ..] => with_stack(|| self.take_step(step, rest, begun, filled)),
         }
     }
 
-    fn take_step<F>(&mut self, step: &Step, rest: &[Step], begun: DotId, filled: &mut F) -> Fallible<()>
+    fn take_step<F>(&mut self, step: &FieldStep, rest: &[FieldStep], begun: DotId, filled: &mut F) -> Fallible<()>
     where
         F: FnMut(&mut Self, DotId) -> Fallible<()>,
     {
         match step {
-            Step::Output(node) => {
+            FieldStep::Output(node) => {
                 let value = self.eval_plain(node)?;
                 let next = self.extend(begun, &value).map_err(|fault| fault.at(node.span))?;
                 self.fill(rest, next, filled)?;
             }
-            Step::Select(value, span) => {
+            FieldStep::Select(value, span) => {
                 if let Some(next) = self.try_extend(begun, value).map_err(|fault| fault.at(*span))? {
                     self.fill(rest, next, filled)?;
                 }
             }
             // A last input takes all the fields that are left, so where none is left it takes nothing. Nothing is
             // the empty tuple, which no script can write, and which adds no field when it is output.
-            Step::Input(pattern, Extent::AllFields, _) if self.dots[begun].complete => {
+            FieldStep::Input(pattern, InputWidth::AllFields, _) if self.dots[begun].complete => {
                 if self.matches(pattern, Value::tuple(Vec::new()))? {
                     self.fill(rest, begun, filled)?;
                 }
             }
-            Step::Input(pattern, extent, span) => {
+            FieldStep::Input(pattern, extent, span) => {
                 for (value, next) in self.choices(begun, *extent).map_err(|fault| fault.at(*span))?.iter() {
                     if self.matches(pattern, value.clone())? {
                         self.fill(rest, *next, filled)?;
                     }
                 }
             }
-            Step::Restricted(pattern, set) => {
+            FieldStep::Restricted(pattern, set) => {
                 for member in self.draw(set, Order::Script)? {
                     let word = match Word::inline(&member) {
                         Some(word) => word,
@@ -165,7 +166,7 @@ impl Evaluator {
     }
 
     #[inline]
-    fn complete(&mut self, prefix: &Prefix, whole: DotId, out: &mut Vec<Offer>) -> Fallible<()> {
+    fn complete(&mut self, prefix: &IrPrefix, whole: DotId, out: &mut Vec<Offer>) -> Fallible<()> {
         let event = self.dot_event(whole)?;
         let next = match &prefix.then.op {
             _ if prefix.delay.is_some() || prefix.section.is_some() => {
@@ -184,7 +185,7 @@ impl Evaluator {
     }
 
     /// Puts `next` after the delay of the prefix, and that after the time that the event itself takes.
-    fn after_delays(&mut self, prefix: &Prefix, event: DotId, mut next: TermId) -> Fallible<TermId> {
+    fn after_delays(&mut self, prefix: &IrPrefix, event: DotId, mut next: TermId) -> Fallible<TermId> {
         let tock = prefix.section.as_ref().map(|section| section.0);
         if let Some(delay) = &prefix.delay {
             let wait = self.eval_wait(delay, tock)?;
@@ -194,13 +195,13 @@ impl Evaluator {
             None => Ok(next),
             Some((_, None)) => self.wait(1, next, tock),
             Some((_, Some(duration))) => {
-                let units = self.duration(duration, event).map_err(|fault: Fault| fault.at(duration.span))?;
+                let units = self.duration(duration, event).map_err(|fault: EvalError| fault.at(duration.span))?;
                 self.wait(units, next, tock).map_err(|fault| fault.at(duration.span))
             }
         }
     }
 
-    fn duration(&mut self, function: &Node, event: DotId) -> Fallible<i64> {
+    fn duration(&mut self, function: &Ir, event: DotId) -> Fallible<i64> {
         let function = self.eval(function)?;
         let units = self.apply(&function, smallvec::smallvec![Value::Dot(event)])?;
         self.as_int(&units)

@@ -12,8 +12,9 @@ mod dot;
 mod error;
 mod events;
 mod field;
-mod gather;
+mod generator;
 mod menu;
+mod normal_form;
 mod pattern;
 mod process;
 mod relation;
@@ -21,7 +22,6 @@ mod run;
 mod scalar;
 mod sequence;
 mod set;
-mod settle;
 mod show;
 mod store;
 #[cfg(test)]
@@ -36,8 +36,8 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use self::code::Origin;
-use self::error::{Fallible, Fault};
+use self::code::CodeFor;
+use self::error::{EvalError, Fallible};
 pub use self::menu::Offer;
 use self::value::Value;
 use crate::error::{Error, Result};
@@ -57,12 +57,7 @@ const POLL_INTERVAL: u64 = 256;
 /// No more values than this are sorted without a watch on the limits, which would cost as much as the sort.
 const FEW_VALUES: usize = 32;
 
-/// Runs `work` with room on the stack. Fresh room comes in large pieces, since each costs a system call.
-#[inline]
-fn deep<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 16 << 20, work)
-}
-
+#[derive(Default)]
 pub struct Evaluator {
     program: Arc<Program>,
     types: Arc<Types>,
@@ -76,12 +71,13 @@ pub struct Evaluator {
     depth: u32,
     /// The number of integers that have been drawn from ranges with no end.
     open_draws: u64,
-    facts: compile::Facts,
+    captures: compile::Captures,
+    menu_fits: HashMap<ExprId, compile::MenuFit>,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
-    /// The offers in hand whose continuations are still to be interned, by place.
+    /// The continuations that are still to be interned, each with the index of its offer.
     waiting: Vec<(usize, Closure)>,
-    store: store::Store,
+    store: store::Interner,
     dots: dot::Dots,
     outside: unchecked::Outside,
     declarations: field::Declarations,
@@ -90,36 +86,12 @@ pub struct Evaluator {
     relations: relation::Relations,
     transposes: HashMap<Value, Value>,
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
-    errors: IndexMap<error::ErrorKey, Error>,
+    errors: IndexSet<Error>,
 }
 
 impl Evaluator {
     pub fn new(program: Arc<Program>, types: Arc<Types>) -> Evaluator {
-        let mut evaluator = Evaluator {
-            program,
-            types,
-            limits: Limits::default(),
-            steps: 0,
-            fuel: None,
-            stack: Vec::new(),
-            base: 0,
-            depth: 0,
-            open_draws: 0,
-            facts: Default::default(),
-            codes: Default::default(),
-            shared: HashMap::new(),
-            waiting: Vec::new(),
-            store: Default::default(),
-            dots: Default::default(),
-            outside: Default::default(),
-            declarations: Default::default(),
-            all_events: None,
-            event_sets: Default::default(),
-            relations: Default::default(),
-            transposes: HashMap::new(),
-            listed_maps: Default::default(),
-            errors: IndexMap::default(),
-        };
+        let mut evaluator = Evaluator { program, types, ..Default::default() };
         evaluator.dots.declare(&evaluator.program);
         evaluator.intern(Term::Terminated);
         evaluator
@@ -193,7 +165,7 @@ impl Evaluator {
     }
 
     fn evaluate<T>(&mut self, expr: ExprId, read: impl FnOnce(&mut Self, &Value) -> Fallible<T>) -> Result<T> {
-        let result = self.evaluate_closed(Origin::Expression(expr)).and_then(|value| read(self, &value));
+        let result = self.evaluate_closed(CodeFor::Expression(expr)).and_then(|value| read(self, &value));
         Ok(result.map_err(|fault| fault.at(self.program[expr].span))?)
     }
 
@@ -215,17 +187,17 @@ impl Evaluator {
         }
     }
 
-    /// Counts steps of work towards making `growing`.
+    /// Counts steps of work. If that reaches a limit, the message names `growing` as the cause.
     #[inline]
     fn spend(&mut self, steps: usize, growing: &'static str) -> Fallible<()> {
         self.steps = self.steps.saturating_sub_unsigned(steps as u64);
         if self.steps < 0 { self.poll(growing) } else { Ok(()) }
     }
 
-    /// Asks for the time and the room to make this many values.
+    /// Checks that the limits allow making this many values.
     fn reserve(&mut self, values: usize, growing: &'static str) -> Fallible<()> {
         self.spend(values, growing)?;
-        self.limits.reserve(values.saturating_mul(size_of::<Value>())).map_err(|limit| Fault::limit(limit, growing))
+        self.limits.reserve(values.saturating_mul(size_of::<Value>())).map_err(|limit| EvalError::limit(limit, growing))
     }
 
     /// Sorts, compares or prints about `count` values, which cannot fail except at a limit.
@@ -233,7 +205,7 @@ impl Evaluator {
         if count <= FEW_VALUES {
             return Ok(work());
         }
-        self.limits.watch(work).map_err(|stopped| Fault::limit(stopped.limit, growing))
+        self.limits.watch(work).map_err(|stopped| EvalError::limit(stopped.limit, growing))
     }
 
     #[cold]
@@ -246,6 +218,6 @@ impl Evaluator {
         }
         self.steps = granted as i64;
         let full = self.store.is_nearly_full() || self.dots.is_nearly_full();
-        if full { Err(Limit::Capacity) } else { self.limits.poll() }.map_err(|limit| Fault::limit(limit, growing))
+        if full { Err(Limit::Capacity) } else { self.limits.poll() }.map_err(|limit| EvalError::limit(limit, growing))
     }
 }

@@ -1,35 +1,32 @@
 //! Matching. A value is evaluated only as far as the pattern looks.
 
-use super::code::{DotPart, Nested, Pattern};
+use super::Evaluator;
+use super::code::{DotPart, Matcher, Nested};
 use super::dot::Fields;
 use super::error::Fallible;
 use super::set::Size;
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::names::ConstructorId;
+use crate::stack::with_stack;
 
 impl Evaluator {
     /// Binds the slots of the pattern. If it does not match, some of them may have been bound.
     #[inline(always)]
-    pub(super) fn matches(&mut self, pattern: &Pattern, value: Value) -> Fallible<bool> {
+    pub(super) fn matches(&mut self, pattern: &Matcher, value: Value) -> Fallible<bool> {
         match pattern {
-            Pattern::Any => Ok(true),
-            Pattern::Bind(slot) => {
+            Matcher::Any => Ok(true),
+            Matcher::Bind(slot) => {
                 self.set_slot(*slot, value);
                 Ok(true)
             }
-            Pattern::Literal(literal) => self.matches_literal(literal, value),
-            Pattern::Nested(nested) => self.matches_nested(nested, value),
+            Matcher::Literal(literal) => self.equal(&value, literal),
+            Matcher::Nested(nested) => self.matches_nested(nested, value),
         }
-    }
-
-    fn matches_literal(&mut self, literal: &Value, value: Value) -> Fallible<bool> {
-        self.equal(&value, literal)
     }
 
     fn matches_nested(&mut self, pattern: &Nested, value: Value) -> Fallible<bool> {
         let value = self.force(&value)?;
-        deep(|| match (pattern, &value) {
+        with_stack(|| match (pattern, &value) {
             (Nested::Tuple(parts), Value::Tuple(row)) => self.all_match(parts, &row.items),
             (Nested::Tuple(_), _) => Ok(false),
             (Nested::Sequence(front, rest), _) => self.matches_sequence(front, rest.as_ref(), value),
@@ -39,7 +36,7 @@ impl Evaluator {
         })
     }
 
-    fn all_match(&mut self, patterns: &[Pattern], values: &[Value]) -> Fallible<bool> {
+    fn all_match(&mut self, patterns: &[Matcher], values: &[Value]) -> Fallible<bool> {
         for (pattern, value) in patterns.iter().zip(values) {
             if !self.matches(pattern, value.clone())? {
                 return Ok(false);
@@ -50,8 +47,8 @@ impl Evaluator {
 
     fn matches_sequence(
         &mut self,
-        front: &[Pattern],
-        rest: Option<&(Pattern, Box<[Pattern]>)>,
+        front: &[Matcher],
+        rest: Option<&(Matcher, Box<[Matcher]>)>,
         mut sequence: Value,
     ) -> Fallible<bool> {
         for pattern in front {
@@ -70,7 +67,7 @@ impl Evaluator {
         Ok(self.all_match(back, &last)? && self.matches(middle, Value::sequence(elements))?)
     }
 
-    fn matches_singleton(&mut self, member: &Pattern, set: &Value) -> Fallible<bool> {
+    fn matches_singleton(&mut self, member: &Matcher, set: &Value) -> Fallible<bool> {
         if !matches!(self.size(set)?, Size::Finite(1) | Size::Unknown) {
             return Ok(false);
         }
@@ -121,13 +118,13 @@ impl Evaluator {
     }
 
     /// Matches the components above the lowest `kept`.
-    fn take(&mut self, pattern: &Pattern, kept: usize, reversed: &mut Fields) -> Fallible<bool> {
+    fn take(&mut self, pattern: &Matcher, kept: usize, reversed: &mut Fields) -> Fallible<bool> {
         let taken = &mut reversed[kept..];
         if taken.is_empty() {
             return Ok(false);
         }
         taken.reverse();
-        let value = if let Pattern::Any = pattern { Value::UNSET } else { self.join(taken)? };
+        let value = if let Matcher::Any = pattern { Value::UNSET } else { self.join(taken)? };
         reversed.truncate(kept);
         self.matches(pattern, value)
     }

@@ -1,13 +1,17 @@
 //! From process operators to terms. An operand that fails becomes a [`Term::Error`], and its parent stands.
 
 use super::Evaluator;
-use super::code::{Fixed, Many, Node, Pairs, Process, Slot, Statements, Step};
-use super::error::{Fallible, Fault};
-use super::gather::Order;
-use super::relation::Purpose;
+use super::code::{FieldStep, Ir, IrPairs, Process, Slot, Statements};
+use super::error::{EvalError, Fallible};
+use super::generator::Order;
+use super::relation::RelationUse;
 use super::value::Value;
 use crate::source::Span;
+use crate::syntax::ChainOperator::{ExternalChoice, Interleave, InternalChoice};
+use crate::syntax::{ProcessOperator, ReplicatedOperator};
 use crate::term::{ErrorId, EventSet, Operands, Operator, Relation, Term, TermId, Tock};
+
+type Many = ReplicatedOperator<Ir, IrPairs>;
 
 /// What a replicated operator collects for its bindings.
 #[derive(Default)]
@@ -26,22 +30,36 @@ impl Evaluator {
                 let collected = self.collect(operator, statements, operands, span)?;
                 self.many(operator, *tock, collected)
             }
-            Process::Fixed(operator, tock, operands) => {
-                let operands = operands.iter().map(|operand| self.operand(operand)).collect::<Fallible<_>>()?;
-                self.fixed(operator, *tock, operands, span)
+            Process::Compose(operator, tock, [left, right]) => {
+                let operands = smallvec::smallvec![self.operand(left)?, self.operand(right)?];
+                self.compose(operator, *tock, operands, span)
+            }
+            Process::Hide(inner, set) => match (self.operand(inner)?, self.eval_events(set)?) {
+                (inner, set) if self.size_hint(set) == Some(0) => Ok(inner),
+                (inner, set) => Ok(self.operator(Operator::Hide(set), &[inner])),
+            },
+            Process::Project(inner, set) => {
+                let (inner, set) = (self.operand(inner)?, self.eval_events(set)?);
+                Ok(self.operator(Operator::Project(set), &[inner]))
+            }
+            Process::Rename(inner, pairs) => {
+                match (self.operand(inner)?, self.eval_relation(pairs, RelationUse::Renaming, span)?) {
+                    (inner, relation) if self.pairs(relation).is_empty() => Ok(inner),
+                    (inner, relation) => Ok(self.operator(Operator::Rename(relation), &[inner])),
+                }
             }
             Process::Choose { event, steps, slot, menu } => self.choose(event, steps, *slot, menu),
         }
     }
 
     #[inline]
-    pub(super) fn operand(&mut self, node: &Node) -> Fallible<TermId> {
+    pub(super) fn operand(&mut self, node: &Ir) -> Fallible<TermId> {
         let result = self.eval(node).and_then(|value| self.as_process(&value));
         result.or_else(|fault| self.failed_process(fault.at(node.span)))
     }
 
     #[cold]
-    pub(super) fn failed_process(&mut self, fault: Fault) -> Fallible<TermId> {
+    pub(super) fn failed_process(&mut self, fault: EvalError) -> Fallible<TermId> {
         self.defer(fault).map(|id| self.intern(Term::Error(id)))
     }
 
@@ -62,7 +80,7 @@ impl Evaluator {
         &mut self,
         operator: &Many,
         statements: &Statements,
-        operands: &[Node],
+        operands: &[Ir],
         span: Span,
     ) -> Fallible<Collected> {
         let mut collected = Collected::default();
@@ -70,14 +88,10 @@ impl Evaluator {
             for operand in operands {
                 collected.operands.push(this.operand(operand)?);
             }
-            if let Many::Alphabetised(alphabets) = operator {
-                for alphabet in alphabets {
-                    collected.alphabets.push(this.eval_events(alphabet)?);
-                }
-            }
-            if let Many::Linked(pairs) = operator {
-                let link = this.eval_relation(pairs, Purpose::Link, span);
-                collected.links.push(link.map(Ok).or_else(|fault| this.defer(fault.at(span)).map(Err))?);
+            match operator {
+                Many::Alphabetised(alphabet) => collected.alphabets.push(this.eval_events(alphabet)?),
+                Many::Linked(pairs) => collected.links.push(this.eval_link(pairs, span)?),
+                _ => {}
             }
             Ok(())
         })?;
@@ -86,26 +100,28 @@ impl Evaluator {
 
     fn many(&mut self, operator: &Many, tock: Tock, collected: Collected) -> Fallible<TermId> {
         let Collected { mut operands, alphabets, links } = collected;
-        if let Many::External(None) = operator {
+        if let Many::Chain(ExternalChoice) = operator {
             operands.retain(|operand| *self.term(*operand) != Term::Stop(tock));
         }
-        let term = match (operator, &operands[..]) {
-            (Many::Internal, []) => return Err(Fault::script("this internal choice has nothing to choose from")),
-            (Many::Linked(_), []) => return Err(Fault::script("this link parallel has no processes to link")),
-            (Many::Sequence | Many::Parallel(_) | Many::Alphabetised(_), []) => Term::Skip(tock),
-            (_, []) => Term::Stop(tock),
-            (Many::Internal, _) => Term::InternalChoice(operands),
-            (Many::Alphabetised(_), _) => {
-                Term::Operator(Operator::Alphabetised(self.set_list(alphabets), tock), operands)
+        let operator = match (operator, &operands[..]) {
+            (Many::Chain(InternalChoice), []) => {
+                return Err(EvalError::script("this internal choice has nothing to choose from"));
             }
+            (Many::Linked(_), []) => return Err(EvalError::script("this link parallel has no processes to link")),
+            (Many::Chain(ExternalChoice) | Many::SynchronisingChoice(_), []) => {
+                return Ok(self.intern(Term::Stop(tock)));
+            }
+            (_, []) => return Ok(self.intern(Term::Skip(tock))),
+            (Many::Chain(InternalChoice), _) => return Ok(self.intern(Term::InternalChoice(operands))),
+            (Many::Alphabetised(_), _) => Operator::Alphabetised(self.set_list(alphabets), tock),
             (_, [only]) => return Ok(*only),
-            (Many::External(set), _) => {
-                Term::Operator(Operator::ExternalChoice(self.optional_events(set)?, tock), operands)
-            }
-            (Many::Parallel(set), _) => Term::Operator(Operator::Parallel(self.optional_events(set)?, tock), operands),
-            (Many::Sequence | Many::Linked(_), [front @ .., last]) => return self.nest(front, *last, &links),
+            (Many::Chain(ExternalChoice), _) => Operator::ExternalChoice(None, tock),
+            (Many::Chain(Interleave), _) => Operator::Parallel(None, tock),
+            (Many::SynchronisingChoice(set), _) => Operator::ExternalChoice(Some(self.eval_events(set)?), tock),
+            (Many::Parallel(set), _) => Operator::Parallel(Some(self.eval_events(set)?), tock),
+            (Many::Sequential | Many::Linked(_), [front @ .., last]) => return self.nest(front, *last, &links),
         };
-        Ok(self.intern(term))
+        Ok(self.intern(Term::Operator(operator, operands)))
     }
 
     /// Nests to the right, by the links if there are any and otherwise by `;`.
@@ -116,60 +132,64 @@ impl Evaluator {
         })
     }
 
-    fn fixed(&mut self, operator: &Fixed, tock: Tock, mut operands: Operands, span: Span) -> Fallible<TermId> {
+    fn compose(
+        &mut self,
+        operator: &ProcessOperator<Ir, IrPairs>,
+        tock: Tock,
+        mut operands: Operands,
+        span: Span,
+    ) -> Fallible<TermId> {
+        use ProcessOperator::*;
+        match operator {
+            SlidingChoice => operands.insert(1, self.intern(Term::Skip(None))),
+            Timeout(delay) | TimedInterrupt(delay) => operands.insert(1, self.eval_wait(delay, tock)?),
+            _ => {}
+        }
         let operator = match operator {
-            Fixed::Interrupt(set) => Operator::Interrupt(self.optional_events(set)?, tock),
-            Fixed::Exception(set) => Operator::Exception(self.eval_events(set)?),
-            Fixed::Project(set) => Operator::Project(self.eval_events(set)?),
-            Fixed::Timeout(None) => {
-                operands.insert(1, self.intern(Term::Skip(None)));
-                Operator::Timeout(None)
+            Sequential => Operator::Sequence,
+            SlidingChoice => Operator::Timeout(None),
+            Timeout(_) => Operator::Timeout(tock),
+            Interrupt => Operator::Interrupt(None, tock),
+            TimedInterrupt(_) => Operator::TimedInterrupt(tock),
+            SynchronisingChoice(set) => Operator::ExternalChoice(Some(self.eval_events(set)?), tock),
+            SynchronisingInterrupt(set) => Operator::Interrupt(Some(self.eval_events(set)?), tock),
+            Exception(set) => Operator::Exception(self.eval_events(set)?),
+            Parallel(set) => Operator::Parallel(Some(self.eval_events(set)?), tock),
+            Alphabetised(left, right) => {
+                let alphabets = vec![self.eval_events(left)?, self.eval_events(right)?];
+                Operator::Alphabetised(self.set_list(alphabets), tock)
             }
-            Fixed::Timeout(Some(delay)) => {
-                operands.insert(1, self.eval_wait(delay, tock)?);
-                Operator::Timeout(tock)
-            }
-            Fixed::TimedInterrupt(delay) => {
-                operands.insert(1, self.eval_wait(delay, tock)?);
-                Operator::TimedInterrupt(tock)
-            }
-            Fixed::Hide(set) => match self.eval_events(set)? {
-                set if self.size_hint(set) == Some(0) => return Ok(operands[0]),
-                set => Operator::Hide(set),
-            },
-            Fixed::Rename(pairs) => match self.eval_relation(pairs, Purpose::Renaming, span)? {
-                relation if self.is_empty_relation(relation) => return Ok(operands[0]),
-                relation => Operator::Rename(relation),
-            },
+            Linked(pairs) => Operator::Link(self.eval_link(pairs, span)?.map_err(|id| self.error(id))?),
         };
         Ok(self.intern(Term::Operator(operator, operands)))
     }
 
-    fn choose(&mut self, event: &Node, steps: &[Step], slot: Slot, menu: &Node) -> Fallible<TermId> {
+    fn choose(&mut self, event: &Ir, steps: &[FieldStep], slot: Slot, menu: &Ir) -> Fallible<TermId> {
         let (start, mut menus) = (self.eval_dot(event)?, Operands::new());
         self.fill(steps, start, &mut |this: &mut Self, begun| {
             this.set_slot(slot, Value::Dot(begun));
             this.operand(menu).map(|menu| menus.push(menu))
         })?;
         if menus.is_empty() {
-            return Err(Fault::script("the `$` of this prefix has nothing to choose from"));
+            return Err(EvalError::script("the `$` of this prefix has nothing to choose from"));
         }
         Ok(self.intern(Term::InternalChoice(menus)))
     }
 
-    fn eval_events(&mut self, node: &Node) -> Fallible<EventSet> {
+    fn eval_events(&mut self, node: &Ir) -> Fallible<EventSet> {
         let set = self.eval(node)?;
         self.as_event_set(&set, Some(node.span)).map_err(|fault| fault.at(node.span))
     }
 
-    fn optional_events(&mut self, node: &Option<Node>) -> Fallible<Option<EventSet>> {
-        node.as_ref().map(|node| self.eval_events(node)).transpose()
+    /// The relation of a link, or its error, which is raised only if the link is used.
+    fn eval_link(&mut self, pairs: &IrPairs, span: Span) -> Fallible<Result<Relation, ErrorId>> {
+        self.eval_relation(pairs, RelationUse::Link, span).map(Ok).or_else(|fault| self.defer(fault.at(span)).map(Err))
     }
 
-    fn eval_relation(&mut self, pairs: &Pairs, purpose: Purpose, span: Span) -> Fallible<Relation> {
+    fn eval_relation(&mut self, pairs: &IrPairs, purpose: RelationUse, span: Span) -> Fallible<Relation> {
         let mut found = Vec::new();
         self.each(&pairs.statements, Order::Any, &mut |this| {
-            for [from, to] in &pairs.pairs {
+            for (from, to) in &pairs.pairs {
                 found.push((this.eval_dot(from)?, this.eval_dot(to)?));
             }
             Ok(())
@@ -178,14 +198,14 @@ impl Evaluator {
     }
 
     /// `WAIT(d)`
-    pub(super) fn eval_wait(&mut self, delay: &Node, tock: Tock) -> Fallible<TermId> {
+    pub(super) fn eval_wait(&mut self, delay: &Ir, tock: Tock) -> Fallible<TermId> {
         let (units, skip) = (self.int(delay)?, self.intern(Term::Skip(tock)));
         self.wait(units, skip, tock).map_err(|fault| fault.at(delay.span))
     }
 
     pub(super) fn wait(&mut self, remaining: i64, then: TermId, tock: Tock) -> Fallible<TermId> {
         match remaining {
-            ..0 => Err(Fault::script(format!("a delay cannot be negative, but this one is {remaining}"))),
+            ..0 => Err(EvalError::script(format!("a delay cannot be negative, but this one is {remaining}"))),
             0 => Ok(then),
             _ => Ok(self.intern(Term::Wait { remaining, then, clock: None, tock })),
         }

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
+use super::error::{EvalError, Fallible};
 use super::value::Value;
 use super::{Evaluator, IndexMap};
 use crate::error::Result;
@@ -15,15 +15,15 @@ use crate::source::Span;
 use crate::term::Relation;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Purpose {
+pub enum RelationUse {
     Renaming,
     Link,
 }
 
 /// Ascending, without repeats.
-type Pairs = Rc<[(DotId, DotId)]>;
+type PrefixPairs = Rc<[(DotId, DotId)]>;
 
-type Events = SmallVec<[Event; 2]>;
+type Images = SmallVec<[Event; 2]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -32,35 +32,40 @@ enum Direction {
 }
 
 /// A relation read in one direction.
-struct View {
-    pairs: Pairs,
-    known: HashMap<Event, Events>,
+struct Directed {
+    pairs: PrefixPairs,
+    known: HashMap<Event, Images>,
 }
 
 #[derive(Default)]
-pub struct Relations(IndexMap<(Pairs, Purpose), (Span, [View; 2])>);
+pub struct Relations(IndexMap<(PrefixPairs, RelationUse), (Span, [Directed; 2])>);
 
-fn sorted(mut pairs: Vec<(DotId, DotId)>) -> Pairs {
+fn sorted(mut pairs: Vec<(DotId, DotId)>) -> PrefixPairs {
     pairs.sort_unstable();
     pairs.dedup();
     pairs.into()
 }
 
 /// The pairs whose first part is `from`.
-fn starting(pairs: &Pairs, from: DotId) -> &[(DotId, DotId)] {
+fn starting(pairs: &PrefixPairs, from: DotId) -> &[(DotId, DotId)] {
     &pairs[pairs.partition_point(|pair| pair.0 < from)..pairs.partition_point(|pair| pair.0 <= from)]
 }
 
 impl Evaluator {
-    pub(super) fn relation(&mut self, pairs: Vec<(DotId, DotId)>, purpose: Purpose, span: Span) -> Fallible<Relation> {
+    pub(super) fn relation(
+        &mut self,
+        pairs: Vec<(DotId, DotId)>,
+        purpose: RelationUse,
+        span: Span,
+    ) -> Fallible<Relation> {
         let pairs = sorted(pairs);
         let entry = self.relations.0.entry((pairs.clone(), purpose));
         let relation = Relation(entry.index() as u32);
         entry.or_insert_with(|| {
             let inverse = sorted(pairs.iter().map(|&(from, to)| (to, from)).collect());
-            (span, [pairs, inverse].map(|pairs| View { pairs, known: HashMap::new() }))
+            (span, [pairs, inverse].map(|pairs| Directed { pairs, known: HashMap::new() }))
         });
-        if purpose == Purpose::Link {
+        if purpose == RelationUse::Link {
             for direction in [Direction::Forward, Direction::Backward] {
                 self.check_link(&self.view(relation, direction).pairs)?;
             }
@@ -69,20 +74,23 @@ impl Evaluator {
     }
 
     /// No event may meet two partners. A pair may repeat what a pair of shorter prefixes says.
-    fn check_link(&self, pairs: &Pairs) -> Fallible<()> {
+    fn check_link(&self, pairs: &PrefixPairs) -> Fallible<()> {
         for &(from, to) in pairs.iter() {
             for &(begun, partner) in self.dots.prefixes(from).iter().flat_map(|&begun| starting(pairs, begun)) {
                 let agrees = self.dots.prefixes(to).contains(&partner)
                     && self.remainder(begun, from) == self.remainder(partner, to);
                 if !agrees {
-                    return Err(Fault::script(format!("{} is linked more than once", self.brief(&Value::Dot(from)))));
+                    return Err(EvalError::script(format!(
+                        "{} is linked more than once",
+                        self.brief(&Value::Dot(from))
+                    )));
                 }
             }
         }
         Ok(())
     }
 
-    fn view(&self, relation: Relation, direction: Direction) -> &View {
+    fn view(&self, relation: Relation, direction: Direction) -> &Directed {
         &self.relations.0[relation.index()].1[direction as usize]
     }
 
@@ -95,10 +103,6 @@ impl Evaluator {
         self.pairs(relation).iter().any(|&(from, to)| self.dots[to].outside && !self.dots[from].outside)
     }
 
-    pub(super) fn is_empty_relation(&self, relation: Relation) -> bool {
-        self.pairs(relation).is_empty()
-    }
-
     /// The events to which this one is related, in the script's order. There are none if it is not mentioned.
     pub fn images(&mut self, relation: Relation, event: Event) -> Result<SmallVec<[Event; 2]>> {
         self.related(relation, Direction::Forward, event)
@@ -109,13 +113,13 @@ impl Evaluator {
         self.related(relation, Direction::Backward, event)
     }
 
-    fn related(&mut self, relation: Relation, direction: Direction, event: Event) -> Result<Events> {
+    fn related(&mut self, relation: Relation, direction: Direction, event: Event) -> Result<Images> {
         if !event.is_declared() {
-            return Ok(Events::new());
+            return Ok(Images::new());
         }
         let view = self.view(relation, direction);
         if let Some(known) = view.known.get(&event) {
-            return Ok(Events::from_slice(known));
+            return Ok(Images::from_slice(known));
         }
         let result = self.follow(relation, direction, self.dots.of_event(event));
         let (span, views) = &mut self.relations.0[relation.index()];
@@ -124,9 +128,9 @@ impl Evaluator {
         Ok(found)
     }
 
-    fn follow(&mut self, relation: Relation, direction: Direction, event: DotId) -> Fallible<Events> {
-        let (pairs, mut found) = (self.view(relation, direction).pairs.clone(), Events::new());
-        let renames = self.relations.0.keys()[relation.index()].1 == Purpose::Renaming;
+    fn follow(&mut self, relation: Relation, direction: Direction, event: DotId) -> Fallible<Images> {
+        let (pairs, mut found) = (self.view(relation, direction).pairs.clone(), Images::new());
+        let renames = self.relations.0.keys()[relation.index()].1 == RelationUse::Renaming;
         for prefix in self.dots.prefixes(event) {
             for &(_, partner) in starting(&pairs, prefix) {
                 match self.remainder(prefix, event).iter().try_fold(partner, |begun, field| self.extend(begun, field)) {

@@ -1,32 +1,18 @@
-//! Running compiled expressions. A result is evaluated at its outermost part, and may be delayed further in.
+//! Running compiled expressions. A result is in weak head normal form: its parts may still be delayed.
 
-use super::code::{Arithmetic, Bindings, Node, Op, Pattern, Product, Shape, Slot};
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::code::{Bindings, Ir, Matcher, Op, SetProduct, Shape, Slot};
+use super::error::{EvalError, Fallible};
 use super::scalar::Scalar;
-use super::set::{self, Kind, Operation};
+use super::set::{self, Operation, SetKind};
 use super::value::{Items, Row, Value};
-use super::{Evaluator, deep};
+use crate::names::Arithmetic;
+use crate::stack::with_stack;
 
-impl Arithmetic {
-    /// `None` for an overflow or a division by zero. Division rounds towards minus infinity.
-    #[inline]
-    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
-        let rounded_up = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
-        match self {
-            Arithmetic::Add => a.checked_add(b),
-            Arithmetic::Subtract => a.checked_sub(b),
-            Arithmetic::Multiply => a.checked_mul(b),
-            Arithmetic::Divide => a.checked_div(b).map(|quotient| quotient - i64::from(rounded_up())),
-            Arithmetic::Modulo => (b != 0).then(|| a.wrapping_rem(b) + if rounded_up() { b } else { 0 }),
-        }
-    }
-
-    #[cold]
-    fn fault(self, a: i64, b: i64) -> Fault {
-        let symbol = ["+", "-", "*", "/", "%"][self as usize];
-        let problem = if b == 0 { "divides by zero" } else { "overflows the 64 bits of an integer" };
-        Fault::script(format!("{a} {symbol} {b} {problem}"))
-    }
+#[cold]
+fn arithmetic_error(operator: Arithmetic, a: i64, b: i64) -> EvalError {
+    let problem = if b == 0 { "divides by zero" } else { "overflows the 64 bits of an integer" };
+    EvalError::script(format!("{a} {operator} {b} {problem}"))
 }
 
 impl Shape {
@@ -41,14 +27,14 @@ impl Shape {
 
 impl Evaluator {
     #[inline(always)]
-    pub(super) fn eval(&mut self, node: &Node) -> Fallible<Value> {
+    pub(super) fn eval(&mut self, node: &Ir) -> Fallible<Value> {
         match self.scalar(node).value() {
             Some(value) => Ok(value),
             None => self.run(node).map_err(|fault| fault.at(node.span)),
         }
     }
 
-    fn run(&mut self, node: &Node) -> Fallible<Value> {
+    fn run(&mut self, node: &Ir) -> Fallible<Value> {
         match &node.op {
             Op::Constant(value) => Ok(value.clone()),
             Op::Slot(slot) => self.force_slot(*slot),
@@ -60,7 +46,7 @@ impl Evaluator {
             },
             Op::Deep(inner) => self.eval_deep(inner),
             Op::Delay(delayed) => self.eval(&delayed.node),
-            Op::Fail(message) => Err(Fault::script(message)),
+            Op::Fail(message) => Err(EvalError::script(message)),
             Op::Not(_) | Op::Compare(..) => self.decide(node).map(Value::Bool),
             Op::Arithmetic(operator, operands) => self.calculate(*operator, operands).map(Value::Int),
             Op::Append(operands) => self.run_append(operands),
@@ -80,7 +66,7 @@ impl Evaluator {
             Op::Suspend(code, inputs) => self.run_suspend(*code, inputs).map(Value::Process),
             Op::Apply(function, arguments) => self.run_apply(function, arguments),
             Op::Builtin(invocation, arguments) => self.run_builtin(invocation, arguments),
-            Op::Set(gathering) => self.gather(gathering),
+            Op::Set(comprehension) => self.build_set(comprehension),
             Op::Comprehension(comprehension) => self.comprehend(comprehension),
             Op::Map(parts) => self.run_map(parts),
             Op::Destructure(matching, slots) => self.destructure(&matching.0, &matching.1, slots),
@@ -91,20 +77,20 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn eval_deep(&mut self, node: &Node) -> Fallible<Value> {
-        deep(|| self.eval(node))
+    fn eval_deep(&mut self, node: &Ir) -> Fallible<Value> {
+        with_stack(|| self.eval(node))
     }
 
     /// Evaluates a node all the way down, without first delaying its parts.
     #[inline]
-    pub(super) fn eval_plain(&mut self, node: &Node) -> Fallible<Value> {
+    pub(super) fn eval_plain(&mut self, node: &Ir) -> Fallible<Value> {
         match self.scalar(node).value() {
             Some(value) => Ok(value),
             None => self.run_plain(node).map_err(|fault| fault.at(node.span)),
         }
     }
 
-    fn run_plain(&mut self, node: &Node) -> Fallible<Value> {
+    fn run_plain(&mut self, node: &Ir) -> Fallible<Value> {
         match &node.op {
             Op::Delay(delayed) => self.eval_plain(&delayed.node),
             Op::Build(shape @ (Shape::Tuple | Shape::Sequence), parts) => {
@@ -116,12 +102,12 @@ impl Evaluator {
 
     /// Evaluates a node, and keeps an error for whatever uses the value.
     #[inline]
-    pub(super) fn attempt(&mut self, node: &Node) -> Fallible<Value> {
+    pub(super) fn eval_or_defer(&mut self, node: &Ir) -> Fallible<Value> {
         self.eval(node).or_else(|fault| self.defer(fault).map(Value::Failed))
     }
 
     #[inline]
-    pub(super) fn int(&mut self, node: &Node) -> Fallible<i64> {
+    pub(super) fn int(&mut self, node: &Ir) -> Fallible<i64> {
         match self.scalar(node) {
             Scalar::Int(n) => Ok(n),
             _ => self.run_int(node),
@@ -129,12 +115,12 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn run_int(&mut self, node: &Node) -> Fallible<i64> {
+    fn run_int(&mut self, node: &Ir) -> Fallible<i64> {
         self.run(node).and_then(|value| self.as_int(&value)).map_err(|fault| fault.at(node.span))
     }
 
     #[inline]
-    pub(super) fn test(&mut self, node: &Node) -> Fallible<bool> {
+    pub(super) fn test(&mut self, node: &Ir) -> Fallible<bool> {
         match self.scalar(node) {
             Scalar::Bool(truth) => Ok(truth != 0),
             _ => self.decide(node).map_err(|fault| fault.at(node.span)),
@@ -142,7 +128,7 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn decide(&mut self, node: &Node) -> Fallible<bool> {
+    fn decide(&mut self, node: &Ir) -> Fallible<bool> {
         match &node.op {
             Op::Not(operand) => self.test(operand).map(|truth| !truth),
             Op::Compare(comparison, operands) => {
@@ -153,30 +139,30 @@ impl Evaluator {
         }
     }
 
-    fn calculate(&mut self, operator: Arithmetic, operands: &[Node; 2]) -> Fallible<i64> {
+    fn calculate(&mut self, operator: Arithmetic, operands: &[Ir; 2]) -> Fallible<i64> {
         let (a, b) = (self.int(&operands[0])?, self.int(&operands[1])?);
-        operator.apply(a, b).ok_or_else(|| operator.fault(a, b))
+        operator.apply(a, b).ok_or_else(|| arithmetic_error(operator, a, b))
     }
 
     #[inline(never)]
-    fn run_combine(&mut self, operation: Operation, operands: &[Node; 2]) -> Fallible<Value> {
+    fn run_combine(&mut self, operation: Operation, operands: &[Ir; 2]) -> Fallible<Value> {
         let (left, right) = (self.eval(&operands[0])?, self.eval(&operands[1])?);
         self.combine(operation, &left, &right)
     }
 
     #[inline(never)]
-    fn run_singleton(&mut self, member: &Node) -> Fallible<Value> {
+    fn run_singleton(&mut self, member: &Ir) -> Fallible<Value> {
         self.eval_plain(member).map(set::singleton)
     }
 
     #[inline(never)]
-    fn run_append(&mut self, operands: &[Node; 2]) -> Fallible<Value> {
+    fn run_append(&mut self, operands: &[Ir; 2]) -> Fallible<Value> {
         let (left, right) = (self.eval(&operands[0])?, self.delay(&operands[1]));
         self.append(left, right)
     }
 
     #[inline(never)]
-    fn run_dot(&mut self, parts: &[Node], op: &Op) -> Fallible<Value> {
+    fn run_dot(&mut self, parts: &[Ir], op: &Op) -> Fallible<Value> {
         let mut value = self.eval_plain(&parts[0])?;
         for (index, part) in parts.iter().enumerate().skip(1) {
             let part = self.eval_plain(part)?;
@@ -198,28 +184,28 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    pub(super) fn build(&mut self, shape: Shape, parts: &[Node]) -> Value {
+    pub(super) fn build(&mut self, shape: Shape, parts: &[Ir]) -> Value {
         shape.make(parts.iter().map(|part| self.delay(part)).collect())
     }
 
     #[inline(never)]
-    fn run_map(&mut self, parts: &[Node]) -> Fallible<Value> {
-        let entry = |[key, value]: &[Node; 2]| Ok([self.eval_plain(key)?, self.delay(value)]);
+    fn run_map(&mut self, parts: &[Ir]) -> Fallible<Value> {
+        let entry = |[key, value]: &[Ir; 2]| Ok([self.eval_plain(key)?, self.delay(value)]);
         let entries = parts.as_chunks().0.iter().map(entry).collect::<Fallible<_>>()?;
         self.map_of(entries)
     }
 
     #[inline(never)]
-    fn destructure(&mut self, pattern: &Pattern, value: &Node, slots: &[Slot]) -> Fallible<Value> {
+    fn destructure(&mut self, pattern: &Matcher, value: &Ir, slots: &[Slot]) -> Fallible<Value> {
         let value = self.delay(value);
         if !self.matches(pattern, value.clone())? {
-            return Err(Fault::script(format!("{} does not match this pattern", self.brief(&value))));
+            return Err(EvalError::script(format!("{} does not match this pattern", self.brief(&value))));
         }
         Ok(Value::tuple(slots.iter().map(|&slot| self.slot(slot).clone()).collect::<Items>()))
     }
 
     #[inline(never)]
-    fn select(&mut self, whole: &Node, index: usize) -> Fallible<Value> {
+    fn select(&mut self, whole: &Ir, index: usize) -> Fallible<Value> {
         match self.eval(whole)? {
             Value::Tuple(row) => self.force(&row.items[index]),
             other => Err(self.mismatch("a tuple", &other)),
@@ -227,16 +213,16 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn product(&mut self, product: Product, factors: &[Node]) -> Fallible<Value> {
+    fn product(&mut self, product: SetProduct, factors: &[Ir]) -> Fallible<Value> {
         let factors = factors.iter().map(|factor| self.eval_set(factor)).collect::<Fallible<Vec<_>>>()?;
         match product {
-            Product::Tuples => Ok(Kind::Tuples(factors.into()).into()),
-            Product::Dotted => Ok(set::dotted(factors)),
-            Product::Clause(constructor) => self.subtype_clause(constructor, &factors),
+            SetProduct::Tuples => Ok(SetKind::Tuples(factors.into()).into()),
+            SetProduct::Dotted => Ok(set::dotted(factors)),
+            SetProduct::Clause(constructor) => self.subtype_clause(constructor, &factors),
         }
     }
 
-    pub(super) fn eval_set(&mut self, node: &Node) -> Fallible<Value> {
+    pub(super) fn eval_set(&mut self, node: &Ir) -> Fallible<Value> {
         let set = self.eval(node)?;
         self.expect_set(&set).map(|()| set).map_err(|fault| fault.at(node.span))
     }

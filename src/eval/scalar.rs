@@ -3,7 +3,7 @@
 //! It works in registers, changes nothing and cannot fail. Wherever it gives up, the full evaluator takes over.
 
 use super::Evaluator;
-use super::code::{Node, Op};
+use super::code::{Ir, Op};
 use super::dot::DotId;
 use super::value::Value;
 use crate::names::Builtin;
@@ -54,7 +54,7 @@ impl Scalar {
 
 impl Evaluator {
     #[inline(always)]
-    pub(super) fn scalar(&self, node: &Node) -> Scalar {
+    pub(super) fn scalar(&self, node: &Ir) -> Scalar {
         match &node.op {
             Op::Slot(slot) => Scalar::of(self.slot(*slot)),
             Op::Constant(value) => Scalar::of(value),
@@ -105,7 +105,7 @@ impl Evaluator {
     }
 
     #[inline(always)]
-    fn scalars(&self, operands: &[Node]) -> (Scalar, Scalar) {
+    fn scalars(&self, operands: &[Ir]) -> (Scalar, Scalar) {
         match (self.scalar(&operands[0]), operands.get(1)) {
             (first @ Unknown, _) | (first, None) => (first, Unknown),
             (first, Some(second)) => (first, self.scalar(second)),
@@ -116,7 +116,7 @@ impl Evaluator {
 impl Op {
     /// Whether the fast path has any chance with this.
     pub fn may_be_scalar(&self) -> bool {
-        let all = |operands: &[Node]| operands.iter().all(|operand| operand.scalar);
+        let all = |operands: &[Ir]| operands.iter().all(|operand| operand.scalar);
         match self {
             Op::Slot(_) | Op::Global(_) | Op::Once(..) => true,
             Op::Constant(value) => !matches!(Scalar::of(value), Unknown),

@@ -3,22 +3,23 @@
 use std::rc::Rc;
 
 use super::Evaluator;
-use super::code::{Comprehension, Head, Node, Statement};
-use super::error::{Fallible, Fault};
-use super::thunk::Task;
+use super::code::{Comprehension, Ir};
+use super::error::{EvalError, Fallible};
+use super::thunk::Deferred;
 use super::value::{Items, Row, Value};
+use crate::syntax::{Head, StatementOf};
 
 /// The greatest length to which a sequence is followed.
 pub const SEQUENCE_LIMIT: usize = 2_000_000;
 
 /// The number of integers that a range gives at a time.
-const RANGE_STRETCH: i64 = 256;
+const RANGE_CHUNK: i64 = 256;
 
 /// A finished right operand of `^` up to this length is copied, and a longer one shared.
 const COPIED_LENGTH: usize = 8;
 
-fn too_long() -> Fault {
-    Fault::script(format!("this sequence is infinite, or has more than {SEQUENCE_LIMIT} elements"))
+fn too_long() -> EvalError {
+    EvalError::script(format!("this sequence is infinite, or has more than {SEQUENCE_LIMIT} elements"))
 }
 
 fn empty() -> Value {
@@ -38,7 +39,7 @@ impl Evaluator {
         }))
     }
 
-    /// Visits each stretch of a sequence for as long as `visit` says to go on, and says whether it reached the end.
+    /// Visits each chunk of a sequence for as long as `visit` says to go on, and says whether it reached the end.
     pub(super) fn walk(
         &mut self,
         sequence: &Value,
@@ -103,7 +104,7 @@ impl Evaluator {
                     own.extend(&rest.0.items[rest.1..]);
                     next
                 }
-                None => next.map(|right| Task::Append(rest, right).into()),
+                None => next.map(|right| Deferred::Append(rest, right).into()),
             };
         }
         match next.as_ref().and_then(finished) {
@@ -121,7 +122,7 @@ impl Evaluator {
             let Some((first, tail)) = self.split_first(&rest)? else { return Ok(empty()) };
             let first = self.force(&first)?;
             if self.split_first(&first)?.is_some() {
-                return self.append(first, Task::Concat(tail).into());
+                return self.append(first, Deferred::Concat(tail).into());
             }
             rest = tail;
         }
@@ -131,11 +132,12 @@ impl Evaluator {
     pub(super) fn sequence_range(&mut self, next: i64, last: Option<i64>, produced: usize) -> Fallible<Value> {
         self.check_length(produced)?;
         let end = last.unwrap_or(i64::MAX);
-        let stop = end.min(next.saturating_add(RANGE_STRETCH - 1));
+        let stop = end.min(next.saturating_add(RANGE_CHUNK - 1));
         let items: Items = (next..=stop).map(Value::Int).collect();
         self.spend(items.len() / 4, "a sequence")?;
         self.open_draws += if last.is_none() && produced > 0 { items.len() as u64 } else { 0 };
-        let rest = (stop < end).then(|| Task::Range { next: stop + 1, last, produced: produced + items.len() }.into());
+        let rest =
+            (stop < end).then(|| Deferred::Range { next: stop + 1, last, produced: produced + items.len() }.into());
         Ok(Value::Sequence(Row::followed_by(items, rest), 0))
     }
 
@@ -167,7 +169,7 @@ impl Evaluator {
             }
             if self.split_first(&elements)?.is_some() {
                 let frame = self.stack[self.base..].into();
-                return self.append(elements, Task::Comprehension(comprehension.clone(), frame).into());
+                return self.append(elements, Deferred::Comprehension(comprehension.clone(), frame).into());
             }
         }
         Ok(empty())
@@ -185,8 +187,8 @@ impl Evaluator {
             let Some(at) = index.checked_sub(usize::from(!advancing)) else { return Ok(false) };
             let cursor = comprehension.cursors + at as u32;
             advancing = match &statements[at] {
-                Statement::Guard(guard) => advancing && self.test(guard)?,
-                Statement::Generator(pattern, source) => {
+                StatementOf::Guard(guard) => advancing && self.test(guard)?,
+                StatementOf::Generator(pattern, source) => {
                     let mut rest = if advancing { self.sequence_source(source)? } else { self.slot(cursor).clone() };
                     loop {
                         let Some((element, tail)) = self.split_first(&rest)? else { break false };
@@ -203,7 +205,7 @@ impl Evaluator {
         }
     }
 
-    fn sequence_source(&mut self, source: &Node) -> Fallible<Value> {
+    fn sequence_source(&mut self, source: &Ir) -> Fallible<Value> {
         let value = self.eval(source)?;
         if !value.is_set() {
             return Ok(value);
@@ -212,7 +214,7 @@ impl Evaluator {
     }
 }
 
-/// The one stretch of a sequence that has been evaluated to its end, with the offset into it.
+/// The one chunk of a sequence that has been evaluated to its end, with the offset into it.
 fn finished(sequence: &Value) -> Option<(Rc<Row>, usize)> {
     match sequence.peek()? {
         Value::Sequence(row, offset) if row.rest.is_none() => Some((row, offset as usize)),

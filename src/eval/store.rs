@@ -80,7 +80,7 @@ impl std::hash::Hash for Closure {
 }
 
 #[derive(Default)]
-pub struct Store {
+pub struct Interner {
     values: IndexSet<Value>,
     long_closures: IndexSet<Box<[Word]>>,
     terms: Vec<Term>,
@@ -88,7 +88,7 @@ pub struct Store {
     index: HashTable<(TermId, u32)>,
 }
 
-impl Store {
+impl Interner {
     /// Whether ids are about to run out. The margin is far more than is used between two polls.
     pub fn is_nearly_full(&self) -> bool {
         self.values.len().max(self.terms.len() / 8) > (Word::CAPACITY - (1 << 24)) as usize
@@ -125,7 +125,7 @@ impl Evaluator {
     }
 
     pub fn intern(&mut self, term: Term) -> TermId {
-        let Store { terms, index, .. } = &mut self.store;
+        let Interner { terms, index, .. } = &mut self.store;
         let hash = digest(&term);
         if let Some(entry) = index.find(spread(hash), |entry| entry.1 == hash && terms[entry.0.index()] == term) {
             return entry.0;
@@ -153,13 +153,13 @@ impl Evaluator {
     }
 
     #[inline]
-    pub(super) fn word(&mut self, settled: &Value) -> Word {
-        Word::inline(settled).unwrap_or_else(|| self.table_word(settled))
+    pub(super) fn word(&mut self, storable: &Value) -> Word {
+        Word::inline(storable).unwrap_or_else(|| self.table_word(storable))
     }
 
-    fn table_word(&mut self, settled: &Value) -> Word {
+    fn table_word(&mut self, storable: &Value) -> Word {
         let values = &mut self.store.values;
-        let index = values.get_index_of(settled).unwrap_or_else(|| values.insert_full(settled.clone()).0);
+        let index = values.get_index_of(storable).unwrap_or_else(|| values.insert_full(storable.clone()).0);
         Word::new(Word::TABLE, index as u32)
     }
 

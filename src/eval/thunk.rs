@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::code::{Comprehension, Delayed, Node, Op};
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::code::{Comprehension, Delayed, Ir, Op};
+use super::error::{EvalError, Fallible};
 use super::value::{Items, Value};
-use super::{Evaluator, deep};
+use crate::stack::with_stack;
 use crate::term::CodeId;
 
 #[derive(Debug)]
@@ -14,13 +15,13 @@ pub struct Thunk(RefCell<State>);
 
 #[derive(Debug)]
 enum State {
-    Waiting(Task),
+    Waiting(Deferred),
     Running,
     Done(Value),
 }
 
 #[derive(Debug)]
-pub enum Task {
+pub enum Deferred {
     /// An expression, with the values of the slots that it reads.
     Expression(Rc<Delayed>, Items),
     /// A definition without parameters, with what it captures.
@@ -35,8 +36,8 @@ pub enum Task {
     Comprehension(Rc<Comprehension>, Box<[Value]>),
 }
 
-impl From<Task> for Value {
-    fn from(task: Task) -> Value {
+impl From<Deferred> for Value {
+    fn from(task: Deferred) -> Value {
         Value::Thunk(Rc::new(Thunk(RefCell::new(State::Waiting(task)))))
     }
 }
@@ -54,7 +55,7 @@ impl Thunk {
 impl Drop for Thunk {
     fn drop(&mut self) {
         if matches!(self.0.get_mut(), State::Waiting(_)) {
-            deep(|| *self.0.get_mut() = State::Running);
+            with_stack(|| *self.0.get_mut() = State::Running);
         }
     }
 }
@@ -67,7 +68,7 @@ impl Value {
 }
 
 impl Evaluator {
-    /// Evaluates the outermost part of a value. The result is neither a thunk nor a failure.
+    /// Evaluates a value to weak head normal form. The result is neither a thunk nor a failure.
     #[inline]
     pub(super) fn force(&mut self, value: &Value) -> Fallible<Value> {
         match value {
@@ -82,50 +83,50 @@ impl Evaluator {
             return self.force(&value);
         }
         let State::Waiting(task) = thunk.0.replace(State::Running) else {
-            return Err(Fault::script("this value is defined in terms of itself"));
+            return Err(EvalError::script("this value is defined in terms of itself"));
         };
         let result = match self.nested(|this| this.perform(&task)) {
-            // Other faults may have no place yet, and are worded by whoever made the demand.
-            Err(fault) if matches!(task, Task::Definition(..)) => self.defer(fault).map(Value::Failed),
+            // Only a definition's error has its place by now. Any other gets the place where it was forced.
+            Err(fault) if matches!(task, Deferred::Definition(..)) => self.defer(fault).map(Value::Failed),
             result => result,
         };
         thunk.0.replace(result.as_ref().map_or(State::Waiting(task), |value| State::Done(value.clone())));
         result.and_then(|value| if let Value::Failed(_) = value { self.force(&value) } else { Ok(value) })
     }
 
-    fn perform(&mut self, task: &Task) -> Fallible<Value> {
+    fn perform(&mut self, task: &Deferred) -> Fallible<Value> {
         match task {
-            Task::Expression(delayed, values) => {
+            Deferred::Expression(delayed, values) => {
                 let base = self.push_frame(&delayed.frame, values.iter().cloned());
                 self.in_frame(base, |this| this.eval(&delayed.node))
             }
-            Task::Definition(code, captured) => self.call_with(*code, captured.iter().cloned()),
-            Task::Append(left, right) => {
+            Deferred::Definition(code, captured) => self.call_with(*code, captured.iter().cloned()),
+            Deferred::Append(left, right) => {
                 let left = self.force(left)?;
                 self.append(left, right.clone())
             }
-            Task::Concat(sequences) => self.concat(sequences),
-            Task::Range { next, last, produced } => self.sequence_range(*next, *last, *produced),
-            Task::Comprehension(comprehension, frame) => self.resume(comprehension, frame),
+            Deferred::Concat(sequences) => self.concat(sequences),
+            Deferred::Range { next, last, produced } => self.sequence_range(*next, *last, *produced),
+            Deferred::Comprehension(comprehension, frame) => self.resume(comprehension, frame),
         }
     }
 
     /// The value of a node, without any work that could fail or take long.
     #[inline]
-    pub(super) fn delay(&mut self, node: &Node) -> Value {
+    pub(super) fn delay(&mut self, node: &Ir) -> Value {
         match &node.op {
             Op::Slot(slot) => self.slot(*slot).clone(),
             Op::Constant(value) => value.clone(),
-            Op::Delay(delayed) => self.glance(&delayed.node).unwrap_or_else(|| {
+            Op::Delay(delayed) => self.eval_if_cheap(&delayed.node).unwrap_or_else(|| {
                 let values = delayed.frame.read.iter().map(|&slot| self.slot(slot).clone()).collect();
-                Task::Expression(delayed.clone(), values).into()
+                Deferred::Expression(delayed.clone(), values).into()
             }),
-            _ => self.glance(node).expect("the compiler delays every operand that needs it"),
+            _ => self.eval_if_cheap(node).expect("the compiler delays every operand that needs it"),
         }
     }
 
     /// The value of a node, if computing it is cheaper than putting it off.
-    fn glance(&mut self, node: &Node) -> Option<Value> {
+    fn eval_if_cheap(&mut self, node: &Ir) -> Option<Value> {
         match &node.op {
             Op::Slot(slot) => self.slot(*slot).peek(),
             Op::Constant(value) => Some(value.clone()),

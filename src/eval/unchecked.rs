@@ -7,13 +7,14 @@
 
 use hashbrown::HashMap;
 
-use super::code::Node;
+use super::Evaluator;
+use super::code::Ir;
 use super::dot::DotId;
-use super::error::{Fallible, Fault};
-use super::set::Kind;
+use super::error::{EvalError, Fallible};
+use super::set::SetKind;
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::names::{Builtin, ExprId, ExprKind, Name};
+use crate::stack::with_stack;
 use crate::term::Word;
 
 /// The dots that were made unchecked, by the prefix and the value that does not fit it.
@@ -26,8 +27,8 @@ impl Evaluator {
         &mut self,
         begun: DotId,
         part: &Value,
-        rest: &[Node],
-        fault: Fault,
+        rest: &[Ir],
+        fault: EvalError,
     ) -> Fallible<Value> {
         let mut whole = self.extend_unchecked(begun, part)?;
         for node in rest {
@@ -43,7 +44,7 @@ impl Evaluator {
             return self.fields_of(list).iter().try_fold(prefix, |prefix, field| self.extend_unchecked(prefix, field));
         }
         if let Some(field) = node.open_field() {
-            let field = deep(|| self.extend_unchecked(field, part))?;
+            let field = with_stack(|| self.extend_unchecked(field, part))?;
             return self.extend_unchecked(node.parent, &Value::Dot(field));
         }
         match (self.extend(prefix, part), node.head) {
@@ -67,8 +68,8 @@ impl Evaluator {
     /// As [`Self::check_fields`], for every member of a set. Such a value is in a marked set only by its own mark.
     pub(super) fn check_members(&mut self, set: &Value) -> Fallible<()> {
         let written: Vec<DotId> = match set.set_kind().filter(|_| !self.outside.is_empty()) {
-            Some(Kind::Listed(members)) => members.iter().filter_map(Value::as_dot).collect(),
-            Some(Kind::Marked(marks)) => marks.iter().map(|mark| mark.0).collect(),
+            Some(SetKind::Listed(members)) => members.iter().filter_map(Value::as_dot).collect(),
+            Some(SetKind::Marked(marks)) => marks.iter().map(|mark| mark.0).collect(),
             Some(_) => self.unordered(set)?.filter_map(|member| member.as_dot()).collect(),
             None => Vec::new(),
         };
@@ -80,10 +81,10 @@ impl Evaluator {
         fields.iter().all(|&field| match &self.program[field].kind {
             ExprKind::Name(Name::Builtin(builtin)) => matches!(builtin, Bool | Char | Events | Int | Proc),
             ExprKind::Name(Name::Definition(id)) => self.types.is_set_of_constructed(*id),
-            ExprKind::Tuple(parts) | ExprKind::Dot(parts) => deep(|| self.are_whole_types(parts)),
+            ExprKind::Tuple(parts) | ExprKind::Dot(parts) => with_stack(|| self.are_whole_types(parts)),
             ExprKind::Apply(function, arguments) => {
                 matches!(self.program[*function].kind, ExprKind::Name(Name::Builtin(Subsets | Sequences)))
-                    && deep(|| self.are_whole_types(arguments))
+                    && with_stack(|| self.are_whole_types(arguments))
             }
             _ => false,
         })

@@ -1,7 +1,8 @@
 //! Values: sixteen bytes, with the common ones inline.
 //!
 //! `Eq`, `Ord` and `Hash` here are structural and need no evaluator. They agree with the script's equality on
-//! [`Form::Plain`] values, and identify states on [`Form::Settled`] ones. The order is by id, and is not the script's.
+//! [`ValueForm::Plain`] values, and identify states on [`ValueForm::Storable`] ones.
+//! The order is by id, and is not the script's.
 
 use std::cell::Cell;
 use std::cmp::Ordering;
@@ -10,16 +11,19 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use smallvec::SmallVec;
+use strum::{EnumDiscriminants, IntoDiscriminant};
 
-use super::deep;
 use super::dot::DotId;
 use super::set::Set;
 use super::thunk::Thunk;
 use crate::limits::checkpoint;
 use crate::names::ExprId;
+use crate::stack::with_stack;
 use crate::term::{CodeId, ErrorId, TermId};
 
-#[derive(Clone, Debug)]
+/// The variants from `Set` on are those that lie on the heap.
+#[derive(Clone, Debug, EnumDiscriminants)]
+#[strum_discriminants(name(ValueTag), derive(PartialOrd, Ord))]
 pub enum Value {
     Int(i64),
     Bool(bool),
@@ -45,26 +49,26 @@ pub enum Value {
 
 /// How far a value has been evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Form {
-    /// Fully, to the one representation that it has.
+pub enum ValueForm {
+    /// To normal form: equal values have the same representation.
     Plain,
-    /// As far as it safely can be. It may hold errors, `u`, large symbolic sets and endless sequences.
-    Settled,
+    /// Far enough to be stored in a state. It may hold errors, `u`, large symbolic sets and endless sequences.
+    Storable,
     Lazy,
 }
 
 pub type Items = SmallVec<[Value; 2]>;
 
-/// The parts of a tuple, a map, a function or one stretch of a sequence.
+/// The parts of a tuple, a map, a function or one chunk of a sequence.
 #[derive(Debug)]
 pub struct Row {
     pub items: Items,
     pub rest: Option<Value>,
     /// Set on a sequence that was given up as endless. It is then identified by its address.
     pub endless: Cell<bool>,
-    form: Form,
+    form: ValueForm,
     hash: CachedHash,
-    class: Class,
+    class: EqualityClass,
 }
 
 impl Row {
@@ -80,7 +84,7 @@ impl Row {
             endless: Cell::new(false),
             form,
             hash: CachedHash::default(),
-            class: Class::default(),
+            class: EqualityClass::default(),
         })
     }
 
@@ -108,7 +112,7 @@ impl Row {
 impl Drop for Row {
     fn drop(&mut self) {
         if self.rest.is_some() || self.items.iter().any(Value::is_shared) {
-            deep(|| {
+            with_stack(|| {
                 self.items.clear();
                 drop_chain(self.rest.take());
             });
@@ -116,7 +120,7 @@ impl Drop for Row {
     }
 }
 
-/// Drops the stretches of a sequence in a loop, since there may be millions.
+/// Drops the chunks of a sequence in a loop, since there may be millions.
 fn drop_chain(mut next: Option<Value>) {
     while let Some(mut value) = next {
         next = match &mut value {
@@ -127,8 +131,8 @@ fn drop_chain(mut next: Option<Value>) {
     }
 }
 
-fn greatest_form(values: &[Value]) -> Form {
-    values.iter().map(Value::form).max().unwrap_or(Form::Plain)
+fn greatest_form(values: &[Value]) -> ValueForm {
+    values.iter().map(Value::form).max().unwrap_or(ValueForm::Plain)
 }
 
 /// A hash that is computed when first wanted.
@@ -138,7 +142,7 @@ pub struct CachedHash(Cell<u64>);
 impl CachedHash {
     pub fn of(&self, content: &impl Hash) -> u64 {
         if self.0.get() == 0 {
-            self.0.set(deep(|| foldhash::fast::FixedState::default().hash_one(content)) | 1);
+            self.0.set(with_stack(|| foldhash::fast::FixedState::default().hash_one(content)) | 1);
         }
         self.0.get()
     }
@@ -147,19 +151,19 @@ impl CachedHash {
 /// A number that two values share once they have been found equal, or 0. Without it, comparing values whose parts
 /// are shared would take as long as writing them out.
 #[derive(Debug, Default)]
-pub struct Class(Cell<u64>);
+pub struct EqualityClass(Cell<u64>);
 
-impl Class {
+impl EqualityClass {
     /// What `compare` gives for two values of `width` parts, unless they are known to be equal.
     #[inline]
-    fn compare(&self, other: &Class, width: usize, compare: impl FnOnce() -> Ordering) -> Ordering {
+    fn compare(&self, other: &EqualityClass, width: usize, compare: impl FnOnce() -> Ordering) -> Ordering {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let (a, b) = (self.0.get(), other.0.get());
         if std::ptr::eq(self, other) || a == b && a != 0 {
             return Ordering::Equal;
         }
         checkpoint(width, "comparing values");
-        let ordering = deep(compare);
+        let ordering = with_stack(compare);
         if ordering.is_eq() {
             // Numbers only fall, so equal values cannot keep taking each other out of a class.
             let oldest = [a, b].into_iter().filter(|&class| class != 0).min();
@@ -198,7 +202,7 @@ impl Value {
     /// Whether this lies on the heap.
     #[inline]
     pub fn is_shared(&self) -> bool {
-        self.rank() >= 8
+        self.discriminant() >= ValueTag::Set
     }
 
     /// Drops the value, without a call if it is inline.
@@ -210,38 +214,18 @@ impl Value {
     }
 
     #[inline]
-    pub fn form(&self) -> Form {
+    pub fn form(&self) -> ValueForm {
         match self {
             Value::Int(_) | Value::Bool(_) | Value::Char(_) | Value::Dot(_) | Value::Process(_) | Value::Bits(_) => {
-                Form::Plain
+                ValueForm::Plain
             }
-            Value::Failed(_) | Value::AtLeast(..) => Form::Settled,
+            Value::Failed(_) | Value::AtLeast(..) => ValueForm::Storable,
             Value::Set(set) => set.form(),
             Value::Tuple(row) | Value::Map(row) => row.form,
-            Value::Function(row, ..) => row.form.max(Form::Settled),
+            Value::Function(row, ..) => row.form.max(ValueForm::Storable),
             Value::Sequence(row, 0) if row.rest.is_none() => row.form,
-            Value::Sequence(row, _) if row.endless.get() => Form::Settled,
-            Value::Sequence(..) | Value::Thunk(_) => Form::Lazy,
-        }
-    }
-
-    #[inline]
-    fn rank(&self) -> u8 {
-        match self {
-            Value::Int(_) => 0,
-            Value::Bool(_) => 1,
-            Value::Char(_) => 2,
-            Value::Dot(_) => 3,
-            Value::Process(_) => 4,
-            Value::Bits(_) => 5,
-            Value::Failed(_) => 6,
-            Value::AtLeast(..) => 7,
-            Value::Set(_) => 8,
-            Value::Tuple(_) => 9,
-            Value::Map(_) => 10,
-            Value::Sequence(..) => 11,
-            Value::Function(..) => 12,
-            Value::Thunk(_) => 13,
+            Value::Sequence(row, _) if row.endless.get() => ValueForm::Storable,
+            Value::Sequence(..) | Value::Thunk(_) => ValueForm::Lazy,
         }
     }
 
@@ -249,7 +233,7 @@ impl Value {
         let rows = |a: &Row, i, b: &Row, j| match (a.key(i), b.key(j)) {
             ((Some(a), _), (Some(b), _)) => (a, i).cmp(&(b, j)),
             ((None, x), (None, y)) if (i, j) == (0, 0) => a.class.compare(&b.class, x.len(), || x.cmp(y)),
-            (x, y) => deep(|| x.cmp(&y)),
+            (x, y) => with_stack(|| x.cmp(&y)),
         };
         match (self, other) {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
@@ -263,7 +247,7 @@ impl Value {
             (Value::Sequence(a, i), Value::Sequence(b, j)) => rows(a, *i, b, *j),
             (Value::Function(a, f, m), Value::Function(b, g, n)) => (f, m).cmp(&(g, n)).then_with(|| rows(a, 0, b, 0)),
             (Value::Thunk(a), Value::Thunk(b)) => Rc::as_ptr(a).cmp(&Rc::as_ptr(b)),
-            _ => self.rank().cmp(&other.rank()),
+            _ => self.discriminant().cmp(&other.discriminant()),
         }
     }
 }

@@ -4,7 +4,8 @@ use std::ops::{Index, Range};
 use std::sync::Arc;
 
 use super::Table;
-use crate::term::{Context, Operator, TermId, ids};
+use crate::ids::ids;
+use crate::term::{Context, Operator, TermId};
 
 ids!(NodeId, LeafId, FieldId);
 

@@ -5,8 +5,8 @@ use std::ops::{Index, Range};
 use super::network::{FieldId, LeafId, Writes};
 use crate::error::Error;
 use crate::event::Event;
+use crate::ids::ids;
 use crate::stack::with_stack;
-use crate::term::ids;
 
 ids!(PartId);
 

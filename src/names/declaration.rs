@@ -3,7 +3,7 @@
 use super::{ConstructorId, DefinitionId, ExprId, PatternId, SectionId, TypeId, TypeVariableId, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::{Constraint, Model, PartialOrderMode};
+use crate::syntax::{Constraint, CspModel, PartialOrderMode, TypeOperator};
 
 /// A variable of patterns, or of types. Each place that binds one makes a new one.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,17 +115,7 @@ pub enum Type {
     Variable(TypeVariableId),
     /// The type of the members of a datatype, subtype or nametype.
     Named(DefinitionId),
-    Set(TypeId),
-    Sequence(TypeId),
-    Tuple(Vec<TypeId>),
-    Map(TypeId, TypeId),
-    Function(Vec<TypeId>, TypeId),
-    /// `a.b`
-    Dot(TypeId, TypeId),
-    /// `a => b`
-    Dotable(TypeId, TypeId),
-    /// `a =>* b`
-    Extendable(TypeId, TypeId),
+    Compound(TypeOperator, Vec<TypeId>),
 }
 
 /// Something that a script asks for.
@@ -158,14 +148,14 @@ pub struct Assertion {
 pub enum Claim {
     Refinement {
         specification: ExprId,
-        model: Model,
+        model: CspModel,
         implementation: ExprId,
     },
     /// `model` is `None` unless one is written.
     Property {
         process: ExprId,
         property: Property,
-        model: Option<Model>,
+        model: Option<CspModel>,
     },
     /// `assert b`, as FDR2 has it.
     Boolean(ExprId),

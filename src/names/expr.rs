@@ -1,8 +1,14 @@
 //! Resolved expressions and patterns. Brackets are gone, and every name says what it refers to.
 
-use super::{Builtin, ConstructorId, DefinitionId, ExprId, PatternId, SectionId, VariableId};
+use super::*;
 use crate::source::Span;
-use crate::syntax::{BinaryOperator, ChainOperator, Collection, Literal, UnaryOperator};
+use crate::syntax::{FieldOf, PairsOf, StatementOf};
+
+pub type Statement = StatementOf<ExprId, PatternId>;
+pub type Pairs = PairsOf<ExprId, PatternId>;
+pub type PrefixField = FieldOf<ExprId, PatternId>;
+pub type Composer = ProcessOperator<ExprId, Box<Pairs>>;
+pub type Replicator = ReplicatedOperator<ExprId, Box<Pairs>>;
 
 /// What a name refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,7 +54,7 @@ pub enum ExprKind {
     /// exactly once if there are none.
     Collection {
         kind: Collection,
-        head: Head,
+        head: Head<ExprId>,
         statements: Vec<Statement>,
     },
     /// `{| c, d.i | statements |}`
@@ -64,7 +70,7 @@ pub enum ExprKind {
     /// Two operands or more.
     Chain(ChainOperator, Vec<ExprId>),
     /// `P op Q`
-    Compose(ProcessOperator, ExprId, ExprId),
+    Compose(Composer, ExprId, ExprId),
     /// `P \ A`
     Hide(ExprId, ExprId),
     /// `P |\ A`
@@ -73,95 +79,20 @@ pub enum ExprKind {
     Rename(ExprId, Box<Pairs>),
     /// `op statements @ body`
     Replicated {
-        operator: ReplicatedOperator,
+        operator: Replicator,
         statements: Vec<Statement>,
         body: ExprId,
     },
-}
-
-/// What stands before the `|` of a set or sequence.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Head {
-    Items(Vec<ExprId>),
-    /// `m..n`, or the endless `m..`.
-    Range(ExprId, Option<ExprId>),
-}
-
-/// A generator's variables are visible in the statements after it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Statement {
-    /// `p <- e` or `p : e`
-    Generator(PatternId, ExprId),
-    Guard(ExprId),
-}
-
-/// The `a <- b` of a renaming or the `a <-> b` of a link. The statements scope over the pairs alone.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pairs {
-    pub pairs: Vec<(ExprId, ExprId)>,
-    pub statements: Vec<Statement>,
 }
 
 /// `event fields @timer ->{delay} then`. Each part sees the variables bound to its left.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prefix {
     pub event: ExprId,
-    pub fields: Vec<Field>,
+    pub fields: Vec<PrefixField>,
     pub timer: Option<VariableId>,
     pub delay: Option<ExprId>,
     pub then: ExprId,
-}
-
-/// A dot stays inside its field: `c?x.y` is one input with a dotted pattern.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Field {
-    /// `!e`
-    Output(ExprId),
-    /// `?p` or `?p:S`
-    Input(PatternId, Option<ExprId>),
-    /// `$p` or `$p:S`
-    Nondeterministic(PatternId, Option<ExprId>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ProcessOperator {
-    /// `;`
-    Sequential,
-    /// `[>`
-    SlidingChoice,
-    /// `[>{d}`
-    Timeout(ExprId),
-    /// `/\`
-    Interrupt,
-    /// `/\{d}`
-    TimedInterrupt(ExprId),
-    /// `[+ A +]`
-    SynchronisingChoice(ExprId),
-    /// `/+ A +\`
-    SynchronisingInterrupt(ExprId),
-    /// `[| A |>`
-    Exception(ExprId),
-    /// `[| A |]`
-    Parallel(ExprId),
-    /// `[A || B]`
-    Alphabetised(ExprId, ExprId),
-    /// `[a <-> b]`
-    Linked(Box<Pairs>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ReplicatedOperator {
-    Chain(ChainOperator),
-    /// `;`, which draws from sequences.
-    Sequential,
-    /// `[+ A +]`. The set cannot see the bound variables.
-    SynchronisingChoice(ExprId),
-    /// `[| A |]`. The set cannot see the bound variables.
-    Parallel(ExprId),
-    /// `|| statements @ [A] P`. The alphabet sees the bound variables.
-    Alphabetised(ExprId),
-    /// `[a <-> b]`, which draws from sequences. The links see the bound variables.
-    Linked(Box<Pairs>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -14,7 +14,7 @@ const NEARBY: usize = 100;
 
 /// What happens in one round of a recursion.
 #[derive(Default)]
-struct Round {
+struct CycleEffects {
     /// The channel of each event, if it is written by name.
     channels: Vec<Option<ConstructorId>>,
     takes_time: bool,
@@ -43,9 +43,11 @@ impl Program {
     /// The parts of a process that it can reach whatever its variables are.
     fn sure_successors(&self, id: ExprId) -> Vec<ExprId> {
         let matches_all = |&id: &PatternId| matches!(self[id].kind, PatternKind::Variable(_) | PatternKind::Wildcard);
-        let is_open = |field: &Field| match field {
-            Field::Output(_) => true,
-            Field::Input(pattern, set) | Field::Nondeterministic(pattern, set) => set.is_none() && matches_all(pattern),
+        let is_open = |field: &PrefixField| match field {
+            PrefixField::Output(_) => true,
+            PrefixField::Input(pattern, set) | PrefixField::Nondeterministic(pattern, set) => {
+                set.is_none() && matches_all(pattern)
+            }
         };
         match &self[id].kind {
             ExprKind::Name(Name::Definition(id)) => match &self[*id].kind {
@@ -78,7 +80,7 @@ impl Program {
     }
 
     fn is_endless(&self, found: &Recursion) -> bool {
-        let mut round = Round::default();
+        let mut round = CycleEffects::default();
         for (&id, &next) in found.cycle.iter().zip(found.cycle.iter().cycle().skip(1)) {
             self.pass(id, next, &mut round);
         }
@@ -95,7 +97,7 @@ impl Program {
     }
 
     /// Notes what it takes to go from an expression to its part `next`.
-    fn pass(&self, id: ExprId, next: ExprId, round: &mut Round) {
+    fn pass(&self, id: ExprId, next: ExprId, round: &mut CycleEffects) {
         use ProcessOperator::*;
         match &self[id].kind {
             ExprKind::Prefix(prefix) => {

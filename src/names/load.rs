@@ -1,15 +1,15 @@
 //! Loading a script, and adding to one that is loaded.
 
-use super::resolve::{Override, Resolver};
+use super::resolve::Resolver;
 use super::scope::{Entity, ScopeId, Scopes};
 use super::{Builtin, ExprId, Import, Name, Program};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 use crate::syntax::tree::Tree;
-use crate::syntax::{self, Loader, Script};
+use crate::syntax::{self, Loader, Origin};
 
 /// What a program keeps so that more can be resolved in its top-level scope.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Environment {
     /// Kept only for the modules in it, of which later text may make instances.
     tree: Tree,
@@ -19,21 +19,14 @@ pub(super) struct Environment {
     own: ScopeId,
 }
 
-impl Default for Environment {
-    fn default() -> Self {
-        let mut scopes = Scopes::default();
-        let top = scopes.add(None, String::new());
-        Environment { tree: Tree::default(), scopes, top, own: top }
-    }
-}
-
 /// Parses and resolves a script. Each override is a name and an expression that replaces the constant of that name.
 pub fn load(
-    script: Script,
+    script: Origin,
     loader: &dyn Loader,
     overrides: &[(String, String)],
 ) -> (Sources, Result<Program, Vec<Diagnostic>>) {
     let (mut sources, mut program) = (Sources::default(), Program::default());
+    program.environment.scopes.add(None, String::new());
     let result = program.add_script(&mut sources, script, loader, overrides);
     program.environment.own = program.environment.top;
     (sources, result.map(|()| program))
@@ -42,7 +35,7 @@ pub fn load(
 /// Loads a script that includes nothing. Messages call it `script.csp`.
 #[cfg(test)]
 pub fn load_text(text: &str) -> (Sources, Result<Program, Vec<Diagnostic>>) {
-    load(Script::Text { name: "script.csp", text }, &syntax::NoFiles, &[])
+    load(Origin::Text { name: "script.csp", text }, &syntax::NoFiles, &[])
 }
 
 impl Program {
@@ -55,19 +48,10 @@ impl Program {
     }
 
     /// Adds declarations, which may hide earlier ones from whatever is added after them. An error changes nothing.
-    pub fn add_declarations(
+    pub fn add_script(
         &mut self,
         sources: &mut Sources,
-        script: Script,
-        loader: &dyn Loader,
-    ) -> Result<(), Vec<Diagnostic>> {
-        self.add_script(sources, script, loader, &[])
-    }
-
-    fn add_script(
-        &mut self,
-        sources: &mut Sources,
-        script: Script,
+        script: Origin,
         loader: &dyn Loader,
         overrides: &[(String, String)],
     ) -> Result<(), Vec<Diagnostic>> {
@@ -76,7 +60,7 @@ impl Program {
             let mut replacements = Vec::new();
             for (name, text) in overrides {
                 let value = syntax::parse_expression(tree, sources, &format!("-D {name}"), text)?;
-                replacements.push(Override { name, value });
+                replacements.push((name.as_str(), value));
             }
             let scope = scopes.add(Some(*top), String::new());
             Resolver::new(tree, sources, program, scopes, scope).script(&declarations, &replacements, *own)?;

@@ -27,9 +27,9 @@ pub struct Mentions {
     pub priority: Option<Span>,
 }
 
-type Kind = fn(&mut Mentions) -> &mut Option<Span>;
+type Selector = fn(&mut Mentions) -> &mut Option<Span>;
 
-const KINDS: [Kind; 5] = [
+const KINDS: [Selector; 5] = [
     |mentions| &mut mentions.timed_operator,
     |mentions| &mut mentions.tock,
     |mentions| &mut mentions.section,
@@ -51,7 +51,7 @@ impl Mentions {
 impl Program {
     pub fn mentions(&self, id: ExprId) -> Mentions {
         let table = self.mentions.get_or_init(|| self.mentions_of_definitions());
-        let (direct, named) = self.direct_mentions(Part::Expr(id));
+        let (direct, named) = self.direct_mentions(Child::Expr(id));
         named.into_iter().fold(direct, |mentions, definition| mentions.or(table[definition.index()]))
     }
 
@@ -59,7 +59,7 @@ impl Program {
         let mut table = Vec::new();
         let mut users = vec![Vec::new(); self.definitions.len()];
         for id in self.definition_ids() {
-            let (direct, named) = self.direct_mentions(Part::Definition(id));
+            let (direct, named) = self.direct_mentions(Child::Definition(id));
             table.push(direct);
             named.into_iter().for_each(|used| users[used.index()].push(id.index()));
         }
@@ -79,16 +79,16 @@ impl Program {
     }
 
     /// What `root` mentions itself, and the definitions that it names. A `let`'s definitions count only if named.
-    fn direct_mentions(&self, root: Part) -> (Mentions, Vec<DefinitionId>) {
+    fn direct_mentions(&self, root: Child) -> (Mentions, Vec<DefinitionId>) {
         let (mut mentions, mut named) = (Mentions::default(), Vec::new());
         let (mut pending, mut fields) = (vec![root], HashSet::new());
         while let Some(part) = pending.pop() {
-            if let Part::Expr(id) = part {
+            if let Child::Expr(id) = part {
                 mentions = mentions.or(self.mentioned_by(&self[id]));
             }
             for referent in self.referents(part) {
                 match referent {
-                    Part::Definition(id) => named.push(id),
+                    Child::Definition(id) => named.push(id),
                     field => pending.extend(fields.insert(field).then_some(field)),
                 }
             }
@@ -97,24 +97,24 @@ impl Program {
         (mentions, named)
     }
 
-    fn evaluated_parts(&self, whole: Part) -> impl DoubleEndedIterator<Item = Part> {
-        self.parts(whole).into_iter().filter(|part| !matches!(part, Part::Definition(_)))
+    fn evaluated_parts(&self, whole: Child) -> impl DoubleEndedIterator<Item = Child> {
+        self.parts(whole).into_iter().filter(|part| !matches!(part, Child::Definition(_)))
     }
 
     /// The definition that a part names, or the types of the fields of the constructors that it names.
-    fn referents(&self, part: Part) -> Vec<Part> {
-        let fields = |id: &ConstructorId| self[*id].fields.iter().map(|&field| Part::Expr(field));
+    fn referents(&self, part: Child) -> Vec<Child> {
+        let fields = |id: &ConstructorId| self[*id].fields.iter().map(|&field| Child::Expr(field));
         match part {
-            Part::Expr(id) => match &self[id].kind {
-                ExprKind::Name(Name::Definition(definition)) => vec![Part::Definition(*definition)],
+            Child::Expr(id) => match &self[id].kind {
+                ExprKind::Name(Name::Definition(definition)) => vec![Child::Definition(*definition)],
                 ExprKind::Name(Name::Constructor(constructor)) => fields(constructor).collect(),
                 _ => Vec::new(),
             },
-            Part::Pattern(id) if let PatternKind::Constructor(constructor) = &self[id].kind => {
+            Child::Pattern(id) if let PatternKind::Constructor(constructor) = &self[id].kind => {
                 fields(constructor).collect()
             }
-            Part::Definition(id) => match &self[id].kind {
-                DefinitionKind::Part { whole, .. } => vec![Part::Definition(*whole)],
+            Child::Definition(id) => match &self[id].kind {
+                DefinitionKind::Part { whole, .. } => vec![Child::Definition(*whole)],
                 DefinitionKind::Datatype(constructors) => constructors.iter().flat_map(fields).collect(),
                 DefinitionKind::Subtype(clauses) => {
                     clauses.iter().flat_map(|clause| fields(&clause.constructor)).collect()
@@ -125,22 +125,23 @@ impl Program {
         }
     }
 
-    /// Each expression that `root` mentions, with each context that it is met in. `enter` gives that of a part of a whole.
+    /// Each expression that `root` reaches through names, with each context in which it does. `enter(parent, child, c)`
+    /// gives the context of a child whose parent has the context `c`.
     fn reach<C: Copy + Eq + Hash>(
         &self,
         root: ExprId,
         context: C,
-        enter: impl Fn(&ExprKind, Part, C) -> C,
+        enter: impl Fn(&ExprKind, Child, C) -> C,
     ) -> Vec<(ExprId, C)> {
-        let (mut reached, mut next) = (IndexSet::<(Part, C)>::from([(Part::Expr(root), context)]), 0);
+        let (mut reached, mut next) = (IndexSet::<(Child, C)>::from([(Child::Expr(root), context)]), 0);
         while let Some(&(whole, context)) = reached.get_index(next) {
-            let inner = |part| if let Part::Expr(id) = whole { enter(&self[id].kind, part, context) } else { context };
+            let inner = |part| if let Child::Expr(id) = whole { enter(&self[id].kind, part, context) } else { context };
             reached.extend(self.evaluated_parts(whole).chain(self.referents(whole)).map(|part| (part, inner(part))));
             next += 1;
         }
         reached
             .into_iter()
-            .filter_map(|(part, context)| if let Part::Expr(id) = part { Some((id, context)) } else { None })
+            .filter_map(|(part, context)| if let Child::Expr(id) = part { Some((id, context)) } else { None })
             .collect()
     }
 
@@ -175,13 +176,13 @@ impl Program {
             Throughout,
         }
         let enter = |whole: &ExprKind, part, bounded: Bounded| match whole {
-            ExprKind::Compose(ProcessOperator::TimedInterrupt(_), left, _) if part == Part::Expr(*left) => {
+            ExprKind::Compose(ProcessOperator::TimedInterrupt(_), left, _) if part == Child::Expr(*left) => {
                 Bounded::Throughout
             }
-            ExprKind::Compose(ProcessOperator::Timeout(_), left, _) if part == Part::Expr(*left) => {
+            ExprKind::Compose(ProcessOperator::Timeout(_), left, _) if part == Child::Expr(*left) => {
                 bounded.max(Bounded::UntilAnEvent)
             }
-            ExprKind::Compose(_, left, _) if part == Part::Expr(*left) => bounded,
+            ExprKind::Compose(_, left, _) if part == Child::Expr(*left) => bounded,
             ExprKind::Prefix(_) | ExprKind::Compose(..) if bounded == Bounded::UntilAnEvent => Bounded::No,
             _ => bounded,
         };

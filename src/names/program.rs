@@ -1,10 +1,10 @@
 //! The resolved program: arenas that only grow, so an id stays valid and dropping a deep tree needs no stack.
 
-use std::ops::Index;
 use std::sync::OnceLock;
 
 use super::load::Environment;
 use super::{Constructor, Definition, Expr, Mentions, Pattern, Query, Section, Type, Variable};
+use crate::ids::{ids, indexed};
 
 macro_rules! arenas {
     ($($id:ident => $field:ident: $item:ty,)*) => {
@@ -21,42 +21,25 @@ macro_rules! arenas {
 
         /// How much a program held at some moment.
         #[derive(Clone, Copy)]
-        pub(super) struct Extent {
+        pub(super) struct ArenaSizes {
             $($field: usize,)*
             queries: usize,
         }
 
         impl Program {
-            pub(super) fn extent(&self) -> Extent {
-                Extent { $($field: self.$field.len(),)* queries: self.queries.len() }
+            pub(super) fn extent(&self) -> ArenaSizes {
+                ArenaSizes { $($field: self.$field.len(),)* queries: self.queries.len() }
             }
 
             /// Forgets all that was added since `extent`.
-            pub(super) fn truncate(&mut self, extent: Extent) {
+            pub(super) fn truncate(&mut self, extent: ArenaSizes) {
                 $(self.$field.truncate(extent.$field);)*
                 self.queries.truncate(extent.queries);
             }
         }
 
-        $(
-            #[doc = concat!("An index into [`Program::", stringify!($field), "`].")]
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-            pub struct $id(pub u32);
-
-            impl $id {
-                pub fn index(self) -> usize {
-                    self.0 as usize
-                }
-            }
-
-            impl Index<$id> for Program {
-                type Output = $item;
-
-                fn index(&self, id: $id) -> &$item {
-                    &self.$field[id.index()]
-                }
-            }
-        )*
+        ids!($($id),*);
+        indexed!(Program { $($id => $field: $item),* });
     };
 }
 

@@ -1,4 +1,4 @@
-//! Recursion through an operator that stays: each round leaves one more copy of it, so the states never repeat.
+//! Recursion through a static operator, as in `P = a -> (P ||| Q)`: each round nests it again, so no state repeats.
 //!
 //! Expressions are the nodes of a graph, with edges to their operands and from a name to its body. A cycle that
 //! passes through such an operator is a recursion through it. [`super::growth`] says which surely go on for ever.
@@ -14,7 +14,7 @@ use crate::limits::checkpoint;
 
 const PHASE: &str = "looking for recursions";
 
-/// An operator that outlasts the events of an operand.
+/// A static operator: one that is still there after its operand has performed an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Enclosure {
     Sequence,
@@ -82,16 +82,16 @@ impl Program {
     /// expression that `is_wanted` accepts.
     pub fn recursions(&self, is_wanted: impl Fn(ExprId) -> bool) -> impl Iterator<Item = Recursion<'_>> {
         let inside = |whole| {
-            self.parts(whole).into_iter().filter_map(|part| if let Part::Expr(id) = part { Some(id) } else { None })
+            self.parts(whole).into_iter().filter_map(|part| if let Child::Expr(id) = part { Some(id) } else { None })
         };
         let mut arguments = HashMap::<VariableId, Vec<ExprId>>::new();
         for (parameter, argument) in self.exprs.iter().flat_map(|expr| self.bindings(&expr.kind)) {
             arguments.entry(parameter).or_default().push(argument);
         }
         let successors = move |id: ExprId| match self[id].kind {
-            ExprKind::Name(Name::Definition(id)) => inside(Part::Definition(id)).collect(),
+            ExprKind::Name(Name::Definition(id)) => inside(Child::Definition(id)).collect(),
             ExprKind::Name(Name::Variable(id)) => arguments.get(&id).cloned().unwrap_or_default(),
-            _ => inside(Part::Expr(id)).collect(),
+            _ => inside(Child::Expr(id)).collect(),
         };
         self.cycles(successors, is_wanted)
     }

@@ -46,23 +46,22 @@ impl Program {
     /// Makes `N = N + 1` add to the old value, where as a recursion it could only be an error.
     fn keep_old_value(&mut self, old: Definition, new: DefinitionId) {
         let (mut uses, copy) = (Vec::new(), DefinitionId(self.definitions.len() as u32));
-        self.walk(Part::Definition(self.whole_of(new).unwrap_or(new)), |part| {
-            if let Part::Expr(id) = part
+        self.walk(Child::Definition(self.whole_of(new).unwrap_or(new)), |part| {
+            if let Child::Expr(id) = part
                 && self[id].kind == ExprKind::Name(Name::Definition(new))
             {
                 uses.push(id);
             }
-            true
         });
         self.definitions.extend((!uses.is_empty()).then_some(old));
-        uses.into_iter().for_each(|id| self.exprs[id.index()].kind = ExprKind::Name(Name::Definition(copy)));
+        uses.into_iter().for_each(|id| self[id].kind = ExprKind::Name(Name::Definition(copy)));
     }
 
     fn alias(&mut self, old: DefinitionId, new: DefinitionId) {
         let name = ExprId(self.exprs.len() as u32);
         let (span, section) = (self[new].span, self[old].section);
         self.exprs.push(Expr { kind: ExprKind::Name(Name::Definition(new)), span, section });
-        let kind = &mut self.definitions[old.index()].kind;
+        let kind = &mut self[old].kind;
         *kind = match kind {
             DefinitionKind::Nametype(_) => DefinitionKind::Nametype(name),
             _ => DefinitionKind::Value(name),

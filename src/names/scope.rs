@@ -1,4 +1,4 @@
-//! What names mean where: a tree of lasting scopes for modules, and a stack of passing ones inside expressions.
+//! Symbol tables: a tree of scopes for the top level and modules, and a stack for the local names of expressions.
 
 use std::sync::Arc;
 
@@ -28,9 +28,9 @@ pub struct Binding {
     pub exported: bool,
 }
 
-/// The place where something is written.
+/// The scope, the `Timed` section and the kind of block around a declaration or an expression.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Context {
+pub struct Enclosing {
     pub scope: ScopeId,
     pub section: Option<SectionId>,
     pub exported: bool,
@@ -44,7 +44,7 @@ pub struct Context {
 pub struct Module {
     /// What an instance of it would copy. An instance has none.
     pub declaration: Option<DeclarationId>,
-    pub context: Context,
+    pub context: Enclosing,
     /// A parameterised module has no members of its own.
     pub members: Option<ScopeId>,
     pub instantiated: bool,
@@ -59,7 +59,7 @@ struct Scope {
 }
 
 /// Why a name was not found.
-pub enum Miss<'n> {
+pub enum LookupError<'n> {
     Unknown,
     UnknownModule(&'n str),
     /// The module, which needs an instance.
@@ -123,17 +123,17 @@ impl Scopes {
     }
 
     /// Finds a name that may be qualified.
-    pub fn find<'n>(&self, scope: ScopeId, name: &'n str) -> Result<Entity, Miss<'n>> {
+    pub fn find<'n>(&self, scope: ScopeId, name: &'n str) -> Result<Entity, LookupError<'n>> {
         let Some((mut qualifier, rest)) = name.split_once("::") else {
-            return self.candidates(scope, name).next().ok_or(Miss::Unknown);
+            return self.candidates(scope, name).next().ok_or(LookupError::Unknown);
         };
-        let mut entity = self.nearest_module(scope, qualifier).ok_or(Miss::UnknownModule(qualifier))?;
+        let mut entity = self.nearest_module(scope, qualifier).ok_or(LookupError::UnknownModule(qualifier))?;
         for member in rest.split("::") {
-            let Entity::Module(module) = entity else { return Err(Miss::UnknownModule(qualifier)) };
-            let members = self.modules[module.0].members.ok_or(Miss::Parameterised(qualifier))?;
-            let binding = self.get(members, member).ok_or(Miss::NoMember(members, member))?;
+            let Entity::Module(module) = entity else { return Err(LookupError::UnknownModule(qualifier)) };
+            let members = self.modules[module.0].members.ok_or(LookupError::Parameterised(qualifier))?;
+            let binding = self.get(members, member).ok_or(LookupError::NoMember(members, member))?;
             if !binding.exported {
-                return Err(Miss::Private(binding.span));
+                return Err(LookupError::Private(binding.span));
             }
             (entity, qualifier) = (binding.entity, member);
         }
@@ -178,23 +178,23 @@ impl Scopes {
 }
 
 /// Nested bindings with lookup in constant time, however deep they go.
-pub struct Shadows<T> {
+pub struct ScopeStack<T> {
     /// Each binding, with the position of the one that it hides.
     stack: Vec<(Arc<str>, T, Option<usize>)>,
     innermost: HashMap<Arc<str>, usize>,
 }
 
-/// A point in a [`Shadows`] to return to.
+/// A point in a [`ScopeStack`] to return to.
 #[derive(Clone, Copy, Default)]
 pub struct Mark(usize);
 
-impl<T> Default for Shadows<T> {
+impl<T> Default for ScopeStack<T> {
     fn default() -> Self {
-        Shadows { stack: Vec::new(), innermost: HashMap::new() }
+        ScopeStack { stack: Vec::new(), innermost: HashMap::new() }
     }
 }
 
-impl<T: Copy> Shadows<T> {
+impl<T: Copy> ScopeStack<T> {
     pub fn mark(&self) -> Mark {
         Mark(self.stack.len())
     }

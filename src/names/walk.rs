@@ -2,12 +2,13 @@
 
 use hashbrown::HashSet;
 use indexmap::IndexSet;
+use itertools::Either;
 
 use super::*;
 
 /// Something directly inside an expression, a definition or a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Part {
+pub enum Child {
     Expr(ExprId),
     Pattern(PatternId),
     /// The place that binds a variable.
@@ -18,20 +19,20 @@ pub enum Part {
 
 /// A list of parts, in the order written.
 #[derive(Default)]
-struct Parts(Vec<Part>);
+struct Children(Vec<Child>);
 
-impl Parts {
+impl Children {
     fn exprs<'e>(&mut self, ids: impl IntoIterator<Item = &'e ExprId>) -> &mut Self {
-        self.0.extend(ids.into_iter().map(|&id| Part::Expr(id)));
+        self.0.extend(ids.into_iter().map(|&id| Child::Expr(id)));
         self
     }
 
     fn patterns<'p>(&mut self, ids: impl IntoIterator<Item = &'p PatternId>) -> &mut Self {
-        self.0.extend(ids.into_iter().map(|&id| Part::Pattern(id)));
+        self.0.extend(ids.into_iter().map(|&id| Child::Pattern(id)));
         self
     }
 
-    fn add(&mut self, parts: impl IntoIterator<Item = Part>) -> &mut Self {
+    fn add(&mut self, parts: impl IntoIterator<Item = Child>) -> &mut Self {
         self.0.extend(parts);
         self
     }
@@ -51,28 +52,24 @@ impl Parts {
         self.pairs(&links.pairs).statements(&links.statements)
     }
 
-    fn prefix(&mut self, prefix: &Prefix) -> &mut Self {
-        let parts = prefix.fields.iter().fold(self.exprs([&prefix.event]), |parts, field| match field {
-            Field::Output(value) => parts.exprs([value]),
-            Field::Input(pattern, set) | Field::Nondeterministic(pattern, set) => parts.patterns([pattern]).exprs(set),
-        });
-        parts.add(prefix.timer.map(Part::Binder)).exprs(&prefix.delay).exprs([&prefix.then])
-    }
-
-    fn operator(&mut self, operator: &ProcessOperator) -> &mut Self {
-        use ProcessOperator::*;
-        match operator {
-            Sequential | SlidingChoice | Interrupt => self,
-            Timeout(delay) | TimedInterrupt(delay) => self.exprs([delay]),
-            SynchronisingChoice(set) | SynchronisingInterrupt(set) | Exception(set) | Parallel(set) => {
-                self.exprs([set])
+    fn after_event(&mut self, prefix: &Prefix, fields: &[PrefixField]) -> &mut Self {
+        let parts = fields.iter().fold(self, |parts, field| match field {
+            PrefixField::Output(value) => parts.exprs([value]),
+            PrefixField::Input(pattern, set) | PrefixField::Nondeterministic(pattern, set) => {
+                parts.patterns([pattern]).exprs(set)
             }
-            Alphabetised(left, right) => self.exprs([left, right]),
-            Linked(links) => self.links(links),
-        }
+        });
+        parts.add(prefix.timer.map(Child::Binder)).exprs(&prefix.delay).exprs([&prefix.then])
     }
 
-    fn replicated(&mut self, operator: &ReplicatedOperator, statements: &[Statement]) -> &mut Self {
+    fn operator(&mut self, operator: &Composer) -> &mut Self {
+        operator.arguments().into_iter().fold(self, |parts, argument| match argument {
+            Either::Left(expr) => parts.exprs([&expr]),
+            Either::Right(links) => parts.links(links),
+        })
+    }
+
+    fn replicated(&mut self, operator: &Replicator, statements: &[Statement]) -> &mut Self {
         use ReplicatedOperator::*;
         match operator {
             Chain(_) | Sequential => self.statements(statements),
@@ -94,7 +91,7 @@ impl Parts {
             Apply(function, arguments) => self.exprs([function]).exprs(arguments),
             Lambda(patterns, body) => self.patterns(patterns).exprs([body]),
             If { condition, then, otherwise } => self.exprs([condition, then, otherwise]),
-            Let(definitions, body) => self.add(definitions.iter().map(|&id| Part::Definition(id))).exprs([body]),
+            Let(definitions, body) => self.add(definitions.iter().map(|&id| Child::Definition(id))).exprs([body]),
             Collection { head: Head::Items(items), statements, .. } | Productions { items, statements } => {
                 self.exprs(items).statements(statements)
             }
@@ -102,7 +99,7 @@ impl Parts {
                 self.exprs([low]).exprs(high).statements(statements)
             }
             Map(entries) => self.pairs(entries),
-            Prefix(prefix) => self.prefix(prefix),
+            Prefix(prefix) => self.exprs([&prefix.event]).after_event(prefix, &prefix.fields),
             Compose(operator, left, right) => self.exprs([left]).operator(operator).exprs([right]),
             Rename(process, pairs) => self.exprs([process]).links(pairs),
             Replicated { operator, statements, body } => self.replicated(operator, statements).exprs([body]),
@@ -113,7 +110,7 @@ impl Parts {
         use PatternKind::*;
         match kind {
             Wildcard | Literal(_) | Constructor(_) => self,
-            Variable(variable) => self.add([Part::Binder(*variable)]),
+            Variable(variable) => self.add([Child::Binder(*variable)]),
             Tuple(items) | Sequence(items) | Dot(items) => self.patterns(items),
             Concatenation { front, middle, back } => self.patterns(front).patterns([middle]).patterns(back),
             Set(element) => self.patterns(element),
@@ -135,48 +132,47 @@ impl Parts {
     }
 }
 
+impl Prefix {
+    /// What it is made of from `fields` on, which are the last of its own.
+    pub fn parts_from(&self, fields: &[PrefixField]) -> Vec<Child> {
+        std::mem::take(&mut Children::default().after_event(self, fields).0)
+    }
+}
+
 impl Program {
     /// What lies directly inside `whole`, in the order written.
-    pub fn parts(&self, whole: Part) -> Vec<Part> {
-        let mut parts = Parts::default();
+    pub fn parts(&self, whole: Child) -> Vec<Child> {
+        let mut parts = Children::default();
         match whole {
-            Part::Expr(id) => parts.of_expr(&self[id].kind),
-            Part::Pattern(id) => parts.of_pattern(&self[id].kind),
-            Part::Definition(id) => parts.of_definition(&self[id].kind),
-            Part::Binder(_) => &mut parts,
+            Child::Expr(id) => parts.of_expr(&self[id].kind),
+            Child::Pattern(id) => parts.of_pattern(&self[id].kind),
+            Child::Definition(id) => parts.of_definition(&self[id].kind),
+            Child::Binder(_) => &mut parts,
         };
         parts.0
     }
 
-    /// Visits `root` and all that is inside it, in the order written, skipping the inside of a part that `visit` declines.
-    pub fn walk(&self, root: Part, mut visit: impl FnMut(Part) -> bool) {
+    /// Visits `root` and all that is inside it, in the order written.
+    pub fn walk(&self, root: Child, mut visit: impl FnMut(Child)) {
         let mut pending = vec![root];
         while let Some(part) = pending.pop() {
-            if visit(part) {
-                pending.extend(self.parts(part).into_iter().rev());
-            }
+            visit(part);
+            pending.extend(self.parts(part).into_iter().rev());
         }
     }
 
     /// The names that an expression uses and does not itself bind, in the order of their first use.
-    pub fn free_names(&self, id: ExprId) -> Vec<Name> {
-        self.free_in(Part::Expr(id))
-    }
-
     /// A prefix in a `Timed` section counts as using the section's duration, and a `Part` as using its whole.
-    fn free_in(&self, root: Part) -> Vec<Name> {
+    pub fn free_names(&self, id: ExprId) -> Vec<Name> {
         let (mut used, mut bound) = (IndexSet::new(), HashSet::new());
-        self.walk(root, |part| {
-            match part {
-                Part::Expr(id) => used.extend(self.name_used_by(id)),
-                Part::Binder(variable) => bound.extend([Name::Variable(variable)]),
-                Part::Definition(id) => {
-                    bound.insert(Name::Definition(id));
-                    used.extend(self.whole_of(id).map(Name::Definition));
-                }
-                Part::Pattern(_) => {}
+        self.walk(Child::Expr(id), |part| match part {
+            Child::Expr(id) => used.extend(self.name_used_by(id)),
+            Child::Binder(variable) => bound.extend([Name::Variable(variable)]),
+            Child::Definition(id) => {
+                bound.insert(Name::Definition(id));
+                used.extend(self.whole_of(id).map(Name::Definition));
             }
-            true
+            Child::Pattern(_) => {}
         });
         used.into_iter().filter(|name| !bound.contains(name)).collect()
     }

@@ -2,8 +2,8 @@
 
 use super::builder::Builder;
 use super::token::{Lexeme, Token};
-use super::tree::{Assertion, DeclarationKind, NodeId, NodeKind};
-use super::{Model, PartialOrderMode};
+use super::tree::{AstAssertion, AstId, AstKind, DeclarationKind};
+use super::{CspModel, PartialOrderMode};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
@@ -69,19 +69,19 @@ fn split(token: &str) -> (String, Option<&str>) {
 #[derive(Clone, Debug)]
 pub struct Attribute {
     pub kind: AttributeKind,
-    pub model: Option<Model>,
+    pub model: Option<CspModel>,
     pub mode: PartialOrderMode,
     /// As many as the kind needs. The tuple of a bounded response is taken apart.
-    pub arguments: Vec<NodeId>,
+    pub arguments: Vec<AstId>,
     pub span: Span,
 }
 
 impl Builder<'_> {
-    pub fn attribute(&mut self, head: Lexeme, arguments: Vec<NodeId>) -> Option<Attribute> {
+    pub fn attribute(&mut self, head: Lexeme, arguments: Vec<AstId>) -> Option<Attribute> {
         self.read_attribute(head, arguments).map_err(|error| self.errors.push(error.at(head.span))).ok()
     }
 
-    fn read_attribute(&self, head: Lexeme, arguments: Vec<NodeId>) -> Result<Attribute, Diagnostic> {
+    fn read_attribute(&self, head: Lexeme, arguments: Vec<AstId>) -> Result<Attribute, Diagnostic> {
         let (words, inner) = split(self.sources.snippet(head.span));
         let Token::Attribute(Some(kind)) = head.token else {
             let known = SPELLINGS.iter().map(|spelling| spelling.0);
@@ -98,7 +98,7 @@ impl Builder<'_> {
             (AttributeKind::PartialOrder, Some("hybrid")) => attribute.mode = PartialOrderMode::Hybrid,
             (AttributeKind::PartialOrder, Some("fast")) => attribute.mode = PartialOrderMode::Fast,
             (_, Some(inner)) => {
-                let model = Model::from_letters(inner).filter(|_| kind.takes_model());
+                let model = inner.parse().ok().filter(|_| kind.takes_model());
                 let refusal = || Diagnostic::error(format!("`{words}` cannot be followed by `[{inner}]`"));
                 attribute.model = Some(model.ok_or_else(refusal)?);
             }
@@ -107,22 +107,22 @@ impl Builder<'_> {
     }
 
     /// Whether this can be `T` or `diff(T, {| ... |})`.
-    fn is_symmetric_set(&self, id: NodeId) -> bool {
-        let NodeKind::Apply(function, arguments) = &self.tree[id].kind else { return true };
+    fn is_symmetric_set(&self, id: AstId) -> bool {
+        let AstKind::Apply(function, arguments) = &self.tree[id].kind else { return true };
         let [_, excluded] = arguments[..] else { return false };
         let is_diff = self.sources.snippet(self.tree[*function].span) == "diff";
-        is_diff && matches!(self.tree[excluded].kind, NodeKind::Productions(..))
+        is_diff && matches!(self.tree[excluded].kind, AstKind::Productions(..))
     }
 
     fn attribute_arguments(
         &self,
         head: Lexeme,
         kind: AttributeKind,
-        written: Vec<NodeId>,
-    ) -> Result<Vec<NodeId>, &'static str> {
+        written: Vec<AstId>,
+    ) -> Result<Vec<AstId>, &'static str> {
         let only = if let [only] = written[..] { Some(&self.tree[only].kind) } else { None };
         match (kind, only) {
-            (AttributeKind::BoundedResponse, Some(NodeKind::Tuple(parts))) if parts.len() == 3 => Ok(parts.clone()),
+            (AttributeKind::BoundedResponse, Some(AstKind::Tuple(parts))) if parts.len() == 3 => Ok(parts.clone()),
             (AttributeKind::BoundedResponse, _) => Err("a triple `(triggers, responses, bound)`"),
             (AttributeKind::HasTrace, None) => Err("one sequence of events"),
             (AttributeKind::TauPriority, None) => Err("one set of events"),
@@ -139,15 +139,15 @@ impl Builder<'_> {
     pub fn assertion(
         &mut self,
         negated: bool,
-        subject: NodeId,
-        refinement: Option<(Lexeme, NodeId)>,
+        subject: AstId,
+        refinement: Option<(Lexeme, AstId)>,
         attributes: Vec<Option<Attribute>>,
     ) -> DeclarationKind {
         let refinement = refinement.map(|(symbol, implementation)| {
             let letters = self.sources.snippet(symbol.span).trim_matches(['[', '=']);
-            (Model::from_letters(letters).expect("the lexer knows the same models"), implementation)
+            (letters.parse().expect("the lexer knows the same models"), implementation)
         });
-        let mut assertion = Assertion { negated, subject, refinement, property: None, options: Vec::new() };
+        let mut assertion = AstAssertion { negated, subject, refinement, property: None, options: Vec::new() };
         for attribute in attributes.into_iter().map_while(|attribute| attribute) {
             let has_claim = assertion.refinement.is_some() || assertion.property.is_some();
             let repeated = assertion.options.iter().any(|option| option.kind == attribute.kind);

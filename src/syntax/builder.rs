@@ -1,9 +1,8 @@
 //! The grammar's actions for expressions. They collect the faults that the grammar is too liberal to see.
 
-use super::precedence::Level;
 use super::token::Lexeme;
 use super::tree::*;
-use super::{BinaryOperator, Constraint, Literal};
+use super::{BinaryOperator, FieldOf, Literal, StatementOf};
 use crate::diagnostic::{Diagnostic, ERROR_LIMIT};
 use crate::source::{Sources, Span};
 
@@ -20,13 +19,9 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {
-        &mut self.tree.nodes[id.0 as usize]
-    }
-
-    pub fn node(&mut self, kind: NodeKind, span: Span) -> NodeId {
-        self.tree.nodes.push(Node { kind, span, bracketed: false, claimed: false });
-        NodeId(self.tree.nodes.len() as u32 - 1)
+    pub fn node(&mut self, kind: AstKind, span: Span) -> AstId {
+        self.tree.nodes.push(Ast { kind, span, bracketed: false, claimed: false });
+        AstId(self.tree.nodes.len() as u32 - 1)
     }
 
     pub fn type_node(&mut self, kind: TypeKind, span: Span) -> TypeNodeId {
@@ -63,56 +58,55 @@ impl Builder<'_> {
         }
     }
 
-    pub fn brackets(&mut self, items: Vec<NodeId>, span: Span) -> NodeId {
-        let [only] = items[..] else { return self.node(NodeKind::Tuple(items), span) };
-        let node = self.node_mut(only);
+    pub fn brackets(&mut self, items: Vec<AstId>, span: Span) -> AstId {
+        let [only] = items[..] else { return self.node(AstKind::Tuple(items), span) };
+        let node = &mut self.tree[only];
         (node.bracketed, node.span) = (true, span);
         only
     }
 
-    pub fn prefix(&mut self, start: u32, prefix: Prefix, operand: NodeId) -> NodeId {
+    pub fn prefix(&mut self, start: u32, prefix: PrefixOperator, operand: AstId) -> AstId {
         let span = Span::new(start, self.tree[operand].span.end);
-        self.node(NodeKind::Prefix(prefix, operand), span)
+        self.node(AstKind::Prefix(prefix, operand), span)
     }
 
-    pub fn infix(&mut self, left: NodeId, infix: Infix, right: NodeId) -> NodeId {
+    pub fn infix(&mut self, left: AstId, infix: Infix, right: AstId) -> AstId {
         let span = self.tree[left].span.to(self.tree[right].span);
         let kind = match infix {
-            Infix::Dot => NodeKind::Dot(vec![left, right]),
-            Infix::Chain(operator) => NodeKind::Chain(operator, vec![left, right]),
-            Infix::Field(kind) => NodeKind::Communication(left, vec![self.field(kind, right)]),
+            Infix::Dot => AstKind::Dot(vec![left, right]),
+            Infix::Chain(operator) => AstKind::Chain(operator, vec![left, right]),
+            Infix::Field(kind) => AstKind::Communication(left, vec![self.field(kind, right)]),
             infix => {
                 self.check_left_operand(left, &infix, span);
-                NodeKind::Infix(infix, left, right)
+                AstKind::Infix(infix, left, right)
             }
         };
-        let run = self.node_mut(left);
+        let run = &mut self.tree[left];
         match (&mut run.kind, &kind) {
             _ if run.bracketed => return self.node(kind, span),
-            (NodeKind::Dot(parts), NodeKind::Dot(_)) => parts.push(right),
-            (NodeKind::Chain(old, parts), NodeKind::Chain(new, _)) if old == new => parts.push(right),
-            (NodeKind::Communication(_, fields), NodeKind::Communication(_, new)) => fields.extend(new),
+            (AstKind::Dot(parts), AstKind::Dot(_)) => parts.push(right),
+            (AstKind::Chain(old, parts), AstKind::Chain(new, _)) if old == new => parts.push(right),
+            (AstKind::Communication(_, fields), AstKind::Communication(_, new)) => fields.extend(new),
             _ => return self.node(kind, span),
         }
         run.span = span;
         left
     }
 
-    fn check_left_operand(&mut self, left: NodeId, infix: &Infix, whole: Span) {
-        let is_comparison = |operator: &BinaryOperator| operator.level() == Level::Comparison;
-        let node = self.node_mut(left);
+    fn check_left_operand(&mut self, left: AstId, infix: &Infix, whole: Span) {
+        use BinaryOperator::Compare;
+        let node = &mut self.tree[left];
         match (&node.kind, infix) {
-            (NodeKind::Communication(_, fields), Infix::Arrow { .. }) => {
-                let nondeterministic = |field: &&Field| field.kind == FieldKind::Nondeterministic;
-                let late = fields.iter().skip_while(nondeterministic).find(nondeterministic).copied();
+            (AstKind::Communication(_, fields), Infix::Arrow { .. }) => {
+                let chosen =
+                    |field: &FieldOf<_>| if let FieldOf::Nondeterministic(id, _) = *field { Some(id) } else { None };
+                let late = fields.iter().map(chosen).skip_while(Option::is_some).flatten().next();
                 node.claimed = true;
-                if let Some(field) = late {
-                    self.fail(self.tree[field.content].span, "a `$` field must come before every `?` and `!`");
+                if let Some(pattern) = late {
+                    self.fail(self.tree[pattern].span, "a `$` field must come before every `?` and `!`");
                 }
             }
-            (NodeKind::Infix(Infix::Binary(first), ..), Infix::Binary(second))
-                if !node.bracketed && is_comparison(first) && is_comparison(second) =>
-            {
+            (AstKind::Infix(Infix::Binary(Compare(_)), ..), Infix::Binary(Compare(_))) if !node.bracketed => {
                 let error = Diagnostic::error("comparisons cannot be chained").at(whole);
                 self.errors.push(error.note("join them with `and`, or add brackets"));
             }
@@ -120,64 +114,57 @@ impl Builder<'_> {
         }
     }
 
-    fn field(&mut self, kind: FieldKind, operand: NodeId) -> Field {
+    fn field(&mut self, kind: FieldKind, operand: AstId) -> FieldOf<AstId> {
         if kind == FieldKind::Output {
-            return Field { kind, content: operand, restriction: None };
+            return FieldOf::Output(operand);
         }
-        let (content, restriction) = self.restricted(operand).map_or((operand, None), |(p, set)| (p, Some(set)));
+        let (content, set) = self.restricted(operand).map_or((operand, None), |(p, set)| (p, Some(set)));
         self.pattern(content);
-        Field { kind, content, restriction }
+        if kind == FieldKind::Input { FieldOf::Input(content, set) } else { FieldOf::Nondeterministic(content, set) }
     }
 
     /// Takes `pattern : set` apart.
-    fn restricted(&mut self, id: NodeId) -> Option<(NodeId, NodeId)> {
-        let node = self.node_mut(id);
-        let NodeKind::Infix(Infix::Restrict, pattern, set) = node.kind else { return None };
+    fn restricted(&mut self, id: AstId) -> Option<(AstId, AstId)> {
+        let node = &mut self.tree[id];
+        let AstKind::Infix(Infix::Restrict, pattern, set) = node.kind else { return None };
         node.claimed = true;
         Some((pattern, set))
     }
 
-    pub fn statement(&mut self, id: NodeId) -> Statement {
+    pub fn statement(&mut self, id: AstId) -> StatementOf<AstId> {
         match self.restricted(id) {
             Some((pattern, source)) => self.generator(pattern, source),
-            None => Statement::Guard(id),
+            None => StatementOf::Guard(id),
         }
     }
 
-    pub fn generator(&mut self, pattern: NodeId, source: NodeId) -> Statement {
+    pub fn generator(&mut self, pattern: AstId, source: AstId) -> StatementOf<AstId> {
         self.pattern(pattern);
-        Statement::Generator(pattern, source)
+        StatementOf::Generator(pattern, source)
     }
 
-    pub fn scheme(&mut self, written: Vec<(Identifier, Identifier)>, body: TypeNodeId) -> Scheme {
+    pub fn scheme(&mut self, written: Vec<(Identifier, Identifier)>, body: TypeNodeId) -> AstScheme {
         let mut constraints = Vec::new();
         for (class, variable) in written {
-            let constraint = match &*class.text {
-                "Eq" => Constraint::Eq,
-                "Ord" => Constraint::Ord,
-                "Set" => Constraint::Set,
-                "Complete" | "Inputable" => Constraint::Complete,
-                "Yieldable" => Constraint::Yieldable,
-                unknown => {
-                    let error = Diagnostic::error(format!("`{unknown}` is not a type constraint")).at(class.span);
-                    self.errors.push(error.note("the constraints are Eq, Ord, Set, Complete and Yieldable"));
-                    continue;
-                }
-            };
-            constraints.push((constraint, variable));
+            if let Ok(constraint) = class.text.parse() {
+                constraints.push((constraint, variable));
+            } else {
+                let error = Diagnostic::error(format!("`{}` is not a type constraint", class.text)).at(class.span);
+                self.errors.push(error.note("the constraints are Eq, Ord, Set, Complete and Yieldable"));
+            }
         }
-        Scheme { constraints, body }
+        AstScheme { constraints, body }
     }
 
-    /// Claims the nodes from `first` on that stand as expressions and mean nothing there, with an error for each.
+    /// An error for each `_`, `@@`, `:` and `c?x`, from node `first` on, that no pattern, prefix or generator took.
     pub(super) fn claim_rest(&mut self, first: usize) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
         for node in self.tree.nodes[first..].iter_mut().filter(|node| !node.claimed) {
             let message = match node.kind {
-                NodeKind::Wildcard => "`_` can stand only in a pattern",
-                NodeKind::Infix(Infix::Both, ..) => "`@@` can stand only in a pattern",
-                NodeKind::Infix(Infix::Restrict, ..) => "`:` can stand only in an input or a generator",
-                NodeKind::Communication(..) => "an event with `?`, `!` or `$` must be followed by `->`",
+                AstKind::Wildcard => "`_` can stand only in a pattern",
+                AstKind::Infix(Infix::Both, ..) => "`@@` can stand only in a pattern",
+                AstKind::Infix(Infix::Restrict, ..) => "`:` can stand only in an input or a generator",
+                AstKind::Communication(..) => "an event with `?`, `!` or `$` must be followed by `->`",
                 _ => continue,
             };
             node.claimed = true;

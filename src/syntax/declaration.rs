@@ -15,17 +15,17 @@ impl Builder<'_> {
     }
 
     /// `left = body`, which is a function's clause if the left side looks like a call.
-    pub fn equation(&mut self, left: NodeId, body: NodeId) -> DeclarationKind {
+    pub fn equation(&mut self, left: AstId, body: AstId) -> DeclarationKind {
         let (mut head, mut groups) = (left, Vec::new());
-        while let NodeKind::Apply(function, arguments) = &self.tree[head].kind {
+        while let AstKind::Apply(function, arguments) = &self.tree[head].kind {
             groups.push(arguments.clone());
             head = *function;
         }
         match self.tree[head].kind.clone() {
-            NodeKind::Name(name) if !groups.is_empty() => {
+            AstKind::Name(name) if !groups.is_empty() => {
                 self.check_binder(&name);
                 let groups = groups.into_iter().rev().map(|group| self.patterns(group)).collect();
-                DeclarationKind::Clause(Clause { name, groups, body })
+                DeclarationKind::Clause(AstClause { name, groups, body })
             }
             _ => {
                 self.pattern(left);
@@ -34,25 +34,25 @@ impl Builder<'_> {
         }
     }
 
-    fn dotted_parts(&self, id: NodeId) -> Vec<NodeId> {
+    fn dotted_parts(&self, id: AstId) -> Vec<AstId> {
         match &self.tree[id].kind {
-            NodeKind::Dot(parts) => parts.clone(),
+            AstKind::Dot(parts) => parts.clone(),
             _ => vec![id],
         }
     }
 
-    pub fn channels(&self, names: Vec<Identifier>, fields: Option<NodeId>) -> DeclarationKind {
+    pub fn channels(&self, names: Vec<Identifier>, fields: Option<AstId>) -> DeclarationKind {
         DeclarationKind::Channels(names, fields.map_or_else(Vec::new, |fields| self.dotted_parts(fields)))
     }
 
-    pub fn variants(&mut self, alternatives: Vec<NodeId>) -> Vec<Variant> {
+    pub fn variants(&mut self, alternatives: Vec<AstId>) -> Vec<Variant> {
         alternatives.into_iter().filter_map(|id| self.variant(id)).collect()
     }
 
-    fn variant(&mut self, id: NodeId) -> Option<Variant> {
+    fn variant(&mut self, id: AstId) -> Option<Variant> {
         let mut fields = self.dotted_parts(id);
         let first = &self.tree[fields.remove(0)];
-        let NodeKind::Name(name) = &first.kind else {
+        let AstKind::Name(name) = &first.kind else {
             self.fail(first.span, "each alternative must start with the name of a constructor");
             return None;
         };
@@ -62,12 +62,12 @@ impl Builder<'_> {
     pub fn module(
         &mut self,
         name: Identifier,
-        parameters: Vec<NodeId>,
+        parameters: Vec<AstId>,
         private: Vec<DeclarationId>,
         public: Vec<DeclarationId>,
     ) -> DeclarationKind {
         self.scope(Place::Module, [&private[..], &public[..]].concat());
-        DeclarationKind::Module(Module { name, parameters: self.patterns(parameters), private, public })
+        DeclarationKind::Module(AstModule { name, parameters: self.patterns(parameters), private, public })
     }
 
     /// A fault in a print statement is kept with it, since FDR reads the statement only when it evaluates it.
@@ -145,7 +145,7 @@ fn annotation_faults(tree: &Tree, members: &[&DeclarationKind]) -> Vec<Diagnosti
 fn defined_names<'t>(tree: &'t Tree, kind: &'t DeclarationKind) -> Vec<&'t Identifier> {
     match kind {
         DeclarationKind::Binding(pattern, _) => tree.pattern_names(*pattern),
-        DeclarationKind::Clause(Clause { name, .. })
+        DeclarationKind::Clause(AstClause { name, .. })
         | DeclarationKind::Subtype(name, _)
         | DeclarationKind::Nametype(name, _) => vec![name],
         DeclarationKind::Channels(names, _) => names.iter().collect(),

@@ -1,6 +1,6 @@
 //! The wording of syntax errors: what was found, what was due, and the likely cause.
 
-use super::layout::Layout;
+use super::layout::LayoutPass;
 use super::token::{Gap, Lexeme, Token};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
@@ -42,7 +42,7 @@ const TYPESET: [(&str, &str); 33] = [
     ("∩", "inter(A, B)"),
 ];
 
-/// Where an operator could follow, the only terminals named. If none but the first applies, a binder's `@` is due.
+/// The terminals that a message lists where an operator could follow. If only "operator" applies, `@` is added.
 #[rustfmt::skip]
 const WORTH_LISTING: [&str; 24] = [
     "operator", "=", "then", "else", "within", "exports", "endmodule", "||", "<->", "=>", ")", "}", "delay }", ">", "]",
@@ -50,8 +50,8 @@ const WORTH_LISTING: [&str; 24] = [
 ];
 
 /// `found` is `None` at the end of the text. `expected` has the grammar's quoted terminals.
-pub fn unexpected(sources: &Sources, layout: &Layout, found: Option<Lexeme>, expected: &[String]) -> Diagnostic {
-    let [latest, before] = layout.recent();
+pub fn unexpected(sources: &Sources, layout: &LayoutPass, found: Option<Lexeme>, expected: &[String]) -> Diagnostic {
+    let (latest, before) = (layout.previous, layout.before_previous);
     let (what, span) = match found {
         Some(Lexeme { token: Token::Invalid, span, .. }) => return invalid(sources, span),
         Some(Lexeme { token: Token::Separator, gap: Gap::File, span }) => ("the edge of a file".to_owned(), span),

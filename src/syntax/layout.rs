@@ -1,4 +1,4 @@
-//! The pass between lexer and parser, which settles all that depends on context and so keeps the grammar LALR(1).
+//! The pass between lexer and parser, which decides all that depends on context and so keeps the grammar LALR(1).
 //!
 //! - A line end separates declarations if the token before it can end one and the token after it can start one. That
 //!   gives FDR's reading to every script that FDR accepts. Unlike FDR, line ends inside brackets never count.
@@ -6,13 +6,14 @@
 //! - Braces straight after `->`, `[>` or `/\` hold a delay, unless they are a type or a set in a comparison.
 
 use super::BinaryOperator as Op;
+use super::Comparator::{Equal, Greater, GreaterOrEqual, Less};
 use super::token::{Gap, Lexeme, Token};
 use crate::limits::checkpoint;
 use crate::source::Span;
 
 /// Something that has been opened and not yet closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Context {
+enum Opened {
     Brackets,
     Sequence,
     Delay,
@@ -22,28 +23,29 @@ enum Context {
     Declarations,
 }
 
-pub struct Layout {
+pub struct LayoutPass {
     /// What is left to read, last token first.
     input: Vec<Lexeme>,
     /// Where the `{` of each set that a comparison follows starts, in order.
     compared_sets: Vec<u32>,
-    open: Vec<(Context, Span)>,
+    open: Vec<(Opened, Span)>,
     /// What was open before the latest token, if that closed it.
-    just_closed: Option<(Context, Span)>,
-    previous: Lexeme,
-    before_previous: Lexeme,
+    just_closed: Option<(Opened, Span)>,
+    /// The latest token handed out, and the one before it.
+    pub previous: Lexeme,
+    pub before_previous: Lexeme,
     in_annotation: bool,
     is_script: bool,
 }
 
-impl Layout {
+impl LayoutPass {
     /// `start` is the token that tells the parser what to read.
-    pub fn new(mut input: Vec<Lexeme>, start: Lexeme) -> Layout {
+    pub fn new(mut input: Vec<Lexeme>, start: Lexeme) -> LayoutPass {
         let compared_sets = compared_sets(&input);
         input.reverse();
         let (previous, before_previous) = (start, start);
         let open = Vec::new();
-        Layout {
+        LayoutPass {
             input,
             compared_sets,
             open,
@@ -53,11 +55,6 @@ impl Layout {
             in_annotation: false,
             is_script: start.token == Token::StartScript,
         }
-    }
-
-    /// The latest token handed out, and the one before it.
-    pub fn recent(&self) -> [Lexeme; 2] {
-        [self.previous, self.before_previous]
     }
 
     /// The innermost bracket or block that was open when the latest token was read.
@@ -91,19 +88,19 @@ impl Layout {
     }
 
     fn close_brackets(&mut self) {
-        while self.context().is_some_and(|context| context != Context::Declarations) {
+        while self.context().is_some_and(|context| context != Opened::Declarations) {
             self.open.pop();
         }
     }
 
-    fn context(&self) -> Option<Context> {
+    fn context(&self) -> Option<Opened> {
         self.open.last().map(|open| open.0)
     }
 
     fn separates(&self, next: Lexeme) -> bool {
         use Token::*;
         let previous = self.previous.token;
-        let among_declarations = self.context().map_or(self.is_script, |context| context == Context::Declarations);
+        let among_declarations = self.context().map_or(self.is_script, |context| context == Opened::Declarations);
         match next.gap {
             Gap::SameLine => false,
             // A separator in the middle of a declaration is what stops it from running on into another file.
@@ -120,23 +117,23 @@ impl Layout {
     /// The token that the parser should see for `lexeme`, which may be shortened.
     fn classify(&mut self, lexeme: &mut Lexeme) -> Token {
         let previous = self.previous.token;
-        let in_sequence = self.context() == Some(Context::Sequence);
+        let in_sequence = self.context() == Some(Opened::Sequence);
         match lexeme.token {
             Token::Not if previous == Token::Assert => Token::AssertNot,
-            Token::Binary(Op::Less) if !previous.ends_operand() => Token::SequenceOpen,
+            Token::Binary(Op::Compare(Less)) if !previous.ends_operand() => Token::SequenceOpen,
             Token::Draw if !previous.ends_operand() => {
                 self.split(lexeme, Token::Minus);
                 Token::SequenceOpen
             }
-            Token::Binary(Op::Greater) if in_sequence && !self.operand_follows() => Token::SequenceClose,
-            Token::Binary(Op::GreaterOrEqual) if in_sequence && self.touches(*lexeme, Token::Equals) => {
+            Token::Binary(Op::Compare(Greater)) if in_sequence && !self.operand_follows() => Token::SequenceClose,
+            Token::Binary(Op::Compare(GreaterOrEqual)) if in_sequence && self.touches(*lexeme, Token::Equals) => {
                 self.input.pop();
                 lexeme.span.end += 1;
-                self.split(lexeme, Token::Binary(Op::Equal));
+                self.split(lexeme, Token::Binary(Op::Compare(Equal)));
                 Token::SequenceClose
             }
             Token::BraceOpen if self.is_delay(lexeme.span) => Token::DelayOpen,
-            Token::BraceClose if self.context() == Some(Context::Delay) => Token::DelayClose,
+            Token::BraceClose if self.context() == Some(Opened::Delay) => Token::DelayClose,
             token => token,
         }
     }
@@ -169,30 +166,30 @@ impl Layout {
         use Token::*;
         self.just_closed = None;
         match token {
-            BraceOpen if self.context() == Some(Context::TimedHeader) => {
+            BraceOpen if self.context() == Some(Opened::TimedHeader) => {
                 self.open.pop();
-                self.open.push((Context::Declarations, span));
+                self.open.push((Opened::Declarations, span));
             }
             RoundOpen | BraceOpen | ProductionsOpen | MapOpen | SquareOpen | RenameOpen | ParallelOpen | ChoiceOpen
-            | InterruptOpen => self.open.push((Context::Brackets, span)),
-            SequenceOpen => self.open.push((Context::Sequence, span)),
-            DelayOpen => self.open.push((Context::Delay, span)),
-            Timed => self.open.push((Context::TimedHeader, span)),
-            Let | Module => self.open.push((Context::Declarations, span)),
+            | InterruptOpen => self.open.push((Opened::Brackets, span)),
+            SequenceOpen => self.open.push((Opened::Sequence, span)),
+            DelayOpen => self.open.push((Opened::Delay, span)),
+            Timed => self.open.push((Opened::TimedHeader, span)),
+            Let | Module => self.open.push((Opened::Declarations, span)),
             RoundClose | ProductionsClose | MapClose | SquareClose | RenameClose | ParallelClose | ExceptionClose
             | ChoiceClose | InterruptClose | SequenceClose | DelayClose => {
-                self.just_closed = self.open.pop_if(|open| open.0 != Context::Declarations);
+                self.just_closed = self.open.pop_if(|open| open.0 != Opened::Declarations);
             }
             BraceClose | Within | Endmodule => self.just_closed = self.open.pop(),
             _ => {}
         }
         let declaration_ends = matches!(token, Separator | Within | Exports | Endmodule)
-            || self.just_closed.is_some_and(|closed| closed.0 == Context::Declarations);
+            || self.just_closed.is_some_and(|closed| closed.0 == Opened::Declarations);
         self.in_annotation = token == HasType || self.in_annotation && !declaration_ends;
     }
 }
 
-impl Iterator for Layout {
+impl Iterator for LayoutPass {
     type Item = Lexeme;
 
     fn next(&mut self) -> Option<Lexeme> {
@@ -212,14 +209,11 @@ impl Iterator for Layout {
 }
 
 fn compared_sets(lexemes: &[Lexeme]) -> Vec<u32> {
-    use Op::*;
     let (mut open, mut compared) = (Vec::new(), Vec::new());
     for pair in lexemes.windows(2) {
         match (pair[0].token, pair[1].token) {
             (Token::BraceOpen, _) => open.push(pair[0].span.start),
-            (Token::BraceClose, Token::Binary(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)) => {
-                compared.extend(open.pop());
-            }
+            (Token::BraceClose, Token::Binary(Op::Compare(_))) => compared.extend(open.pop()),
             (Token::BraceClose, _) => drop(open.pop()),
             _ => {}
         }

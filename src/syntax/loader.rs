@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::source::Sources;
 
-/// The script to load.
+/// Where the text of a script is.
 #[derive(Clone, Copy, Debug)]
-pub enum Script<'a> {
-    /// A file, to be read through the [`Loader`].
+pub enum Origin<'a> {
+    /// A file, to be read when the script is loaded.
     Path(&'a Path),
     /// Text in memory. Messages call it `name`, and its includes are relative to that.
     Text { name: &'a str, text: &'a str },

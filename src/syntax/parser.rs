@@ -3,10 +3,10 @@
 use lalrpop_util::ParseError;
 
 use super::builder::Builder;
-use super::layout::Layout;
+use super::layout::LayoutPass;
 use super::token::{Gap, Lexeme, Token};
-use super::tree::{DeclarationId, NodeId, NodeKind, Root, Tree};
-use super::{Level, Loader, Script, error, scanner};
+use super::tree::{AstId, AstKind, DeclarationId, Root, Tree};
+use super::{Level, Loader, Origin, error, scanner};
 use crate::diagnostic::{self, Diagnostic, ERROR_LIMIT};
 use crate::source::{Sources, Span};
 
@@ -21,14 +21,11 @@ lalrpop_util::lalrpop_mod!(
 pub fn parse_script(
     tree: &mut Tree,
     sources: &mut Sources,
-    script: Script,
+    script: Origin,
     loader: &dyn Loader,
 ) -> Result<Vec<DeclarationId>, Vec<Diagnostic>> {
     let (lexemes, whole) = scanner::scan_script(sources, script, loader)?;
-    match parse(tree, sources, lexemes, Token::StartScript, whole).map_err(|failure| failure.errors)? {
-        Root::Script(declarations) => Ok(declarations),
-        Root::Expression(_) => unreachable!("the first token asked for a script"),
-    }
+    parse(tree, sources, lexemes, Token::StartScript, whole).map(Root::unwrap_left).map_err(|failure| failure.errors)
 }
 
 /// Adds an expression to `tree`. Messages call its text `name`.
@@ -37,27 +34,24 @@ pub fn parse_expression(
     sources: &mut Sources,
     name: &str,
     text: &str,
-) -> Result<NodeId, Vec<Diagnostic>> {
+) -> Result<AstId, Vec<Diagnostic>> {
     let file = scanner::add_file(sources, name, text).map_err(|error| vec![error])?;
     parse_span(tree, sources, file.span())
 }
 
-pub(super) fn parse_span(tree: &mut Tree, sources: &Sources, span: Span) -> Result<NodeId, Vec<Diagnostic>> {
+pub(super) fn parse_span(tree: &mut Tree, sources: &Sources, span: Span) -> Result<AstId, Vec<Diagnostic>> {
     let lexemes = scanner::scan(sources.snippet(span), span.start);
-    match parse(tree, sources, lexemes, Token::StartExpression, span).map_err(|failure| failure.errors)? {
-        Root::Expression(id) => Ok(id),
-        Root::Script(_) => unreachable!("the first token asked for an expression"),
-    }
+    parse(tree, sources, lexemes, Token::StartExpression, span).map(Root::unwrap_right).map_err(|stop| stop.errors)
 }
 
 /// Parses a script without looking at what its names mean.
-pub fn check(script: Script, loader: &dyn Loader) -> (Sources, Vec<Diagnostic>) {
+pub fn check(script: Origin, loader: &dyn Loader) -> (Sources, Vec<Diagnostic>) {
     let mut sources = Sources::default();
     let errors = parse_script(&mut Tree::default(), &mut sources, script, loader).err();
     (sources, errors.unwrap_or_default())
 }
 
-/// How tightly some text holds together, if it is an operand or a run of dots.
+/// The precedence of some text: `Operand` for `f(x)`, `Dot` for `c.1`, and `None` if it needs brackets, as `x + 1`.
 pub fn level_of(text: &str) -> Option<Level> {
     if text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Some(Level::Operand);
@@ -66,8 +60,8 @@ pub fn level_of(text: &str) -> Option<Level> {
     let root = parse_expression(&mut tree, &mut Sources::default(), "", text).ok()?;
     match tree[root].kind {
         _ if tree[root].bracketed => Some(Level::Operand),
-        NodeKind::Prefix(..) | NodeKind::Infix(..) | NodeKind::Chain(..) => None,
-        NodeKind::Dot(_) => Some(Level::Dot),
+        AstKind::Prefix(..) | AstKind::Infix(..) | AstKind::Chain(..) => None,
+        AstKind::Dot(_) => Some(Level::Dot),
         _ => Some(Level::Operand),
     }
 }
@@ -89,13 +83,13 @@ pub fn classify(text: &str) -> Input {
     match (attempt(Token::StartScript), attempt(Token::StartExpression)) {
         (None, _) => Input::Declarations,
         (_, None) => Input::Expression,
-        (Some(Failure { progress: Progress::Offset(at), .. }), _)
+        (Some(ParseFailure { progress: Reached::Offset(at), .. }), _)
             if file.text()[at as usize..].starts_with("include") =>
         {
             Input::Declarations
         }
-        (_, Some(Failure { progress: Progress::Complete, .. })) => Input::Expression,
-        (Some(script), Some(expression)) if script.progress.max(expression.progress) == Progress::End => {
+        (_, Some(ParseFailure { progress: Reached::Complete, .. })) => Input::Expression,
+        (Some(script), Some(expression)) if script.progress.max(expression.progress) == Reached::End => {
             Input::Unfinished
         }
         (Some(script), Some(expression)) if script.progress > expression.progress => Input::Declarations,
@@ -109,7 +103,7 @@ pub fn is_unfinished(text: &str) -> bool {
 
 /// How far the parser came before it first stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Progress {
+enum Reached {
     Offset(u32),
     /// The text ended too soon.
     End,
@@ -117,15 +111,21 @@ enum Progress {
     Complete,
 }
 
-struct Failure {
+struct ParseFailure {
     errors: Vec<Diagnostic>,
-    progress: Progress,
+    progress: Reached,
 }
 
-fn parse(tree: &mut Tree, sources: &Sources, lexemes: Vec<Lexeme>, start: Token, whole: Span) -> Result<Root, Failure> {
+fn parse(
+    tree: &mut Tree,
+    sources: &Sources,
+    lexemes: Vec<Lexeme>,
+    start: Token,
+    whole: Span,
+) -> Result<Root, ParseFailure> {
     let start = Lexeme { token: start, gap: Gap::SameLine, span: Span::new(whole.start, whole.start) };
     let first_node = tree.nodes.len();
-    let mut layout = Layout::new(lexemes, start);
+    let mut layout = LayoutPass::new(lexemes, start);
     let mut builder = Builder { tree, sources, errors: Vec::new() };
     let outcome = run(&mut builder, &mut layout, start);
     let mut errors = std::mem::take(&mut builder.errors);
@@ -135,7 +135,7 @@ fn parse(tree: &mut Tree, sources: &Sources, lexemes: Vec<Lexeme>, start: Token,
             if errors.is_empty() {
                 return Ok(root);
             }
-            return Err(Failure { errors: diagnostic::in_order(errors), progress: Progress::Complete });
+            return Err(ParseFailure { errors: diagnostic::in_order(errors), progress: Reached::Complete });
         }
         Err(stop) => stop,
     };
@@ -145,10 +145,10 @@ fn parse(tree: &mut Tree, sources: &Sources, lexemes: Vec<Lexeme>, start: Token,
         errors.extend(run(&mut builder, &mut layout, start).err().map(|stop| stop.0));
     }
     builder.claim_rest(first_node);
-    Err(Failure { errors: diagnostic::in_order(errors), progress })
+    Err(ParseFailure { errors: diagnostic::in_order(errors), progress })
 }
 
-fn run(builder: &mut Builder, layout: &mut Layout, start: Lexeme) -> Result<Root, (Diagnostic, Progress)> {
+fn run(builder: &mut Builder, layout: &mut LayoutPass, start: Lexeme) -> Result<Root, (Diagnostic, Reached)> {
     let tokens = std::iter::once(start).chain(&mut *layout).map(|lexeme| (lexeme.span.start, lexeme, lexeme.span.end));
     let (found, expected) = match grammar::StartParser::new().parse(builder, tokens) {
         Ok(root) => return Ok(root),
@@ -158,6 +158,6 @@ fn run(builder: &mut Builder, layout: &mut Layout, start: Lexeme) -> Result<Root
     };
     let is_open_comment = |found: &Lexeme| builder.sources.snippet(found.span).starts_with("{-");
     let stop = found.filter(|found| !is_open_comment(found));
-    let progress = stop.map_or(Progress::End, |found| Progress::Offset(found.span.start));
+    let progress = stop.map_or(Reached::End, |found| Reached::Offset(found.span.start));
     Err((error::unexpected(builder.sources, layout, found, &expected), progress))
 }

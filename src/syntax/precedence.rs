@@ -1,8 +1,8 @@
 //! How tightly each operator binds, and the operator-precedence parser that groups a run of them accordingly.
 
 use super::builder::Builder;
-use super::tree::{Infix, NodeId, Prefix, Replicator};
-use super::{BinaryOperator, ChainOperator, UnaryOperator};
+use super::tree::{AstId, Infix, PrefixOperator};
+use super::{Arithmetic, BinaryOperator, ChainOperator, ProcessOperator, ReplicatedOperator, UnaryOperator};
 
 /// The levels of precedence, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,14 +37,13 @@ pub enum Level {
 
 impl BinaryOperator {
     pub fn level(self) -> Level {
-        use BinaryOperator::*;
         match self {
-            Concatenate => Level::Concatenation,
-            Multiply | Divide | Modulo => Level::Product,
-            Add | Subtract => Level::Sum,
-            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => Level::Comparison,
-            And => Level::And,
-            Or => Level::Or,
+            Self::Concatenate => Level::Concatenation,
+            Self::Arithmetic(Arithmetic::Add | Arithmetic::Subtract) => Level::Sum,
+            Self::Arithmetic(_) => Level::Product,
+            Self::Compare(_) => Level::Comparison,
+            Self::And => Level::And,
+            Self::Or => Level::Or,
         }
     }
 }
@@ -69,6 +68,18 @@ impl ChainOperator {
     }
 }
 
+impl<E, L> ProcessOperator<E, L> {
+    pub fn level(&self) -> Level {
+        match self {
+            Self::Sequential => Level::Sequential,
+            Self::SlidingChoice | Self::Timeout(_) => Level::Timeout,
+            Self::Interrupt | Self::TimedInterrupt(_) | Self::SynchronisingInterrupt(_) => Level::Interrupt,
+            Self::SynchronisingChoice(_) => Level::ExternalChoice,
+            Self::Exception(_) | Self::Parallel(_) | Self::Alphabetised(..) | Self::Linked(_) => Level::Parallel,
+        }
+    }
+}
+
 impl Infix {
     fn level(&self) -> Level {
         match self {
@@ -79,11 +90,7 @@ impl Infix {
             Infix::Restrict => Level::Restriction,
             Infix::Field(_) => Level::Field,
             Infix::Arrow { .. } | Infix::Guard => Level::Prefix,
-            Infix::Sequential => Level::Sequential,
-            Infix::Timeout(_) => Level::Timeout,
-            Infix::Interrupt(_) | Infix::SynchronisingInterrupt(_) => Level::Interrupt,
-            Infix::SynchronisingChoice(_) => Level::ExternalChoice,
-            Infix::Parallel(_) | Infix::Exception(_) | Infix::Alphabetised(..) | Infix::Linked(_) => Level::Parallel,
+            Infix::Compose(operator) => operator.level(),
             Infix::Hide | Infix::Project => Level::Hiding,
         }
     }
@@ -102,17 +109,17 @@ impl Level {
 
 /// An operator that waits for its right operand.
 enum Waiting {
-    Prefix(u32, Prefix),
-    Infix(NodeId, Infix),
+    Prefix(u32, PrefixOperator),
+    Infix(AstId, Infix),
 }
 
 impl Waiting {
     fn ended_by(&self) -> Level {
         match self {
             Waiting::Infix(_, infix) => infix.level().ended_by(),
-            Waiting::Prefix(_, Prefix::Unary(operator)) => operator.level(),
+            Waiting::Prefix(_, PrefixOperator::Unary(operator)) => operator.level(),
             // FDR gives this form the level of the `]` that stands before its body.
-            Waiting::Prefix(_, Prefix::Replicated(Replicator::Alphabetised(_), _)) => Level::Parallel,
+            Waiting::Prefix(_, PrefixOperator::Replicated(ReplicatedOperator::Alphabetised(_), _)) => Level::Parallel,
             Waiting::Prefix(..) => Level::Open,
         }
     }
@@ -123,23 +130,23 @@ impl Waiting {
 pub struct OperatorStack(Vec<Waiting>);
 
 impl OperatorStack {
-    pub fn prefix(mut self, start: u32, prefix: Prefix) -> Self {
+    pub fn prefix(mut self, start: u32, prefix: PrefixOperator) -> Self {
         self.0.push(Waiting::Prefix(start, prefix));
         self
     }
 
-    pub fn infix(mut self, builder: &mut Builder, left: NodeId, infix: Infix) -> Self {
+    pub fn infix(mut self, builder: &mut Builder, left: AstId, infix: Infix) -> Self {
         let left = self.reduce(builder, left, infix.level());
         self.0.push(Waiting::Infix(left, infix));
         self
     }
 
-    pub fn finish(mut self, builder: &mut Builder, last: NodeId) -> NodeId {
+    pub fn finish(mut self, builder: &mut Builder, last: AstId) -> AstId {
         self.reduce(builder, last, Level::Open)
     }
 
     /// Applies every waiting operator whose right operand an operator of level `next` ends.
-    fn reduce(&mut self, builder: &mut Builder, mut operand: NodeId, next: Level) -> NodeId {
+    fn reduce(&mut self, builder: &mut Builder, mut operand: AstId, next: Level) -> AstId {
         while let Some(waiting) = self.0.pop_if(|waiting| next <= waiting.ended_by()) {
             operand = match waiting {
                 Waiting::Prefix(start, prefix) => builder.prefix(start, prefix, operand),

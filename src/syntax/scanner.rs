@@ -7,7 +7,7 @@ use std::sync::Arc;
 use logos::{Lexer, Logos};
 
 use super::token::{Gap, Lexeme, Token, skip_line};
-use super::{Loader, Script, error};
+use super::{Loader, Origin, error};
 use crate::diagnostic::Diagnostic;
 use crate::limits::checkpoint;
 use crate::source::{File, Sources, Span};
@@ -20,12 +20,12 @@ const INCLUDE_COUNT_LIMIT: usize = 10_000;
 /// The tokens of a script and all that it includes, and the place of its end.
 pub fn scan_script(
     sources: &mut Sources,
-    script: Script,
+    script: Origin,
     loader: &dyn Loader,
 ) -> Result<(Vec<Lexeme>, Span), Vec<Diagnostic>> {
     let (path, file) = match script {
-        Script::Text { name, text } => (Path::new(name), add_file(sources, name, text)),
-        Script::Path(path) => {
+        Origin::Text { name, text } => (Path::new(name), add_file(sources, name, text)),
+        Origin::Path(path) => {
             let text = loader.read(path).map_err(|error| vec![unreadable(path, &error)])?;
             (path, add_file(sources, &path.to_string_lossy(), &text))
         }

@@ -2,8 +2,9 @@
 
 use logos::{Lexer, Logos};
 
+use super::Comparator::*;
 use super::attribute::AttributeKind;
-use super::{BinaryOperator as Op, ChainOperator};
+use super::{Arithmetic, BinaryOperator as Op, ChainOperator};
 use crate::source::Span;
 
 /// What lies between a token and the one before it.
@@ -60,17 +61,17 @@ pub enum Token {
     Bool(bool),
     #[token("_")]
     Wildcard,
-    #[token("+", |_| Op::Add)]
-    #[token("*", |_| Op::Multiply)]
-    #[token("/", |_| Op::Divide)]
-    #[token("%", |_| Op::Modulo)]
+    #[token("+", |_| Op::Arithmetic(Arithmetic::Add))]
+    #[token("*", |_| Op::Arithmetic(Arithmetic::Multiply))]
+    #[token("/", |_| Op::Arithmetic(Arithmetic::Divide))]
+    #[token("%", |_| Op::Arithmetic(Arithmetic::Modulo))]
     #[token("^", |_| Op::Concatenate)]
-    #[token("==", |_| Op::Equal)]
-    #[token("!=", |_| Op::NotEqual)]
-    #[token("<", |_| Op::Less)]
-    #[token("<=", |_| Op::LessOrEqual)]
-    #[token(">", |_| Op::Greater)]
-    #[token(">=", |_| Op::GreaterOrEqual)]
+    #[token("==", |_| Op::Compare(Equal))]
+    #[token("!=", |_| Op::Compare(NotEqual))]
+    #[token("<", |_| Op::Compare(Less))]
+    #[token("<=", |_| Op::Compare(LessOrEqual))]
+    #[token(">", |_| Op::Compare(Greater))]
+    #[token(">=", |_| Op::Compare(GreaterOrEqual))]
     #[token("and", |_| Op::And)]
     #[token("or", |_| Op::Or)]
     Binary(Op),
@@ -254,7 +255,7 @@ impl Token {
 
     /// Whether this could either start a pattern or carry on from an operand.
     pub fn is_ambiguous_start(self) -> bool {
-        matches!(self, Token::RoundOpen | Token::Minus | Token::Binary(Op::Less))
+        matches!(self, Token::RoundOpen | Token::Minus | Token::Binary(Op::Compare(Less)))
     }
 
     pub fn starts_declaration(self) -> bool {

@@ -1,58 +1,25 @@
 //! The syntax tree. It lives in arenas, so that no depth of nesting needs any stack to build or to drop.
 
-use std::ops::Index;
 use std::sync::Arc;
 
 pub use super::attribute::{Attribute, AttributeKind};
-use super::{BinaryOperator, ChainOperator, Collection, Constraint, Literal, Model, UnaryOperator};
+use super::*;
+use crate::ids::{ids, indexed};
 use crate::source::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<Ast>,
     pub(super) types: Vec<TypeNode>,
     pub(super) declarations: Vec<Declaration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NodeId(pub(super) u32);
+// Declarations are numbered in the order in which they end.
+ids!(AstId, TypeNodeId, DeclarationId);
+indexed!(Tree { AstId => nodes: Ast, TypeNodeId => types: TypeNode, DeclarationId => declarations: Declaration });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TypeNodeId(pub(super) u32);
-
-/// Declarations are ordered by where they end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DeclarationId(pub(super) u32);
-
-impl Index<NodeId> for Tree {
-    type Output = Node;
-
-    fn index(&self, id: NodeId) -> &Node {
-        &self.nodes[id.0 as usize]
-    }
-}
-
-impl Index<TypeNodeId> for Tree {
-    type Output = TypeNode;
-
-    fn index(&self, id: TypeNodeId) -> &TypeNode {
-        &self.types[id.0 as usize]
-    }
-}
-
-impl Index<DeclarationId> for Tree {
-    type Output = Declaration;
-
-    fn index(&self, id: DeclarationId) -> &Declaration {
-        &self.declarations[id.0 as usize]
-    }
-}
-
-/// What the parser was asked to read.
-pub enum Root {
-    Script(Vec<DeclarationId>),
-    Expression(NodeId),
-}
+/// What the parser was asked to read: the declarations of a script, or an expression.
+pub type Root = itertools::Either<Vec<DeclarationId>, AstId>;
 
 #[derive(Clone, Debug)]
 pub struct Identifier {
@@ -69,57 +36,32 @@ impl Identifier {
 
 /// An expression or a pattern.
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub kind: NodeKind,
+pub struct Ast {
+    pub kind: AstKind,
     pub span: Span,
     pub bracketed: bool,
-    /// Whether a pattern, a prefix or a generator has given it a meaning that it lacks as an expression.
+    /// Whether it is part of a pattern, a prefix or a generator. Elsewhere `_`, `@@`, `:` and `c?x` are errors.
     pub claimed: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum NodeKind {
+pub enum AstKind {
     Name(Identifier),
     Literal(Literal),
     Wildcard,
-    Tuple(Vec<NodeId>),
-    Collection(Collection, Head, Vec<Statement>),
-    Productions(Vec<NodeId>, Vec<Statement>),
-    Map(Vec<(NodeId, NodeId)>),
-    Apply(NodeId, Vec<NodeId>),
-    Rename(NodeId, Box<Pairs>),
-    Prefix(Prefix, NodeId),
+    Tuple(Vec<AstId>),
+    Collection(Collection, Head<AstId>, Vec<StatementOf<AstId>>),
+    Productions(Vec<AstId>, Vec<StatementOf<AstId>>),
+    Map(Vec<(AstId, AstId)>),
+    Apply(AstId, Vec<AstId>),
+    Rename(AstId, Box<PairsOf<AstId>>),
+    Prefix(PrefixOperator, AstId),
     /// Any operator but those of the next three kinds, which are kept flat.
-    Infix(Infix, NodeId, NodeId),
-    Dot(Vec<NodeId>),
-    Chain(ChainOperator, Vec<NodeId>),
+    Infix(Infix, AstId, AstId),
+    Dot(Vec<AstId>),
+    Chain(ChainOperator, Vec<AstId>),
     /// The `c?x!y` of a prefix.
-    Communication(NodeId, Vec<Field>),
-}
-
-#[derive(Clone, Debug)]
-pub enum Head {
-    Items(Vec<NodeId>),
-    Range(NodeId, Option<NodeId>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Statement {
-    Generator(NodeId, NodeId),
-    Guard(NodeId),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Pairs {
-    pub pairs: Vec<(NodeId, NodeId)>,
-    pub statements: Vec<Statement>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Field {
-    pub kind: FieldKind,
-    pub content: NodeId,
-    pub restriction: Option<NodeId>,
+    Communication(AstId, Vec<FieldOf<AstId>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,24 +71,14 @@ pub enum FieldKind {
     Nondeterministic,
 }
 
-/// All of a construct but the operand that ends it.
+/// A construct without its last operand, such as `-` or `if b then x else`.
 #[derive(Clone, Debug)]
-pub enum Prefix {
+pub enum PrefixOperator {
     Unary(UnaryOperator),
-    If(NodeId, NodeId),
+    If(AstId, AstId),
     Let(Vec<DeclarationId>),
-    Lambda(Vec<NodeId>),
-    Replicated(Replicator, Vec<Statement>),
-}
-
-#[derive(Clone, Debug)]
-pub enum Replicator {
-    Chain(ChainOperator),
-    Sequential,
-    SynchronisingChoice(NodeId),
-    Parallel(NodeId),
-    Alphabetised(NodeId),
-    Linked(Box<Pairs>),
+    Lambda(Vec<AstId>),
+    Replicated(ReplicatedOperator<AstId, Box<PairsOf<AstId>>>, Vec<StatementOf<AstId>>),
 }
 
 #[derive(Clone, Debug)]
@@ -160,19 +92,11 @@ pub enum Infix {
     Field(FieldKind),
     Arrow {
         timer: Option<Identifier>,
-        delay: Option<NodeId>,
+        delay: Option<AstId>,
     },
     Guard,
     Chain(ChainOperator),
-    Sequential,
-    Timeout(Option<NodeId>),
-    Interrupt(Option<NodeId>),
-    SynchronisingInterrupt(NodeId),
-    SynchronisingChoice(NodeId),
-    Parallel(NodeId),
-    Exception(NodeId),
-    Alphabetised(NodeId, NodeId),
-    Linked(Box<Pairs>),
+    Compose(ProcessOperator<AstId, Box<PairsOf<AstId>>>),
     Hide,
     Project,
 }
@@ -186,19 +110,12 @@ pub struct TypeNode {
 #[derive(Clone, Debug)]
 pub enum TypeKind {
     Name(Identifier),
-    Set(TypeNodeId),
-    Sequence(TypeNodeId),
-    /// With one element, just brackets.
-    Tuple(Vec<TypeNodeId>),
-    Map(TypeNodeId, TypeNodeId),
-    Function(Vec<TypeNodeId>, TypeNodeId),
-    Dot(TypeNodeId, TypeNodeId),
-    Dotable(TypeNodeId, TypeNodeId),
-    Extendable(TypeNodeId, TypeNodeId),
+    /// A tuple of one part is just brackets.
+    Compound(TypeOperator, Vec<TypeNodeId>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Scheme {
+pub struct AstScheme {
     pub constraints: Vec<(Constraint, Identifier)>,
     pub body: TypeNodeId,
 }
@@ -212,60 +129,60 @@ pub struct Declaration {
 #[derive(Clone, Debug)]
 pub enum DeclarationKind {
     /// `pattern = value`
-    Binding(NodeId, NodeId),
-    Clause(Clause),
-    Annotation(Vec<Identifier>, Scheme),
-    Channels(Vec<Identifier>, Vec<NodeId>),
+    Binding(AstId, AstId),
+    Clause(AstClause),
+    Annotation(Vec<Identifier>, AstScheme),
+    Channels(Vec<Identifier>, Vec<AstId>),
     Datatype(Identifier, Vec<Variant>),
     Subtype(Identifier, Vec<Variant>),
-    Nametype(Identifier, NodeId),
+    Nametype(Identifier, AstId),
     /// `transparent` or `external`.
     Import(Vec<Identifier>),
-    Module(Module),
+    Module(AstModule),
     Instance {
         name: Identifier,
         module: Identifier,
-        arguments: Vec<NodeId>,
+        arguments: Vec<AstId>,
     },
     Timed {
         word: Span,
-        duration: Option<NodeId>,
+        duration: Option<AstId>,
         body: Vec<DeclarationId>,
     },
-    Assertion(Assertion),
+    Assertion(AstAssertion),
     /// The text after the word, and what it parsed to.
-    Print(String, Result<NodeId, Box<crate::diagnostic::Diagnostic>>),
+    Print(String, Result<AstId, Box<crate::diagnostic::Diagnostic>>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Clause {
+pub struct AstClause {
     pub name: Identifier,
-    pub groups: Vec<Vec<NodeId>>,
-    pub body: NodeId,
+    pub groups: Vec<Vec<AstId>>,
+    pub body: AstId,
 }
 
 /// One alternative of a datatype or subtype.
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub name: Identifier,
-    pub fields: Vec<NodeId>,
+    pub fields: Vec<AstId>,
     pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-pub struct Module {
+pub struct AstModule {
     pub name: Identifier,
-    pub parameters: Vec<NodeId>,
+    pub parameters: Vec<AstId>,
     pub private: Vec<DeclarationId>,
     pub public: Vec<DeclarationId>,
 }
 
 /// At most one of `refinement` and `property` is present.
 #[derive(Clone, Debug)]
-pub struct Assertion {
+pub struct AstAssertion {
     pub negated: bool,
-    pub subject: NodeId,
-    pub refinement: Option<(Model, NodeId)>,
+    pub subject: AstId,
+    pub refinement: Option<(CspModel, AstId)>,
     pub property: Option<Attribute>,
     pub options: Vec<Attribute>,
 }

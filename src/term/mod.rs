@@ -9,23 +9,7 @@ pub use context::{Compressions, Context, Equivalence, Time};
 use smallvec::SmallVec;
 
 use crate::event::Event;
-
-/// Declares types of index.
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident),*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            #[inline]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-pub(crate) use ids;
+use crate::ids::ids;
 
 // Each stands for something that the evaluator has interned.
 ids!(TermId, EventSet, SetList, Relation, PriorityId, ErrorId, CodeId);

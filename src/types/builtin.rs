@@ -1,8 +1,8 @@
 //! The types of the built-ins: constant data, turned into a type at each use, so that a script pays only for the
 //! built-ins that it names.
 
-use super::checker::Checker;
-use super::store::{Form, Store, Ty, Tys};
+use super::checker::Inference;
+use super::store::{Form, Ty, TypeArena, Tys};
 use crate::names::{Builtin, Constraint};
 use crate::source::Span;
 
@@ -114,7 +114,16 @@ fn signature(builtin: Builtin) -> Signature {
     }
 }
 
-impl Checker<'_> {
+impl Builtin {
+    /// The number of arguments in each group, as its type gives them. A constant has no groups.
+    pub fn groups(self) -> impl Iterator<Item = usize> {
+        let children = |signature| if let Of(Form::Function, children) = signature { Some(children) } else { None };
+        let functions = std::iter::successors(children(signature(self)), move |function| children(*function.last()?));
+        functions.map(|function| function.len() - 1)
+    }
+}
+
+impl Inference<'_> {
     /// The type of a built-in for its use at `span`.
     pub fn builtin_type(&mut self, builtin: Builtin, span: Span) -> Ty {
         let mut variables = [None; 2];
@@ -126,7 +135,7 @@ impl Checker<'_> {
     }
 }
 
-impl Store {
+impl TypeArena {
     fn build(&mut self, signature: Signature, variables: &mut [Option<Ty>; 2]) -> Ty {
         match signature {
             Is(ty) => ty,

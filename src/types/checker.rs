@@ -2,20 +2,17 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::dots::{Fault, Part, Parts, Relation, Rule};
+use super::dots::{DotError, DotRelation, DotRule, TypedPart, TypedParts};
 use super::message::Reason;
-use super::scheme::Unsettled;
-use super::store::{Form, Store, Ty};
-use crate::diagnostic::{Diagnostic, Severity};
+use super::scheme::Unsolved;
+use super::store::{Form, Ty, TypeArena};
+use crate::diagnostic::{Diagnostic, ERROR_LIMIT, Severity};
 use crate::names::{Constraint, DefinitionId, ExprId, Name, Program, TypeVariableId, VariableId};
 use crate::source::Span;
 
 /// The budget of steps is this, and [`STEPS_PER_EXPRESSION`] for each expression, pattern and written type.
 const BASE_STEPS: u64 = 10_000_000;
 const STEPS_PER_EXPRESSION: u64 = 100;
-
-/// Checking goes on after this many errors, but no more are worded.
-const ERROR_LIMIT: usize = 20;
 
 /// The types of names. An entry is made when its name is first met.
 #[derive(Clone, Debug, Default)]
@@ -24,19 +21,19 @@ pub struct Tables {
     pub constructors: Vec<Option<Ty>>,
     pub variables: Vec<Option<Ty>>,
     /// The finished definitions of the top level, with the dots that wait on each.
-    pub generalised: HashMap<DefinitionId, Vec<Relation>>,
+    pub generalised: HashMap<DefinitionId, Vec<DotRelation>>,
     pub rigid: HashMap<TypeVariableId, Ty>,
 }
 
-pub struct Checker<'a> {
+pub struct Inference<'a> {
     pub program: &'a Program,
-    pub store: &'a mut Store,
+    pub store: &'a mut TypeArena,
     pub tables: &'a mut Tables,
     /// The definitions that give the durations of `Timed` sections.
     pub durations: HashSet<DefinitionId>,
     /// Whether a type may be open only because a relation was dropped.
     pub dropped_relations: bool,
-    /// Includes those past the limit.
+    /// Checking goes on past [`ERROR_LIMIT`]. Later errors are counted here, but get no message.
     pub error_count: usize,
     /// Found when first needed.
     pub used_variables: Option<HashSet<VariableId>>,
@@ -47,15 +44,15 @@ pub struct Checker<'a> {
     exhausted_at: Option<Span>,
 }
 
-impl<'a> Checker<'a> {
-    pub fn new(program: &'a Program, store: &'a mut Store, tables: &'a mut Tables) -> Self {
+impl<'a> Inference<'a> {
+    pub fn new(program: &'a Program, store: &'a mut TypeArena, tables: &'a mut Tables) -> Self {
         tables.definitions.resize(program.definitions.len(), None);
         tables.constructors.resize(program.constructors.len(), None);
         tables.variables.resize(program.variables.len(), None);
         let size = program.exprs.len() + program.patterns.len() + program.types.len();
         let budget = BASE_STEPS + STEPS_PER_EXPRESSION * size as u64;
-        store.set_budget(budget);
-        Checker {
+        store.steps_left = budget;
+        Inference {
             program,
             store,
             tables,
@@ -90,10 +87,10 @@ impl<'a> Checker<'a> {
         if errors.is_empty() { Ok(warnings) } else { Err(errors) }
     }
 
-    pub fn report(&mut self, word: impl FnOnce(&Self) -> Diagnostic) {
+    pub fn report(&mut self, message: impl FnOnce(&Self) -> Diagnostic) {
         self.error_count += 1;
-        if self.errors.len() < ERROR_LIMIT && self.store.steps_left() > 0 {
-            self.errors.push(word(self));
+        if self.errors.len() < ERROR_LIMIT && self.store.steps_left > 0 {
+            self.errors.push(message(self));
         }
     }
 
@@ -104,31 +101,31 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn warn(&mut self, word: impl FnOnce(&Self) -> Diagnostic) {
+    pub fn warn(&mut self, message: impl FnOnce(&Self) -> Diagnostic) {
         if self.warnings.len() < ERROR_LIMIT {
-            self.warnings.push(Diagnostic { severity: Severity::Warning, ..word(self) });
+            self.warnings.push(Diagnostic { severity: Severity::Warning, ..message(self) });
         }
     }
 
     /// Ends the checking of something at the top level, written at `span`.
-    pub fn close(&mut self, span: Span) -> Unsettled {
-        self.settle();
-        let unsettled = Unsettled::take(self.store);
+    pub fn close(&mut self, span: Span) -> Unsolved {
+        self.solve_pending();
+        let unsolved = Unsolved::take(self.store);
         self.note_exhaustion(span);
-        unsettled
+        unsolved
     }
 
     pub fn note_exhaustion(&mut self, span: Span) {
-        if self.store.steps_left() == 0 {
+        if self.store.steps_left == 0 {
             self.exhausted_at.get_or_insert(span);
         }
     }
 
     /// The type of an expression that no definition holds, with the dots that wait on it.
-    pub fn infer_alone(&mut self, expr: ExprId) -> (Ty, Vec<Relation>) {
+    pub fn infer_alone(&mut self, expr: ExprId) -> (Ty, Vec<DotRelation>) {
         let ty = self.infer(expr);
-        let unsettled = self.close(self.program[expr].span);
-        (ty, unsettled.bearing_on(self.store, ty).0)
+        let unsolved = self.close(self.program[expr].span);
+        (ty, unsolved.relevant_to(self.store, ty).0)
     }
 
     /// The type of a definition as its own body sees it.
@@ -160,10 +157,10 @@ impl<'a> Checker<'a> {
         let ty = self.definition_type(id);
         let Some(relations) = self.tables.generalised.get(&id) else { return ty };
         // Relations only serve to find more faults, so they never get to use up the budget.
-        let affordable = relations.is_empty() || self.store.steps_left() > self.budget / 2;
+        let affordable = relations.is_empty() || self.store.steps_left > self.budget / 2;
         self.dropped_relations |= !affordable;
         let ty = self.store.instantiate(ty, if affordable { relations } else { &[] }, span);
-        self.settle();
+        self.solve_pending();
         ty
     }
 
@@ -172,7 +169,7 @@ impl<'a> Checker<'a> {
         self.expect_of(None, expected, found, span, reason)
     }
 
-    /// As [`Checker::expect`], where `name` is what is written there.
+    /// As [`Inference::expect`], where `name` is what is written there.
     pub fn expect_of(&mut self, name: Option<Name>, expected: Ty, found: Ty, span: Span, reason: Reason) -> bool {
         let outcome = self.store.unify(expected, found);
         if let Err(clash) = outcome {
@@ -180,15 +177,15 @@ impl<'a> Checker<'a> {
                 let error = checker.mismatch(expected, found, clash, span);
                 checker.point_to_name(checker.give_reason(error, reason), name)
             });
-            self.forgive(name);
+            self.widen_to_any(name);
         }
-        self.settle();
+        self.solve_pending();
         outcome.is_ok()
     }
 
     /// Lets a variable that took part in an error have any type from now on. Its first use may have been the wrong
     /// one, and then every other would be blamed.
-    pub fn forgive(&mut self, name: Option<Name>) {
+    pub fn widen_to_any(&mut self, name: Option<Name>) {
         if let Some(Name::Variable(id)) = name {
             self.tables.variables[id.index()] = Some(Ty::ANY);
         }
@@ -212,35 +209,35 @@ impl<'a> Checker<'a> {
         if self.expect(expected, ty, span, reason) { element } else { Ty::ANY }
     }
 
-    pub fn relate(&mut self, rule: Rule, parts: Parts, result: Ty, span: Span) {
-        self.store.agenda.add(Relation { rule, parts, result, span, used_at: None });
-        self.settle();
+    pub fn relate(&mut self, rule: DotRule, parts: TypedParts, result: Ty, span: Span) {
+        self.store.queue.add(DotRelation { rule, parts, result, span, used_at: None });
+        self.solve_pending();
     }
 
     /// The type of some parts dotted together.
-    pub fn dot(&mut self, parts: Parts, span: Span) -> Ty {
+    pub fn dot(&mut self, parts: TypedParts, span: Span) -> Ty {
         if let [only] = parts[..] {
             return only.ty;
         }
         let result = self.store.variable();
-        self.relate(Rule::Dot, parts, result, span);
+        self.relate(DotRule::Dot, parts, result, span);
         result
     }
 
     /// Makes a value of type `ty` become one of type `result` after zero or more fields.
     pub fn yields(&mut self, ty: Ty, result: Ty, span: Span) {
-        self.relate(Rule::Yields, smallvec::smallvec![Part::value(ty, span)], result, span);
+        self.relate(DotRule::Yields, smallvec::smallvec![TypedPart::value(ty, span)], result, span);
     }
 
-    fn settle(&mut self) {
-        for (relation, fault) in self.store.settle() {
-            let word = |checker: &Self| checker.broken_relation(&relation, fault);
+    fn solve_pending(&mut self) {
+        for (relation, fault) in self.store.solve_pending() {
+            let message = |checker: &Self| checker.broken_relation(&relation, fault);
             match fault {
                 // FDR2's scripts pass channels of several widths to one process. That spoils only this use of it.
-                Fault::Surplus(part) if part.matches && !relation.parts[0].matches && relation.used_at.is_some() => {
-                    self.warn(word);
+                DotError::Surplus(part) if part.matches && !relation.parts[0].matches && relation.used_at.is_some() => {
+                    self.warn(message);
                 }
-                _ => self.report(word),
+                _ => self.report(message),
             }
         }
     }

@@ -1,25 +1,26 @@
 //! Definitions, channels and datatypes, one recursive group at a time.
 
-use super::checker::Checker;
-use super::dots::{Part, Parts};
+use super::checker::Inference;
+use super::dots::{TypedPart, TypedParts};
 use super::message::Reason;
-use super::order::Declaration;
-use super::scheme::Unsettled;
-use super::store::{Form, Ty, Tys, deeper};
+use super::order::TopLevel;
+use super::scheme::Unsolved;
+use super::store::{Form, Ty, Tys};
 use crate::diagnostic::Diagnostic;
 use crate::names::{
     Clause, Constraint, ConstructorId, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, SubtypeClause,
 };
 use crate::source::Span;
+use crate::stack::with_stack;
 
-impl Checker<'_> {
-    pub fn check_group(&mut self, group: &[Declaration]) {
+impl Inference<'_> {
+    pub fn check_group(&mut self, group: &[TopLevel]) {
         let program = self.program;
         let (mut definitions, mut constructors) = (Vec::new(), Vec::new());
         for &declaration in group {
             match declaration {
-                Declaration::Definition(id) => definitions.push(id),
-                Declaration::Channel(id) => constructors.push(id),
+                TopLevel::Definition(id) => definitions.push(id),
+                TopLevel::Channel(id) => constructors.push(id),
             }
         }
         definitions.sort_by_key(|&id| program[id].span);
@@ -39,11 +40,11 @@ impl Checker<'_> {
         constructors.iter().for_each(|&id| self.check_constructor(id));
         definitions.iter().for_each(|&id| self.check_definition(id));
 
-        let unsettled = self.close(span);
-        let is_certain = !self.dropped_relations && self.error_count == 0 && !unsettled.invite_a_guess(self.store);
+        let unsolved = self.close(span);
+        let is_certain = !self.dropped_relations && self.error_count == 0 && !unsolved.may_need_a_guess(self.store);
         constructors.iter().for_each(|&id| self.close_constructor(id, is_certain));
         let faulty = self.error_count > errors_before;
-        definitions.iter().for_each(|&id| self.generalise(id, &unsettled, faulty));
+        definitions.iter().for_each(|&id| self.generalise(id, &unsolved, faulty));
         self.note_exhaustion(span);
     }
 
@@ -53,12 +54,12 @@ impl Checker<'_> {
     }
 
     /// A faulty definition is given a type that fits every use, so that its users are not blamed for it.
-    fn generalise(&mut self, id: DefinitionId, unsettled: &Unsettled, faulty: bool) {
+    fn generalise(&mut self, id: DefinitionId, unsolved: &Unsolved, faulty: bool) {
         if faulty && !matches!(self.program[id].kind, DefinitionKind::Datatype(_)) {
             self.tables.definitions[id.index()] = Some(Ty::ANY);
         }
         let ty = self.definition_type(id);
-        let (relations, all) = unsettled.bearing_on(self.store, ty);
+        let (relations, all) = unsolved.relevant_to(self.store, ty);
         self.dropped_relations |= !all;
         self.tables.generalised.insert(id, relations);
     }
@@ -99,7 +100,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A constructor is never polymorphic: what is certainly open in its type is an error, and goes unchecked.
+    /// A constructor is never polymorphic, so any variable left in its type becomes `Any`: an error if `is_certain`.
     fn close_constructor(&mut self, id: ConstructorId, is_certain: bool) {
         let constructor = &self.program[id];
         let ty = self.name_type(Name::Constructor(id), constructor.span);
@@ -114,7 +115,7 @@ impl Checker<'_> {
         open.into_iter().for_each(|variable| self.store.abandon(variable));
     }
 
-    /// Settles as much of a definition's type as can be told without its body, for the uses that come before that.
+    /// Gives a definition the type that its annotation and parameters imply, for uses that are checked before its body.
     fn declare(&mut self, id: DefinitionId) {
         let definition = &self.program[id];
         let (ty, span) = (self.definition_type(id), definition.span);
@@ -200,7 +201,7 @@ impl Checker<'_> {
         for clause in clauses {
             let mut parts = self.member_types(&clause.fields);
             let constructor = self.name_type(Name::Constructor(clause.constructor), clause.span);
-            parts.insert(0, Part::value(constructor, clause.span));
+            parts.insert(0, TypedPart::value(constructor, clause.span));
             let ty = self.dot(parts, clause.span);
             self.yields(constructor, datatype, clause.span);
             self.yields(ty, datatype, clause.span);
@@ -208,14 +209,14 @@ impl Checker<'_> {
         datatype
     }
 
-    fn member_types(&mut self, exprs: &[ExprId]) -> Parts {
-        exprs.iter().map(|&expr| Part::value(self.member_type(expr), self.program[expr].span)).collect()
+    fn member_types(&mut self, exprs: &[ExprId]) -> TypedParts {
+        exprs.iter().map(|&expr| TypedPart::value(self.member_type(expr), self.program[expr].span)).collect()
     }
 
     /// The type of the members of the set that a type expression denotes.
     fn member_type(&mut self, expr: ExprId) -> Ty {
         let span = self.program[expr].span;
-        deeper(|| match &self.program[expr].kind {
+        with_stack(|| match &self.program[expr].kind {
             ExprKind::Dot(parts) => {
                 let parts = self.member_types(parts);
                 self.dot(parts, span)
@@ -241,10 +242,10 @@ impl Checker<'_> {
         if !self.store.spend(8 * factors.len()) {
             return Ty::ANY;
         }
-        let members: Tys = deeper(|| factors.iter().map(|&factor| self.product_members(factor, span)).collect());
+        let members: Tys = with_stack(|| factors.iter().map(|&factor| self.product_members(factor, span)).collect());
         match form {
             Form::Tuple => self.store.make(form, &members),
-            _ => self.dot(members.into_iter().map(|ty| Part::value(ty, span)).collect(), span),
+            _ => self.dot(members.into_iter().map(|ty| TypedPart::value(ty, span)).collect(), span),
         }
     }
 }

@@ -2,16 +2,17 @@
 
 use std::fmt::Write;
 
-use super::dots::{Relation, Rule};
-use super::store::{Form, Store, Ty, deeper};
+use super::dots::{DotRelation, DotRule};
+use super::store::{Form, Ty, TypeArena};
 use crate::names::{Constraint, Program};
+use crate::stack::with_stack;
 
 /// A type is cut short after about this many bytes, since its text can be exponential in its size.
 const LENGTH_LIMIT: usize = 400;
 
 /// Writes types that belong together, so that a variable has the same letter in all of them.
-pub struct Printer<'a> {
-    store: &'a Store,
+pub struct TypePrinter<'a> {
+    store: &'a TypeArena,
     program: &'a Program,
     /// The variables met so far, and their names.
     named: Vec<(Ty, String)>,
@@ -19,12 +20,12 @@ pub struct Printer<'a> {
 }
 
 /// A type with its classes, and with the dots that wait on it after `where`.
-pub fn scheme(store: &Store, program: &Program, ty: Ty, relations: &[Relation]) -> String {
-    let mut printer = Printer::new(store, program, &[]);
+pub fn scheme(store: &TypeArena, program: &Program, ty: Ty, relations: &[DotRelation]) -> String {
+    let mut printer = TypePrinter::new(store, program, &[]);
     let mut text = printer.show(ty);
     for (index, relation) in relations.iter().enumerate() {
         let parts: Vec<_> = relation.parts.iter().map(|part| printer.show_component(part.ty)).collect();
-        let verb = if relation.rule == Rule::Yields { "yields" } else { "is" };
+        let verb = if relation.rule == DotRule::Yields { "yields" } else { "is" };
         let separator = if index == 0 { " where" } else { "," };
         let _ = write!(text, "{separator} {} {verb} {}", parts.join("."), printer.show(relation.result));
     }
@@ -35,10 +36,10 @@ pub fn scheme(store: &Store, program: &Program, ty: Ty, relations: &[Relation]) 
     }
 }
 
-impl<'a> Printer<'a> {
+impl<'a> TypePrinter<'a> {
     /// The names of the rigid variables near the top of `types` are given to no others.
-    pub fn new(store: &'a Store, program: &'a Program, types: &[Ty]) -> Self {
-        let mut printer = Printer { store, program, named: Vec::new(), text: String::new() };
+    pub fn new(store: &'a TypeArena, program: &'a Program, types: &[Ty]) -> Self {
+        let mut printer = TypePrinter { store, program, named: Vec::new(), text: String::new() };
         types.iter().for_each(|&ty| drop(printer.show(ty)));
         printer.named.retain(|&(ty, _)| !store.is_variable(ty));
         printer
@@ -75,14 +76,12 @@ impl<'a> Printer<'a> {
             return self.text.push_str("...");
         }
         let children = self.store.children(ty);
-        deeper(|| match self.store.form(ty) {
+        with_stack(|| match self.store.form(ty) {
             Form::Variable | Form::Rigid(_) => self.write_variable(self.store.resolve(ty)),
             Form::Any => self.text.push('_'),
-            Form::Int => self.text.push_str("Int"),
-            Form::Bool => self.text.push_str("Bool"),
-            Form::Char => self.text.push_str("Char"),
-            Form::Event => self.text.push_str("Event"),
-            Form::Proc => self.text.push_str("Proc"),
+            form @ (Form::Int | Form::Bool | Form::Char | Form::Event | Form::Proc) => {
+                _ = write!(self.text, "{form:?}")
+            }
             Form::Datatype(id) => self.text.push_str(&self.program[id].name),
             Form::Set => self.write_list(["{", "", "}"], &children, Self::write),
             Form::Sequence => self.write_list(["<", "", ">"], &children, Self::write),

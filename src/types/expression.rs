@@ -1,18 +1,17 @@
 //! The types of expressions. The operators on processes are in [`super::process`].
 
-use super::checker::Checker;
-use super::dots::{Part, Parts};
+use super::checker::Inference;
+use super::dots::{TypedPart, TypedParts};
 use super::message::Reason;
-use super::store::{Form, Ty, Tys, deeper};
-use crate::names::{
-    BinaryOperator, Collection, Constraint, ExprId, ExprKind, Head, Literal, Name, PatternId, Statement, UnaryOperator,
-};
+use super::store::{Form, Ty, Tys};
+use crate::names::*;
 use crate::source::Span;
+use crate::stack::with_stack;
 
-impl Checker<'_> {
-    /// Makes an expression have a type. The demand is passed down to the branches, so that the guilty one is marked.
+impl Inference<'_> {
+    /// Makes an expression have a type. It is passed down to the branches of an `if`, so the wrong one is marked.
     pub fn check(&mut self, expr: ExprId, expected: Ty, reason: Reason) {
-        deeper(|| match self.program[expr].kind {
+        with_stack(|| match self.program[expr].kind {
             ExprKind::If { condition, then, otherwise } => {
                 self.check(condition, Ty::BOOL, Reason::Plain);
                 let open = self.store.is_variable(expected);
@@ -38,7 +37,7 @@ impl Checker<'_> {
     pub fn infer(&mut self, expr: ExprId) -> Ty {
         crate::limits::checkpoint(1, super::PHASE);
         let span = self.program[expr].span;
-        deeper(|| match &self.program[expr].kind {
+        with_stack(|| match &self.program[expr].kind {
             ExprKind::Literal(literal) => self.literal_type(literal),
             ExprKind::Name(name) => self.name_type(*name, span),
             ExprKind::Unary(operator, operand) => self.infer_unary(*operator, *operand),
@@ -86,8 +85,9 @@ impl Checker<'_> {
         if self.error_count == errors_before {
             return ty;
         }
-        let compares = |&part: &ExprId| {
-            matches!(self.program[part].kind, ExprKind::Binary(BinaryOperator::Equal | BinaryOperator::NotEqual, ..))
+        let compares = |&part: &ExprId| match self.program[part].kind {
+            ExprKind::Binary(BinaryOperator::Compare(comparator), ..) => comparator.is_equality(),
+            _ => false,
         };
         if written.iter().any(compares) {
             self.add_note("a comparison binds more tightly than a dot: write `x == (c.1)`, not `x == c.1`");
@@ -96,12 +96,12 @@ impl Checker<'_> {
     }
 
     /// The parts between the dots of an expression, or else the expression itself.
-    pub fn infer_parts(&mut self, expr: ExprId) -> Parts {
+    pub fn infer_parts(&mut self, expr: ExprId) -> TypedParts {
         let parts = match &self.program[expr].kind {
             ExprKind::Dot(parts) => parts,
             _ => std::slice::from_ref(&expr),
         };
-        parts.iter().map(|&part| Part::value(self.infer(part), self.program[part].span)).collect()
+        parts.iter().map(|&part| TypedPart::value(self.infer(part), self.program[part].span)).collect()
     }
 
     /// The one type of some expressions. `first` is what a message calls the first of them.
@@ -117,7 +117,7 @@ impl Checker<'_> {
         if self.error_count == errors_before {
             return ty;
         }
-        self.forgive(self.name_of(model));
+        self.widen_to_any(self.name_of(model));
         Ty::ANY
     }
 
@@ -139,20 +139,18 @@ impl Checker<'_> {
     fn infer_binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId) -> Ty {
         use BinaryOperator::*;
         let (ty, reason) = match operator {
-            Add | Subtract | Multiply | Divide | Modulo => (Ty::INT, Reason::Plain),
+            Arithmetic(_) => (Ty::INT, Reason::Plain),
             And | Or => (Ty::BOOL, Reason::Plain),
             Concatenate => (self.some_sequence(), Reason::Like(self.program[left].span, "the left side")),
-            Equal | NotEqual => return self.infer_comparison(Constraint::Eq, left, right),
-            Less | LessOrEqual | Greater | GreaterOrEqual => {
-                return self.infer_comparison(Constraint::Ord, left, right);
-            }
+            Compare(comparator) => return self.infer_comparison(comparator, left, right),
         };
         self.check(left, ty, Reason::Plain);
         self.check(right, ty, reason);
         ty
     }
 
-    fn infer_comparison(&mut self, class: Constraint, left: ExprId, right: ExprId) -> Ty {
+    fn infer_comparison(&mut self, comparator: Comparator, left: ExprId, right: ExprId) -> Ty {
+        let class = if comparator.is_equality() { Constraint::Eq } else { Constraint::Ord };
         let ty = self.infer_alike([left, right], "the left side");
         self.require(class, ty, self.program[left].span.to(self.program[right].span));
         Ty::BOOL
@@ -189,7 +187,7 @@ impl Checker<'_> {
         self.store.function(&parameters, result)
     }
 
-    fn infer_collection(&mut self, kind: Collection, head: &Head, statements: &[Statement], span: Span) -> Ty {
+    fn infer_collection(&mut self, kind: Collection, head: &Head<ExprId>, statements: &[Statement], span: Span) -> Ty {
         self.check_statements(statements, Some(kind));
         let element = match head {
             Head::Items(items) => self.infer_alike(items.iter().copied(), "the first element"),

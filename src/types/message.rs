@@ -1,8 +1,8 @@
 //! The wording of type errors: what was expected and found, the place of the fault, and the place that set the demand.
 
-use super::checker::Checker;
-use super::display::Printer;
-use super::dots::{Fault, Part, Relation};
+use super::checker::Inference;
+use super::display::TypePrinter;
+use super::dots::{DotError, DotRelation, TypedPart};
 use super::store::{Form, Ty};
 use super::unify::Clash;
 use crate::diagnostic::{Diagnostic, Label};
@@ -35,14 +35,14 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-impl Checker<'_> {
+impl Inference<'_> {
     pub fn show(&self, ty: Ty) -> String {
-        Printer::new(self.store, self.program, &[ty]).show(ty)
+        TypePrinter::new(self.store, self.program, &[ty]).show(ty)
     }
 
     /// What is written at `span` has the type `found`.
     pub fn mismatch(&self, expected: Ty, found: Ty, clash: Clash, span: Span) -> Diagnostic {
-        let mut printer = Printer::new(self.store, self.program, &[expected, found]);
+        let mut printer = TypePrinter::new(self.store, self.program, &[expected, found]);
         let (wanted, got) = (printer.show(expected), printer.show(found));
         let has_type = format!("this has type `{got}`");
         match clash {
@@ -78,7 +78,7 @@ impl Checker<'_> {
     }
 
     /// A likely cause, from the innermost types that differ.
-    fn hint(&self, expected: Ty, found: Ty, printer: &mut Printer) -> Option<String> {
+    fn hint(&self, expected: Ty, found: Ty, printer: &mut TypePrinter) -> Option<String> {
         let form = |ty| self.store.form(ty);
         let parts = self.store.children(found);
         Some(match (form(expected), form(found)) {
@@ -151,14 +151,7 @@ impl Checker<'_> {
     }
 
     fn call_name(&self, name: Option<Name>) -> String {
-        let name = match name {
-            Some(Name::Variable(id)) => &self.program[id].name,
-            Some(Name::Definition(id)) => &self.program[id].name,
-            Some(Name::Constructor(id)) => &self.program[id].name,
-            Some(Name::Builtin(builtin)) => builtin.name(),
-            None => return "this".into(),
-        };
-        format!("`{name}`")
+        name.map_or("this".into(), |name| format!("`{}`", self.program.name(name)))
     }
 
     /// Something of type `ty` is given `arguments` arguments, and does not take that many.
@@ -177,36 +170,36 @@ impl Checker<'_> {
         if self.store.form(ty) == Form::Partial { error.note("fields follow dots, as in `c.1.2`") } else { error }
     }
 
-    pub fn idle_split(&self, ty: Ty, span: Span) -> Diagnostic {
+    pub fn unused_split(&self, ty: Ty, span: Span) -> Diagnostic {
         Diagnostic::warning(format!("this pattern cannot take {} apart", self.describe(ty, &self.show(ty))))
             .label(span, "this names no channel or constructor, so it matches any value that has fields")
             .note(HOW_TO_SPLIT)
     }
 
-    pub fn broken_relation(&self, relation: &Relation, fault: Fault) -> Diagnostic {
+    pub fn broken_relation(&self, relation: &DotRelation, fault: DotError) -> Diagnostic {
         let first = relation.parts[0];
         let explain_first =
             |error: Diagnostic| error.label(first.span, format!("this has type `{}`", self.show(first.ty)));
         let mut error = match fault {
-            Fault::Mismatch { span, expected, found, clash, owner } => {
+            DotError::Mismatch { span, expected, found, clash, owner } => {
                 let error = self.mismatch(expected, found, clash, span);
                 match owner.and_then(|owner| relation.parts.iter().find(|part| part.span == owner)) {
                     Some(part) => error.label(part.span, format!("in a field of this `{}`", self.show(part.ty))),
                     None => error,
                 }
             }
-            Fault::Surplus(Part { span, .. }) => {
+            DotError::Surplus(TypedPart { span, .. }) => {
                 let result = self.describe(relation.result, &self.show(relation.result));
                 let error = Diagnostic::error(format!("too many fields for {result}"));
                 let error = error.label(span, "no field is left for this");
                 if first.matches && relation.parts.len() == 2 { error.note(HOW_TO_SPLIT) } else { explain_first(error) }
             }
-            Fault::Missing(fields) => {
+            DotError::Missing(fields) => {
                 let result = self.describe(relation.result, &self.show(relation.result));
                 let error = Diagnostic::error(format!("too few fields for {result}"));
                 explain_first(error.label(relation.span, format!("this lacks `{}` at its end", self.show(fields))))
             }
-            Fault::Barren(ty) => {
+            DotError::NotYieldable(ty) => {
                 let found = self.describe(ty, &self.show(ty));
                 Diagnostic::error(format!("expected a channel or a constructor with some of its fields, found {found}"))
                     .label(first.span, format!("this has type `{}`", self.show(ty)))

@@ -25,15 +25,15 @@ use foldhash::HashMap;
 
 use crate::diagnostic::Diagnostic;
 use crate::names::{DefinitionId, DefinitionKind, ExprId, Program, Query};
-use checker::{Checker, Tables};
-use store::{Form, Store, Ty};
+use checker::{Inference, Tables};
+use store::{Form, Ty, TypeArena};
 
 const PHASE: &str = "checking the script's types";
 
 /// What later stages need to know of a well-typed program.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
-    store: Store,
+    store: TypeArena,
     tables: Tables,
     processes: Vec<bool>,
     warnings: Vec<Diagnostic>,
@@ -50,8 +50,8 @@ pub struct ExpressionType {
 
 /// Checks every definition and assertion, used or not. The errors are in the order of the text.
 pub fn check(program: &Program) -> Result<Types, Vec<Diagnostic>> {
-    let mut types = Types::default();
-    let mut checker = Checker::new(program, &mut types.store, &mut types.tables);
+    let mut types = Types { store: TypeArena::with_primitives(), ..Types::default() };
+    let mut checker = Inference::new(program, &mut types.store, &mut types.tables);
     for group in order::groups(program) {
         checker.check_group(&group);
     }
@@ -91,7 +91,7 @@ impl Types {
 
     /// Checks an expression that was added to the program after [`check`], with the definitions in its `let`s.
     pub fn add_expression(&mut self, program: &Program, expr: ExprId) -> Result<ExpressionType, Vec<Diagnostic>> {
-        let mut checker = Checker::new(program, &mut self.store, &mut self.tables);
+        let mut checker = Inference::new(program, &mut self.store, &mut self.tables);
         let (ty, relations) = checker.infer_alone(expr);
         checker.finish()?;
         self.note_processes(program);
@@ -100,7 +100,7 @@ impl Types {
     }
 
     fn check_prints(&mut self, program: &Program) {
-        let mut checker = Checker::new(program, &mut self.store, &mut self.tables);
+        let mut checker = Inference::new(program, &mut self.store, &mut self.tables);
         for query in &program.queries {
             if let Query::Print(print) = query
                 && let Ok(expr) = print.expr

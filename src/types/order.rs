@@ -3,23 +3,27 @@
 use crate::components::components;
 use crate::limits::checkpoint;
 use crate::names::{
-    ConstructorId, DefinitionId, DefinitionKind, ExprKind, Name, Part, PatternKind, Program, Scheme, Type, TypeId,
+    Child, ConstructorId, DefinitionId, DefinitionKind, ExprKind, Name, PatternKind, Program, Scheme, Type, TypeId,
 };
 
 /// A declaration at the top level. A datatype includes its constructors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Declaration {
+pub enum TopLevel {
     Definition(DefinitionId),
     Channel(ConstructorId),
 }
 
-pub fn groups(program: &Program) -> Vec<Vec<Declaration>> {
-    let definitions = program.definition_ids().map(|id| (!program[id].local).then_some(Declaration::Definition(id)));
-    let channels =
-        program.constructor_ids().map(|id| program[id].datatype.is_none().then_some(Declaration::Channel(id)));
+pub fn groups(program: &Program) -> Vec<Vec<TopLevel>> {
+    let definitions = program.definition_ids().map(|id| (!program[id].local).then_some(TopLevel::Definition(id)));
+    let channels = program.constructor_ids().map(|id| program[id].datatype.is_none().then_some(TopLevel::Channel(id)));
     let mut nodes: Vec<_> = definitions.chain(channels).collect();
-    let mut edges: Vec<_> = nodes.iter().map(|node| node.map_or(Vec::new(), |node| Uses::of(program, node))).collect();
-    edges.extend(program.definition_ids().map(|id| Uses::of_annotation(program, id)));
+    let uses = |node: &Option<TopLevel>| match *node {
+        Some(TopLevel::Definition(id)) => Uses::of(program, |uses| uses.search(Child::Definition(id))),
+        Some(TopLevel::Channel(id)) => Uses::of(program, |uses| uses.search_constructor(id)),
+        None => Vec::new(),
+    };
+    let annotation_uses = |id: DefinitionId| Uses::of(program, |uses| uses.search_annotation(&program[id].annotation));
+    let edges: Vec<_> = nodes.iter().map(uses).chain(program.definition_ids().map(annotation_uses)).collect();
     nodes.resize(edges.len(), None);
     let component = components(nodes.len(), |node| edges[node as usize].iter().copied());
     let mut groups = vec![Vec::new(); nodes.len()];
@@ -37,28 +41,19 @@ struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    fn of(program: &'a Program, declaration: Declaration) -> Vec<u32> {
+    fn of(program: &'a Program, search: impl FnOnce(&mut Self)) -> Vec<u32> {
         let mut uses = Uses { program, nodes: Vec::new() };
-        match declaration {
-            Declaration::Definition(id) => uses.search(Part::Definition(id)),
-            Declaration::Channel(id) => uses.search_constructor(id),
-        }
+        search(&mut uses);
         uses.nodes
     }
 
-    fn of_annotation(program: &'a Program, id: DefinitionId) -> Vec<u32> {
-        let mut uses = Uses { program, nodes: Vec::new() };
-        uses.search_annotation(program[id].annotation.as_ref());
-        uses.nodes
-    }
-
-    fn search(&mut self, root: Part) {
+    fn search(&mut self, root: Child) {
         let program = self.program;
         program.walk(root, |part| {
             checkpoint(1, super::PHASE);
             match part {
-                Part::Definition(id) => self.search_heading(id),
-                Part::Expr(id) => match program[id].kind {
+                Child::Definition(id) => self.search_heading(id),
+                Child::Expr(id) => match program[id].kind {
                     // The body of an annotated definition has no bearing on its users.
                     ExprKind::Name(Name::Definition(id)) if program[id].annotation.is_some() => {
                         self.nodes.push((program.definitions.len() + program.constructors.len()) as u32 + id.0);
@@ -67,21 +62,20 @@ impl<'a> Uses<'a> {
                     ExprKind::Name(Name::Constructor(id)) => self.add_constructor(id),
                     _ => {}
                 },
-                Part::Pattern(id) => {
+                Child::Pattern(id) => {
                     if let PatternKind::Constructor(id) = program[id].kind {
                         self.add_constructor(id);
                     }
                 }
-                Part::Binder(_) => {}
+                Child::Binder(_) => {}
             }
-            true
         });
     }
 
     /// What a definition uses outside its expressions and patterns.
     fn search_heading(&mut self, id: DefinitionId) {
         let definition = &self.program[id];
-        self.search_annotation(definition.annotation.as_ref());
+        self.search_annotation(&definition.annotation);
         match &definition.kind {
             DefinitionKind::Part { whole, .. } => self.add_definition(*whole),
             DefinitionKind::Datatype(constructors) => constructors.iter().for_each(|&id| self.search_constructor(id)),
@@ -94,23 +88,17 @@ impl<'a> Uses<'a> {
 
     fn search_constructor(&mut self, id: ConstructorId) {
         let constructor = &self.program[id];
-        self.search_annotation(constructor.annotation.as_ref());
-        constructor.fields.iter().for_each(|&field| self.search(Part::Expr(field)));
+        self.search_annotation(&constructor.annotation);
+        constructor.fields.iter().for_each(|&field| self.search(Child::Expr(field)));
     }
 
-    fn search_annotation(&mut self, annotation: Option<&Scheme>) {
+    fn search_annotation(&mut self, annotation: &Option<Scheme>) {
         let mut pending: Vec<TypeId> = annotation.iter().map(|scheme| scheme.body).collect();
         while let Some(id) = pending.pop() {
             match &self.program[id] {
                 Type::Int | Type::Bool | Type::Char | Type::Event | Type::Proc | Type::Variable(_) => {}
                 Type::Named(id) => self.add_definition(*id),
-                Type::Set(element) | Type::Sequence(element) => pending.push(*element),
-                Type::Tuple(parts) => pending.extend(parts),
-                Type::Function(parameters, result) => pending.extend(parameters.iter().chain([result])),
-                Type::Map(left, right)
-                | Type::Dot(left, right)
-                | Type::Dotable(left, right)
-                | Type::Extendable(left, right) => pending.extend([left, right]),
+                Type::Compound(_, parts) => pending.extend(parts),
             }
         }
     }

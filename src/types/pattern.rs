@@ -2,12 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::checker::Checker;
-use super::dots::{Part, Parts, Rule};
+use super::checker::Inference;
+use super::dots::{DotRule, TypedPart, TypedParts};
 use super::message::Reason;
-use super::store::{Form, Ty, Tys, deeper};
+use super::store::{Form, Ty, Tys};
 use crate::names::{Constraint, DefinitionKind, ExprKind, Name, PatternId, PatternKind, Program, VariableId};
 use crate::source::Span;
+use crate::stack::with_stack;
 
 fn used_variables(program: &Program) -> HashSet<VariableId> {
     let in_exprs = program.exprs.iter().filter_map(|expr| match expr.kind {
@@ -21,19 +22,19 @@ fn used_variables(program: &Program) -> HashSet<VariableId> {
     in_exprs.chain(defined).collect()
 }
 
-impl Checker<'_> {
+impl Inference<'_> {
     /// Makes a pattern match values of type `expected`.
     pub fn check_pattern(&mut self, pattern: PatternId, expected: Ty, reason: Reason) {
-        self.check_pattern_by(Rule::Dot, pattern, expected, reason);
+        self.check_pattern_by(DotRule::Dot, pattern, expected, reason);
     }
 
-    /// As [`Checker::check_pattern`], for the left side of a definition.
+    /// As [`Inference::check_pattern`], for the left side of a definition.
     pub fn check_parameter(&mut self, pattern: PatternId, expected: Ty, reason: Reason) {
-        self.check_pattern_by(Rule::Parameter, pattern, expected, reason);
+        self.check_pattern_by(DotRule::Parameter, pattern, expected, reason);
     }
 
     /// The parts between the dots of a pattern, or else the pattern itself.
-    pub fn pattern_parts(&mut self, pattern: PatternId) -> Parts {
+    pub fn pattern_parts(&mut self, pattern: PatternId) -> TypedParts {
         let parts = match &self.program[pattern].kind {
             PatternKind::Dot(parts) => parts,
             _ => std::slice::from_ref(&pattern),
@@ -42,7 +43,7 @@ impl Checker<'_> {
             let ty = self.store.variable();
             self.check_pattern(part, ty, Reason::Plain);
             // `(x.y) @@ z` is as wide as its sides, and not one component.
-            Part {
+            TypedPart {
                 ty,
                 span: self.program[part].span,
                 matches: !matches!(self.program[part].kind, PatternKind::Both(..)),
@@ -51,12 +52,12 @@ impl Checker<'_> {
         parts.iter().map(part).collect()
     }
 
-    fn check_pattern_by(&mut self, rule: Rule, pattern: PatternId, expected: Ty, reason: Reason) {
+    fn check_pattern_by(&mut self, rule: DotRule, pattern: PatternId, expected: Ty, reason: Reason) {
         let span = self.program[pattern].span;
         let check_all = |checker: &mut Self, patterns: &[PatternId], ty: Ty| {
             patterns.iter().for_each(|&pattern| checker.check_pattern_by(rule, pattern, ty, reason));
         };
-        deeper(|| match &self.program[pattern].kind {
+        with_stack(|| match &self.program[pattern].kind {
             PatternKind::Wildcard => {}
             PatternKind::Literal(literal) => {
                 let found = self.literal_type(literal);
@@ -92,8 +93,8 @@ impl Checker<'_> {
                 self.require(if only.is_some() { Constraint::Eq } else { Constraint::Set }, element, span);
                 check_all(self, only.as_slice(), element);
             }
-            PatternKind::Dot(parts) if self.is_idle_split(parts, expected) => {
-                self.warn(|checker| checker.idle_split(expected, span));
+            PatternKind::Dot(parts) if self.is_unused_split(parts, expected) => {
+                self.warn(|checker| checker.unused_split(expected, span));
                 parts.iter().for_each(|&part| self.check_pattern(part, Ty::ANY, reason));
             }
             PatternKind::Dot(_) => {
@@ -106,7 +107,7 @@ impl Checker<'_> {
 
     /// Whether the parts try to take an event or a datatype's value apart without naming how it begins, and bind
     /// nothing that is used. No type depends on such a pattern, so it need not stop a script.
-    fn is_idle_split(&mut self, parts: &[PatternId], ty: Ty) -> bool {
+    fn is_unused_split(&mut self, parts: &[PatternId], ty: Ty) -> bool {
         matches!(self.store.form(ty), Form::Event | Form::Datatype(_))
             && parts.iter().all(|&part| match self.program[part].kind {
                 PatternKind::Wildcard => true,

@@ -1,15 +1,12 @@
 //! The operands of the operators on processes, and of assertions.
 
-use super::checker::Checker;
-use super::dots::{Part, Parts, Rule};
+use super::checker::Inference;
+use super::dots::{DotRule, TypedPart, TypedParts};
 use super::message::Reason;
 use super::store::{Form, Ty};
-use crate::names::{
-    Assertion, Claim, Collection, Constraint, ExprId, ExprKind, Field, Pairs, PatternId, Prefix, ProcessOperator,
-    Property, ReplicatedOperator, Statement,
-};
+use crate::names::*;
 
-impl Checker<'_> {
+impl Inference<'_> {
     pub fn check_assertion(&mut self, assertion: &Assertion) {
         match &assertion.claim {
             Claim::Refinement { specification, implementation, .. } => {
@@ -31,19 +28,16 @@ impl Checker<'_> {
     }
 
     fn check_property(&mut self, property: &Property) {
+        use Property::*;
         match *property {
-            Property::HasTrace(trace) => {
+            HasTrace(trace) => {
                 let events = self.store.make(Form::Sequence, &[Ty::EVENT]);
                 self.check_each([(trace, events)]);
             }
-            Property::BoundedResponse { triggers, responses, bound } => {
+            BoundedResponse { triggers, responses, bound } => {
                 self.check_each([(triggers, Ty::EVENTS), (responses, Ty::EVENTS), (bound, Ty::INT)]);
             }
-            Property::DeadlockFree
-            | Property::DivergenceFree
-            | Property::Deterministic
-            | Property::TimelockFree
-            | Property::ZenoFree => {}
+            DeadlockFree | DivergenceFree | Deterministic | TimelockFree | ZenoFree => {}
         }
     }
 
@@ -77,7 +71,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_operator(&mut self, operator: &ProcessOperator) {
+    fn check_operator(&mut self, operator: &Composer) {
         use ProcessOperator::*;
         match *operator {
             Sequential | SlidingChoice | Interrupt => {}
@@ -90,7 +84,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_replicated(&mut self, operator: &ReplicatedOperator, statements: &[Statement]) {
+    fn check_replicated(&mut self, operator: &Replicator, statements: &[Statement]) {
         use ReplicatedOperator::*;
         let source = if matches!(operator, Sequential | Linked(_)) { Collection::Sequence } else { Collection::Set };
         self.check_statements(statements, Some(source));
@@ -127,26 +121,26 @@ impl Checker<'_> {
         self.check_each([(prefix.then, Ty::PROC)]);
     }
 
-    fn check_event(&mut self, start: ExprId, fields: &[Field]) {
+    fn check_event(&mut self, start: ExprId, fields: &[PrefixField]) {
         let mut parts = self.infer_parts(start);
         for field in fields {
             match *field {
-                Field::Output(expr) => parts.extend(self.infer_parts(expr)),
-                Field::Input(pattern, set) | Field::Nondeterministic(pattern, set) => {
+                PrefixField::Output(expr) => parts.extend(self.infer_parts(expr)),
+                PrefixField::Input(pattern, set) | PrefixField::Nondeterministic(pattern, set) => {
                     parts.extend(self.input_parts(pattern, set));
                 }
             }
         }
         let span = parts[0].span.to(parts[parts.len() - 1].span);
-        self.relate(Rule::Dot, parts, Ty::EVENT, span);
+        self.relate(DotRule::Dot, parts, Ty::EVENT, span);
     }
 
-    fn input_parts(&mut self, pattern: PatternId, restriction: Option<ExprId>) -> Parts {
+    fn input_parts(&mut self, pattern: PatternId, restriction: Option<ExprId>) -> TypedParts {
         let Some(set) = restriction else { return self.pattern_parts(pattern) };
         let (ty, span) = (self.infer(set), self.program[set].span);
         let member = self.element_type(Form::Set, ty, span, Reason::Rule("an input is restricted to a set"));
         self.require(Constraint::Complete, member, span);
         self.check_pattern(pattern, member, Reason::Matched(span));
-        smallvec::smallvec![Part::value(member, self.program[pattern].span.to(span))]
+        smallvec::smallvec![TypedPart::value(member, self.program[pattern].span.to(span))]
     }
 }

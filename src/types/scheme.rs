@@ -3,9 +3,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::dots::Relation;
-use super::store::{Form, Store, Ty, Tys, deeper};
+use super::dots::DotRelation;
+use super::store::{Form, Ty, TypeArena, Tys};
 use crate::source::Span;
+use crate::stack::with_stack;
 
 /// The most relations that one type carries. Without a limit they could double with each definition. Dropping one
 /// can only let a faulty script through, to be stopped when it is evaluated.
@@ -15,33 +16,33 @@ const RELATION_LIMIT: usize = 32;
 const STEPS_PER_COPY: usize = 4;
 
 /// The relations that still waited at the end of a group of definitions.
-pub struct Unsettled {
-    relations: Vec<(Relation, Tys)>,
+pub struct Unsolved {
+    relations: Vec<(DotRelation, Tys)>,
     by_variable: HashMap<Ty, Vec<usize>>,
 }
 
-impl Unsettled {
-    pub fn take(store: &mut Store) -> Unsettled {
-        let mut unsettled = Unsettled { relations: Vec::new(), by_variable: HashMap::default() };
-        for relation in store.agenda.take() {
+impl Unsolved {
+    pub fn take(store: &mut TypeArena) -> Unsolved {
+        let mut unsolved = Unsolved { relations: Vec::new(), by_variable: HashMap::default() };
+        for relation in store.queue.take() {
             let variables = store.free_variables(relation.types());
             for &variable in &variables {
-                unsettled.by_variable.entry(variable).or_default().push(unsettled.relations.len());
+                unsolved.by_variable.entry(variable).or_default().push(unsolved.relations.len());
             }
-            unsettled.relations.push((relation, variables));
+            unsolved.relations.push((relation, variables));
         }
-        unsettled
+        unsolved
     }
 
-    /// Whether a guess at the widths of fields, as FDR makes, might settle a variable that is left open here.
-    pub fn invite_a_guess(&self, store: &Store) -> bool {
+    /// Whether a guess at the widths of fields, as FDR makes, might fix a variable that is left open here.
+    pub fn may_need_a_guess(&self, store: &TypeArena) -> bool {
         self.relations.iter().any(|(relation, _)| {
             !store.is_variable(relation.result) || relation.types().any(|ty| store.form(ty) == Form::Partial)
         })
     }
 
-    /// The relations that bear on `ty`, and whether that is all of them.
-    pub fn bearing_on(&self, store: &mut Store, ty: Ty) -> (Vec<Relation>, bool) {
+    /// The relations that share a variable with `ty`, directly or not, and whether that is all of them.
+    pub fn relevant_to(&self, store: &mut TypeArena, ty: Ty) -> (Vec<DotRelation>, bool) {
         let mut variables = store.free_variables([ty]);
         let mut chosen: Vec<usize> = Vec::new();
         let mut met = HashSet::default();
@@ -64,20 +65,20 @@ impl Unsettled {
     }
 }
 
-impl Store {
-    /// A copy of `ty` with fresh variables, for the use at `used_at`. Copies of the relations go on the agenda.
-    pub fn instantiate(&mut self, ty: Ty, relations: &[Relation], used_at: Span) -> Ty {
+impl TypeArena {
+    /// A copy of `ty` with fresh variables, for the use at `used_at`. Copies of the relations go on the queue.
+    pub fn instantiate(&mut self, ty: Ty, relations: &[DotRelation], used_at: Span) -> Ty {
         if self.is_ground(ty) {
             return ty;
         }
         let mut copies = HashMap::default();
         for relation in relations {
-            let mut relation = Relation { used_at: Some(used_at), ..relation.clone() };
+            let mut relation = DotRelation { used_at: Some(used_at), ..relation.clone() };
             for part in &mut relation.parts {
                 part.ty = self.copy(part.ty, &mut copies);
             }
             relation.result = self.copy(relation.result, &mut copies);
-            self.agenda.add(relation);
+            self.queue.add(relation);
         }
         self.copy(ty, &mut copies)
     }
@@ -101,7 +102,7 @@ impl Store {
                 variable
             }
             form => {
-                let children: Tys = deeper(|| children.iter().map(|&child| self.copy(child, copies)).collect());
+                let children: Tys = with_stack(|| children.iter().map(|&child| self.copy(child, copies)).collect());
                 self.make(form, &children)
             }
         };

@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::PHASE;
-use super::dots::Agenda;
+use super::dots::DotQueue;
 use crate::limits::checkpoint;
 use crate::names::{Constraint, DefinitionId, TypeVariableId};
+use crate::stack::with_stack;
 
-/// A type in a [`Store`].
+/// A type in a [`TypeArena`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ty(u32);
 
@@ -67,7 +68,7 @@ impl Classes {
 }
 
 #[derive(Clone, Debug)]
-struct Node {
+struct TypeCell {
     form: Form,
     /// What a variable has been bound to, or else the node itself.
     link: Ty,
@@ -81,15 +82,15 @@ struct Node {
     visit: u32,
 }
 
-#[derive(Clone, Debug)]
-pub struct Store {
-    nodes: Vec<Node>,
+#[derive(Clone, Debug, Default)]
+pub struct TypeArena {
+    nodes: Vec<TypeCell>,
     children: Vec<Ty>,
     visit: u32,
-    steps_left: u64,
+    pub steps_left: u64,
     /// The types of the fields of all the constructors of each datatype.
     pub datatype_fields: HashMap<DefinitionId, Vec<Ty>>,
-    pub agenda: Agenda,
+    pub queue: DotQueue,
 }
 
 impl Ty {
@@ -103,37 +104,24 @@ impl Ty {
     pub const EVENTS: Ty = Ty(6);
 }
 
-impl Default for Store {
-    fn default() -> Self {
-        let mut store = Store {
-            nodes: Vec::new(),
-            children: Vec::new(),
-            visit: 0,
-            steps_left: 0,
-            datatype_fields: HashMap::default(),
-            agenda: Agenda::default(),
-        };
+impl TypeArena {
+    /// Starts with the types that the constants of [`Ty`] stand for.
+    pub fn with_primitives() -> TypeArena {
+        let mut store = TypeArena::default();
         for form in [Form::Any, Form::Int, Form::Bool, Form::Char, Form::Event, Form::Proc] {
             store.make(form, &[]);
         }
         store.make(Form::Set, &[Ty::EVENT]);
         store
     }
-}
 
-/// Runs one level of a recursion whose depth the script decides.
-pub fn deeper<R>(level: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(64 << 10, 2 << 20, level)
-}
-
-impl Store {
     pub fn make(&mut self, form: Form, children: &[Ty]) -> Ty {
         checkpoint(1, PHASE);
         let ty = Ty(self.nodes.len() as u32);
         let ground = !matches!(form, Form::Variable | Form::Rigid(_)) && children.iter().all(|&ty| self.is_ground(ty));
         let (first_child, child_count) = (self.children.len() as u32, children.len() as u32);
         self.children.extend_from_slice(children);
-        self.nodes.push(Node { form, link: ty, first_child, child_count, classes: Classes(0), ground, visit: 0 });
+        self.nodes.push(TypeCell { form, link: ty, first_child, child_count, classes: Classes(0), ground, visit: 0 });
         ty
     }
 
@@ -163,7 +151,7 @@ impl Store {
         ty
     }
 
-    /// As [`Store::resolve`], and shortens the way for the next time.
+    /// As [`TypeArena::resolve`], and shortens the way for the next time.
     pub fn compress(&mut self, mut ty: Ty) -> Ty {
         let end = self.resolve(ty);
         while ty != end {
@@ -177,11 +165,11 @@ impl Store {
         self.node_mut(variable).link = ty;
     }
 
-    fn node(&self, ty: Ty) -> &Node {
+    fn node(&self, ty: Ty) -> &TypeCell {
         &self.nodes[self.resolve(ty).0 as usize]
     }
 
-    fn node_mut(&mut self, ty: Ty) -> &mut Node {
+    fn node_mut(&mut self, ty: Ty) -> &mut TypeCell {
         let index = self.compress(ty).0 as usize;
         &mut self.nodes[index]
     }
@@ -237,13 +225,9 @@ impl Store {
         }
         let children = self.children(ty);
         if self.spend(children.len()) {
-            deeper(|| children.iter().for_each(|&child| self.collect_variables(child, found)));
+            with_stack(|| children.iter().for_each(|&child| self.collect_variables(child, found)));
             self.node_mut(ty).ground = children.iter().all(|&child| self.is_ground(child));
         }
-    }
-
-    pub fn set_budget(&mut self, steps: u64) {
-        self.steps_left = steps;
     }
 
     /// Counts some steps, and says whether the work may go on.
@@ -251,9 +235,5 @@ impl Store {
         checkpoint(steps, PHASE);
         self.steps_left = self.steps_left.saturating_sub(steps as u64);
         self.steps_left > 0
-    }
-
-    pub fn steps_left(&self) -> u64 {
-        self.steps_left
     }
 }

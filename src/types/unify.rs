@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::store::{Form, Store, Ty, Tys, deeper};
+use super::store::{Form, Ty, TypeArena, Tys};
 use crate::names::Constraint;
+use crate::stack::with_stack;
 
 /// Why two types cannot be made equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub enum Clash {
 /// Most unifications end within this many pairs. Only longer ones pay for remembering the pairs already met.
 const UNREMEMBERED_PAIRS: usize = 32;
 
-impl Store {
+impl TypeArena {
     pub fn unify(&mut self, expected: Ty, found: Ty) -> Result<(), Clash> {
         let mut pairs: smallvec::SmallVec<[(Ty, Ty); 8]> = smallvec::smallvec![(expected, found)];
         let (mut count, mut met) = (0, None::<HashSet<(Ty, Ty)>>);
@@ -52,25 +53,25 @@ impl Store {
         Ok(())
     }
 
-    /// Gives up on a type that is still unknown, so that nothing more is said about it.
+    /// Makes a type that is still unknown `Any`, so that it causes no further errors.
     pub fn abandon(&mut self, ty: Ty) {
         let ty = self.compress(ty);
         if matches!(self.form(ty), Form::Variable | Form::Rigid(_)) {
             self.link(ty, Ty::ANY);
-            self.agenda.wake(ty);
+            self.queue.wake(ty);
         }
     }
 
     fn merge(&mut self, expected: Ty, found: Ty) {
         // The relations that wait for the variable that goes are looked at again. Keeping the older of two equals
         // keeps the links short.
-        let worth = |variable| (self.agenda.waiting_for(variable), Reverse(variable));
+        let worth = |variable| (self.queue.waiting_for(variable), Reverse(variable));
         let (goes, stays) = if worth(expected) < worth(found) { (expected, found) } else { (found, expected) };
         for class in self.classes(goes).iter() {
             self.classes_mut(stays).set(class, true);
         }
         self.link(goes, stays);
-        self.agenda.wake(goes);
+        self.queue.wake(goes);
     }
 
     fn bind(&mut self, variable: Ty, ty: Ty) -> Result<(), Clash> {
@@ -81,7 +82,7 @@ impl Store {
         let ty = if self.spend(1) { ty } else { Ty::ANY };
         let classes = self.classes(variable);
         self.link(variable, ty);
-        self.agenda.wake(variable);
+        self.queue.wake(variable);
         classes.iter().try_for_each(|class| self.require(class, ty))
     }
 
@@ -90,9 +91,9 @@ impl Store {
             return Ok(());
         }
         let (part_class, parts) = self.conditions(class, ty).ok_or(Clash::Class { class, culprit: ty })?;
-        // Assuming the answer ends the search round a recursive datatype.
+        // Assume that it belongs, so that the search ends on a recursive datatype.
         self.classes_mut(ty).set(class, true);
-        let outcome = deeper(|| parts.iter().try_for_each(|&part| self.require(part_class, part)));
+        let outcome = with_stack(|| parts.iter().try_for_each(|&part| self.require(part_class, part)));
         self.classes_mut(ty).set(class, outcome.is_ok());
         match self.form(ty) {
             Form::Datatype(_) => outcome.map_err(|_| Clash::Class { class, culprit: ty }),

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 /// A module may use those before it, and no other.
-const ORDER: [&str; 26] = [
+const ORDER: [&str; 27] = [
+    "ids",
     "stack",
     "event",
     "limits",

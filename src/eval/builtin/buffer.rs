@@ -1,9 +1,9 @@
 //! `BUFFER`, `WEAK_BUFFER` and `SIGNAL_BUFFER`: queues that take the first event of a pair and later give the second.
 
-use hashbrown::HashSet;
+use itertools::Itertools;
 
-use crate::eval::code::{Invocation, Origin};
-use crate::eval::error::{Fallible, Fault};
+use crate::eval::code::{CodeFor, Invocation};
+use crate::eval::error::{EvalError, Fallible};
 use crate::eval::value::{Items, Value};
 use crate::eval::{Evaluator, Offer};
 use crate::term::{Closure, TermId};
@@ -14,17 +14,19 @@ impl Evaluator {
         let [capacity, signals @ .., pairs] = arguments else { unreachable!("a buffer has two arguments or more") };
         let capacity = self.as_int(capacity)?;
         if capacity < 1 {
-            return Err(Fault::script(format!("a buffer needs at least one place, but this one has {capacity}")));
+            return Err(EvalError::script(format!("a buffer needs at least one place, but this one has {capacity}")));
         }
         let mut events = self.event_pairs(pairs)?.into_flattened();
         for signal in signals {
             events.push(self.as_event(signal)?);
         }
-        let mut seen = HashSet::new();
-        if let Some(repeated) = events.into_iter().find(|&event| !seen.insert(event)) {
-            return Err(Fault::script(format!("{} has more than one use in this buffer", self.event_name(repeated))));
+        if let Some(repeated) = events.into_iter().duplicates().next() {
+            return Err(EvalError::script(format!(
+                "{} has more than one use in this buffer",
+                self.event_name(repeated)
+            )));
         }
-        let code = self.code(Origin::Buffer(invocation));
+        let code = self.code(CodeFor::Buffer(invocation));
         self.suspend_with(code, &[arguments, &[Value::sequence(Items::new())]].concat())
     }
 

@@ -1,7 +1,7 @@
 //! Maps, as arrays sorted by key.
 
 use crate::eval::Evaluator;
-use crate::eval::error::{Fallible, Fault};
+use crate::eval::error::{EvalError, Fallible};
 use crate::eval::value::{Items, Row, Value};
 use crate::names::Builtin::{self, *};
 
@@ -46,7 +46,7 @@ impl Evaluator {
         match (builtin, found) {
             (MapMember, _) => Ok(Value::Bool(found.is_ok())),
             (MapLookup, Ok(at)) => self.force(&map.entries()[at][1]),
-            (MapLookup, Err(_)) => Err(Fault::script(format!("the map has no key {}", self.brief(&key)))),
+            (MapLookup, Err(_)) => Err(EvalError::script(format!("the map has no key {}", self.brief(&key)))),
             (_, Ok(at) | Err(at)) => {
                 self.reserve(map.items.len(), "a map")?;
                 let (before, after) = (&map.items[..2 * at], &map.items[2 * (at + usize::from(found.is_ok()))..]);

@@ -7,26 +7,15 @@ mod relation;
 
 use smallvec::SmallVec;
 
+pub use self::process::compression;
 use super::Evaluator;
-use super::code::{Invocation, Node, Op};
-use super::error::{Fallible, Fault};
-use super::set::{self, Kind, Operation};
+use super::code::{Invocation, Ir, Op};
+use super::dot::DotId;
+use super::error::{EvalError, Fallible};
+use super::set::{self, Operation, SetKind};
 use super::value::{Items, Row, Value};
 use crate::names::Builtin::{self, *};
 use crate::term::Term;
-
-/// The number of arguments in each group. A constant has no groups.
-pub fn groups(builtin: Builtin) -> &'static [usize] {
-    match builtin {
-        Int | Bool | Char | Events | Proc | True | False | EmptyMap | Stop | Skip | Div | Timestop => &[],
-        Union | Inter | Diff | Member | Elem | MapLookup | MapMember | MapDelete | MapUpdateMultiple | Maps => &[2],
-        Buffer | WaitBetween | Urgent | Prioritise | PrioritiseNoCache | MTransClose => &[2],
-        MapUpdate | WeakBuffer | TraceWatchdog | FailureWatchdog => &[3],
-        SignalBuffer | PrioritisePartialOrder => &[4],
-        RelationalImage | RelationalInverseImage => &[1, 1],
-        _ => &[1],
-    }
-}
 
 /// Which argument is a process, if any is.
 pub fn process_argument(builtin: Builtin) -> Option<usize> {
@@ -34,7 +23,7 @@ pub fn process_argument(builtin: Builtin) -> Option<usize> {
         Urgent => Some(1),
         TimedPriority | Prioritise | PrioritiseNoCache | PrioritisePartialOrder | Loop => Some(0),
         TraceWatchdog | FailureWatchdog => Some(0),
-        _ => process::compression(builtin).map(|_| 0),
+        _ => compression(builtin).map(|_| 0),
     }
 }
 
@@ -48,8 +37,8 @@ impl Evaluator {
         let term = match invocation.builtin {
             Int => return set::range(i64::MIN, i64::MAX),
             Bool => return set::of(vec![Value::Bool(false), Value::Bool(true)]),
-            Char => return Kind::Characters.into(),
-            Proc => return Kind::Processes.into(),
+            Char => return SetKind::Characters.into(),
+            Proc => return SetKind::Processes.into(),
             Events => return self.all_events(),
             True | False => return Value::Bool(invocation.builtin == True),
             EmptyMap => return Value::Map(Row::new(Items::new())),
@@ -68,14 +57,14 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    pub(super) fn run_builtin(&mut self, invocation: &Invocation, nodes: &[Node]) -> Fallible<Value> {
+    pub(super) fn run_builtin(&mut self, invocation: &Invocation, nodes: &[Ir]) -> Fallible<Value> {
         let builtin = invocation.builtin;
         let tolerated = if builtin == MapUpdate { Some(2) } else { process_argument(builtin) };
         let mut arguments = SmallVec::<[Value; 4]>::new();
         for (index, node) in nodes.iter().enumerate() {
             arguments.push(match (builtin, index) {
                 (Member, 0) if !matches!(node.op, Op::Slot(_)) => self.eval_plain(node)?,
-                _ if tolerated == Some(index) => self.attempt(node)?,
+                _ if tolerated == Some(index) => self.eval_or_defer(node)?,
                 _ => self.eval(node)?,
             });
         }
@@ -117,11 +106,11 @@ impl Evaluator {
                 self.reserve(members.len(), "a sequence")?;
                 Value::sequence(members.collect::<Items>())
             }
-            Subsets => Kind::Subsets(first.clone()).into(),
-            Sequences => Kind::Sequences(first.clone()).into(),
-            Maps => Kind::Maps(first.clone(), arguments[1].clone()).into(),
+            Subsets => SetKind::Subsets(first.clone()).into(),
+            Sequences => SetKind::Sequences(first.clone()).into(),
+            Maps => SetKind::Maps(first.clone(), arguments[1].clone()).into(),
             Extensions | Productions => {
-                let prefix = first.as_dot().ok_or_else(|| self.mismatch("a channel or a constructor", first))?;
+                let prefix = self.as_prefix(first)?;
                 if builtin == Extensions { self.extensions(prefix)? } else { self.union_of_productions(vec![prefix])? }
             }
             other => unreachable!("{other:?} is not a function on sets"),
@@ -135,7 +124,7 @@ impl Evaluator {
                 Some(&(first, i64::MAX)) => (first, true),
                 last => (last.map_or(0, |range| range.1 + 1), false),
             };
-            return if *least >= needs { Ok(answer) } else { Err(Fault::imprecise(*prefix, Some(needs))) };
+            return if *least >= needs { Ok(answer) } else { Err(EvalError::imprecise(*prefix, Some(needs))) };
         }
         let value = self.plain(value.clone())?;
         self.is_member(&value, set)
@@ -148,7 +137,7 @@ impl Evaluator {
             Null => Ok(Value::Bool(self.split_first(first)?.is_none())),
             Head | Tail => match self.split_first(first)? {
                 Some((head, tail)) => self.force(if builtin == Head { &head } else { &tail }),
-                None => Err(Fault::script(format!("the empty sequence has no `{}`", builtin.name()))),
+                None => Err(EvalError::script(format!("the empty sequence has no `{}`", builtin.name()))),
             },
             Concat => self.concat(first),
             Elem => self.is_element(first, &arguments[1]).map(Value::Bool),
@@ -157,7 +146,7 @@ impl Evaluator {
                 let text = self.full_text(first)?;
                 self.reserve(text.len(), "a sequence").map(|()| Value::string(&text))
             }
-            Error => Err(Fault::script(self.as_text(first)?)),
+            Error => Err(EvalError::script(self.as_text(first)?)),
             other => unreachable!("{other:?} is not a function on sequences"),
         }
     }
@@ -188,6 +177,10 @@ impl Evaluator {
 
     pub(super) fn as_bool(&self, value: &Value) -> Fallible<bool> {
         if let Value::Bool(truth) = value { Ok(*truth) } else { Err(self.mismatch("true or false", value)) }
+    }
+
+    pub(super) fn as_prefix(&self, value: &Value) -> Fallible<DotId> {
+        value.as_dot().ok_or_else(|| self.mismatch("a channel or a constructor", value))
     }
 
     /// The two parts of a pair, perhaps still delayed.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::eval::Evaluator;
-use crate::eval::code::{Invocation, Origin};
-use crate::eval::error::{Fallible, Fault};
+use crate::eval::code::{CodeFor, Invocation};
+use crate::eval::error::{EvalError, Fallible};
 use crate::eval::value::Value;
 use crate::event::Event;
 use crate::names::Builtin::{self, *};
@@ -44,7 +44,7 @@ impl Evaluator {
             }
             WaitBetween => match (self.as_int(first)?, self.as_int(&arguments[1])?) {
                 (lo, hi) if 0 <= lo && lo <= hi => Term::WaitBetween { lo, hi, tock },
-                (lo, hi) => return Err(Fault::script(format!("WAIT_BETWEEN({lo}, {hi}) needs 0 <= lo <= hi"))),
+                (lo, hi) => return Err(EvalError::script(format!("WAIT_BETWEEN({lo}, {hi}) needs 0 <= lo <= hi"))),
             },
             Urgent => {
                 let operator = Operator::Urgent(events(self, first)?, tock);
@@ -52,7 +52,7 @@ impl Evaluator {
             }
             Buffer | WeakBuffer | SignalBuffer => return self.buffer(invocation, arguments),
             Loop => {
-                let code = self.code(Origin::Loop(invocation));
+                let code = self.code(CodeFor::Loop(invocation));
                 return self.suspend_with(code, arguments);
             }
             TraceWatchdog | FailureWatchdog => {
@@ -74,7 +74,7 @@ impl Evaluator {
     fn prioritise(&mut self, invocation: Invocation, arguments: &[Value]) -> Fallible<TermId> {
         let priority = match &arguments[1..] {
             [] => {
-                let missing = || Fault::script("`timed_priority` needs a channel `tock` with no fields");
+                let missing = || EvalError::script("`timed_priority` needs a channel `tock` with no fields");
                 let tock = invocation.tock.or_else(|| self.tock()).ok_or_else(missing)?;
                 Priority::Levels(Box::new([self.set_of(&[]), self.set_of(&[tock])]))
             }
@@ -88,7 +88,7 @@ impl Evaluator {
     fn levels(&mut self, invocation: Invocation, levels: &Value) -> Fallible<Box<[EventSet]>> {
         let (levels, span) = (self.elements(levels)?, self.program[invocation.site].span);
         if levels.is_empty() {
-            return Err(Fault::script("`prioritise` needs at least one set of events"));
+            return Err(EvalError::script("`prioritise` needs at least one set of events"));
         }
         levels.iter().map(|level| self.force(level).and_then(|set| self.as_event_set(&set, Some(span)))).collect()
     }
@@ -99,7 +99,7 @@ impl Evaluator {
         let maximal: BTreeSet<Event> = self.list_events(maximal)?.into_iter().collect();
         let pairs = self.event_pairs(order)?;
         let refuse = |this: &Self, event, problem| {
-            Fault::script(format!("in `prioritisepo`, {} {problem}", this.event_name(event)))
+            EvalError::script(format!("in `prioritisepo`, {} {problem}", this.event_name(event)))
         };
         if let Some(stray) = pairs.iter().flatten().chain(&maximal).find(|event| !directly_above.contains_key(event)) {
             return Err(refuse(self, *stray, "is not among the events to be ordered"));

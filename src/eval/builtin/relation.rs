@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::eval::error::Fallible;
-use crate::eval::set::{self, Kind};
+use crate::eval::set::{self, SetKind};
 use crate::eval::value::Value;
 use crate::eval::{Evaluator, IndexSet};
 use crate::names::Builtin::{self, *};
@@ -33,7 +33,7 @@ impl Evaluator {
     /// Pairs are sorted by their first parts, so those of one value lie together.
     fn image(&mut self, relation: &Value, value: &Value) -> Fallible<Value> {
         let value = self.plain(value.clone())?;
-        let Some(Kind::Listed(pairs)) = relation.set_kind() else { return Ok(Value::EMPTY_SET) };
+        let Some(SetKind::Listed(pairs)) = relation.set_kind() else { return Ok(Value::EMPTY_SET) };
         let first = pairs.partition_point(|pair| matches!(pair, Value::Tuple(row) if row.items[0] < value));
         let related = pairs[first..].iter().map_while(|pair| match pair {
             Value::Tuple(row) if row.items[0] == value => Some(row.items[1].clone()),

@@ -4,12 +4,14 @@
 //! it gets a slot, is computed at most once, and a closure holds its value. Anything else is lifted: it is code of
 //! its own, and a closure that names it holds what that code captures.
 
+use std::convert::Infallible;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::eval::deep;
-use crate::names::{DefinitionId, DefinitionKind, ExprId, ExprKind, Field, Name, Part, Prefix, Program, VariableId};
+use crate::components::Tarjan;
+use crate::names::{Child, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, Program, VariableId};
+use crate::stack::with_stack;
 use crate::types::Types;
 
 /// Variables and local definitions, ascending.
@@ -19,9 +21,8 @@ pub type Names = Rc<[Name]>;
 pub struct Captures {
     free: HashMap<ExprId, Names>,
     locals: HashMap<DefinitionId, Local>,
-    /// Local definitions whose cycle is not finished yet, with their places in that order.
-    path: Vec<DefinitionId>,
-    on_path: HashMap<DefinitionId, usize>,
+    /// Finds the mutually recursive local definitions, which capture the same names.
+    tarjan: Tarjan,
     none: Names,
 }
 
@@ -40,11 +41,10 @@ pub struct Analysis<'a> {
 }
 
 /// The variables that a pattern binds, ascending.
-pub fn binders(program: &Program, pattern: Part) -> Vec<VariableId> {
+pub fn binders(program: &Program, pattern: Child) -> Vec<VariableId> {
     let mut variables = Vec::new();
     program.walk(pattern, |part| {
-        variables.extend(if let Part::Binder(variable) = part { Some(variable) } else { None });
-        true
+        variables.extend(if let Child::Binder(variable) = part { Some(variable) } else { None });
     });
     variables.sort_unstable();
     variables
@@ -56,7 +56,7 @@ impl Analysis<'_> {
         if let Some(names) = self.known.free.get(&expr) {
             return names.clone();
         }
-        let names = deep(|| self.find_free(expr));
+        let names = with_stack(|| self.find_free(expr));
         self.known.free.insert(expr, names.clone());
         names
     }
@@ -65,36 +65,26 @@ impl Analysis<'_> {
         match &self.program[expr].kind {
             ExprKind::Name(name @ Name::Variable(_)) => Rc::new([*name]),
             ExprKind::Name(name @ Name::Definition(id)) if self.program[*id].local => Rc::new([*name]),
-            ExprKind::Prefix(prefix) => self.free_in_prefix(expr, prefix, Some(prefix.event), &prefix.fields),
+            ExprKind::Prefix(_) => self.free_in_prefix(expr, self.program.parts(Child::Expr(expr))),
             ExprKind::Let(definitions, body) => {
                 let (outer, _) = self.reach(definitions, *body);
                 self.sorted(outer)
             }
-            _ => self.free_in(self.program.parts(Part::Expr(expr)), Vec::new()),
+            _ => self.free_in(self.program.parts(Child::Expr(expr)), Vec::new()),
         }
     }
 
-    /// What a prefix uses from these fields on.
-    pub fn free_in_prefix(&mut self, expr: ExprId, prefix: &Prefix, event: Option<ExprId>, fields: &[Field]) -> Names {
-        let mut parts: Vec<Part> = event.into_iter().chain(prefix.delay).chain([prefix.then]).map(Part::Expr).collect();
-        parts.extend(prefix.timer.map(Part::Binder));
-        for field in fields {
-            match *field {
-                Field::Output(value) => parts.push(Part::Expr(value)),
-                Field::Input(pattern, set) | Field::Nondeterministic(pattern, set) => {
-                    parts.extend(set.map(Part::Expr).into_iter().chain([Part::Pattern(pattern)]));
-                }
-            }
-        }
+    /// What these parts of a prefix use, with the duration function of its section.
+    pub fn free_in_prefix(&mut self, expr: ExprId, parts: Vec<Child>) -> Names {
         let duration = self.program[expr].section.and_then(|section| self.program[section].duration);
         self.free_in(parts, duration.filter(|&id| self.program[id].local).map(Name::Definition).into_iter().collect())
     }
 
-    fn free_in(&mut self, parts: Vec<Part>, mut names: Vec<Name>) -> Names {
+    fn free_in(&mut self, parts: Vec<Child>, mut names: Vec<Name>) -> Names {
         let mut bound = Vec::new();
         for part in parts {
             match part {
-                Part::Expr(expr) => names.extend_from_slice(&self.free(expr)),
+                Child::Expr(expr) => names.extend_from_slice(&self.free(expr)),
                 _ => bound.extend(binders(self.program, part)),
             }
         }
@@ -107,7 +97,7 @@ impl Analysis<'_> {
         match &self.program[id].kind {
             DefinitionKind::Value(expr) | DefinitionKind::Pattern(_, expr) => self.free(*expr),
             DefinitionKind::Part { whole, .. } => Rc::new([Name::Definition(*whole)]),
-            _ => self.free_in(self.program.parts(Part::Definition(id)), Vec::new()),
+            _ => self.free_in(self.program.parts(Child::Definition(id)), Vec::new()),
         }
     }
 
@@ -151,43 +141,36 @@ impl Analysis<'_> {
         if !self.program[id].local {
             return Local { captures: self.known.none.clone(), bound: false, rank: 0 };
         }
-        self.visit(id);
+        if !self.known.locals.contains_key(&id) {
+            self.classify_from(id);
+        }
         self.known.locals[&id].clone()
     }
 
-    /// Tarjan's search for cycles. Gives the earliest place on the path that can be reached from `id`.
-    fn visit(&mut self, id: DefinitionId) -> usize {
-        if self.known.locals.contains_key(&id) {
-            return usize::MAX;
+    /// Classifies `root` and all that it uses, one strongly connected component at a time.
+    fn classify_from(&mut self, root: DefinitionId) {
+        let (mut tarjan, mut found) = (std::mem::take(&mut self.known.tarjan), Vec::new());
+        let uses = |id, targets: &mut Vec<u32>| {
+            let definition = |name: &Name| if let Name::Definition(used) = name { Some(used.0) } else { None };
+            targets.extend(self.free_in_definition(DefinitionId(id)).iter().filter_map(definition));
+            Ok::<_, Infallible>(false)
+        };
+        let Ok(()) =
+            tarjan.search([root.0].into_iter(), uses, |group| found.push((group.members.to_vec(), group.is_cyclic)));
+        self.known.tarjan = tarjan;
+        for (members, recursive) in found {
+            self.classify(members.into_iter().map(DefinitionId).collect(), recursive);
         }
-        if let Some(&place) = self.known.on_path.get(&id) {
-            return place;
-        }
-        let place = self.known.path.len();
-        self.known.path.push(id);
-        self.known.on_path.insert(id, place);
-        let mut earliest = usize::MAX;
-        for name in self.free_in_definition(id).iter() {
-            if let Name::Definition(used) = *name {
-                earliest = earliest.min(deep(|| self.visit(used)));
-            }
-        }
-        if earliest >= place {
-            self.finish_cycle(place, earliest == place);
-            return usize::MAX;
-        }
-        earliest
     }
 
-    fn finish_cycle(&mut self, place: usize, recursive: bool) {
-        let members = self.known.path.split_off(place);
+    /// All that the members use, apart from each other, is classified already.
+    fn classify(&mut self, members: Vec<DefinitionId>, recursive: bool) {
         let mut names: Vec<Name> = members.iter().flat_map(|&id| self.free_in_definition(id).to_vec()).collect();
-        names.retain(|name| !matches!(name, Name::Definition(id) if self.known.on_path.contains_key(id)));
+        names.retain(|name| !matches!(name, Name::Definition(id) if !self.known.locals.contains_key(id)));
         let captures = self.expand(&names);
         for id in members {
             let is_value = !matches!(self.program[id].kind, DefinitionKind::Function(_)) && !self.types.is_process(id);
             let bound = is_value && !recursive && !captures.is_empty();
-            self.known.on_path.remove(&id);
             self.known.locals.insert(id, Local { captures: captures.clone(), bound, rank: self.known.locals.len() });
         }
     }

@@ -1,49 +1,55 @@
 //! The bodies of definitions, lambdas and the other kinds of code.
 
-use super::Compiler;
+use super::CodeGenerator;
 use super::capture::{Local, binders};
 use crate::eval::code::{
-    Bindings, Body, Clause, Gathered, Gathering, Head, Many, Node, Op, Origin, Pattern, Process, Product, Slot,
+    Bindings, Body, CodeClause, CodeFor, Ir, ItemKind, Matcher, Op, Process, SetComprehension, SetProduct, Slot,
 };
+use crate::eval::set;
 use crate::eval::value::Value;
-use crate::eval::{deep, set};
-use crate::names::{DefinitionId, DefinitionKind, ExprId, ExprKind, Name, Part, PatternId, PatternKind, SubtypeClause};
+use crate::names::{
+    Child, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, PatternId, PatternKind, SubtypeClause,
+};
 use crate::source::Span;
+use crate::stack::with_stack;
+use crate::syntax::{Head, ProcessOperator};
 
-impl Compiler<'_> {
-    pub(super) fn body(&mut self, origin: Origin) -> Body<Node> {
+impl CodeGenerator<'_> {
+    pub(super) fn body(&mut self, origin: CodeFor) -> Body<Ir> {
         let program = self.program;
-        let slots = |count: Slot, span: Span| (0..count).map(|slot| Node::new(Op::Slot(slot), span)).collect();
+        let slots = |count: Slot, span: Span| (0..count).map(|slot| Ir::new(Op::Slot(slot), span)).collect();
         let result = match origin {
-            Origin::Definition(id) => match &program[id].kind {
+            CodeFor::Definition(id) => match &program[id].kind {
                 DefinitionKind::Function(_) => return self.function(id, Self::expression),
                 _ => self.value_definition(id),
             },
-            Origin::Lambda(expr) => {
+            CodeFor::Lambda(expr) => {
                 let ExprKind::Lambda(patterns, body) = &program[expr].kind else { unreachable!("not a lambda") };
                 let clause = self.clause(patterns, *body, Self::expression);
                 return Body::new(self.frame_size, Box::new([clause]));
             }
-            Origin::Expression(expr) => self.expression(expr),
-            Origin::Type(expr) => self.type_expression(expr),
-            Origin::Builtin(invocation) => {
+            CodeFor::Expression(expr) => self.expression(expr),
+            CodeFor::Type(expr) => self.type_expression(expr),
+            CodeFor::Builtin(invocation) => {
                 let span = program[invocation.site].span;
-                Node::new(Op::Builtin(invocation.into(), slots(self.next_slot, span)), span)
+                Ir::new(Op::Builtin(invocation.into(), slots(self.next_slot, span)), span)
             }
-            Origin::Loop(invocation) => {
+            CodeFor::Loop(invocation) => {
                 let span = program[invocation.site].span;
-                let again = Node::new(Op::Suspend(self.evaluator.code(origin), slots(1, span)), span);
-                let operands = Box::new([Node::new(Op::Slot(0), span), again]);
-                Node::new(Op::Process(Process::Many(Many::Sequence, None, Box::new([]), operands).into()), span)
+                let again = Ir::new(Op::Suspend(self.evaluator.code(origin), slots(1, span)), span);
+                let operands = [Ir::new(Op::Slot(0), span), again];
+                Ir::new(Op::Process(Process::Compose(ProcessOperator::Sequential, None, operands).into()), span)
             }
-            Origin::Menu(_) | Origin::Chosen(_) | Origin::Buffer(_) => unreachable!("a menu has no value to compute"),
+            CodeFor::Menu(_) | CodeFor::Chosen(_) | CodeFor::Buffer(_) => {
+                unreachable!("a menu has no value to compute")
+            }
         };
         self.sole(result)
     }
 
     /// A body with no patterns.
     pub(super) fn sole<T>(&self, result: T) -> Body<T> {
-        Body::new(self.frame_size, Box::new([Clause { patterns: Box::new([]), result }]))
+        Body::new(self.frame_size, Box::new([CodeClause { patterns: Box::new([]), result }]))
     }
 
     pub(super) fn function<T>(&mut self, id: DefinitionId, result: fn(&mut Self, ExprId) -> T) -> Body<T> {
@@ -58,10 +64,15 @@ impl Compiler<'_> {
     }
 
     /// The arguments are the last slots in use. One that is just a variable stays where it is.
-    fn clause<T>(&mut self, arguments: &[PatternId], body: ExprId, result: fn(&mut Self, ExprId) -> T) -> Clause<T> {
+    fn clause<T>(
+        &mut self,
+        arguments: &[PatternId],
+        body: ExprId,
+        result: fn(&mut Self, ExprId) -> T,
+    ) -> CodeClause<T> {
         let first = self.next_slot - arguments.len() as Slot;
         self.scoped(|this| {
-            let mut patterns: Vec<(Slot, Pattern)> = Vec::new();
+            let mut patterns: Vec<(Slot, Matcher)> = Vec::new();
             for (&argument, slot) in arguments.iter().zip(first..) {
                 match this.program[argument].kind {
                     PatternKind::Wildcard => {}
@@ -69,11 +80,11 @@ impl Compiler<'_> {
                     _ => patterns.push((slot, this.pattern(argument))),
                 }
             }
-            Clause { patterns: patterns.into(), result: result(this, body) }
+            CodeClause { patterns: patterns.into(), result: result(this, body) }
         })
     }
 
-    fn value_definition(&mut self, id: DefinitionId) -> Node {
+    fn value_definition(&mut self, id: DefinitionId) -> Ir {
         let (program, span) = (self.program, self.program[id].span);
         let op = match &program[id].kind {
             DefinitionKind::Value(expr) => return self.expression(*expr),
@@ -81,12 +92,12 @@ impl Compiler<'_> {
             DefinitionKind::Pattern(pattern, expr) => {
                 let (value, compiled) = (self.delayed(*expr), self.pattern(*pattern));
                 let slots =
-                    binders(program, Part::Pattern(*pattern)).into_iter().map(|v| self.slots[&Name::Variable(v)]);
-                return Node::new(Op::Destructure((compiled, value).into(), slots.collect()), program[*pattern].span);
+                    binders(program, Child::Pattern(*pattern)).into_iter().map(|v| self.slots[&Name::Variable(v)]);
+                return Ir::new(Op::Destructure((compiled, value).into(), slots.collect()), program[*pattern].span);
             }
             DefinitionKind::Part { whole, variable } => {
                 let DefinitionKind::Pattern(pattern, _) = program[*whole].kind else { unreachable!("not a whole") };
-                let index = binders(program, Part::Pattern(pattern)).partition_point(|other| other < variable);
+                let index = binders(program, Child::Pattern(pattern)).partition_point(|other| other < variable);
                 Op::Select(self.definition(*whole, span).into(), index)
             }
             DefinitionKind::Datatype(constructors) => {
@@ -95,28 +106,28 @@ impl Compiler<'_> {
             }
             DefinitionKind::Subtype(clauses) => {
                 let head = Head::Items(clauses.iter().map(|clause| self.subtype_clause(clause)).collect());
-                Op::Set(Gathering { of: Gathered::Sets, statements: Box::new([]), head }.into())
+                Op::Set(SetComprehension { of: ItemKind::Sets, statements: Vec::new(), head }.into())
             }
             DefinitionKind::Parameter => Op::Fail("a module's parameter has a value only in an instance".into()),
             DefinitionKind::Function(_) => unreachable!("a function is not a value definition"),
         };
-        Node::new(op, span)
+        Ir::new(op, span)
     }
 
-    fn subtype_clause(&mut self, clause: &SubtypeClause) -> Node {
+    fn subtype_clause(&mut self, clause: &SubtypeClause) -> Ir {
         let fields = clause.fields.iter().map(|&field| self.type_expression(field)).collect();
-        Node::new(Op::Product(Product::Clause(clause.constructor), fields), clause.span)
+        Ir::new(Op::Product(SetProduct::Clause(clause.constructor), fields), clause.span)
     }
 
     /// In a type, a tuple or a dot of sets stands for their product.
-    fn type_expression(&mut self, expr: ExprId) -> Node {
+    fn type_expression(&mut self, expr: ExprId) -> Ir {
         let (product, factors) = match &self.program[expr].kind {
-            ExprKind::Tuple(factors) => (Product::Tuples, factors),
-            ExprKind::Dot(factors) => (Product::Dotted, factors),
+            ExprKind::Tuple(factors) => (SetProduct::Tuples, factors),
+            ExprKind::Dot(factors) => (SetProduct::Dotted, factors),
             _ => return self.expression(expr),
         };
         self.node(expr, |this| {
-            Op::Product(product, factors.iter().map(|&f| deep(|| this.type_expression(f))).collect())
+            Op::Product(product, factors.iter().map(|&f| with_stack(|| this.type_expression(f))).collect())
         })
     }
 
@@ -133,7 +144,7 @@ impl Compiler<'_> {
         bound.into_iter().map(bind).collect()
     }
 
-    pub(super) fn constant(&self, value: Value, expr: ExprId) -> Node {
-        Node::new(Op::Constant(value), self.program[expr].span)
+    pub(super) fn constant(&self, value: Value, expr: ExprId) -> Ir {
+        Ir::new(Op::Constant(value), self.program[expr].span)
     }
 }

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::Compiler;
+use super::CodeGenerator;
 use crate::eval::code::{
-    self, Arithmetic, Comprehension, Deep, Gathered, Gathering, Invocation, Node, Nodes, Op, Origin, Shape, Statements,
+    CodeFor, Comprehension, Deep, Invocation, Ir, IrList, ItemKind, Op, SetComprehension, Shape, Statements,
 };
-use crate::eval::compare::Comparison;
 use crate::eval::value::Value;
-use crate::names::{BinaryOperator, Builtin, Collection, ExprId, ExprKind, Head, Literal, Statement, UnaryOperator};
+use crate::names::{
+    Arithmetic, BinaryOperator, Builtin, Collection, ExprId, ExprKind, Head, Literal, Statement, UnaryOperator,
+};
 
 pub fn literal(literal: &Literal) -> Value {
     match literal {
@@ -20,31 +21,31 @@ pub fn literal(literal: &Literal) -> Value {
     }
 }
 
-impl Compiler<'_> {
-    pub(super) fn expression(&mut self, expr: ExprId) -> Node {
+impl CodeGenerator<'_> {
+    pub(super) fn expression(&mut self, expr: ExprId) -> Ir {
         self.node(expr, |this| this.operation(expr, Self::expression))
     }
 
     /// Wraps what `build` compiles, so that a closed expression is computed once and a deep one has stack.
-    pub(super) fn node(&mut self, expr: ExprId, build: impl FnOnce(&mut Self) -> Op) -> Node {
+    pub(super) fn node(&mut self, expr: ExprId, build: impl FnOnce(&mut Self) -> Op) -> Ir {
         let span = self.program[expr].span;
         let closed = self.evaluator.analysis().of_expression(expr).is_empty();
         let parent_runs_once = self.runs_once;
         self.runs_once = closed && !repeats(&self.program[expr].kind);
         let (op, checked) = self.descend(build);
         self.runs_once = parent_runs_once;
-        let mut node = Node::new(op, span);
+        let mut node = Ir::new(op, span);
         if matches!(node.op, Op::Constant(_) | Op::Slot(_) | Op::Global(_)) {
             return node;
         }
         if closed && !parent_runs_once {
-            node = Node::new(Op::Once(node.into(), OnceCell::new()), span);
+            node = Ir::new(Op::Once(node.into(), OnceCell::new()), span);
         }
-        if checked { Node::new(Op::Deep(Deep::new(node)), span) } else { node }
+        if checked { Ir::new(Op::Deep(Deep::new(node)), span) } else { node }
     }
 
     /// `tail` compiles the parts that may give the value of the whole.
-    pub(super) fn operation(&mut self, expr: ExprId, tail: fn(&mut Self, ExprId) -> Node) -> Op {
+    pub(super) fn operation(&mut self, expr: ExprId, tail: fn(&mut Self, ExprId) -> Ir) -> Op {
         match &self.program[expr].kind {
             ExprKind::Literal(value) => Op::Constant(literal(value)),
             ExprKind::Name(name) => self.name(expr, *name),
@@ -53,7 +54,7 @@ impl Compiler<'_> {
             ExprKind::Dot(parts) if self.program.head_of(expr).is_some() => Op::Construct(self.expressions(parts)),
             ExprKind::Dot(parts) => Op::Dot(self.expressions(parts)),
             ExprKind::Apply(function, arguments) => self.application(expr, *function, arguments),
-            ExprKind::Lambda(..) => self.function_value(Origin::Lambda(expr), self.program[expr].span),
+            ExprKind::Lambda(..) => self.function_value(CodeFor::Lambda(expr), self.program[expr].span),
             ExprKind::If { condition, then, otherwise } => {
                 Op::If([self.expression(*condition), tail(self, *then), tail(self, *otherwise)].into())
             }
@@ -64,7 +65,7 @@ impl Compiler<'_> {
                 self.sequence(expr, head, statements)
             }
             ExprKind::Productions { items, statements } => {
-                self.gathering(Gathered::Prefixes, &Head::Items(items.clone()), statements)
+                self.set_comprehension(ItemKind::Prefixes, &Head::Items(items.clone()), statements)
             }
             ExprKind::Map(entries) => {
                 Op::Map(entries.iter().flat_map(|&(key, value)| [self.expression(key), self.delayed(value)]).collect())
@@ -73,16 +74,12 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn expressions(&mut self, exprs: &[ExprId]) -> Nodes {
+    pub(super) fn expressions(&mut self, exprs: &[ExprId]) -> IrList {
         exprs.iter().map(|&expr| self.expression(expr)).collect()
     }
 
-    fn all_delayed(&mut self, exprs: &[ExprId]) -> Nodes {
+    pub(super) fn all_delayed(&mut self, exprs: &[ExprId]) -> IrList {
         exprs.iter().map(|&expr| self.delayed(expr)).collect()
-    }
-
-    pub(super) fn pair(&mut self, left: ExprId, right: ExprId) -> Box<[Node; 2]> {
-        Box::new([self.expression(left), self.expression(right)])
     }
 
     fn unary(&mut self, site: ExprId, operator: UnaryOperator, operand: ExprId) -> Op {
@@ -106,34 +103,25 @@ impl Compiler<'_> {
             BinaryOperator::And => Op::If([left, right, truth(false)].into()),
             BinaryOperator::Or => Op::If([left, truth(true), right].into()),
             BinaryOperator::Concatenate => Op::Append([left, right].into()),
-            BinaryOperator::Add => Op::Arithmetic(Arithmetic::Add, [left, right].into()),
-            BinaryOperator::Subtract => Op::Arithmetic(Arithmetic::Subtract, [left, right].into()),
-            BinaryOperator::Multiply => Op::Arithmetic(Arithmetic::Multiply, [left, right].into()),
-            BinaryOperator::Divide => Op::Arithmetic(Arithmetic::Divide, [left, right].into()),
-            BinaryOperator::Modulo => Op::Arithmetic(Arithmetic::Modulo, [left, right].into()),
-            BinaryOperator::Equal => Op::Compare(Comparison::Equal, [left, right].into()),
-            BinaryOperator::NotEqual => Op::Compare(Comparison::NotEqual, [left, right].into()),
-            BinaryOperator::Less => Op::Compare(Comparison::Less, [left, right].into()),
-            BinaryOperator::LessOrEqual => Op::Compare(Comparison::LessOrEqual, [left, right].into()),
-            BinaryOperator::Greater => Op::Compare(Comparison::Greater, [left, right].into()),
-            BinaryOperator::GreaterOrEqual => Op::Compare(Comparison::GreaterOrEqual, [left, right].into()),
+            BinaryOperator::Arithmetic(operator) => Op::Arithmetic(operator, [left, right].into()),
+            BinaryOperator::Compare(comparator) => Op::Compare(comparator, [left, right].into()),
         }
     }
 
-    fn set(&mut self, head: &Head, statements: &[Statement]) -> Op {
+    fn set(&mut self, head: &Head<ExprId>, statements: &[Statement]) -> Op {
         match (head, statements) {
             (Head::Items(items), []) if items.is_empty() => Op::Constant(Value::EMPTY_SET),
             (Head::Items(items), []) if items.len() == 1 => Op::Singleton(self.expression(items[0]).into()),
-            _ => self.gathering(Gathered::Members, head, statements),
+            _ => self.set_comprehension(ItemKind::Members, head, statements),
         }
     }
 
-    pub(super) fn gathering(&mut self, of: Gathered, head: &Head, statements: &[Statement]) -> Op {
+    pub(super) fn set_comprehension(&mut self, of: ItemKind, head: &Head<ExprId>, statements: &[Statement]) -> Op {
         let statements = self.statements(statements);
-        Op::Set(Gathering { of, statements, head: self.head(head, Self::expressions) }.into())
+        Op::Set(SetComprehension { of, statements, head: self.head(head, Self::expressions) }.into())
     }
 
-    fn sequence(&mut self, expr: ExprId, head: &Head, statements: &[Statement]) -> Op {
+    fn sequence(&mut self, expr: ExprId, head: &Head<ExprId>, statements: &[Statement]) -> Op {
         if let (Head::Items(items), []) = (head, statements) {
             return Op::Build(Shape::Sequence, self.all_delayed(items));
         }
@@ -148,24 +136,15 @@ impl Compiler<'_> {
         Op::Comprehension(Rc::new(Comprehension { statements, head, cursors, frame }))
     }
 
-    fn head(&mut self, head: &Head, items: fn(&mut Self, &[ExprId]) -> Nodes) -> code::Head {
+    fn head(&mut self, head: &Head<ExprId>, items: fn(&mut Self, &[ExprId]) -> IrList) -> Head<Ir> {
         match head {
-            Head::Items(all) => code::Head::Items(items(self, all)),
-            Head::Range(first, last) => {
-                code::Head::Range(self.expression(*first), last.map(|last| self.expression(last)))
-            }
+            Head::Items(all) => Head::Items(items(self, all).into()),
+            Head::Range(first, last) => Head::Range(self.expression(*first), last.map(|last| self.expression(last))),
         }
     }
 
     pub(super) fn statements(&mut self, statements: &[Statement]) -> Statements {
-        let statement = |statement: &Statement| match *statement {
-            Statement::Guard(guard) => code::Statement::Guard(self.expression(guard)),
-            Statement::Generator(pattern, source) => {
-                let source = self.expression(source);
-                code::Statement::Generator(self.pattern(pattern), source)
-            }
-        };
-        statements.iter().map(statement).collect()
+        statements.iter().map(|statement| statement.map(self, Self::expression, Self::pattern)).collect()
     }
 }
 

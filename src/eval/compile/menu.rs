@@ -1,32 +1,33 @@
 //! Menus: trees of `[]`, guards, `if` and `let` that end in prefixes. A whole tree is one term, however many
 //! branches it has, and listing its offers makes no term but their continuations.
 
-use super::Compiler;
-use crate::eval::code::{self, Body, Branch, Deep, Node, Op, Origin, Pattern, Process, Step};
-use crate::eval::field::Extent;
-use crate::eval::{Evaluator, deep};
+use super::CodeGenerator;
+use crate::eval::Evaluator;
+use crate::eval::code::{self, Body, Branch, CodeFor, Deep, FieldStep, Ir, Matcher, Op, Process};
+use crate::eval::field::InputWidth;
 use crate::names::{
-    Builtin, ChainOperator, DefinitionId, DefinitionKind, ExprId, ExprKind, Field, Name, PatternId, PatternKind,
-    Prefix, Program, ReplicatedOperator,
+    Builtin, ChainOperator, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, PatternId, PatternKind, Prefix,
+    PrefixField, Program, ReplicatedOperator,
 };
+use crate::stack::with_stack;
 
 /// How well an expression fits in a menu, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tree {
+pub enum MenuFit {
     Stop,
     Prefixes,
     /// It may offer its section's `tock`, which does not resolve a choice. So it is a menu only on its own.
-    Lone,
+    OnlyAlone,
     Other,
 }
 
-impl Tree {
+impl MenuFit {
     pub fn is_menu(self) -> bool {
-        matches!(self, Tree::Prefixes | Tree::Lone)
+        matches!(self, MenuFit::Prefixes | MenuFit::OnlyAlone)
     }
 
-    fn in_choice(self) -> Tree {
-        if self == Tree::Lone { Tree::Other } else { self }
+    fn in_choice(self) -> MenuFit {
+        if self == MenuFit::OnlyAlone { MenuFit::Other } else { self }
     }
 }
 
@@ -36,32 +37,33 @@ pub fn prefix_of(program: &Program, expr: ExprId) -> &Prefix {
 }
 
 /// The fields up to the last `$`, and those after it.
-pub fn split_fields(prefix: &Prefix) -> (&[Field], &[Field]) {
-    let last = prefix.fields.iter().rposition(|field| matches!(field, Field::Nondeterministic(..)));
+pub fn split_fields(prefix: &Prefix) -> (&[PrefixField], &[PrefixField]) {
+    let last = prefix.fields.iter().rposition(|field| matches!(field, PrefixField::Nondeterministic(..)));
     prefix.fields.split_at(last.map_or(0, |last| last + 1))
 }
 
 impl Evaluator {
-    pub(super) fn tree(&mut self, expr: ExprId) -> Tree {
-        if let Some(tree) = self.facts.trees.get(&expr) {
+    pub(super) fn menu_fit(&mut self, expr: ExprId) -> MenuFit {
+        if let Some(tree) = self.menu_fits.get(&expr) {
             return *tree;
         }
         let program = self.program.clone();
-        let mut worst = |exprs: &[ExprId]| exprs.iter().map(|&e| deep(|| self.tree(e))).max().unwrap_or(Tree::Stop);
+        let mut worst =
+            |exprs: &[ExprId]| exprs.iter().map(|&e| with_stack(|| self.menu_fit(e))).max().unwrap_or(MenuFit::Stop);
         let tree = match &program[expr].kind {
-            ExprKind::Name(Name::Builtin(Builtin::Stop)) => Tree::Stop,
-            ExprKind::Prefix(prefix) if prefix.timer.is_some() || !split_fields(prefix).0.is_empty() => Tree::Other,
-            ExprKind::Prefix(prefix) if may_be_tock(&program, expr, prefix) => Tree::Lone,
-            ExprKind::Prefix(_) => Tree::Prefixes,
+            ExprKind::Name(Name::Builtin(Builtin::Stop)) => MenuFit::Stop,
+            ExprKind::Prefix(prefix) if prefix.timer.is_some() || !split_fields(prefix).0.is_empty() => MenuFit::Other,
+            ExprKind::Prefix(prefix) if may_be_tock(&program, expr, prefix) => MenuFit::OnlyAlone,
+            ExprKind::Prefix(_) => MenuFit::Prefixes,
             ExprKind::Guard(_, body) | ExprKind::Let(_, body) => worst(&[*body]),
             ExprKind::If { then, otherwise, .. } => worst(&[*then, *otherwise]),
             ExprKind::Chain(ChainOperator::ExternalChoice, operands) => worst(operands).in_choice(),
             ExprKind::Replicated {
                 operator: ReplicatedOperator::Chain(ChainOperator::ExternalChoice), body, ..
             } => worst(&[*body]).in_choice(),
-            _ => Tree::Other,
+            _ => MenuFit::Other,
         };
-        self.facts.trees.insert(expr, tree);
+        self.menu_fits.insert(expr, tree);
         tree
     }
 
@@ -69,8 +71,10 @@ impl Evaluator {
         let program = self.program.clone();
         self.types.is_process(id)
             && match &program[id].kind {
-                DefinitionKind::Value(body) => self.tree(*body).is_menu(),
-                DefinitionKind::Function(all) => all.iter().map(|c| self.tree(c.body)).max().is_some_and(Tree::is_menu),
+                DefinitionKind::Value(body) => self.menu_fit(*body).is_menu(),
+                DefinitionKind::Function(all) => {
+                    all.iter().map(|c| self.menu_fit(c.body)).max().is_some_and(MenuFit::is_menu)
+                }
                 _ => false,
             }
     }
@@ -85,11 +89,11 @@ fn may_be_tock(program: &Program, expr: ExprId, prefix: &Prefix) -> bool {
     }
 }
 
-impl Compiler<'_> {
+impl CodeGenerator<'_> {
     /// The time on offer of a timed prefix goes in the slot after the inputs.
-    pub(super) fn menu_body(&mut self, origin: Origin) -> Body<Branch> {
-        let (Origin::Menu(expr) | Origin::Chosen(expr)) = origin else {
-            let Origin::Definition(id) = origin else { unreachable!("not a menu") };
+    pub(super) fn menu_body(&mut self, origin: CodeFor) -> Body<Branch> {
+        let (CodeFor::Menu(expr) | CodeFor::Chosen(expr)) = origin else {
+            let CodeFor::Definition(id) = origin else { unreachable!("not a menu") };
             return self.function(id, Self::branch);
         };
         let argument = self.next_slot.saturating_sub(1);
@@ -98,10 +102,10 @@ impl Compiler<'_> {
         {
             self.bind(Name::Variable(timer));
         }
-        let branch = if origin == Origin::Menu(expr) {
+        let branch = if origin == CodeFor::Menu(expr) {
             self.branch(expr)
         } else {
-            self.prefix(expr, Node::new(Op::Slot(argument), self.program[expr].span))
+            self.prefix(expr, Ir::new(Op::Slot(argument), self.program[expr].span))
         };
         self.sole(branch)
     }
@@ -122,7 +126,7 @@ impl Compiler<'_> {
                 Branch::Let(this.bindings(definitions, *body), this.branch(*body).into())
             }
             ExprKind::Chain(_, operands) => {
-                Branch::Each(Box::new([]), operands.iter().map(|&o| this.branch(o)).collect())
+                Branch::Each(Vec::new(), operands.iter().map(|&o| this.branch(o)).collect())
             }
             ExprKind::Replicated { statements, body, .. } => {
                 Branch::Each(this.statements(statements), Box::new([this.branch(*body)]))
@@ -133,44 +137,38 @@ impl Compiler<'_> {
     }
 
     /// A prefix from after its `$` fields.
-    fn prefix(&mut self, expr: ExprId, event: Node) -> Branch {
+    fn prefix(&mut self, expr: ExprId, event: Ir) -> Branch {
         let (program, prefix) = (self.program, prefix_of(self.program, expr));
-        let steps = self.steps(split_fields(prefix).1, Extent::AllFields);
+        let steps = self.steps(split_fields(prefix).1, InputWidth::AllFields);
         let (delay, then) = (prefix.delay.map(|delay| self.expression(delay)), self.expression(prefix.then));
         let duration = program[expr].section.and_then(|section| program[section].duration);
         let section = self.tock(expr).map(|tock| (tock, duration.map(|id| self.definition(id, program[id].span))));
-        Branch::Prefix(code::Prefix { expr, event, steps, delay, then, section }.into())
+        Branch::Prefix(code::IrPrefix { expr, event, steps, delay, then, section }.into())
     }
 
     pub(super) fn prefix_process(&mut self, expr: ExprId, prefix: &Prefix) -> Op {
         let (span, (chosen, offered)) = (self.program[expr].span, split_fields(prefix));
         if chosen.is_empty() {
-            return self.suspension(Origin::Menu(expr), span, Vec::new());
-        }
-        if self.tock(expr).is_some() {
-            return Op::Fail("a `Timed` section cannot use a `$` field".into());
-        }
-        if chosen.iter().any(|field| matches!(field, Field::Input(..))) {
-            return Op::Fail("a `$` field cannot follow a `?` field".into());
+            return self.suspension(CodeFor::Menu(expr), span, Vec::new());
         }
         let event = self.expression(prefix.event);
-        let steps = self.steps(chosen, if offered.is_empty() { Extent::AllFields } else { Extent::OneField });
+        let steps = self.steps(chosen, if offered.is_empty() { InputWidth::AllFields } else { InputWidth::OneField });
         let slot = self.new_slot();
-        let op = self.suspension(Origin::Chosen(expr), span, vec![Node::new(Op::Slot(slot), span)]);
-        Op::Process(Process::Choose { event, steps, slot, menu: Node::new(op, span) }.into())
+        let op = self.suspension(CodeFor::Chosen(expr), span, vec![Ir::new(Op::Slot(slot), span)]);
+        Op::Process(Process::Choose { event, steps, slot, menu: Ir::new(op, span) }.into())
     }
 
     /// `last` is how much the very last pattern takes.
-    fn steps(&mut self, fields: &[Field], last: Extent) -> Box<[Step]> {
+    fn steps(&mut self, fields: &[PrefixField], last: InputWidth) -> Box<[FieldStep]> {
         let mut steps = Vec::new();
         for field in fields {
             match *field {
-                Field::Output(value) => steps.push(Step::Output(self.expression(value))),
-                Field::Input(pattern, Some(set)) | Field::Nondeterministic(pattern, Some(set)) => {
+                PrefixField::Output(value) => steps.push(FieldStep::Output(self.expression(value))),
+                PrefixField::Input(pattern, Some(set)) | PrefixField::Nondeterministic(pattern, Some(set)) => {
                     let set = self.expression(set);
-                    steps.push(Step::Restricted(self.pattern(pattern), set));
+                    steps.push(FieldStep::Restricted(self.pattern(pattern), set));
                 }
-                Field::Input(pattern, None) | Field::Nondeterministic(pattern, None) => {
+                PrefixField::Input(pattern, None) | PrefixField::Nondeterministic(pattern, None) => {
                     match &self.program[pattern].kind {
                         PatternKind::Dot(parts) => steps.extend(parts.iter().map(|&part| self.input(part))),
                         _ => steps.push(self.input(pattern)),
@@ -178,17 +176,17 @@ impl Compiler<'_> {
                 }
             }
         }
-        if let Some(Step::Input(_, extent, _)) = steps.last_mut() {
+        if let Some(FieldStep::Input(_, extent, _)) = steps.last_mut() {
             *extent = last;
         }
         steps.into()
     }
 
-    fn input(&mut self, id: PatternId) -> Step {
+    fn input(&mut self, id: PatternId) -> FieldStep {
         let span = self.program[id].span;
         match self.pattern(id) {
-            Pattern::Literal(value) => Step::Select(value, span),
-            pattern => Step::Input(pattern, Extent::OneField, span),
+            Matcher::Literal(value) => FieldStep::Select(value, span),
+            pattern => FieldStep::Input(pattern, InputWidth::OneField, span),
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Patterns. Compiling one gives each of its variables a slot.
 
-use super::Compiler;
+use super::CodeGenerator;
 use super::expression::literal;
-use crate::eval::code::{Deep, DotPart, Nested, Pattern};
-use crate::eval::deep;
+use crate::eval::code::{Deep, DotPart, Matcher, Nested};
 use crate::eval::value::Value;
 use crate::names::{Name, PatternId, PatternKind};
+use crate::stack::with_stack;
 
-impl Compiler<'_> {
-    pub(super) fn pattern(&mut self, id: PatternId) -> Pattern {
+impl CodeGenerator<'_> {
+    pub(super) fn pattern(&mut self, id: PatternId) -> Matcher {
         let nested = match &self.program[id].kind {
-            PatternKind::Wildcard => return Pattern::Any,
-            PatternKind::Variable(variable) => return Pattern::Bind(self.bind(Name::Variable(*variable))),
-            PatternKind::Literal(value) => return Pattern::Literal(literal(value)),
-            PatternKind::Constructor(id) => return Pattern::Literal(Value::Dot(self.evaluator.dots.root(*id))),
-            PatternKind::Set(None) => return Pattern::Literal(Value::EMPTY_SET),
+            PatternKind::Wildcard => return Matcher::Any,
+            PatternKind::Variable(variable) => return Matcher::Bind(self.bind(Name::Variable(*variable))),
+            PatternKind::Literal(value) => return Matcher::Literal(literal(value)),
+            PatternKind::Constructor(id) => return Matcher::Literal(Value::Dot(self.evaluator.dots.root(*id))),
+            PatternKind::Set(None) => return Matcher::Literal(Value::EMPTY_SET),
             PatternKind::Set(Some(member)) => Nested::Singleton(self.inner(*member)),
             PatternKind::Tuple(parts) => Nested::Tuple(self.patterns(parts)),
             PatternKind::Sequence(parts) => Nested::Sequence(self.patterns(parts), None),
@@ -24,14 +24,14 @@ impl Compiler<'_> {
             PatternKind::Dot(parts) => Nested::Dot(parts.iter().map(|&part| self.dot_part(part)).collect()),
             PatternKind::Both(first, second) => Nested::Both(self.inner(*first), self.inner(*second)),
         };
-        Pattern::Nested(Deep::new(nested))
+        Matcher::Nested(Deep::new(nested))
     }
 
-    fn inner(&mut self, id: PatternId) -> Pattern {
-        deep(|| self.pattern(id))
+    fn inner(&mut self, id: PatternId) -> Matcher {
+        with_stack(|| self.pattern(id))
     }
 
-    fn patterns(&mut self, ids: &[PatternId]) -> Box<[Pattern]> {
+    fn patterns(&mut self, ids: &[PatternId]) -> Box<[Matcher]> {
         ids.iter().map(|&id| self.inner(id)).collect()
     }
 
@@ -45,7 +45,7 @@ impl Compiler<'_> {
     /// The number of components that a pattern takes when others follow it.
     fn width(&self, id: PatternId) -> usize {
         match &self.program[id].kind {
-            PatternKind::Both(first, second) => deep(|| self.width(*first).max(self.width(*second))),
+            PatternKind::Both(first, second) => with_stack(|| self.width(*first).max(self.width(*second))),
             PatternKind::Dot(parts) if !matches!(self.program[parts[0]].kind, PatternKind::Constructor(_)) => {
                 parts.len()
             }

@@ -1,9 +1,10 @@
 //! Membership, union, intersection and difference, in each pair of representations.
 
-use super::{Kind, SMALL, ascending, from_ranges, marks, of, ranges};
+use super::{SMALL, SetKind, ascending, from_ranges, marks, of, ranges};
+use crate::eval::Evaluator;
 use crate::eval::error::Fallible;
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, deep};
+use crate::stack::with_stack;
 
 /// Symbolic operands up to this size are listed, where there is no better way to combine them.
 const LISTED_OPERAND: u64 = 1 << 16;
@@ -44,31 +45,31 @@ impl Evaluator {
             _ => return Err(self.mismatch("a set", set)),
         };
         Ok(match (kind, value) {
-            (Kind::Ranges(ranges), Value::Int(n)) => ranges::contains(ranges, *n),
-            (Kind::Listed(members), _) => members.binary_search(value).is_ok(),
-            (Kind::Marked(marks), Value::Dot(id)) => {
+            (SetKind::Ranges(ranges), Value::Int(n)) => ranges::contains(ranges, *n),
+            (SetKind::Listed(members), _) => members.binary_search(value).is_ok(),
+            (SetKind::Marked(marks), Value::Dot(id)) => {
                 self.dots[*id].complete && marks::contains(marks, &self.dots.prefixes(*id))
             }
-            _ => deep(|| self.is_member_by_parts(value, set, kind))?,
+            _ => with_stack(|| self.is_member_by_parts(value, set, kind))?,
         })
     }
 
-    fn is_member_by_parts(&mut self, value: &Value, set: &Value, kind: &Kind) -> Fallible<bool> {
+    fn is_member_by_parts(&mut self, value: &Value, set: &Value, kind: &SetKind) -> Fallible<bool> {
         self.spend(1, "a test of membership")?;
         match (kind, value) {
-            (Kind::Characters, Value::Char(_)) | (Kind::Processes, Value::Process(_)) => Ok(true),
-            (Kind::Tuples(factors), Value::Tuple(row)) if factors.len() == row.items.len() => {
+            (SetKind::Characters, Value::Char(_)) | (SetKind::Processes, Value::Process(_)) => Ok(true),
+            (SetKind::Tuples(factors), Value::Tuple(row)) if factors.len() == row.items.len() => {
                 self.are_members(row.items.iter().zip(factors))
             }
-            (Kind::Dotted(_), Value::Dot(id)) => self.is_in_dotted(&self.fields_of(*id), value, set),
-            (Kind::Subsets(universe), _) if value.is_set() => self.is_subset(value, universe),
-            (Kind::Sequences(alphabet), Value::Sequence(row, _)) => {
+            (SetKind::Dotted(_), Value::Dot(id)) => self.is_in_dotted(&self.fields_of(*id), value, set),
+            (SetKind::Subsets(universe), _) if value.is_set() => self.is_subset(value, universe),
+            (SetKind::Sequences(alphabet), Value::Sequence(row, _)) => {
                 self.are_members(row.items.iter().map(|item| (item, alphabet)))
             }
-            (Kind::Maps(keys, values), Value::Map(row)) => {
+            (SetKind::Maps(keys, values), Value::Map(row)) => {
                 self.are_members(row.items.iter().zip([keys, values].into_iter().cycle()))
             }
-            (Kind::Combined(operation, left, right), _) => {
+            (SetKind::Combined(operation, left, right), _) => {
                 Ok(operation.keeps(self.is_member(value, left)?, self.is_member(value, right)?))
             }
             _ => Ok(false),
@@ -100,14 +101,13 @@ impl Evaluator {
 
     pub(in crate::eval) fn is_subset(&mut self, left: &Value, right: &Value) -> Fallible<bool> {
         match (left.set_kind(), right.set_kind()) {
-            (Some(Kind::Listed(members)), _) => {
+            (Some(SetKind::Listed(members)), _) => {
                 self.spend(1 + members.len() / 8, "a set")?;
                 self.are_members(members.iter().map(|member| (member, right)))
             }
-            (Some(Kind::Subsets(a)), Some(Kind::Subsets(b))) | (Some(Kind::Sequences(a)), Some(Kind::Sequences(b))) => {
-                deep(|| self.is_subset(a, b))
-            }
-            (_, Some(Kind::Listed(members))) if self.size(left)?.exceeds(members.len() as u64) => Ok(false),
+            (Some(SetKind::Subsets(a)), Some(SetKind::Subsets(b)))
+            | (Some(SetKind::Sequences(a)), Some(SetKind::Sequences(b))) => with_stack(|| self.is_subset(a, b)),
+            (_, Some(SetKind::Listed(members))) if self.size(left)?.exceeds(members.len() as u64) => Ok(false),
             _ => {
                 let outside = self.combine(Operation::Diff, left, right)?;
                 self.is_empty(&outside)
@@ -128,9 +128,9 @@ impl Evaluator {
             return Ok(ranges::combine(operation, &a, &b));
         }
         match (operation, left.set_kind(), right.set_kind()) {
-            (_, Some(Kind::Listed(a)), Some(Kind::Listed(b))) => self.merge(operation, (left, a), (right, b)),
-            (Operation::Inter | Operation::Diff, Some(Kind::Listed(_)), _) => self.filter(operation, left, right),
-            (Operation::Inter, _, Some(Kind::Listed(_))) => self.filter(operation, right, left),
+            (_, Some(SetKind::Listed(a)), Some(SetKind::Listed(b))) => self.merge(operation, (left, a), (right, b)),
+            (Operation::Inter | Operation::Diff, Some(SetKind::Listed(_)), _) => self.filter(operation, left, right),
+            (Operation::Inter, _, Some(SetKind::Listed(_))) => self.filter(operation, right, left),
             _ if left == right => kept(operation.keeps(true, true), left),
             _ => self.combine_symbolic(operation, left, right),
         }
@@ -152,19 +152,19 @@ impl Evaluator {
             (Operation::Inter | Operation::Diff, true, _) => self.filter(operation, left, right),
             (Operation::Inter, _, true) => self.filter(operation, right, left),
             (Operation::Union, true, true) => Ok(of(self.unordered(left)?.chain(self.unordered(right)?).collect())),
-            _ => Ok(Kind::Combined(operation, left.clone(), right.clone()).into()),
+            _ => Ok(SetKind::Combined(operation, left.clone(), right.clone()).into()),
         }
     }
 
     /// Whether a marked set is small, as far as is known already. Finding out could need the very set being made.
     fn is_known_small(&mut self, set: &Value) -> Fallible<bool> {
-        let Some(Kind::Marked(marks)) = set.set_kind() else { return Ok(false) };
+        let Some(SetKind::Marked(marks)) = set.set_kind() else { return Ok(false) };
         let counted = marks.len() as u64 <= SMALL && marks.iter().all(|mark| self.is_counted(mark.0));
         Ok(counted && self.size(set)?.is_at_most(SMALL))
     }
 
     fn is_cheap_to_list(&mut self, set: &Value) -> Fallible<bool> {
-        Ok(matches!(set.set_kind(), Some(Kind::Listed(_))) || self.size(set)?.is_at_most(LISTED_OPERAND))
+        Ok(matches!(set.set_kind(), Some(SetKind::Listed(_))) || self.size(set)?.is_at_most(LISTED_OPERAND))
     }
 
     /// An intersection or a difference, by listing `left` and asking `right`.
@@ -214,7 +214,7 @@ impl Evaluator {
             self.expect_set(&set)?;
             match (set.set_kind(), set.ranges()) {
                 (_, Some(ranges)) => self.reserve(ranges.len(), "a set").map(|()| integers.extend(ranges))?,
-                (Some(Kind::Listed(listed)), _) => {
+                (Some(SetKind::Listed(listed)), _) => {
                     self.reserve(listed.len(), "a set")?;
                     members.extend_from_slice(listed);
                 }

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{Kind, Operation, SET_LIMIT, Size, marks, of};
-use crate::eval::error::{Fallible, Fault};
+use super::{Operation, SET_LIMIT, SetKind, Size, marks, of};
+use crate::eval::Evaluator;
+use crate::eval::error::{EvalError, Fallible};
 use crate::eval::value::{Items, Row, Value};
-use crate::eval::{Evaluator, deep};
+use crate::stack::with_stack;
 
 /// The members of a finite set.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ impl Iterator for Members {
                 Some(Value::Int(least.into()))
             }
             Members::Integers { set, range, next, left } => {
-                let Some(Kind::Ranges(ranges)) = set.set_kind() else { return None };
+                let Some(SetKind::Ranges(ranges)) = set.set_kind() else { return None };
                 let (first, last) = ranges[*range];
                 let member = first.max(*next);
                 *range += usize::from(member == last);
@@ -57,7 +58,7 @@ impl Evaluator {
     pub(in crate::eval) fn unordered(&mut self, set: &Value) -> Fallible<Members> {
         match (set, set.set_kind()) {
             (Value::Bits(bits), _) => Ok(Members::Bits(*bits)),
-            (_, Some(Kind::Listed(members))) => Ok(Members::Listed(members.clone(), 0)),
+            (_, Some(SetKind::Listed(members))) => Ok(Members::Listed(members.clone(), 0)),
             _ => self.list_compact(set),
         }
     }
@@ -65,7 +66,7 @@ impl Evaluator {
     fn list_compact(&mut self, set: &Value) -> Fallible<Members> {
         let size = self.size(set)?;
         self.check_listable(set, size)?;
-        if let (Some(Kind::Ranges(_)), Size::Finite(left)) = (set.set_kind(), size) {
+        if let (Some(SetKind::Ranges(_)), Size::Finite(left)) = (set.set_kind(), size) {
             return Ok(Members::Integers { set: set.clone(), range: 0, next: i64::MIN, left: left as usize });
         }
         let listed = self.explicit(set)?;
@@ -92,10 +93,10 @@ impl Evaluator {
         }
     }
 
-    /// The members of a [`Kind::Listed`] set in the script's order.
+    /// The members of a [`SetKind::Listed`] set in the script's order.
     pub(in crate::eval) fn in_script_order<'a>(&self, set: &'a Value) -> Option<&'a Rc<[Value]>> {
         let Value::Set(set) = set else { return None };
-        let Kind::Listed(members) = &set.kind else { return None };
+        let SetKind::Listed(members) = &set.kind else { return None };
         Some(set.ordered.get_or_init(|| {
             if members.is_sorted_by(|a, b| self.order(a, b).is_le()) {
                 return members.clone();
@@ -112,10 +113,10 @@ impl Evaluator {
             _ if size.exceeds(SET_LIMIT) => format!("it has more than {SET_LIMIT} members"),
             _ => return Ok(()),
         };
-        Err(Fault::script(format!("cannot list the set {}: {problem}", self.brief(set))))
+        Err(EvalError::script(format!("cannot list the set {}: {problem}", self.brief(set))))
     }
 
-    /// The same set in the one representation that it has.
+    /// The same set in normal form: listed, not symbolic.
     pub(in crate::eval) fn explicit(&mut self, value: &Value) -> Fallible<Value> {
         let set = match value {
             Value::Set(set) if !value.is_explicit_set() => set,
@@ -126,46 +127,47 @@ impl Evaluator {
         }
         let size = self.size(value)?;
         self.check_listable(value, size)?;
-        let listed = if size == Size::Finite(0) { Value::EMPTY_SET } else { deep(|| self.list(value, &set.kind))? };
+        let listed =
+            if size == Size::Finite(0) { Value::EMPTY_SET } else { with_stack(|| self.list(value, &set.kind))? };
         Ok(set.listed.get_or_init(|| listed).clone())
     }
 
-    fn list(&mut self, set: &Value, kind: &Kind) -> Fallible<Value> {
+    fn list(&mut self, set: &Value, kind: &SetKind) -> Fallible<Value> {
         let members = match kind {
-            Kind::Ranges(_) | Kind::Listed(_) => return Ok(set.clone()),
-            Kind::Marked(marks) => self.list_marked(marks)?,
-            Kind::Characters => ('\0'..=char::MAX).map(Value::Char).collect(),
-            Kind::Sequences(alphabet) if self.is_empty(alphabet)? => vec![Value::sequence(Items::new())],
-            Kind::Processes | Kind::Sequences(_) => {
+            SetKind::Ranges(_) | SetKind::Listed(_) => return Ok(set.clone()),
+            SetKind::Marked(marks) => self.list_marked(marks)?,
+            SetKind::Characters => ('\0'..=char::MAX).map(Value::Char).collect(),
+            SetKind::Sequences(alphabet) if self.is_empty(alphabet)? => vec![Value::sequence(Items::new())],
+            SetKind::Processes | SetKind::Sequences(_) => {
                 return self.check_listable(set, Size::Infinite).map(|()| set.clone());
             }
-            Kind::Tuples(factors) => {
+            SetKind::Tuples(factors) => {
                 let factors = self.list_each(factors)?;
                 self.list_product(set, &factors, |_, parts| Ok(Value::tuple(parts)))?
             }
-            Kind::Dotted(factors) => {
+            SetKind::Dotted(factors) => {
                 let factors = self.list_each(factors)?;
                 self.list_product(set, &factors, Self::join)?
             }
-            Kind::Subsets(universe) => {
+            SetKind::Subsets(universe) => {
                 let factors: Vec<_> = self.unordered(universe)?.map(|member| vec![None, Some(member)]).collect();
                 self.list_product(set, &factors, |_, parts| Ok(of(parts.iter().flatten().cloned().collect())))?
             }
-            Kind::Maps(keys, values) => self.list_maps(set, keys, values)?,
-            Kind::Combined(Operation::Union, left, right) => {
+            SetKind::Maps(keys, values) => self.list_maps(set, keys, values)?,
+            SetKind::Combined(Operation::Union, left, right) => {
                 let (left, right) = (self.unordered(left)?, self.unordered(right)?);
                 self.reserve(left.len() + right.len(), "a set")?;
                 left.chain(right).collect()
             }
-            Kind::Combined(Operation::Inter, left, right) if self.size(left)?.exceeds(SET_LIMIT) => {
+            SetKind::Combined(Operation::Inter, left, right) if self.size(left)?.exceeds(SET_LIMIT) => {
                 return self.filter(Operation::Inter, right, left);
             }
-            Kind::Combined(operation, left, right) => return self.filter(*operation, left, right),
+            SetKind::Combined(operation, left, right) => return self.filter(*operation, left, right),
         };
         self.collect_set(members)
     }
 
-    fn list_marked(&mut self, marks: &marks::Marks) -> Fallible<Vec<Value>> {
+    fn list_marked(&mut self, marks: &marks::PrefixMarks) -> Fallible<Vec<Value>> {
         let has_exceptions = marks.iter().any(|mark| !mark.1);
         let mut members = Vec::new();
         for &(prefix, _) in marks.iter().filter(|mark| mark.1) {

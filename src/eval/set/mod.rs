@@ -19,7 +19,8 @@ pub use size::Size;
 use super::Evaluator;
 use super::dot::DotId;
 use super::error::Fallible;
-use super::value::{CachedHash, Class, Form, Value};
+use super::value::{CachedHash, EqualityClass, Value, ValueForm};
+use crate::stack::with_stack;
 
 /// The greatest number of members that are ever listed.
 pub const SET_LIMIT: u64 = 20_000_000;
@@ -29,8 +30,8 @@ pub const SMALL: u64 = 512;
 
 #[derive(Debug)]
 pub struct Set {
-    pub kind: Kind,
-    pub class: Class,
+    pub kind: SetKind,
+    pub class: EqualityClass,
     hash: CachedHash,
     size: Cell<Option<Size>>,
     /// The members of a symbolic set, once they have been listed.
@@ -40,7 +41,7 @@ pub struct Set {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum SetKind {
     /// Integers that do not fit in [`Value::Bits`]: ascending, and with gaps between.
     Ranges(Box<[Range]>),
     /// One plain value or more, not integers, ascending by id.
@@ -66,45 +67,46 @@ impl Set {
     /// About how many parts it has.
     pub fn width(&self) -> usize {
         match &self.kind {
-            Kind::Listed(members) => members.len(),
-            Kind::Ranges(ranges) => ranges.len(),
+            SetKind::Listed(members) => members.len(),
+            SetKind::Ranges(ranges) => ranges.len(),
             _ => 1,
         }
     }
 
-    pub fn form(&self) -> Form {
+    pub fn form(&self) -> ValueForm {
         match (&self.kind, self.size.get()) {
-            (Kind::Ranges(_) | Kind::Listed(_), _) => Form::Plain,
-            (_, Some(size)) if !size.is_at_most(SMALL) => Form::Settled,
-            _ => Form::Lazy,
+            (SetKind::Ranges(_) | SetKind::Listed(_), _) => ValueForm::Plain,
+            (_, Some(size)) if !size.is_at_most(SMALL) => ValueForm::Storable,
+            _ => ValueForm::Lazy,
         }
     }
 }
 
 impl Drop for Set {
     fn drop(&mut self) {
-        if !matches!(&self.kind, Kind::Listed(members) if !members[0].is_shared()) {
-            let parts = (std::mem::replace(&mut self.kind, Kind::Characters), self.listed.take(), self.ordered.take());
-            super::deep(|| drop(parts));
+        if !matches!(&self.kind, SetKind::Listed(members) if !members[0].is_shared()) {
+            let parts =
+                (std::mem::replace(&mut self.kind, SetKind::Characters), self.listed.take(), self.ordered.take());
+            with_stack(|| drop(parts));
         }
     }
 }
 
-impl From<Kind> for Value {
-    fn from(kind: Kind) -> Value {
+impl From<SetKind> for Value {
+    fn from(kind: SetKind) -> Value {
         let (class, hash, size, listed, ordered) = Default::default();
         Value::Set(Rc::new(Set { kind, class, hash, size, listed, ordered }))
     }
 }
 
 impl Value {
-    pub fn set_kind(&self) -> Option<&Kind> {
+    pub fn set_kind(&self) -> Option<&SetKind> {
         if let Value::Set(set) = self { Some(&set.kind) } else { None }
     }
 
-    /// Whether this is a set in the one representation that it has.
+    /// Whether this is a set in normal form: listed, not symbolic.
     pub fn is_explicit_set(&self) -> bool {
-        matches!(self, Value::Bits(_)) || matches!(self.set_kind(), Some(Kind::Ranges(_) | Kind::Listed(_)))
+        matches!(self, Value::Bits(_)) || matches!(self.set_kind(), Some(SetKind::Ranges(_) | SetKind::Listed(_)))
     }
 }
 
@@ -125,7 +127,7 @@ impl Evaluator {
 pub fn singleton(member: Value) -> Value {
     match member {
         Value::Int(n) => range(n, n),
-        _ => Kind::Listed(Rc::new([member])).into(),
+        _ => SetKind::Listed(Rc::new([member])).into(),
     }
 }
 
@@ -133,11 +135,11 @@ fn ascending(members: Vec<Value>) -> Value {
     let integer = |member: &Value| if let Value::Int(n) = *member { Some((n, n)) } else { None };
     match members.last() {
         None | Some(Value::Int(_)) => from_ranges(members.iter().filter_map(integer)),
-        Some(_) => Kind::Listed(members.into()).into(),
+        Some(_) => SetKind::Listed(members.into()).into(),
     }
 }
 
 /// The dots of one set or more.
 pub fn dotted(mut factors: Vec<Value>) -> Value {
-    if factors.len() == 1 { factors.remove(0) } else { Kind::Dotted(factors.into()).into() }
+    if factors.len() == 1 { factors.remove(0) } else { SetKind::Dotted(factors.into()).into() }
 }

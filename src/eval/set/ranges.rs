@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Kind, Operation, Size};
+use super::{Operation, SetKind, Size};
 use crate::eval::value::Value;
 
 /// The first and the last integer.
@@ -14,7 +14,7 @@ pub fn range(first: i64, last: i64) -> Value {
     match (first, last) {
         _ if first > last => Value::EMPTY_SET,
         (0..64, 0..64) => Value::Bits(bits((first, last))),
-        _ => Kind::Ranges(Box::new([(first, last)])).into(),
+        _ => SetKind::Ranges(Box::new([(first, last)])).into(),
     }
 }
 
@@ -34,7 +34,7 @@ pub fn from_ranges(ranges: impl IntoIterator<Item = Range>) -> Value {
     if merged.iter().all(|&(first, last)| first >= 0 && last < 64) {
         Value::Bits(merged.into_iter().map(bits).sum())
     } else {
-        Kind::Ranges(merged.into_boxed_slice()).into()
+        SetKind::Ranges(merged.into_boxed_slice()).into()
     }
 }
 
@@ -42,7 +42,7 @@ impl Value {
     /// The ranges of a set of integers.
     pub fn ranges(&self) -> Option<Ranges> {
         let Value::Bits(mut rest) = *self else {
-            return if let Some(Kind::Ranges(ranges)) = self.set_kind() { Some(ranges[..].into()) } else { None };
+            return if let Some(SetKind::Ranges(ranges)) = self.set_kind() { Some(ranges[..].into()) } else { None };
         };
         let mut ranges = Ranges::new();
         while rest != 0 {

@@ -1,9 +1,10 @@
 //! The size of a set, found without listing it.
 
-use super::{Kind, Operation, ranges};
-use crate::eval::error::{Fallible, Fault};
+use super::{Operation, SetKind, ranges};
+use crate::eval::Evaluator;
+use crate::eval::error::{EvalError, Fallible};
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, deep};
+use crate::stack::with_stack;
 
 /// The number of Unicode scalar values.
 const CHARACTERS: u64 = 0x11_0000 - 0x800;
@@ -70,16 +71,16 @@ impl Evaluator {
         if let Some(size) = set.size.get() {
             return Ok(size);
         }
-        let size = deep(|| self.measure(&set.kind))?;
+        let size = with_stack(|| self.measure(&set.kind))?;
         set.size.set(Some(size));
         Ok(size)
     }
 
-    fn measure(&mut self, kind: &Kind) -> Fallible<Size> {
+    fn measure(&mut self, kind: &SetKind) -> Fallible<Size> {
         Ok(match kind {
-            Kind::Ranges(ranges) => ranges::size(ranges),
-            Kind::Listed(members) => Size::Finite(members.len() as u64),
-            Kind::Marked(marks) => {
+            SetKind::Ranges(ranges) => ranges::size(ranges),
+            SetKind::Listed(members) => Size::Finite(members.len() as u64),
+            SetKind::Marked(marks) => {
                 let [mut outside, mut inside] = [Size::Finite(0); 2];
                 for &(prefix, mark) in marks {
                     let total = if mark { &mut inside } else { &mut outside };
@@ -87,13 +88,13 @@ impl Evaluator {
                 }
                 inside.minus(outside)
             }
-            Kind::Characters => Size::Finite(CHARACTERS),
-            Kind::Processes => Size::Infinite,
-            Kind::Tuples(factors) | Kind::Dotted(factors) => self.product_size(factors)?,
-            Kind::Subsets(universe) => Size::Finite(2).power(self.size(universe)?),
-            Kind::Sequences(alphabet) => self.size(alphabet)?.times(Size::Infinite).plus(Size::Finite(1)),
-            Kind::Maps(keys, values) => self.size(values)?.plus(Size::Finite(1)).power(self.size(keys)?),
-            Kind::Combined(operation, left, right) => match (operation, self.size(left)?, self.size(right)?) {
+            SetKind::Characters => Size::Finite(CHARACTERS),
+            SetKind::Processes => Size::Infinite,
+            SetKind::Tuples(factors) | SetKind::Dotted(factors) => self.product_size(factors)?,
+            SetKind::Subsets(universe) => Size::Finite(2).power(self.size(universe)?),
+            SetKind::Sequences(alphabet) => self.size(alphabet)?.times(Size::Infinite).plus(Size::Finite(1)),
+            SetKind::Maps(keys, values) => self.size(values)?.plus(Size::Finite(1)).power(self.size(keys)?),
+            SetKind::Combined(operation, left, right) => match (operation, self.size(left)?, self.size(right)?) {
                 (Operation::Union, Size::Infinite, _)
                 | (Operation::Union, _, Size::Infinite)
                 | (Operation::Diff, Size::Infinite, Size::Finite(_)) => Size::Infinite,
@@ -124,6 +125,6 @@ impl Evaluator {
             Size::Finite(_) => "has more members than an integer can count",
             _ => "is infinite, so it has no `card`",
         };
-        Err(Fault::script(format!("the set {} {problem}", self.brief(set))))
+        Err(EvalError::script(format!("the set {} {problem}", self.brief(set))))
     }
 }

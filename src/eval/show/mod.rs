@@ -3,12 +3,13 @@
 mod term;
 mod value;
 
-use super::code::Origin;
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::code::CodeFor;
+use super::error::{EvalError, Fallible};
 use super::value::Value;
-use super::{Evaluator, deep};
 use crate::event::Event;
 use crate::limits::checkpoint;
+use crate::stack::with_stack;
 use crate::term::{CodeId, Term, TermId};
 
 /// How much to print, in bytes and in levels of process operators.
@@ -25,11 +26,11 @@ impl Bounds {
     const FULL: Bounds = Bounds { length: 1 << 26, depth: 12 };
 }
 
-type Namer<'a> = &'a mut dyn FnMut(TermId) -> Option<String>;
+type TermNamer<'a> = &'a mut dyn FnMut(TermId) -> Option<String>;
 
-struct Printer<'a, 'n> {
+struct ValuePrinter<'a, 'n> {
     evaluator: &'a Evaluator,
-    name: Namer<'n>,
+    name: TermNamer<'n>,
     bounds: Bounds,
     text: String,
     /// The length of what is set aside while `text` holds a value to be put in an expression.
@@ -37,7 +38,7 @@ struct Printer<'a, 'n> {
     depth: usize,
 }
 
-impl Printer<'_, '_> {
+impl ValuePrinter<'_, '_> {
     fn is_full(&self) -> bool {
         self.set_aside + self.text.len() > self.bounds.length
     }
@@ -70,7 +71,7 @@ impl Printer<'_, '_> {
                 return;
             }
             self.write(if index > 0 { separator } else { "" });
-            deep(|| print(self, item));
+            with_stack(|| print(self, item));
         }
     }
 
@@ -85,13 +86,13 @@ impl Printer<'_, '_> {
         let (program, code) = (&self.evaluator.program, &self.evaluator.codes[code]);
         let (captured, mut arguments) = inputs.split_at(code.captures.len());
         match code.origin {
-            Origin::Definition(id) => self.write(&program[id].name),
-            Origin::Builtin(named) | Origin::Buffer(named) | Origin::Loop(named) => self.write(named.builtin.name()),
-            Origin::Lambda(expr)
-            | Origin::Expression(expr)
-            | Origin::Type(expr)
-            | Origin::Menu(expr)
-            | Origin::Chosen(expr) => {
+            CodeFor::Definition(id) => self.write(&program[id].name),
+            CodeFor::Builtin(named) | CodeFor::Buffer(named) | CodeFor::Loop(named) => self.write(named.builtin.name()),
+            CodeFor::Lambda(expr)
+            | CodeFor::Expression(expr)
+            | CodeFor::Type(expr)
+            | CodeFor::Menu(expr)
+            | CodeFor::Chosen(expr) => {
                 self.write("(");
                 self.source(expr, &code.captures, captured);
                 self.write(")");
@@ -105,8 +106,8 @@ impl Printer<'_, '_> {
 }
 
 impl Evaluator {
-    fn print(&self, bounds: Bounds, name: Namer, print: impl FnOnce(&mut Printer)) -> String {
-        let mut printer = Printer { evaluator: self, name, bounds, text: String::new(), set_aside: 0, depth: 0 };
+    fn print(&self, bounds: Bounds, name: TermNamer, print: impl FnOnce(&mut ValuePrinter)) -> String {
+        let mut printer = ValuePrinter { evaluator: self, name, bounds, text: String::new(), set_aside: 0, depth: 0 };
         print(&mut printer);
         if printer.is_full() {
             let end = (0..=bounds.length).rfind(|&end| printer.text.is_char_boundary(end));
@@ -129,7 +130,7 @@ impl Evaluator {
         let print = || self.print(Bounds::FULL, &mut |_| None, |printer| printer.value(&value));
         let text = self.watched(usize::MAX, "the text of a value", print)?;
         if text.len() > Bounds::FULL.length {
-            return Err(Fault::script(format!(
+            return Err(EvalError::script(format!(
                 "this value takes more than {} MiB to print",
                 Bounds::FULL.length >> 20
             )));
@@ -169,7 +170,7 @@ impl Evaluator {
     /// `PHIL(0)`, for a call or a menu that is a named process.
     pub fn call_name(&self, term: TermId) -> Option<String> {
         let (Term::Call(closure) | Term::Menu(closure, _)) = self.term(term) else { return None };
-        let named = matches!(self.codes[closure.code].origin, Origin::Definition(_));
+        let named = matches!(self.codes[closure.code].origin, CodeFor::Definition(_));
         named.then(|| self.show_term(term, &mut |_| None))
     }
 }

@@ -1,35 +1,34 @@
 //! Printing terms. An operand that is not a name or a call is always bracketed.
 
-use super::{Bounds, Printer};
+use super::{Bounds, ValuePrinter};
 use crate::error::Result;
-use crate::eval::code::Origin;
+use crate::eval::code::CodeFor;
 use crate::eval::value::Value;
-use crate::eval::{Evaluator, Offer};
+use crate::eval::{Evaluator, Offer, builtin};
 use crate::event::Event;
-use crate::names::{DefinitionKind, ExprId, Name};
+use crate::names::{Builtin, ChainOperator, DefinitionKind, ExprId, Name, ProcessOperator};
 use crate::term::{Closure, Compression, Elapsed, EventSet, Operator, Priority, Relation, Term, TermId};
 
-/// A piece of the text of a term.
-enum Piece<'a> {
-    Text(&'a str),
-    Number(i64),
+/// What fills a `_` in the spelling of a term.
+#[derive(Clone, Copy)]
+enum Piece {
     Event(Event),
     Set(EventSet),
-    Pairs(Relation, &'a str),
+    Pairs(Relation, &'static str),
     Argument(TermId),
     Operand(TermId),
     /// The units that a timer has left.
     Delay(TermId),
 }
 
-use Piece::{Argument, Delay, Number, Operand, Pairs, Set, Text};
+use Piece::{Argument, Delay, Operand, Pairs, Set};
 
 impl Evaluator {
     /// What a named menu stands for: its body, or if it has parameters, its offers.
     pub(super) fn menu_definition(&mut self, term: TermId) -> Result<Option<String>> {
         let Term::Menu(closure, _) = self.term(term) else { return Ok(None) };
         let code = &self.codes[closure.code];
-        let Origin::Definition(id) = code.origin else { return Ok(None) };
+        let CodeFor::Definition(id) = code.origin else { return Ok(None) };
         if let DefinitionKind::Value(body) = self.program[id].kind {
             let captured: Vec<Value> = self.inputs(closure).collect();
             return Ok(Some(
@@ -42,7 +41,7 @@ impl Evaluator {
     }
 }
 
-impl Printer<'_, '_> {
+impl ValuePrinter<'_, '_> {
     pub(super) fn term(&mut self, id: TermId) {
         match (self.name)(id) {
             Some(name) => self.write(&name),
@@ -52,9 +51,7 @@ impl Printer<'_, '_> {
 
     fn offers(&mut self, offers: &[Offer]) {
         self.write(if offers.is_empty() { "STOP" } else { "" });
-        self.list(offers, " [] ", |this, offer| {
-            this.pieces(&[Piece::Event(offer.event), Text(" -> "), Operand(offer.next)])
-        });
+        self.list(offers, " [] ", |this, offer| this.fill("_ -> _", &[Piece::Event(offer.event), Operand(offer.next)]));
     }
 
     fn unnamed(&mut self, id: TermId) {
@@ -66,8 +63,8 @@ impl Printer<'_, '_> {
             Term::Timestop => self.write("TIMESTOP"),
             Term::Error(_) => self.write("error(...)"),
             Term::Graph { graph, state } => self.write(&format!("state {state} of compression {graph}")),
-            Term::Run(set) => self.pieces(&[Text("RUN("), Set(set), Text(")")]),
-            Term::Chaos(set) => self.pieces(&[Text("CHAOS("), Set(set), Text(")")]),
+            Term::Run(set) => self.fill("RUN(_)", &[Set(set)]),
+            Term::Chaos(set) => self.fill("CHAOS(_)", &[Set(set)]),
             Term::Call(ref closure) | Term::Menu(ref closure, _) => self.closure(closure),
             Term::TimedMenu(ref closure, elapsed, _) => {
                 self.closure(closure);
@@ -78,16 +75,16 @@ impl Printer<'_, '_> {
                 }
             }
             Term::Wait { remaining, then, .. } => {
-                self.pieces(&[Text("WAIT("), Number(remaining), Text(")")]);
+                self.write(&format!("WAIT({remaining})"));
                 if !matches!(self.evaluator.term(then), Term::Skip(_)) {
-                    self.pieces(&[Text(" ; "), Operand(then)]);
+                    self.fill(" ; _", &[Operand(then)]);
                 }
             }
             Term::WaitBetween { lo, hi, .. } => self.write(&format!("WAIT_BETWEEN({lo}, {hi})")),
-            Term::InternalChoice(ref operands) if operands.len() == 1 => {
-                self.infix(&[operands[0]; 2], &[Text(" |~| ")])
+            Term::InternalChoice(ref only) if only.len() == 1 => {
+                self.chain(ChainOperator::InternalChoice, &[only[0]; 2])
             }
-            Term::InternalChoice(ref operands) => self.infix(operands, &[Text(" |~| ")]),
+            Term::InternalChoice(ref operands) => self.chain(ChainOperator::InternalChoice, operands),
             Term::Operator(operator, ref operands) => self.operator(operator, operands),
             Term::Compress(compression, operand) => self.compression(compression, operand),
         }
@@ -96,12 +93,12 @@ impl Printer<'_, '_> {
     fn closure(&mut self, closure: &Closure) {
         let (code, inputs) = (&self.evaluator.codes[closure.code], self.evaluator.inputs(closure).collect::<Vec<_>>());
         match (code.origin, inputs.split_last()) {
-            (Origin::Expression(expr) | Origin::Menu(expr), _) => self.source(expr, &code.captures, &inputs),
-            (Origin::Chosen(expr), Some((begun, captured))) => {
+            (CodeFor::Expression(expr) | CodeFor::Menu(expr), _) => self.source(expr, &code.captures, &inputs),
+            (CodeFor::Chosen(expr), Some((begun, captured))) => {
                 self.source(expr, &code.captures, captured);
                 self.values(" {- having chosen ", [begun], " -}");
             }
-            (Origin::Buffer(_), Some((held, _))) => {
+            (CodeFor::Buffer(_), Some((held, _))) => {
                 self.call(closure.code, &inputs, 1);
                 self.values(" {- holding ", [held], " -}");
             }
@@ -124,104 +121,100 @@ impl Printer<'_, '_> {
     }
 
     fn operator(&mut self, operator: Operator, operands: &[TermId]) {
+        use ProcessOperator::*;
         let first = operands[0];
-        match operator {
-            Operator::ExternalChoice(None, _) => self.infix(operands, &[Text(" [] ")]),
-            Operator::ExternalChoice(Some(set), _) => self.infix(operands, &[Text(" [+ "), Set(set), Text(" +] ")]),
-            Operator::Sequence => self.infix(operands, &[Text(" ; ")]),
-            Operator::Interrupt(None, _) => self.infix(operands, &[Text(" /\\ ")]),
-            Operator::Interrupt(Some(set), _) => self.infix(operands, &[Text(" /+ "), Set(set), Text(" +\\ ")]),
-            Operator::Exception(set) => self.infix(operands, &[Text(" [| "), Set(set), Text(" |> ")]),
-            Operator::Timeout(None) if matches!(self.evaluator.term(operands[1]), Term::Skip(_)) => {
-                self.infix(&[first, operands[2]], &[Text(" [> ")]);
-            }
-            Operator::Timeout(_) => self.infix(&[first, operands[2]], &[Text(" [>{"), Delay(operands[1]), Text("} ")]),
-            Operator::TimedInterrupt(_) => {
-                self.infix(&[first, operands[2]], &[Text(" /\\{"), Delay(operands[1]), Text("} ")])
-            }
-            Operator::Hide(set) => self.pieces(&[Operand(first), Text(" \\ "), Set(set)]),
-            Operator::Project(set) => self.pieces(&[Operand(first), Text(" |\\ "), Set(set)]),
-            Operator::Rename(relation) => {
-                self.pieces(&[Operand(first), Text("[["), Pairs(relation, " <- "), Text("]]")])
-            }
-            Operator::Parallel(None, _) => self.infix(operands, &[Text(" ||| ")]),
-            Operator::Parallel(Some(set), _) => self.infix(operands, &[Text(" [| "), Set(set), Text(" |] ")]),
-            Operator::Alphabetised(list, _) => self.alphabetised(&self.evaluator.sets(list), operands),
-            Operator::Link(relation) => self.infix(operands, &[Text(" ["), Pairs(relation, " <-> "), Text("] ")]),
-            Operator::Prioritise(id) => self.prioritised(&self.evaluator.priority(id), first),
-            Operator::Urgent(set, _) => {
-                self.pieces(&[Text("URGENT("), Set(set), Text(", "), Argument(first), Text(")")])
-            }
-            Operator::MaximalProgress | Operator::TockAsTime(..) => self.term(first),
-        }
+        let written = match operator {
+            Operator::ExternalChoice(None, _) => return self.chain(ChainOperator::ExternalChoice, operands),
+            Operator::Parallel(None, _) => return self.chain(ChainOperator::Interleave, operands),
+            Operator::ExternalChoice(Some(set), _) => SynchronisingChoice(Set(set)),
+            Operator::Parallel(Some(set), _) => Parallel(Set(set)),
+            Operator::Sequence => Sequential,
+            Operator::Interrupt(set, _) => set.map(Set).map_or(Interrupt, SynchronisingInterrupt),
+            Operator::Exception(set) => Exception(Set(set)),
+            Operator::Timeout(None) if matches!(self.evaluator.term(operands[1]), Term::Skip(_)) => SlidingChoice,
+            Operator::Timeout(_) => Timeout(Delay(operands[1])),
+            Operator::TimedInterrupt(_) => TimedInterrupt(Delay(operands[1])),
+            Operator::Link(relation) => Linked(Pairs(relation, " <-> ")),
+            Operator::Alphabetised(list, _) => match *self.evaluator.sets(list) {
+                [left, right] => Alphabetised(Set(left), Set(right)),
+                ref sets => return self.alphabetised(sets, operands),
+            },
+            Operator::Hide(set) => return self.fill("_ \\ _", &[Operand(first), Set(set)]),
+            Operator::Project(set) => return self.fill("_ |\\ _", &[Operand(first), Set(set)]),
+            Operator::Rename(relation) => return self.fill("_[[_]]", &[Operand(first), Pairs(relation, " <- ")]),
+            Operator::Prioritise(id) => return self.prioritised(&self.evaluator.priority(id), first),
+            Operator::Urgent(set, _) => return self.fill("URGENT(_, _)", &[Set(set), Argument(first)]),
+            Operator::MaximalProgress | Operator::TockAsTime(..) => return self.term(first),
+        };
+        let pieces: Vec<_> = written.arguments().into_iter().map(|piece| piece.left_or_else(|links| *links)).collect();
+        let has_timer = matches!(operator, Operator::Timeout(_) | Operator::TimedInterrupt(_));
+        let ends = [first, operands[operands.len() - 1]];
+        self.infix(if has_timer { &ends } else { operands }, written.into(), &pieces);
     }
 
     fn alphabetised(&mut self, sets: &[EventSet], operands: &[TermId]) {
-        if let [left, right] = *sets {
-            return self.infix(operands, &[Text(" ["), Set(left), Text(" || "), Set(right), Text("] ")]);
-        }
         self.write("|| (A, P) : {");
         self.list(sets.iter().zip(operands), ", ", |this, (set, operand)| {
-            this.pieces(&[Text("("), Set(*set), Text(", "), Argument(*operand), Text(")")]);
+            this.fill("(_, _)", &[Set(*set), Argument(*operand)]);
         });
         self.write("} @ [A] P");
     }
 
     fn prioritised(&mut self, priority: &Priority, operand: TermId) {
         let Priority::Levels(levels) = priority else {
-            return self.pieces(&[Text("prioritisepo("), Argument(operand), Text(", ...)")]);
+            return self.fill("prioritisepo(_, ...)", &[Argument(operand)]);
         };
-        self.pieces(&[Text("prioritise("), Argument(operand), Text(", <")]);
-        self.list(levels, ", ", |this, level| this.pieces(&[Set(*level)]));
+        self.fill("prioritise(_, <", &[Argument(operand)]);
+        self.list(levels, ", ", |this, level| this.piece(Set(*level)));
         self.write(">)");
     }
 
     fn compression(&mut self, compression: Compression, operand: TermId) {
-        let name = match compression {
-            Compression::Explicate => "explicate",
-            Compression::LazyEnumerate => "lazyenumerate",
-            Compression::StrongBisimulation => "sbisim",
-            Compression::DelayBisimulation => "dbisim",
-            Compression::WeakBisimulation => "wbisim",
-            Compression::TauLoopFactor => "tau_loop_factor",
-            Compression::Diamond => "diamond",
-            Compression::Normal => "normal",
-            Compression::ModelCompress => "model_compress",
-            Compression::Chase => "chase",
-            Compression::Deter => "deter",
-            Compression::TraceWatchdog(..) => "trace_watchdog",
-            Compression::FailureWatchdog(..) => "failure_watchdog",
+        let (builtin, set, alarm) = match compression {
+            Compression::TraceWatchdog(set, alarm) => (Builtin::TraceWatchdog, set, alarm),
+            Compression::FailureWatchdog(set, alarm) => (Builtin::FailureWatchdog, set, alarm),
+            _ => {
+                let builtin = Builtin::ALL.iter().find(|&&named| builtin::compression(named) == Some(compression));
+                self.write(builtin.expect("only a built-in makes a compression").name());
+                return self.fill("(_)", &[Argument(operand)]);
+            }
         };
-        self.pieces(&[Text(name), Text("("), Argument(operand)]);
-        if let Compression::TraceWatchdog(set, alarm) | Compression::FailureWatchdog(set, alarm) = compression {
-            self.pieces(&[Text(", "), Set(set), Text(", "), Piece::Event(alarm)]);
-        }
-        self.write(")");
+        self.write(builtin.name());
+        self.fill("(_, _, _)", &[Argument(operand), Set(set), Piece::Event(alarm)]);
     }
 
-    fn infix(&mut self, operands: &[TermId], between: &[Piece]) {
+    fn chain(&mut self, operator: ChainOperator, operands: &[TermId]) {
+        self.infix(operands, operator.into(), &[]);
+    }
+
+    fn infix(&mut self, operands: &[TermId], spelling: &str, pieces: &[Piece]) {
+        let between = format!(" {spelling} ");
         self.list(operands.iter().enumerate(), "", |this, (index, operand)| {
-            this.pieces(if index > 0 { between } else { &[] });
-            this.pieces(&[Operand(*operand)]);
+            this.fill(if index > 0 { &between } else { "" }, pieces);
+            this.piece(Operand(*operand));
         });
     }
 
-    fn pieces(&mut self, pieces: &[Piece]) {
+    /// Writes `spelling` with a piece in place of each `_`.
+    fn fill(&mut self, spelling: &str, pieces: &[Piece]) {
+        for (index, text) in spelling.split('_').enumerate() {
+            index.checked_sub(1).into_iter().for_each(|hole| self.piece(pieces[hole]));
+            self.write(text);
+        }
+    }
+
+    fn piece(&mut self, piece: Piece) {
         let evaluator = self.evaluator;
-        for piece in pieces {
-            match *piece {
-                Text(text) => self.write(text),
-                Number(n) => self.value(&Value::Int(n)),
-                Piece::Event(event) => self.dot(evaluator.dots.of_event(event)),
-                Set(set) => self.value(evaluator.event_set_value(set)),
-                Pairs(relation, arrow) => self.pairs(relation, arrow),
-                Operand(term) if self.needs_brackets(term) => self.pieces(&[Text("("), Argument(term), Text(")")]),
-                Operand(term) | Argument(term) => self.term(term),
-                Delay(timer) => match evaluator.term(timer) {
-                    Term::Wait { remaining, .. } => self.value(&Value::Int(*remaining)),
-                    _ => self.write("0"),
-                },
-            }
+        match piece {
+            Piece::Event(event) => self.dot(evaluator.dots.of_event(event)),
+            Set(set) => self.value(evaluator.event_set_value(set)),
+            Pairs(relation, arrow) => self.pairs(relation, arrow),
+            Operand(term) if self.needs_brackets(term) => self.fill("(_)", &[Argument(term)]),
+            Operand(term) | Argument(term) => self.term(term),
+            Delay(timer) => match evaluator.term(timer) {
+                Term::Wait { remaining, .. } => self.value(&Value::Int(*remaining)),
+                _ => self.write("0"),
+            },
         }
     }
 
@@ -236,7 +229,7 @@ impl Printer<'_, '_> {
         let evaluator = self.evaluator;
         let compound = match evaluator.term(id) {
             Term::Call(closure) | Term::Menu(closure, _) | Term::TimedMenu(closure, ..) => {
-                matches!(evaluator.codes[closure.code].origin, Origin::Menu(_) | Origin::Chosen(_))
+                matches!(evaluator.codes[closure.code].origin, CodeFor::Menu(_) | CodeFor::Chosen(_))
             }
             Term::Wait { then, .. } => !matches!(evaluator.term(*then), Term::Skip(_)),
             Term::Operator(operator, _) => !matches!(operator, Operator::Prioritise(_) | Operator::Urgent(..)),

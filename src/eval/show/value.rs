@@ -1,10 +1,11 @@
 //! Printing values.
 
-use super::{Bounds, Printer};
-use crate::eval::deep;
+use super::{Bounds, ValuePrinter};
 use crate::eval::dot::DotId;
-use crate::eval::set::{self, Kind, Operation, Range};
+use crate::eval::set::{self, Operation, Range, SetKind};
 use crate::eval::value::{Row, Value};
+use crate::stack::with_stack;
+use crate::syntax::quoted;
 
 /// A set of integers with more members than this is printed as ranges.
 const LISTED_INTEGERS: u64 = 1000;
@@ -12,13 +13,13 @@ const LISTED_INTEGERS: u64 = 1000;
 /// The same, in a message or a term.
 const BRIEFLY_LISTED_INTEGERS: u64 = 3;
 
-impl Printer<'_, '_> {
+impl ValuePrinter<'_, '_> {
     pub(super) fn value(&mut self, value: &Value) {
         match value {
             _ if self.is_full() => {}
             Value::Int(n) => self.write(&n.to_string()),
             Value::Bool(truth) => self.write(&truth.to_string()),
-            Value::Char(c) => self.quoted('\'', [*c]),
+            Value::Char(c) => self.write(&quoted('\'', [*c])),
             Value::Dot(id) => self.dot(*id),
             Value::Process(term) => self.term(*term),
             Value::Bits(_) | Value::Set(_) => self.set(value),
@@ -44,19 +45,6 @@ impl Printer<'_, '_> {
         self.list(&fields, ".", Self::value);
     }
 
-    fn quoted(&mut self, quote: char, characters: impl IntoIterator<Item = char>) {
-        let mut text = String::from(quote);
-        for c in characters {
-            match c {
-                '\n' | '\r' | '\t' | '\\' => text.extend(c.escape_default()),
-                _ if c == quote => text.extend(['\\', c]),
-                _ => text.push(c),
-            }
-        }
-        text.push(quote);
-        self.write(&text);
-    }
-
     fn map(&mut self, map: &Row) {
         self.write("(| ");
         self.list(self.evaluator.ordered_entries(map), ", ", |this, entry| this.list(entry, " => ", Self::value));
@@ -75,7 +63,7 @@ impl Printer<'_, '_> {
         }
         let character = |element: &Value| if let Some(Value::Char(c)) = element.peek() { Some(c) } else { None };
         match elements.iter().map(character).collect::<Option<Vec<char>>>() {
-            Some(text) if !text.is_empty() && next.is_none() => self.quoted('"', text),
+            Some(text) if !text.is_empty() && next.is_none() => self.write(&quoted('"', text)),
             _ => self.values("<", &elements, if next.is_some() { ", ...>" } else { ">" }),
         }
     }
@@ -83,21 +71,21 @@ impl Printer<'_, '_> {
     fn set(&mut self, set: &Value) {
         let Some(kind) = set.set_kind() else { return self.integers(&set.ranges().unwrap_or_default()) };
         match kind {
-            Kind::Ranges(ranges) => self.integers(ranges),
-            Kind::Listed(members) => {
+            SetKind::Ranges(ranges) => self.integers(ranges),
+            SetKind::Listed(members) => {
                 self.values("{", self.evaluator.in_script_order(set).unwrap_or(members).iter(), "}")
             }
-            Kind::Marked(marks) => self.marked(set, marks),
-            Kind::Characters => self.write("Char"),
-            Kind::Processes => self.write("Proc"),
-            Kind::Tuples(factors) => self.values("(", factors, ")"),
-            Kind::Dotted(factors) => self.list(factors, ".", Self::value),
-            Kind::Subsets(universe) => self.values("Set(", [universe], ")"),
-            Kind::Sequences(alphabet) => self.values("Seq(", [alphabet], ")"),
-            Kind::Maps(keys, values) => self.values("Map(", [keys, values], ")"),
-            Kind::Combined(Operation::Union, left, right) => self.values("union(", [left, right], ")"),
-            Kind::Combined(Operation::Inter, left, right) => self.values("inter(", [left, right], ")"),
-            Kind::Combined(Operation::Diff, left, right) => self.values("diff(", [left, right], ")"),
+            SetKind::Marked(marks) => self.marked(set, marks),
+            SetKind::Characters => self.write("Char"),
+            SetKind::Processes => self.write("Proc"),
+            SetKind::Tuples(factors) => self.values("(", factors, ")"),
+            SetKind::Dotted(factors) => self.list(factors, ".", Self::value),
+            SetKind::Subsets(universe) => self.values("Set(", [universe], ")"),
+            SetKind::Sequences(alphabet) => self.values("Seq(", [alphabet], ")"),
+            SetKind::Maps(keys, values) => self.values("Map(", [keys, values], ")"),
+            SetKind::Combined(Operation::Union, left, right) => self.values("union(", [left, right], ")"),
+            SetKind::Combined(Operation::Inter, left, right) => self.values("inter(", [left, right], ")"),
+            SetKind::Combined(Operation::Diff, left, right) => self.values("diff(", [left, right], ")"),
         }
     }
 
@@ -149,7 +137,7 @@ impl Printer<'_, '_> {
             return self.values("{|", &*outer, "|}");
         }
         self.values("diff({|", &*outer, "|}, ");
-        deep(|| self.layers(inner));
+        with_stack(|| self.layers(inner));
         self.write(")");
     }
 }

@@ -7,16 +7,16 @@ use crate::source::Span;
 use crate::syntax::tree::{self, Identifier, TypeKind, TypeNodeId};
 
 impl Resolver<'_> {
-    pub(super) fn annotate(&mut self, name: &Identifier, written: &tree::Scheme, span: Span) {
+    pub(super) fn annotate(&mut self, name: &Identifier, written: &tree::AstScheme, span: Span) {
         let scheme = Some(self.scheme(written, span));
         match self.bound_here(&name.text).map(|binding| binding.entity) {
-            Some(Entity::Value(Name::Definition(id))) => self.program.definitions[id.index()].annotation = scheme,
-            Some(Entity::Value(Name::Constructor(id))) => self.program.constructors[id.index()].annotation = scheme,
+            Some(Entity::Value(Name::Definition(id))) => self.program[id].annotation = scheme,
+            Some(Entity::Value(Name::Constructor(id))) => self.program[id].annotation = scheme,
             _ => self.fail(name.span, format!("`{}` has a type annotation but no definition beside it", name.text)),
         }
     }
 
-    fn scheme(&mut self, written: &tree::Scheme, span: Span) -> Scheme {
+    fn scheme(&mut self, written: &tree::AstScheme, span: Span) -> Scheme {
         let (mark, first) = (self.type_variables.mark(), self.program.type_variables.len() as u32);
         let body = self.type_of(written.body);
         let mut constraints = Vec::new();
@@ -37,22 +37,13 @@ impl Resolver<'_> {
         self.nested(node.span, |this| this.type_kind(&node.kind)).unwrap_or(TypeId(u32::MAX))
     }
 
-    fn types_of(&mut self, ids: &[TypeNodeId]) -> Vec<TypeId> {
-        ids.iter().map(|&id| self.type_of(id)).collect()
-    }
-
     fn type_kind(&mut self, kind: &TypeKind) -> TypeId {
-        let resolved = match *kind {
-            TypeKind::Name(ref name) => self.named_type(name),
-            TypeKind::Set(element) => Type::Set(self.type_of(element)),
-            TypeKind::Sequence(element) => Type::Sequence(self.type_of(element)),
-            TypeKind::Tuple(ref items) if items.len() == 1 => return self.type_of(items[0]),
-            TypeKind::Tuple(ref items) => Type::Tuple(self.types_of(items)),
-            TypeKind::Map(key, value) => Type::Map(self.type_of(key), self.type_of(value)),
-            TypeKind::Function(ref arguments, result) => Type::Function(self.types_of(arguments), self.type_of(result)),
-            TypeKind::Dot(left, right) => Type::Dot(self.type_of(left), self.type_of(right)),
-            TypeKind::Dotable(field, result) => Type::Dotable(self.type_of(field), self.type_of(result)),
-            TypeKind::Extendable(field, result) => Type::Extendable(self.type_of(field), self.type_of(result)),
+        let resolved = match kind {
+            TypeKind::Name(name) => self.named_type(name),
+            TypeKind::Compound(TypeOperator::Tuple, parts) if parts.len() == 1 => return self.type_of(parts[0]),
+            TypeKind::Compound(operator, parts) => {
+                Type::Compound(*operator, parts.iter().map(|&part| self.type_of(part)).collect())
+            }
         };
         TypeId(push(&mut self.program.types, resolved))
     }

@@ -4,7 +4,7 @@ use super::Resolver;
 use crate::diagnostic::Diagnostic;
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, Attribute, AttributeKind, DeclarationId, DeclarationKind, NodeId};
+use crate::syntax::tree::{self, AstId, Attribute, AttributeKind, DeclarationId, DeclarationKind};
 
 impl Resolver<'_> {
     pub(super) fn query(&mut self, id: DeclarationId) {
@@ -21,7 +21,7 @@ impl Resolver<'_> {
     }
 
     /// A faulty print statement leaves nothing in the program, and does not stop it from loading.
-    fn printed(&mut self, node: NodeId) -> Result<ExprId, Diagnostic> {
+    fn printed(&mut self, node: AstId) -> Result<ExprId, Diagnostic> {
         let (errors, extent) = (self.errors.len(), self.program.extent());
         let id = self.expr(node);
         if self.errors.len() == errors || self.size > SIZE_LIMIT {
@@ -31,7 +31,7 @@ impl Resolver<'_> {
         Err(self.errors.split_off(errors).swap_remove(0))
     }
 
-    fn assertion(&mut self, written: &tree::Assertion, span: Span) -> Assertion {
+    fn assertion(&mut self, written: &tree::AstAssertion, span: Span) -> Assertion {
         let subject = self.expr(written.subject);
         let claim = match (written.refinement, &written.property) {
             (Some((model, right)), _) => {

@@ -1,40 +1,40 @@
 //! The first pass over a scope, which gives an id to everything that it declares.
 
-use super::{Override, Resolver, push};
+use super::{Resolver, push};
 use crate::diagnostic::Diagnostic;
-use crate::names::scope::{Context, Entity, ScopeId};
+use crate::names::scope::{Enclosing, Entity, ScopeId};
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, DeclarationId, DeclarationKind, Identifier, NodeId, NodeKind, Variant};
+use crate::syntax::tree::{self, AstId, AstKind, DeclarationId, DeclarationKind, Identifier, Variant};
 
 /// Work that must wait until every name is known.
-pub(super) enum Task<'a> {
+pub(super) enum Pending<'a> {
     /// Becomes `Value` or `Pattern`, once it is known which names are constructors.
-    Binding(NodeId, Source),
-    Value(DefinitionId, Source),
-    Pattern(DefinitionId, PatternId, Source),
-    Function(DefinitionId, Vec<(&'a tree::Clause, Span)>),
-    Fields(Vec<ConstructorId>, &'a [NodeId]),
+    Binding(AstId, RightSide),
+    Value(DefinitionId, RightSide),
+    Pattern(DefinitionId, PatternId, RightSide),
+    Function(DefinitionId, Vec<(&'a tree::AstClause, Span)>),
+    Fields(Vec<ConstructorId>, &'a [AstId]),
     Subtype(DefinitionId, &'a [Variant]),
-    Nametype(DefinitionId, NodeId),
-    Annotation(&'a [Identifier], &'a tree::Scheme, Span),
+    Nametype(DefinitionId, AstId),
+    Annotation(&'a [Identifier], &'a tree::AstScheme, Span),
     Tock(SectionId),
     Query(DeclarationId),
 }
 
 /// The right side of a binding.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum RightSide {
     /// An instance's argument is written in another place than the parameter that it is bound to.
-    Written(NodeId, Context),
-    /// A template's parameter.
+    Written(AstId, Enclosing),
+    /// A parameter of a module that has no instance.
     Unknown(Span),
 }
 
-pub(super) type Tasks<'a> = Vec<(Context, Task<'a>)>;
+pub(super) type Worklist<'a> = Vec<(Enclosing, Pending<'a>)>;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn declare_all(&mut self, declarations: &[DeclarationId], tasks: &mut Tasks<'a>) {
+    pub(super) fn declare_all(&mut self, declarations: &[DeclarationId], tasks: &mut Worklist<'a>) {
         let (tree, sources) = (self.tree, self.sources);
         let clause = |id: DeclarationId| match &tree[id].kind {
             DeclarationKind::Clause(clause) => Some((clause, tree[id].span)),
@@ -58,25 +58,27 @@ impl<'a> Resolver<'a> {
     fn declare(
         &mut self,
         id: DeclarationId,
-        clauses: Vec<(&'a tree::Clause, Span)>,
-        tasks: &mut Tasks<'a>,
-    ) -> Option<Task<'a>> {
+        clauses: Vec<(&'a tree::AstClause, Span)>,
+        tasks: &mut Worklist<'a>,
+    ) -> Option<Pending<'a>> {
         let declaration = &self.tree[id];
         match &declaration.kind {
             DeclarationKind::Binding(pattern, value) => {
-                return Some(Task::Binding(*pattern, Source::Written(*value, self.context)));
+                return Some(Pending::Binding(*pattern, RightSide::Written(*value, self.context)));
             }
-            DeclarationKind::Clause(first) => return Some(Task::Function(self.declare_name(&first.name), clauses)),
+            DeclarationKind::Clause(first) => return Some(Pending::Function(self.declare_name(&first.name), clauses)),
             DeclarationKind::Annotation(names, scheme) => {
-                return Some(Task::Annotation(names, scheme, declaration.span));
+                return Some(Pending::Annotation(names, scheme, declaration.span));
             }
             DeclarationKind::Channels(names, fields) => {
                 let channels = names.iter().map(|name| self.declare_constructor(name, None));
-                return Some(Task::Fields(channels.collect(), fields));
+                return Some(Pending::Fields(channels.collect(), fields));
             }
-            DeclarationKind::Subtype(name, variants) => return Some(Task::Subtype(self.declare_type(name), variants)),
-            DeclarationKind::Nametype(name, set) => return Some(Task::Nametype(self.declare_type(name), *set)),
-            DeclarationKind::Assertion(_) | DeclarationKind::Print(..) => return Some(Task::Query(id)),
+            DeclarationKind::Subtype(name, variants) => {
+                return Some(Pending::Subtype(self.declare_type(name), variants));
+            }
+            DeclarationKind::Nametype(name, set) => return Some(Pending::Nametype(self.declare_type(name), *set)),
+            DeclarationKind::Assertion(_) | DeclarationKind::Print(..) => return Some(Pending::Query(id)),
             DeclarationKind::Datatype(name, variants) => self.declare_datatype(name, variants, tasks),
             DeclarationKind::Import(names) => names.iter().for_each(|name| self.import(name)),
             DeclarationKind::Module(module) => self.declare_module(id, module, tasks),
@@ -90,7 +92,7 @@ impl<'a> Resolver<'a> {
 
     /// Adds a definition whose kind is filled in by the second pass.
     pub(super) fn add_definition(&mut self, name: &str, span: Span) -> DefinitionId {
-        let Context { local, template, section, scope, .. } = self.context;
+        let Enclosing { local, template, section, scope, .. } = self.context;
         let name = if local { name.to_owned() } else { self.scopes.qualify(scope, name) };
         self.spend(DECLARATION_COST + name.len() / BYTES_PER_PART, span);
         let kind = DefinitionKind::Parameter;
@@ -107,7 +109,7 @@ impl<'a> Resolver<'a> {
     /// Annotations are resolved before any right side, and must already see that this names a type.
     fn declare_type(&mut self, name: &Identifier) -> DefinitionId {
         let id = self.declare_name(name);
-        self.program.definitions[id.index()].kind = DefinitionKind::Subtype(Vec::new());
+        self.program[id].kind = DefinitionKind::Subtype(Vec::new());
         id
     }
 
@@ -129,15 +131,15 @@ impl<'a> Resolver<'a> {
         id
     }
 
-    fn declare_datatype(&mut self, name: &Identifier, variants: &'a [Variant], tasks: &mut Tasks<'a>) {
+    fn declare_datatype(&mut self, name: &Identifier, variants: &'a [Variant], tasks: &mut Worklist<'a>) {
         let datatype = self.declare_name(name);
         let mut constructors = Vec::new();
         for variant in variants {
             let constructor = self.declare_constructor(&variant.name, Some(datatype));
-            tasks.push((self.context, Task::Fields(vec![constructor], &variant.fields)));
+            tasks.push((self.context, Pending::Fields(vec![constructor], &variant.fields)));
             constructors.push(constructor);
         }
-        self.program.definitions[datatype.index()].kind = DefinitionKind::Datatype(constructors);
+        self.program[datatype].kind = DefinitionKind::Datatype(constructors);
     }
 
     /// Either keyword will do: which one a function needs has changed between versions of FDR.
@@ -152,23 +154,29 @@ impl<'a> Resolver<'a> {
         self.report(error.at(name.span));
     }
 
-    fn declare_section(&mut self, word: Span, duration: Option<NodeId>, body: &[DeclarationId], tasks: &mut Tasks<'a>) {
+    fn declare_section(
+        &mut self,
+        word: Span,
+        duration: Option<AstId>,
+        body: &[DeclarationId],
+        tasks: &mut Worklist<'a>,
+    ) {
         let duration = duration.map(|function| {
             let id = self.add_definition(DURATION_NAME, self.tree[function].span);
-            tasks.push((self.context, Task::Value(id, Source::Written(function, self.context))));
+            tasks.push((self.context, Pending::Value(id, RightSide::Written(function, self.context))));
             id
         });
         // The `Tock` task fills the channel in.
         let section = Section { duration, tock: ConstructorId(u32::MAX), span: word };
         let section = SectionId(push(&mut self.program.sections, section));
-        tasks.push((self.context, Task::Tock(section)));
-        self.within(Context { section: Some(section), ..self.context }, |this| this.declare_all(body, tasks));
+        tasks.push((self.context, Pending::Tock(section)));
+        self.within(Enclosing { section: Some(section), ..self.context }, |this| this.declare_all(body, tasks));
     }
 
     /// Declares the variables of pattern bindings, now that the constructors are known.
-    pub(super) fn declare_bindings(&mut self, tasks: Tasks<'a>) -> Tasks<'a> {
+    pub(super) fn declare_bindings(&mut self, tasks: Worklist<'a>) -> Worklist<'a> {
         let convert = |(context, task)| match task {
-            Task::Binding(pattern, source) => {
+            Pending::Binding(pattern, source) => {
                 (context, self.within(context, |this| this.declare_binding(pattern, source)))
             }
             other => (context, other),
@@ -176,45 +184,45 @@ impl<'a> Resolver<'a> {
         tasks.into_iter().map(convert).collect()
     }
 
-    fn declare_binding(&mut self, node: NodeId, source: Source) -> Task<'a> {
-        let tree::Node { kind, span, .. } = &self.tree[node];
-        if let NodeKind::Name(name) = kind
+    fn declare_binding(&mut self, node: AstId, source: RightSide) -> Pending<'a> {
+        let tree::Ast { kind, span, .. } = &self.tree[node];
+        if let AstKind::Name(name) = kind
             && !name.is_qualified()
             && (self.find_constructor(&name.text).is_none() || self.bound_here(&name.text).is_some())
         {
-            return Task::Value(self.declare_name(name), source);
+            return Pending::Value(self.declare_name(name), source);
         }
         let whole = self.add_definition("_", *span);
         let mut variables = Vec::new();
         let pattern = self.pattern(node, &mut variables);
         for (name, variable) in variables {
             let part = self.declare_name(name);
-            self.program.definitions[part.index()].kind = DefinitionKind::Part { whole, variable };
+            self.program[part].kind = DefinitionKind::Part { whole, variable };
         }
-        Task::Pattern(whole, pattern, source)
+        Pending::Pattern(whole, pattern, source)
     }
 
     /// A value that is to replace a constant of a `Timed` section is read in that section, as with `-D`.
-    pub(super) fn inherit_section(&mut self, task: &mut Task, loaded: ScopeId) {
-        if let Task::Value(id, Source::Written(_, context @ Context { section: None, .. })) = task
+    pub(super) fn inherit_section(&mut self, task: &mut Pending, loaded: ScopeId) {
+        if let Pending::Value(id, RightSide::Written(_, context @ Enclosing { section: None, .. })) = task
             && let Ok(Entity::Value(Name::Definition(own))) = self.scopes.find(loaded, &self.program[*id].name)
         {
             context.section = self.program[own].section;
-            self.program.definitions[id.index()].section = context.section;
+            self.program[*id].section = context.section;
         }
     }
 
-    pub(super) fn replace(&mut self, replacement: &Override, tasks: &mut Tasks<'a>) {
-        let Override { name, value } = *replacement;
+    pub(super) fn replace(&mut self, name: &str, value: AstId, tasks: &mut Worklist<'a>) {
         let defines = |id: DefinitionId| {
-            let is_it = |task: &Task| matches!(*task, Task::Value(other, _) | Task::Nametype(other, _) if other == id);
+            let is_it =
+                |task: &Pending| matches!(*task, Pending::Value(other, _) | Pending::Nametype(other, _) if other == id);
             tasks.iter().any(|task| is_it(&task.1))
         };
         let error = Diagnostic::error(format!("`-D {name}` names no constant of the script"));
         match self.scopes.find(self.context.scope, name) {
             Ok(Entity::Value(Name::Definition(id))) if defines(id) => drop(self.overrides.insert(id, value)),
             Ok(Entity::Value(Name::Definition(id))) if matches!(self.program[id].kind, DefinitionKind::Part { .. }) => {
-                tasks.push((self.context, Task::Value(id, Source::Written(value, self.context))));
+                tasks.push((self.context, Pending::Value(id, RightSide::Written(value, self.context))));
             }
             Ok(Entity::Value(Name::Definition(id))) => {
                 self.report(error.label(self.program[id].span, "not a constant"))

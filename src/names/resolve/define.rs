@@ -1,46 +1,48 @@
 //! The second pass over a scope, which resolves the right sides.
 
 use super::Resolver;
-use super::declare::{Source, Task, Tasks};
+use super::declare::{Pending, RightSide, Worklist};
 use crate::diagnostic::Diagnostic;
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, NodeId, Variant};
+use crate::syntax::tree::{self, AstId, Variant};
 
 impl<'a> Resolver<'a> {
     /// Bodies see the type variables of annotations, and a section looks at the fields of `tock`, so those go first.
-    pub(super) fn define_all(&mut self, mut tasks: Tasks<'a>) {
-        tasks.sort_by_key(|task| !matches!(task.1, Task::Annotation(..) | Task::Fields(..)));
+    pub(super) fn define_all(&mut self, mut tasks: Worklist<'a>) {
+        tasks.sort_by_key(|task| !matches!(task.1, Pending::Annotation(..) | Pending::Fields(..)));
         for (context, task) in tasks {
             self.within(context, |this| this.define(task));
         }
     }
 
-    fn define(&mut self, task: Task<'a>) {
+    fn define(&mut self, task: Pending<'a>) {
         match task {
-            Task::Binding(..) => unreachable!("`declare_bindings` has replaced every binding"),
-            Task::Value(id, source) => self.define_as(id, |this| this.value_kind(id, source)),
-            Task::Pattern(id, pattern, source) => {
+            Pending::Binding(..) => unreachable!("`declare_bindings` has replaced every binding"),
+            Pending::Value(id, source) => self.define_as(id, |this| this.value_kind(id, source)),
+            Pending::Pattern(id, pattern, source) => {
                 self.define_as(id, |this| DefinitionKind::Pattern(pattern, this.source(source)));
             }
-            Task::Function(id, clauses) => self.define_as(id, |this| DefinitionKind::Function(this.clauses(&clauses))),
-            Task::Subtype(id, variants) => self.define_as(id, |this| {
+            Pending::Function(id, clauses) => {
+                self.define_as(id, |this| DefinitionKind::Function(this.clauses(&clauses)))
+            }
+            Pending::Subtype(id, variants) => self.define_as(id, |this| {
                 DefinitionKind::Subtype(variants.iter().filter_map(|variant| this.subtype_clause(variant)).collect())
             }),
-            Task::Nametype(id, set) => {
+            Pending::Nametype(id, set) => {
                 self.define_as(id, |this| DefinitionKind::Nametype(this.expr(this.overridden(id, set))));
             }
-            Task::Fields(constructors, fields) => {
+            Pending::Fields(constructors, fields) => {
                 let fields = self.exprs(fields);
                 for id in constructors {
                     if self.spend(fields.len() / 16, self.program[id].span) {
-                        self.program.constructors[id.index()].fields = fields.clone();
+                        self.program[id].fields = fields.clone();
                     }
                 }
             }
-            Task::Annotation(names, scheme, span) => names.iter().for_each(|name| self.annotate(name, scheme, span)),
-            Task::Tock(section) => self.find_tock(section),
-            Task::Query(id) => self.query(id),
+            Pending::Annotation(names, scheme, span) => names.iter().for_each(|name| self.annotate(name, scheme, span)),
+            Pending::Tock(section) => self.find_tock(section),
+            Pending::Query(id) => self.query(id),
         }
     }
 
@@ -49,41 +51,41 @@ impl<'a> Resolver<'a> {
         for &variable in self.program[id].annotation.iter().flat_map(|scheme| &scheme.variables) {
             self.type_variables.push(self.program[variable].name.as_str().into(), variable);
         }
-        self.program.definitions[id.index()].kind = resolve(self);
+        self.program[id].kind = resolve(self);
         self.type_variables.restore(mark);
     }
 
-    fn overridden(&self, id: DefinitionId, written: NodeId) -> NodeId {
+    fn overridden(&self, id: DefinitionId, written: AstId) -> AstId {
         self.overrides.get(&id).copied().unwrap_or(written)
     }
 
-    fn value_kind(&mut self, id: DefinitionId, source: Source) -> DefinitionKind {
+    fn value_kind(&mut self, id: DefinitionId, source: RightSide) -> DefinitionKind {
         match source {
-            Source::Written(node, context) => {
-                DefinitionKind::Value(self.source(Source::Written(self.overridden(id, node), context)))
+            RightSide::Written(node, context) => {
+                DefinitionKind::Value(self.source(RightSide::Written(self.overridden(id, node), context)))
             }
-            Source::Unknown(_) => DefinitionKind::Parameter,
+            RightSide::Unknown(_) => DefinitionKind::Parameter,
         }
     }
 
-    fn source(&mut self, source: Source) -> ExprId {
+    fn source(&mut self, source: RightSide) -> ExprId {
         match source {
-            Source::Written(node, context) => self.within(context, |this| this.expr(node)),
-            Source::Unknown(span) => {
+            RightSide::Written(node, context) => self.within(context, |this| this.expr(node)),
+            RightSide::Unknown(span) => {
                 let parameter = self.add_definition("_", span);
                 self.add_expr(ExprKind::Name(Name::Definition(parameter)), span)
             }
         }
     }
 
-    fn clauses(&mut self, clauses: &[(&tree::Clause, Span)]) -> Vec<Clause> {
+    fn clauses(&mut self, clauses: &[(&tree::AstClause, Span)]) -> Vec<Clause> {
         let first = clauses[0].0;
-        let shape = |clause: &tree::Clause| clause.groups.iter().map(Vec::len).collect::<Vec<_>>();
+        let shape = |clause: &tree::AstClause| clause.groups.iter().map(Vec::len).collect::<Vec<_>>();
         if let Some(odd) = clauses.iter().find(|other| shape(other.0) != shape(first)) {
             let message = format!("the clauses of `{}` take different numbers of arguments", first.name.text);
             self.report(Diagnostic::error(message).at(odd.0.name.span).label(first.name.span, "the first clause"));
         }
-        let resolve = |&(clause, span): &(&tree::Clause, Span)| {
+        let resolve = |&(clause, span): &(&tree::AstClause, Span)| {
             self.scoped(|this| {
                 let groups = clause.groups.iter().map(|group| this.bind_patterns(group)).collect();
                 Clause { groups, body: this.expr(clause.body), span }
@@ -98,10 +100,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn find_tock(&mut self, section: SectionId) {
-        let is_bare_channel =
-            |id: &ConstructorId| self.program[*id].datatype.is_none() && self.program[*id].fields.is_empty();
-        match self.find_constructor("tock").filter(is_bare_channel) {
-            Some(tock) => self.program.sections[section.index()].tock = tock,
+        match self.find_constructor("tock").filter(|&id| self.program.is_tock(id)) {
+            Some(tock) => self.program[section].tock = tock,
             None => {
                 let error = Diagnostic::error("a `Timed` section needs `tock` to be a channel with no fields");
                 self.report(error.at(self.program[section].span).note("add `channel tock` to the script"));

@@ -1,11 +1,12 @@
 //! Resolves the expressions that are not processes.
 
-use super::declare::{BYTES_PER_PART, Task};
+use super::declare::{BYTES_PER_PART, Pending};
 use super::{Resolver, push};
-use crate::names::scope::Context;
+use crate::names::scope::Enclosing;
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, DeclarationId, Infix, NodeId, NodeKind};
+use crate::syntax::StatementOf;
+use crate::syntax::tree::{self, AstId, AstKind, DeclarationId, Infix};
 
 /// Stands for an expression that has been reported as wrong, in a program that will be thrown away.
 const FAULTY: ExprKind = ExprKind::Literal(Literal::Int(0));
@@ -15,7 +16,7 @@ impl Resolver<'_> {
         ExprId(push(&mut self.program.exprs, Expr { kind, span, section: self.context.section }))
     }
 
-    pub(super) fn expr(&mut self, id: NodeId) -> ExprId {
+    pub(super) fn expr(&mut self, id: AstId) -> ExprId {
         let node = &self.tree[id];
         match self.nested(node.span, |this| this.expr_kind(node)) {
             Some(kind) => self.add_expr(kind, node.span),
@@ -23,38 +24,38 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn exprs(&mut self, ids: &[NodeId]) -> Vec<ExprId> {
+    pub(super) fn exprs(&mut self, ids: &[AstId]) -> Vec<ExprId> {
         ids.iter().map(|&id| self.expr(id)).collect()
     }
 
-    pub(super) fn expr_pairs(&mut self, pairs: &[(NodeId, NodeId)]) -> Vec<(ExprId, ExprId)> {
+    pub(super) fn expr_pairs(&mut self, pairs: &[(AstId, AstId)]) -> Vec<(ExprId, ExprId)> {
         pairs.iter().map(|&(left, right)| (self.expr(left), self.expr(right))).collect()
     }
 
-    fn expr_kind(&mut self, node: &tree::Node) -> ExprKind {
+    fn expr_kind(&mut self, node: &tree::Ast) -> ExprKind {
         match &node.kind {
-            NodeKind::Name(name) => self.value(name).map_or(FAULTY, ExprKind::Name),
-            NodeKind::Literal(literal) => ExprKind::Literal(self.literal(literal, node.span)),
-            NodeKind::Tuple(items) => ExprKind::Tuple(self.exprs(items)),
-            NodeKind::Dot(parts) => ExprKind::Dot(self.exprs(parts)),
-            NodeKind::Map(entries) => ExprKind::Map(self.expr_pairs(entries)),
-            NodeKind::Apply(function, arguments) => ExprKind::Apply(self.expr(*function), self.exprs(arguments)),
-            NodeKind::Collection(kind, head, statements) => {
+            AstKind::Name(name) => self.value(name).map_or(FAULTY, ExprKind::Name),
+            AstKind::Literal(literal) => ExprKind::Literal(self.literal(literal, node.span)),
+            AstKind::Tuple(items) => ExprKind::Tuple(self.exprs(items)),
+            AstKind::Dot(parts) => ExprKind::Dot(self.exprs(parts)),
+            AstKind::Map(entries) => ExprKind::Map(self.expr_pairs(entries)),
+            AstKind::Apply(function, arguments) => ExprKind::Apply(self.expr(*function), self.exprs(arguments)),
+            AstKind::Collection(kind, head, statements) => {
                 let (statements, head) = self.under(statements, |this| this.head(head));
                 ExprKind::Collection { kind: *kind, head, statements }
             }
-            NodeKind::Productions(items, statements) => {
+            AstKind::Productions(items, statements) => {
                 let (statements, items) = self.under(statements, |this| this.exprs(items));
                 ExprKind::Productions { items, statements }
             }
-            NodeKind::Prefix(prefix, operand) => self.prefix_operator(prefix, *operand),
-            NodeKind::Infix(Infix::Binary(operator), left, right) => {
+            AstKind::Prefix(prefix, operand) => self.prefix_operator(prefix, *operand),
+            AstKind::Infix(Infix::Binary(operator), left, right) => {
                 ExprKind::Binary(*operator, self.expr(*left), self.expr(*right))
             }
-            NodeKind::Infix(infix, left, right) => self.process_operator(infix, *left, *right, node.span),
-            NodeKind::Chain(operator, operands) => ExprKind::Chain(*operator, self.exprs(operands)),
-            NodeKind::Rename(process, pairs) => ExprKind::Rename(self.expr(*process), self.pairs(pairs)),
-            NodeKind::Wildcard | NodeKind::Communication(..) => unreachable!("the parser refuses these as expressions"),
+            AstKind::Infix(infix, left, right) => self.process_operator(infix, *left, *right, node.span),
+            AstKind::Chain(operator, operands) => ExprKind::Chain(*operator, self.exprs(operands)),
+            AstKind::Rename(process, pairs) => ExprKind::Rename(self.expr(*process), self.pairs(pairs)),
+            AstKind::Wildcard | AstKind::Communication(..) => unreachable!("the parser refuses these as expressions"),
         }
     }
 
@@ -65,53 +66,47 @@ impl Resolver<'_> {
         literal.clone()
     }
 
-    fn head(&mut self, head: &tree::Head) -> Head {
+    fn head(&mut self, head: &Head<AstId>) -> Head<ExprId> {
         match head {
-            tree::Head::Items(items) => Head::Items(self.exprs(items)),
-            tree::Head::Range(low, high) => Head::Range(self.expr(*low), high.map(|high| self.expr(high))),
+            Head::Items(items) => Head::Items(self.exprs(items)),
+            Head::Range(low, high) => Head::Range(self.expr(*low), high.map(|high| self.expr(high))),
         }
     }
 
     /// Resolves statements, and then `inside` with their variables in scope.
     pub(super) fn under<T>(
         &mut self,
-        statements: &[tree::Statement],
+        statements: &[StatementOf<AstId>],
         inside: impl FnOnce(&mut Self) -> T,
     ) -> (Vec<Statement>, T) {
-        self.scoped(|this| (statements.iter().map(|&statement| this.statement(statement)).collect(), inside(this)))
+        self.scoped(|this| {
+            (statements.iter().map(|s| s.map(this, Self::expr, Self::bind_pattern)).collect(), inside(this))
+        })
     }
 
-    fn statement(&mut self, statement: tree::Statement) -> Statement {
-        match statement {
-            tree::Statement::Guard(condition) => Statement::Guard(self.expr(condition)),
-            tree::Statement::Generator(pattern, source) => {
-                let source = self.expr(source);
-                Statement::Generator(self.bind_pattern(pattern), source)
-            }
-        }
-    }
-
-    fn prefix_operator(&mut self, prefix: &tree::Prefix, operand: NodeId) -> ExprKind {
+    fn prefix_operator(&mut self, prefix: &tree::PrefixOperator, operand: AstId) -> ExprKind {
         match prefix {
-            tree::Prefix::Unary(operator) => ExprKind::Unary(*operator, self.expr(operand)),
-            tree::Prefix::If(condition, then) => {
+            tree::PrefixOperator::Unary(operator) => ExprKind::Unary(*operator, self.expr(operand)),
+            tree::PrefixOperator::If(condition, then) => {
                 ExprKind::If { condition: self.expr(*condition), then: self.expr(*then), otherwise: self.expr(operand) }
             }
-            tree::Prefix::Lambda(patterns) => {
+            tree::PrefixOperator::Lambda(patterns) => {
                 self.scoped(|this| ExprKind::Lambda(this.bind_patterns(patterns), this.expr(operand)))
             }
-            tree::Prefix::Let(declarations) => self.scoped(|this| {
+            tree::PrefixOperator::Let(declarations) => self.scoped(|this| {
                 let definitions =
-                    this.within(Context { local: true, ..this.context }, |this| this.locally(declarations));
+                    this.within(Enclosing { local: true, ..this.context }, |this| this.locally(declarations));
                 ExprKind::Let(definitions, this.expr(operand))
             }),
-            tree::Prefix::Replicated(replicator, statements) => self.replicated(replicator, statements, operand),
+            tree::PrefixOperator::Replicated(replicator, statements) => {
+                self.replicated(replicator, statements, operand)
+            }
         }
     }
 
     fn locally(&mut self, declarations: &[DeclarationId]) -> Vec<DefinitionId> {
         let first = self.program.definitions.len() as u32;
-        let mut tasks: Vec<(Context, Task)> = Vec::new();
+        let mut tasks: Vec<(Enclosing, Pending)> = Vec::new();
         self.declare_all(declarations, &mut tasks);
         let tasks = self.declare_bindings(tasks);
         let definitions = (first..self.program.definitions.len() as u32).map(DefinitionId).collect();

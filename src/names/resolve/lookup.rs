@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::diagnostic::{Diagnostic, ERROR_LIMIT};
-use crate::names::scope::{Binding, Entity, Miss};
+use crate::names::scope::{Binding, Entity, LookupError};
 use crate::names::{Builtin, ConstructorId, Import, Name};
 use crate::source::Span;
 use crate::syntax::tree::Identifier;
@@ -56,7 +56,7 @@ impl Resolver<'_> {
         file.text()[file.range(span).end..].starts_with('(')
     }
 
-    pub(super) fn find<'n>(&self, name: &'n str) -> Result<Entity, Miss<'n>> {
+    pub(super) fn find<'n>(&self, name: &'n str) -> Result<Entity, LookupError<'n>> {
         if let Some(binding) = self.locals.get(name) {
             return Ok(binding.entity);
         }
@@ -95,23 +95,25 @@ impl Resolver<'_> {
         None
     }
 
-    pub(super) fn report_miss(&mut self, name: &Identifier, miss: Miss) {
+    pub(super) fn report_miss(&mut self, name: &Identifier, miss: LookupError) {
         let text = &*name.text;
         let error = |message: String| Diagnostic::error(message).at(name.span);
         let error = match miss {
-            Miss::Unknown => {
+            LookupError::Unknown => {
                 let mut error = error(format!("`{text}` is not defined"));
                 error.notes.extend(self.advice(text));
                 error
             }
-            Miss::UnknownModule(module) => {
+            LookupError::UnknownModule(module) => {
                 let error = error(format!("`{module}` is not a module"));
                 error.note("a type annotation needs a space beside its `::`")
             }
-            Miss::Parameterised(module) => error(format!("the module `{module}` has parameters"))
+            LookupError::Parameterised(module) => error(format!("the module `{module}` has parameters"))
                 .note(format!("reach its members through `instance Name = {module}(...)`")),
-            Miss::Private(span) => error(format!("`{text}` is private to its module")).label(span, "before `exports`"),
-            Miss::NoMember(members, member) => {
+            LookupError::Private(span) => {
+                error(format!("`{text}` is private to its module")).label(span, "before `exports`")
+            }
+            LookupError::NoMember(members, member) => {
                 let mut error = error(format!("`{text}` is not defined"));
                 error.notes.extend(self.suggest(member, self.scopes.exports(members).map(|export| export.0)));
                 error

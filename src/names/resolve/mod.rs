@@ -17,35 +17,29 @@ use std::cell::Cell;
 
 use hashbrown::HashMap;
 
-use super::scope::{Binding, Context, Mark, ModuleId, ScopeId, Scopes, Shadows};
+use super::scope::{Binding, Enclosing, Mark, ModuleId, ScopeId, ScopeStack, Scopes};
 use super::{DefinitionId, ExprId, NESTING_LIMIT, Program, SIZE_LIMIT, TypeVariableId};
 use crate::diagnostic::{self, Diagnostic};
 use crate::limits::checkpoint;
 use crate::source::{Sources, Span};
-use crate::syntax::tree::{DeclarationId, NodeId, Tree};
+use crate::syntax::tree::{AstId, DeclarationId, Tree};
 
 const PHASE: &str = "resolving the script's names";
 
 /// More than are shown, because each copy of a module repeats its errors.
 const ERRORS_KEPT: usize = 1000;
 
-/// A `-D NAME=EXPR`, parsed.
-pub struct Override<'a> {
-    pub name: &'a str,
-    pub value: NodeId,
-}
-
 pub struct Resolver<'a> {
     tree: &'a Tree,
     sources: &'a Sources,
     program: &'a mut Program,
     scopes: &'a mut Scopes,
-    context: Context,
-    locals: Shadows<Binding>,
+    context: Enclosing,
+    locals: ScopeStack<Binding>,
     /// Where the local names that may not be bound twice begin.
     group: Mark,
-    type_variables: Shadows<TypeVariableId>,
-    overrides: HashMap<DefinitionId, NodeId>,
+    type_variables: ScopeStack<TypeVariableId>,
+    overrides: HashMap<DefinitionId, AstId>,
     /// Parameterised modules that may turn out to have no instance.
     parameterised: Vec<ModuleId>,
     depth: usize,
@@ -69,10 +63,10 @@ impl<'a> Resolver<'a> {
             sources,
             program,
             scopes,
-            context: Context { scope, ..Context::default() },
-            locals: Shadows::default(),
+            context: Enclosing { scope, ..Enclosing::default() },
+            locals: ScopeStack::default(),
             group: Mark::default(),
-            type_variables: Shadows::default(),
+            type_variables: ScopeStack::default(),
             overrides: HashMap::new(),
             parameterised: Vec::new(),
             depth: 0,
@@ -82,24 +76,24 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// `loaded` is the top level of the script to which these declarations are added.
+    /// Each override is a `-D NAME=EXPR`. `loaded` is the top level of the script that is being added to.
     pub fn script(
         mut self,
         declarations: &[DeclarationId],
-        overrides: &[Override],
+        overrides: &[(&str, AstId)],
         loaded: ScopeId,
     ) -> Result<(), Vec<Diagnostic>> {
         let mut tasks = Vec::new();
         self.declare_all(declarations, &mut tasks);
         self.declare_templates(&mut tasks);
         let mut tasks = self.declare_bindings(tasks);
-        overrides.iter().for_each(|replacement| self.replace(replacement, &mut tasks));
+        overrides.iter().for_each(|&(name, value)| self.replace(name, value, &mut tasks));
         tasks.iter_mut().for_each(|task| self.inherit_section(&mut task.1, loaded));
         self.define_all(tasks);
         self.finish(())
     }
 
-    pub fn expression(mut self, node: NodeId) -> Result<ExprId, Vec<Diagnostic>> {
+    pub fn expression(mut self, node: AstId) -> Result<ExprId, Vec<Diagnostic>> {
         let id = self.expr(node);
         self.finish(id)
     }
@@ -140,7 +134,7 @@ impl<'a> Resolver<'a> {
             return None;
         }
         self.depth += 1;
-        let result = super::with_stack(|| step(self));
+        let result = crate::stack::with_stack(|| step(self));
         self.depth -= 1;
         Some(result)
     }
@@ -155,7 +149,7 @@ impl<'a> Resolver<'a> {
         result
     }
 
-    fn within<T>(&mut self, context: Context, step: impl FnOnce(&mut Self) -> T) -> T {
+    fn within<T>(&mut self, context: Enclosing, step: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = step(self);
         self.context = outer;

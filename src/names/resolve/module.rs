@@ -1,10 +1,10 @@
 //! Modules and instances, which are flattened into the program.
 
 use super::Resolver;
-use super::declare::{BYTES_PER_PART, Source, Task, Tasks};
+use super::declare::{BYTES_PER_PART, Pending, RightSide, Worklist};
 use crate::diagnostic::Diagnostic;
-use crate::names::scope::{Context, Entity, Module, ModuleId, ScopeId};
-use crate::syntax::tree::{self, DeclarationId, DeclarationKind, Identifier, NodeId};
+use crate::names::scope::{Enclosing, Entity, Module, ModuleId, ScopeId};
+use crate::syntax::tree::{self, AstId, DeclarationId, DeclarationKind, Identifier};
 
 /// A name is looked up through each enclosing module in turn, so their number is kept small.
 const MODULE_DEPTH_LIMIT: usize = 100;
@@ -13,7 +13,7 @@ const MODULE_DEPTH_LIMIT: usize = 100;
 const COPY_COST: usize = 80;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn declare_module(&mut self, id: DeclarationId, syntax: &'a tree::Module, tasks: &mut Tasks<'a>) {
+    pub(super) fn declare_module(&mut self, id: DeclarationId, syntax: &'a tree::AstModule, tasks: &mut Worklist<'a>) {
         let context = self.context;
         let module =
             self.scopes.add_module(Module { declaration: Some(id), context, members: None, instantiated: false });
@@ -30,8 +30,8 @@ impl<'a> Resolver<'a> {
         id: DeclarationId,
         name: &Identifier,
         target: &Identifier,
-        arguments: &[NodeId],
-        tasks: &mut Tasks<'a>,
+        arguments: &[AstId],
+        tasks: &mut Worklist<'a>,
     ) {
         let Some((module, syntax)) = self.module_to_copy(id, target) else { return };
         let (needed, given) = (syntax.parameters.len(), arguments.len());
@@ -43,15 +43,19 @@ impl<'a> Resolver<'a> {
         }
         let original = self.scopes.module(module);
         original.instantiated |= !self.context.template;
-        let context = Context { template: self.context.template, ..original.context };
-        let arguments = arguments.iter().map(|&argument| Source::Written(argument, self.context)).collect();
+        let context = Enclosing { template: self.context.template, ..original.context };
+        let arguments = arguments.iter().map(|&argument| RightSide::Written(argument, self.context)).collect();
         let members = Some(self.copy(syntax, name, context, arguments, tasks));
         let instance = self.scopes.add_module(Module { declaration: None, context, members, instantiated: true });
         self.bind(name, Entity::Module(instance));
     }
 
     /// A module must end before its instance begins, which also rules out a module that contains a copy of itself.
-    fn module_to_copy(&mut self, instance: DeclarationId, name: &Identifier) -> Option<(ModuleId, &'a tree::Module)> {
+    fn module_to_copy(
+        &mut self,
+        instance: DeclarationId,
+        name: &Identifier,
+    ) -> Option<(ModuleId, &'a tree::AstModule)> {
         let found = match self.scopes.find(self.context.scope, &name.text) {
             Err(miss) if name.is_qualified() => {
                 self.report_miss(name, miss);
@@ -69,7 +73,7 @@ impl<'a> Resolver<'a> {
         None
     }
 
-    fn module_syntax(&self, id: DeclarationId) -> &'a tree::Module {
+    fn module_syntax(&self, id: DeclarationId) -> &'a tree::AstModule {
         match &self.tree[id].kind {
             DeclarationKind::Module(module) => module,
             _ => unreachable!("only the declaration of a module is recorded as one"),
@@ -77,15 +81,15 @@ impl<'a> Resolver<'a> {
     }
 
     /// Makes a copy of each parameterised module that has none yet, so that its faults are still found.
-    pub(super) fn declare_templates(&mut self, tasks: &mut Tasks<'a>) {
+    pub(super) fn declare_templates(&mut self, tasks: &mut Worklist<'a>) {
         while let Some(id) = self.parameterised.pop() {
             let Module { declaration: Some(declaration), context, instantiated: false, .. } = *self.scopes.module(id)
             else {
                 continue;
             };
             let syntax = self.module_syntax(declaration);
-            let arguments = syntax.parameters.iter().map(|&node| Source::Unknown(self.tree[node].span)).collect();
-            let context = Context { template: true, ..context };
+            let arguments = syntax.parameters.iter().map(|&node| RightSide::Unknown(self.tree[node].span)).collect();
+            let context = Enclosing { template: true, ..context };
             self.within(context, |this| this.copy(syntax, &syntax.name, context, arguments, tasks));
         }
     }
@@ -93,11 +97,11 @@ impl<'a> Resolver<'a> {
     /// Declares a module's members afresh, qualified by `name`. `around` is where the module is written.
     fn copy(
         &mut self,
-        syntax: &'a tree::Module,
+        syntax: &'a tree::AstModule,
         name: &Identifier,
-        around: Context,
-        arguments: Vec<Source>,
-        tasks: &mut Tasks<'a>,
+        around: Enclosing,
+        arguments: Vec<RightSide>,
+        tasks: &mut Worklist<'a>,
     ) -> ScopeId {
         let qualifier = self.scopes.qualify(self.context.scope, &name.text) + "::";
         self.spend(COPY_COST + qualifier.len() / BYTES_PER_PART, name.span);
@@ -106,12 +110,12 @@ impl<'a> Resolver<'a> {
             self.fail(name.span, format!("modules and instances may nest at most {MODULE_DEPTH_LIMIT} deep"));
             return scope;
         }
-        let private = Context { scope, exported: false, ..around };
+        let private = Enclosing { scope, exported: false, ..around };
         let parameters = syntax.parameters.iter().zip(arguments);
-        let outside_sections = Context { section: None, ..private };
-        tasks.extend(parameters.map(|(&pattern, source)| (outside_sections, Task::Binding(pattern, source))));
+        let outside_sections = Enclosing { section: None, ..private };
+        tasks.extend(parameters.map(|(&pattern, source)| (outside_sections, Pending::Binding(pattern, source))));
         self.within(private, |this| this.declare_all(&syntax.private, tasks));
-        self.within(Context { exported: true, ..private }, |this| this.declare_all(&syntax.public, tasks));
+        self.within(Enclosing { exported: true, ..private }, |this| this.declare_all(&syntax.public, tasks));
         scope
     }
 }

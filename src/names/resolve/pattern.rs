@@ -5,7 +5,7 @@ use super::{Resolver, push};
 use crate::names::scope::{Binding, Entity};
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, Identifier, Infix, NodeId, NodeKind};
+use crate::syntax::tree::{self, AstId, AstKind, Identifier, Infix};
 
 /// The variables that a pattern binds.
 type Variables<'a> = Vec<(&'a Identifier, VariableId)>;
@@ -22,14 +22,14 @@ impl<'a> Resolver<'a> {
     }
 
     /// Resolves a pattern and brings its variables into scope.
-    pub(super) fn bind_pattern(&mut self, id: NodeId) -> PatternId {
+    pub(super) fn bind_pattern(&mut self, id: AstId) -> PatternId {
         let mut variables = Vec::new();
         let pattern = self.pattern(id, &mut variables);
         variables.into_iter().for_each(|(name, variable)| self.bind_variable(name, variable));
         pattern
     }
 
-    pub(super) fn bind_patterns(&mut self, ids: &[NodeId]) -> Vec<PatternId> {
+    pub(super) fn bind_patterns(&mut self, ids: &[AstId]) -> Vec<PatternId> {
         ids.iter().map(|&id| self.bind_pattern(id)).collect()
     }
 
@@ -37,7 +37,7 @@ impl<'a> Resolver<'a> {
         PatternId(push(&mut self.program.patterns, Pattern { kind, span }))
     }
 
-    pub(super) fn pattern(&mut self, id: NodeId, variables: &mut Variables<'a>) -> PatternId {
+    pub(super) fn pattern(&mut self, id: AstId, variables: &mut Variables<'a>) -> PatternId {
         let span = self.tree[id].span;
         match self.nested(span, |this| this.pattern_kind(id, variables)) {
             Some(kind) => self.add_pattern(kind, span),
@@ -45,32 +45,32 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn patterns(&mut self, ids: &[NodeId], variables: &mut Variables<'a>) -> Vec<PatternId> {
+    fn patterns(&mut self, ids: &[AstId], variables: &mut Variables<'a>) -> Vec<PatternId> {
         ids.iter().map(|&id| self.pattern(id, variables)).collect()
     }
 
-    fn pattern_kind(&mut self, id: NodeId, variables: &mut Variables<'a>) -> PatternKind {
+    fn pattern_kind(&mut self, id: AstId, variables: &mut Variables<'a>) -> PatternKind {
         let tree = self.tree;
         match &tree[id].kind {
-            NodeKind::Wildcard => PatternKind::Wildcard,
-            NodeKind::Name(name) => self.name_pattern(name, variables),
-            NodeKind::Literal(literal) => PatternKind::Literal(self.literal(literal, tree[id].span)),
-            NodeKind::Prefix(_, operand) => match tree[*operand].kind {
-                NodeKind::Literal(Literal::Int(magnitude)) => PatternKind::Literal(Literal::Int(-magnitude)),
+            AstKind::Wildcard => PatternKind::Wildcard,
+            AstKind::Name(name) => self.name_pattern(name, variables),
+            AstKind::Literal(literal) => PatternKind::Literal(self.literal(literal, tree[id].span)),
+            AstKind::Prefix(_, operand) => match tree[*operand].kind {
+                AstKind::Literal(Literal::Int(magnitude)) => PatternKind::Literal(Literal::Int(-magnitude)),
                 _ => unreachable!("the parser lets a pattern negate only a number"),
             },
-            NodeKind::Tuple(items) => PatternKind::Tuple(self.patterns(items, variables)),
-            NodeKind::Dot(_) => PatternKind::Dot(self.patterns(&tree.dotted(id), variables)),
-            NodeKind::Collection(Collection::Sequence, tree::Head::Items(items), _) => {
+            AstKind::Tuple(items) => PatternKind::Tuple(self.patterns(items, variables)),
+            AstKind::Dot(_) => PatternKind::Dot(self.patterns(&tree.dotted(id), variables)),
+            AstKind::Collection(Collection::Sequence, Head::Items(items), _) => {
                 PatternKind::Sequence(self.patterns(items, variables))
             }
-            NodeKind::Collection(Collection::Set, tree::Head::Items(items), _) => {
+            AstKind::Collection(Collection::Set, Head::Items(items), _) => {
                 PatternKind::Set(self.patterns(items, variables).pop())
             }
-            NodeKind::Infix(Infix::Both, left, right) => {
+            AstKind::Infix(Infix::Both, left, right) => {
                 PatternKind::Both(self.pattern(*left, variables), self.pattern(*right, variables))
             }
-            NodeKind::Infix(..) => self.concatenation(id, variables),
+            AstKind::Infix(..) => self.concatenation(id, variables),
             _ => unreachable!("the parser refuses this as a pattern"),
         }
     }
@@ -91,16 +91,16 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn concatenation(&mut self, id: NodeId, variables: &mut Variables<'a>) -> PatternKind {
+    fn concatenation(&mut self, id: AstId, variables: &mut Variables<'a>) -> PatternKind {
         let (mut front, mut middle, mut back) = (Vec::new(), None, Vec::new());
         for part in self.tree.concatenated(id) {
             let end = if middle.is_none() { &mut front } else { &mut back };
-            let tree::Node { kind, span, .. } = &self.tree[part];
+            let tree::Ast { kind, span, .. } = &self.tree[part];
             match kind {
-                NodeKind::Collection(Collection::Sequence, tree::Head::Items(items), _) => {
+                AstKind::Collection(Collection::Sequence, Head::Items(items), _) => {
                     end.extend(self.patterns(items, variables));
                 }
-                NodeKind::Literal(Literal::String(text)) => {
+                AstKind::Literal(Literal::String(text)) => {
                     if self.spend(text.len(), *span) {
                         end.extend(
                             text.chars().map(|c| self.add_pattern(PatternKind::Literal(Literal::Char(c)), *span)),

@@ -4,37 +4,30 @@ use super::Resolver;
 use crate::diagnostic::Diagnostic;
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, FieldKind, Identifier, Infix, NodeId, NodeKind, Replicator};
+use crate::syntax::tree::{AstId, AstKind, Identifier, Infix};
+use crate::syntax::{FieldOf, PairsOf, StatementOf};
 
 impl Resolver<'_> {
-    pub(super) fn process_operator(&mut self, infix: &Infix, left: NodeId, right: NodeId, span: Span) -> ExprKind {
+    pub(super) fn process_operator(&mut self, infix: &Infix, left: AstId, right: AstId, span: Span) -> ExprKind {
         if let Infix::Arrow { timer, delay } = infix {
             return ExprKind::Prefix(Box::new(self.scoped(|this| this.prefix(left, timer.as_ref(), *delay, right))));
         }
         let left = self.expr(left);
-        let operator = match *infix {
-            Infix::Guard => return ExprKind::Guard(left, self.expr(right)),
-            Infix::Hide => return ExprKind::Hide(left, self.expr(right)),
-            Infix::Project => return ExprKind::Project(left, self.expr(right)),
-            Infix::Sequential => ProcessOperator::Sequential,
-            Infix::Timeout(None) => ProcessOperator::SlidingChoice,
-            Infix::Timeout(Some(delay)) => ProcessOperator::Timeout(self.expr(delay)),
-            Infix::Interrupt(None) => ProcessOperator::Interrupt,
-            Infix::Interrupt(Some(delay)) => ProcessOperator::TimedInterrupt(self.expr(delay)),
-            Infix::SynchronisingInterrupt(set) => ProcessOperator::SynchronisingInterrupt(self.expr(set)),
-            Infix::SynchronisingChoice(set) => ProcessOperator::SynchronisingChoice(self.expr(set)),
-            Infix::Parallel(set) => ProcessOperator::Parallel(self.expr(set)),
-            Infix::Exception(set) => ProcessOperator::Exception(self.expr(set)),
-            Infix::Alphabetised(first, second) => ProcessOperator::Alphabetised(self.expr(first), self.expr(second)),
-            Infix::Linked(ref links) => ProcessOperator::Linked(self.links(links, span)),
+        match infix {
+            Infix::Guard => ExprKind::Guard(left, self.expr(right)),
+            Infix::Hide => ExprKind::Hide(left, self.expr(right)),
+            Infix::Project => ExprKind::Project(left, self.expr(right)),
+            Infix::Compose(operator) => {
+                let operator = operator.map(self, Self::expr, |this, links| this.links(links, span));
+                ExprKind::Compose(operator, left, self.expr(right))
+            }
             _ => unreachable!("the parser turns the other operators into nodes of their own, or refuses them"),
-        };
-        ExprKind::Compose(operator, left, self.expr(right))
+        }
     }
 
-    fn prefix(&mut self, event: NodeId, timer: Option<&Identifier>, delay: Option<NodeId>, then: NodeId) -> Prefix {
+    fn prefix(&mut self, event: AstId, timer: Option<&Identifier>, delay: Option<AstId>, then: AstId) -> Prefix {
         let (event, fields) = match &self.tree[event].kind {
-            NodeKind::Communication(channel, fields) => (*channel, &fields[..]),
+            AstKind::Communication(channel, fields) => (*channel, &fields[..]),
             _ => (event, &[][..]),
         };
         Prefix {
@@ -52,24 +45,25 @@ impl Resolver<'_> {
         variable
     }
 
-    fn field(&mut self, tree::Field { kind, content, restriction }: tree::Field) -> Field {
-        let restriction = restriction.map(|set| self.expr(set));
-        match kind {
-            FieldKind::Output => Field::Output(self.expr(content)),
-            FieldKind::Input => Field::Input(self.bind_pattern(content), restriction),
-            FieldKind::Nondeterministic => {
-                self.refuse_in_section("a `$` field", self.tree[content].span);
-                Field::Nondeterministic(self.bind_pattern(content), restriction)
-            }
+    fn field(&mut self, field: FieldOf<AstId>) -> PrefixField {
+        let (pattern, set) = match field {
+            FieldOf::Output(value) => return PrefixField::Output(self.expr(value)),
+            FieldOf::Input(pattern, set) | FieldOf::Nondeterministic(pattern, set) => (pattern, set),
+        };
+        let set = set.map(|set| self.expr(set));
+        if let FieldOf::Input(..) = field {
+            return PrefixField::Input(self.bind_pattern(pattern), set);
         }
+        self.refuse_in_section("a `$` field", self.tree[pattern].span);
+        PrefixField::Nondeterministic(self.bind_pattern(pattern), set)
     }
 
-    pub(super) fn pairs(&mut self, written: &tree::Pairs) -> Box<Pairs> {
+    pub(super) fn pairs(&mut self, written: &PairsOf<AstId>) -> Box<Pairs> {
         let (statements, pairs) = self.under(&written.statements, |this| this.expr_pairs(&written.pairs));
         Box::new(Pairs { pairs, statements })
     }
 
-    fn links(&mut self, written: &tree::Pairs, span: Span) -> Box<Pairs> {
+    fn links(&mut self, written: &PairsOf<AstId>, span: Span) -> Box<Pairs> {
         self.refuse_in_section("link parallel", span);
         self.pairs(written)
     }
@@ -83,24 +77,17 @@ impl Resolver<'_> {
 
     pub(super) fn replicated(
         &mut self,
-        replicator: &Replicator,
-        statements: &[tree::Statement],
-        body: NodeId,
+        operator: &ReplicatedOperator<AstId, Box<PairsOf<AstId>>>,
+        statements: &[StatementOf<AstId>],
+        body: AstId,
     ) -> ExprKind {
-        let outside = match *replicator {
-            Replicator::SynchronisingChoice(set) => Some(ReplicatedOperator::SynchronisingChoice(self.expr(set))),
-            Replicator::Parallel(set) => Some(ReplicatedOperator::Parallel(self.expr(set))),
-            _ => None,
-        };
-        let (statements, (operator, body)) = self.under(statements, |this| {
-            let operator = outside.unwrap_or_else(|| match replicator {
-                Replicator::Chain(operator) => ReplicatedOperator::Chain(*operator),
-                Replicator::Alphabetised(alphabet) => ReplicatedOperator::Alphabetised(this.expr(*alphabet)),
-                Replicator::Linked(links) => ReplicatedOperator::Linked(this.links(links, this.tree[body].span)),
-                _ => ReplicatedOperator::Sequential,
-            });
-            (operator, this.expr(body))
-        });
+        let span = self.tree[body].span;
+        let resolve = |this: &mut Self| operator.map(this, Self::expr, |this, links| this.links(links, span));
+        let is_outside =
+            matches!(operator, ReplicatedOperator::SynchronisingChoice(_) | ReplicatedOperator::Parallel(_));
+        let outside = is_outside.then(|| resolve(self));
+        let (statements, (operator, body)) =
+            self.under(statements, |this| (outside.unwrap_or_else(|| resolve(this)), this.expr(body)));
         ExprKind::Replicated { operator, statements, body }
     }
 }

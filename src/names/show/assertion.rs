@@ -21,10 +21,10 @@ impl Program {
     fn show_claim(&self, claim: &Claim) -> String {
         match *claim {
             Claim::Refinement { specification, model, implementation } => {
-                format!("{} [{}= {}", self.show_subject(specification), model.letters(), self.show(implementation))
+                format!("{} [{model}= {}", self.show_subject(specification), self.show(implementation))
             }
             Claim::Property { process, ref property, model } => {
-                let model = model.map_or(String::new(), |model| format!(" [{}]", model.letters()));
+                let model = model.map_or(String::new(), |model| format!(" [{model}]"));
                 let (words, argument) = self.show_property(property);
                 format!("{} :[{words}{model}]{argument}", self.show_subject(process))
             }

@@ -1,10 +1,11 @@
 //! Prints patterns, and the definitions of a `let`. Annotations are left out.
 
-use super::{Printer, Surroundings};
+use super::{ExprPrinter, Surroundings};
 use crate::names::*;
+use crate::stack::with_stack;
 use crate::syntax::Level;
 
-impl Printer<'_, '_> {
+impl ExprPrinter<'_, '_> {
     pub(super) fn patterns(&mut self, patterns: &[PatternId]) -> &mut Self {
         self.separated(patterns, ", ", |this, &pattern| _ = this.pattern(pattern, Level::Open))
     }

@@ -10,6 +10,7 @@ mod value;
 use hashbrown::HashSet;
 
 use super::*;
+use crate::stack::with_stack;
 use crate::syntax::Level;
 
 /// Gives the text to print in place of a name, or `None` to print the name.
@@ -28,7 +29,7 @@ impl Program {
 
     fn print(&self, id: ExprId, substitute: &mut Substitution, is_state: bool) -> String {
         let free = self.free_names(id).into_iter().collect();
-        let mut printer = Printer { program: self, substitute, free, is_state, out: String::new() };
+        let mut printer = ExprPrinter { program: self, substitute, free, is_state, out: String::new() };
         printer.enclosed(id);
         printer.out
     }
@@ -83,7 +84,7 @@ impl Surroundings {
     }
 }
 
-struct Printer<'a, 's> {
+struct ExprPrinter<'a, 's> {
     program: &'a Program,
     substitute: &'a mut Substitution<'s>,
     free: HashSet<Name>,
@@ -91,7 +92,7 @@ struct Printer<'a, 's> {
     out: String,
 }
 
-impl Printer<'_, '_> {
+impl ExprPrinter<'_, '_> {
     fn text(&mut self, text: &str) -> &mut Self {
         self.out.push_str(text);
         self
@@ -146,8 +147,12 @@ impl Printer<'_, '_> {
         match &expr.kind {
             ExprKind::Literal(literal) => self.literal(literal),
             ExprKind::Name(name) => self.name(*name, around),
-            ExprKind::Unary(operator, operand) => self.unary(*operator, *operand, around),
-            ExprKind::Binary(operator, left, right) => self.binary(*operator, *left, *right, around),
+            ExprKind::Unary(operator, operand) => {
+                self.opening(operator.into()).expr(*operand, around.after(operator.level()))
+            }
+            ExprKind::Binary(operator, left, right) => {
+                self.infix(*left, &format!(" {operator} "), *right, operator.level(), around)
+            }
             ExprKind::Dot(parts) => self.run(parts, ".", Level::Dot, around),
             ExprKind::Apply(function, arguments) => {
                 self.expr(*function, around.before(Level::Operand)).text("(").list(arguments, inside).text(")")
@@ -173,7 +178,7 @@ impl Printer<'_, '_> {
             ExprKind::Prefix(prefix) => self.prefix(prefix, around),
             ExprKind::Guard(condition, process) => self.infix(*condition, " & ", *process, Level::Prefix, around),
             ExprKind::Chain(operator, operands) => {
-                self.run(operands, &format!(" {} ", process::symbol(*operator)), operator.level(), around)
+                self.run(operands, &format!(" {operator} "), operator.level(), around)
             }
             ExprKind::Compose(operator, left, right) => self.compose(operator, *left, *right, around),
             ExprKind::Hide(process, set) => self.infix(*process, " \\ ", *set, Level::Hiding, around),
@@ -200,13 +205,13 @@ impl Printer<'_, '_> {
 }
 
 fn needs_brackets(kind: &ExprKind, around: Surroundings) -> bool {
-    use BinaryOperator::{Greater, GreaterOrEqual};
+    use Comparator::{Greater, GreaterOrEqual};
     match kind {
-        ExprKind::Binary(Greater | GreaterOrEqual, ..) if around.in_sequence => true,
+        ExprKind::Binary(BinaryOperator::Compare(Greater | GreaterOrEqual), ..) if around.in_sequence => true,
         ExprKind::Prefix(prefix) if prefix.timer.is_some() && around.before_binder => true,
         ExprKind::Binary(operator, ..) => around.breaks_infix(operator.level()),
         ExprKind::Chain(operator, _) => around.breaks_infix(operator.level()),
-        ExprKind::Compose(operator, ..) => around.breaks_infix(process::level(operator)),
+        ExprKind::Compose(operator, ..) => around.breaks_infix(operator.level()),
         ExprKind::Dot(_) => around.breaks_infix(Level::Dot),
         ExprKind::Prefix(_) | ExprKind::Guard(..) => around.breaks_infix(Level::Prefix),
         ExprKind::Hide(..) | ExprKind::Project(..) => around.breaks_infix(Level::Hiding),

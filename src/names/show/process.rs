@@ -1,29 +1,12 @@
 //! Prints prefixes and the operators on processes.
 
-use super::{Printer, Surroundings};
+use itertools::Either;
+
+use super::{ExprPrinter, Surroundings};
 use crate::names::*;
 use crate::syntax::Level;
 
-pub(super) fn symbol(operator: ChainOperator) -> &'static str {
-    match operator {
-        ChainOperator::ExternalChoice => "[]",
-        ChainOperator::InternalChoice => "|~|",
-        ChainOperator::Interleave => "|||",
-    }
-}
-
-pub(super) fn level(operator: &ProcessOperator) -> Level {
-    use ProcessOperator::*;
-    match operator {
-        Sequential => Level::Sequential,
-        SlidingChoice | Timeout(_) => Level::Timeout,
-        Interrupt | TimedInterrupt(_) | SynchronisingInterrupt(_) => Level::Interrupt,
-        SynchronisingChoice(_) => Level::ExternalChoice,
-        Exception(_) | Parallel(_) | Alphabetised(..) | Linked(_) => Level::Parallel,
-    }
-}
-
-impl Printer<'_, '_> {
+impl ExprPrinter<'_, '_> {
     pub(super) fn links(&mut self, links: &Pairs, arrow: &str) -> &mut Self {
         self.pairs(&links.pairs, arrow).comprehension(&links.statements, Surroundings::default())
     }
@@ -34,9 +17,9 @@ impl Printer<'_, '_> {
         for (index, field) in prefix.fields.iter().enumerate() {
             let around = around.after(Level::Field).before(next(index + 1));
             match *field {
-                Field::Output(value) => self.text("!").expr(value, around),
-                Field::Input(pattern, set) => self.text("?").input(pattern, set, around),
-                Field::Nondeterministic(pattern, set) => self.text("$").input(pattern, set, around),
+                PrefixField::Output(value) => self.text("!").expr(value, around),
+                PrefixField::Input(pattern, set) => self.text("?").input(pattern, set, around),
+                PrefixField::Nondeterministic(pattern, set) => self.text("$").input(pattern, set, around),
             };
         }
         if let Some(timer) = prefix.timer {
@@ -65,40 +48,37 @@ impl Printer<'_, '_> {
 
     pub(super) fn compose(
         &mut self,
-        operator: &ProcessOperator,
+        operator: &Composer,
         left: ExprId,
         right: ExprId,
         around: Surroundings,
     ) -> &mut Self {
         use ProcessOperator::*;
-        let after = around.after(level(operator));
-        self.expr(left, around.before(level(operator)));
-        match *operator {
-            SlidingChoice => return self.text(" [>").delayed(None, right, after),
-            Timeout(delay) => return self.text(" [>").delayed(Some(delay), right, after),
-            Interrupt => return self.text(" /\\").delayed(None, right, after),
-            TimedInterrupt(delay) => return self.text(" /\\").delayed(Some(delay), right, after),
-            Sequential => self.text(" ; "),
-            SynchronisingChoice(set) => self.text(" [+ ").enclosed(set).text(" +] "),
-            SynchronisingInterrupt(set) => self.text(" /+ ").enclosed(set).text(" +\\ "),
-            Exception(set) => self.text(" [| ").enclosed(set).text(" |> "),
-            Parallel(set) => self.text(" [| ").enclosed(set).text(" |] "),
-            Alphabetised(first, second) => self.text(" [").enclosed(first).text(" || ").enclosed(second).text("] "),
-            Linked(ref links) => self.text(" [").links(links, " <-> ").text("] "),
+        let (mut arguments, after) = (operator.arguments().into_iter(), around.after(operator.level()));
+        self.expr(left, around.before(operator.level())).text(" ");
+        for text in <&str>::from(operator).split('_') {
+            match arguments.next() {
+                Some(Either::Left(expr)) => self.text(text).enclosed(expr),
+                Some(Either::Right(links)) => self.text(text).links(links, " <-> "),
+                None => self.text(text),
+            };
         }
-        .expr(right, after)
+        match operator {
+            SlidingChoice | Timeout(_) | Interrupt | TimedInterrupt(_) => self.delayed(None, right, after),
+            _ => self.text(" ").expr(right, after),
+        }
     }
 
     pub(super) fn replicated(
         &mut self,
-        operator: &ReplicatedOperator,
+        operator: &Replicator,
         statements: &[Statement],
         body: ExprId,
         around: Surroundings,
     ) -> &mut Self {
         use ReplicatedOperator::*;
         match *operator {
-            Chain(operator) => self.opening(symbol(operator)),
+            Chain(operator) => self.opening(operator.into()),
             Sequential => self.text(";"),
             SynchronisingChoice(set) => self.opening("[+ ").enclosed(set).text(" +]"),
             Parallel(set) => self.opening("[| ").enclosed(set).text(" |]"),

@@ -1,35 +1,20 @@
 //! Prints literals, names, arithmetic and collections.
 
-use super::{Printer, Surroundings};
+use super::{ExprPrinter, Surroundings};
 use crate::names::*;
 use crate::syntax::{self, Level};
 
 /// Sums that are deeper than this are printed as they stand.
 pub(super) const SUM_DEPTH: u32 = 5;
 
-impl Printer<'_, '_> {
+impl ExprPrinter<'_, '_> {
     pub(super) fn literal(&mut self, literal: &Literal) -> &mut Self {
         match literal {
             Literal::Int(number) => self.opening(&number.to_string()),
             Literal::Bool(truth) => self.text(&truth.to_string()),
-            Literal::Char(character) => self.quoted('\'', &character.to_string()),
-            Literal::String(text) => self.quoted('"', text),
+            Literal::Char(character) => self.text(&syntax::quoted('\'', [*character])),
+            Literal::String(text) => self.text(&syntax::quoted('"', text.chars())),
         }
-    }
-
-    fn quoted(&mut self, quote: char, text: &str) -> &mut Self {
-        self.out.push(quote);
-        for character in text.chars() {
-            match character {
-                '\n' => self.out.push_str("\\n"),
-                '\r' => self.out.push_str("\\r"),
-                '\t' => self.out.push_str("\\t"),
-                _ if character == quote || character == '\\' => self.out.extend(['\\', character]),
-                _ => self.out.push(character),
-            }
-        }
-        self.out.push(quote);
-        self
     }
 
     pub(super) fn name(&mut self, name: Name, around: Surroundings) -> &mut Self {
@@ -52,16 +37,10 @@ impl Printer<'_, '_> {
                 },
                 _ => None,
             },
-            ExprKind::Binary(operator, left, right) => {
+            ExprKind::Binary(BinaryOperator::Arithmetic(operator), left, right) => {
                 let (left, right) = (self.number(left, depth.checked_sub(1)?)?, self.number(right, depth - 1)?);
-                match operator {
-                    BinaryOperator::Add => left.checked_add(right),
-                    BinaryOperator::Subtract => left.checked_sub(right),
-                    BinaryOperator::Multiply => left.checked_mul(right),
-                    BinaryOperator::Divide if left >= 0 && right > 0 => Some(left / right),
-                    BinaryOperator::Modulo if left >= 0 && right > 0 => Some(left % right),
-                    _ => None,
-                }
+                let divides = matches!(operator, Arithmetic::Divide | Arithmetic::Modulo);
+                operator.apply(left, right).filter(|_| !divides || left >= 0 && right > 0)
             }
             _ => None,
         }
@@ -78,43 +57,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    pub(super) fn unary(&mut self, operator: UnaryOperator, operand: ExprId, around: Surroundings) -> &mut Self {
-        let symbol = match operator {
-            UnaryOperator::Negate => "-",
-            UnaryOperator::Not => "not ",
-            UnaryOperator::Length => "#",
-        };
-        self.opening(symbol).expr(operand, around.after(operator.level()))
-    }
-
-    pub(super) fn binary(
-        &mut self,
-        operator: BinaryOperator,
-        left: ExprId,
-        right: ExprId,
-        around: Surroundings,
-    ) -> &mut Self {
-        use BinaryOperator::*;
-        let symbol = match operator {
-            Add => " + ",
-            Subtract => " - ",
-            Multiply => " * ",
-            Divide => " / ",
-            Modulo => " % ",
-            Concatenate => " ^ ",
-            Equal => " == ",
-            NotEqual => " != ",
-            Less => " < ",
-            LessOrEqual => " <= ",
-            Greater => " > ",
-            GreaterOrEqual => " >= ",
-            And => " and ",
-            Or => " or ",
-        };
-        self.infix(left, symbol, right, operator.level(), around)
-    }
-
-    pub(super) fn collection(&mut self, kind: Collection, head: &Head, statements: &[Statement]) -> &mut Self {
+    pub(super) fn collection(&mut self, kind: Collection, head: &Head<ExprId>, statements: &[Statement]) -> &mut Self {
         let in_sequence = kind == Collection::Sequence;
         let inside = Surroundings { in_sequence, ..Surroundings::default() };
         self.text(if in_sequence { "<" } else { "{" });

@@ -1,7 +1,7 @@
 //! Includes, and files as editors save them.
 
 use super::*;
-use crate::syntax::{FileSystem, Script};
+use crate::syntax::{FileSystem, Origin};
 
 /// Writes the files to a new folder and loads the first.
 fn load_files(files: &[(&str, &[u8])]) -> (Sources, Result<Program, Vec<Diagnostic>>) {
@@ -11,7 +11,7 @@ fn load_files(files: &[(&str, &[u8])]) -> (Sources, Result<Program, Vec<Diagnost
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
-    load(Script::Path(&folder.path().join(files[0].0)), &FileSystem, &[])
+    load(Origin::Path(&folder.path().join(files[0].0)), &FileSystem, &[])
 }
 
 fn first_error(files: &[(&str, &[u8])]) -> String {

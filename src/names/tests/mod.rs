@@ -68,9 +68,9 @@ fn with_prelude(expression: &str) -> Program {
 }
 
 /// The tree without its spans. Ids are given in a fixed order, so equal trees have equal arenas.
-fn shape(program: &Program) -> (Vec<ExprKind>, Vec<PatternKind>, Vec<Vec<Part>>) {
+fn shape(program: &Program) -> (Vec<ExprKind>, Vec<PatternKind>, Vec<Vec<Child>>) {
     let exprs = program.exprs.iter().map(|expr| expr.kind.clone());
     let patterns = program.patterns.iter().map(|pattern| pattern.kind.clone());
-    let definitions = program.definition_ids().map(|id| program.parts(Part::Definition(id)));
+    let definitions = program.definition_ids().map(|id| program.parts(Child::Definition(id)));
     (exprs.collect(), patterns.collect(), definitions.collect())
 }

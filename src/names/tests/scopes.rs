@@ -1,7 +1,7 @@
 //! What names refer to, in expressions, modules and `Timed` sections, and in text that is added later.
 
 use super::*;
-use crate::syntax::{NoFiles, Script};
+use crate::syntax::{NoFiles, Origin};
 
 fn free_names(script: &str, name: &str) -> Vec<String> {
     let program = loaded(script).1;
@@ -116,7 +116,7 @@ fn an_inner_annotation_shares_the_outer_type_variables() {
 fn an_override_replaces_a_constant() {
     let text = "Size = 1\n(lo, hi) = (0, 9)\nf(x) = x\nchannel c";
     let with =
-        |name: &str, value: &str| load(Script::Text { name: "a", text }, &NoFiles, &[(name.into(), value.into())]);
+        |name: &str, value: &str| load(Origin::Text { name: "a", text }, &NoFiles, &[(name.into(), value.into())]);
     for name in ["Size", "hi"] {
         let program = unwrap(with(name, "lo + 2")).1;
         assert_eq!(program.show(body(&program, name)), "lo + 2");
@@ -137,7 +137,7 @@ fn an_override_replaces_a_constant() {
 fn later_declarations_hide_earlier_ones_and_a_failure_changes_nothing() {
     let (mut sources, mut program) = loaded(&format!("{COUNTER}x = 1\ny = x"));
     let mut add =
-        |program: &mut Program, text| program.add_declarations(&mut sources, Script::Text { name: "", text }, &NoFiles);
+        |program: &mut Program, text| program.add_script(&mut sources, Origin::Text { name: "", text }, &NoFiles, &[]);
     let (before, old) = (shape(&program), program.lookup("x").unwrap());
     assert!(add(&mut program, "x = 2\nz = missing").is_err());
     assert!(shape(&program) == before && program.lookup("z").is_none());

@@ -107,13 +107,13 @@ impl<'a> Mutator<'a> {
     fn damage_text(&mut self, script: &mut Vec<&'a str>) {
         let at = self.rng.usize(..script.len());
         let end = (at + self.rng.usize(1..8)).min(script.len());
-        let word = self.words[self.rng.usize(..self.words.len())];
+        let message = self.words[self.rng.usize(..self.words.len())];
         let other = &self.scripts[self.rng.usize(..self.scripts.len())];
         let (removed, added) = match self.rng.u8(..6) {
             0 => (at..end, Vec::new()),
             1 => (at..script.len(), Vec::new()),
-            2 => (at..at, vec![word]),
-            3 => (at..at + 1, vec![word]),
+            2 => (at..at, vec![message]),
+            3 => (at..at + 1, vec![message]),
             4 => (at..at, script[at..end].repeat(1 << self.rng.u8(..9))),
             _ => (at..end, other[self.rng.usize(..=other.len())..].iter().copied().take(30).collect()),
         };

@@ -21,7 +21,7 @@ fn values_have_their_principal_types() {
 #[test]
 fn every_builtin_has_a_type() {
     let (_, program, mut types) = accepted("");
-    let mut checker = super::super::Checker::new(&program, &mut types.store, &mut types.tables);
+    let mut checker = super::super::Inference::new(&program, &mut types.store, &mut types.tables);
     for &builtin in Builtin::ALL {
         let ty = checker.builtin_type(builtin, Default::default());
         assert!(!checker.store.is_variable(ty) && !checker.show(ty).contains('_'), "{builtin:?}");

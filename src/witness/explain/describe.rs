@@ -51,15 +51,19 @@ pub fn action(compiler: &Compiler, namer: &mut Namer, action: witness::Action, o
 
 /// Where a prefix is written, up to its arrow.
 pub fn prefix_span(compiler: &Compiler, prefix: ExprId) -> Span {
-    use crate::names::{ExprKind, Field};
+    use crate::names::{ExprKind, PrefixField};
     let program = compiler.evaluator.program();
     let ExprKind::Prefix(parts) = &program[prefix].kind else { return program[prefix].span };
     let last = match parts.fields.last() {
         None => program[parts.event].span,
-        Some(&(Field::Output(last) | Field::Input(_, Some(last)) | Field::Nondeterministic(_, Some(last)))) => {
-            program[last].span
+        Some(
+            &(PrefixField::Output(last)
+            | PrefixField::Input(_, Some(last))
+            | PrefixField::Nondeterministic(_, Some(last))),
+        ) => program[last].span,
+        Some(&(PrefixField::Input(pattern, None) | PrefixField::Nondeterministic(pattern, None))) => {
+            program[pattern].span
         }
-        Some(&(Field::Input(pattern, None) | Field::Nondeterministic(pattern, None))) => program[pattern].span,
     };
     program[parts.event].span.to(last)
 }

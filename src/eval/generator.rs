@@ -1,10 +1,12 @@
-//! Generators and guards, and the sets that are gathered from them.
+//! Generators and guards, and set comprehensions.
 
-use super::code::{Gathered, Gathering, Head, Node, Pattern, Statement};
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::code::{Ir, ItemKind, Matcher, SetComprehension};
+use super::error::{EvalError, Fallible};
 use super::set::{self, Members, SET_LIMIT};
 use super::value::Value;
-use super::{Evaluator, deep};
+use crate::stack::with_stack;
+use crate::syntax::{Head, StatementOf};
 
 /// The order in which a generator draws from a set.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,13 +19,13 @@ pub type Visit<'a> = &'a mut dyn FnMut(&mut Evaluator) -> Fallible<()>;
 
 impl Evaluator {
     /// Calls `visit` for each binding of the statements.
-    pub(super) fn each(&mut self, statements: &[Statement], order: Order, visit: Visit) -> Fallible<()> {
+    pub(super) fn each(&mut self, statements: &[StatementOf<Ir, Matcher>], order: Order, visit: Visit) -> Fallible<()> {
         for (index, statement) in statements.iter().enumerate() {
             match statement {
-                Statement::Guard(guard) if self.test(guard)? => {}
-                Statement::Guard(_) => return Ok(()),
-                Statement::Generator(pattern, source) => {
-                    return deep(|| self.generate(pattern, source, &statements[index + 1..], order, visit));
+                StatementOf::Guard(guard) if self.test(guard)? => {}
+                StatementOf::Guard(_) => return Ok(()),
+                StatementOf::Generator(pattern, source) => {
+                    return with_stack(|| self.generate(pattern, source, &statements[index + 1..], order, visit));
                 }
             }
         }
@@ -32,9 +34,9 @@ impl Evaluator {
 
     fn generate(
         &mut self,
-        pattern: &Pattern,
-        source: &Node,
-        rest: &[Statement],
+        pattern: &Matcher,
+        source: &Ir,
+        rest: &[StatementOf<Ir, Matcher>],
         order: Order,
         visit: Visit,
     ) -> Fallible<()> {
@@ -49,7 +51,7 @@ impl Evaluator {
 
     /// The members of a set, or the elements of a sequence.
     #[inline]
-    pub(super) fn draw(&mut self, source: &Node, order: Order) -> Fallible<Members> {
+    pub(super) fn draw(&mut self, source: &Ir, order: Order) -> Fallible<Members> {
         let members = match self.eval(source)? {
             sequence @ Value::Sequence(..) => self.elements(&sequence).map(|all| Members::Listed(all.into(), 0)),
             set if order == Order::Script => self.ordered(&set),
@@ -59,10 +61,10 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    pub(super) fn gather(&mut self, gathering: &Gathering) -> Fallible<Value> {
+    pub(super) fn build_set(&mut self, comprehension: &SetComprehension) -> Fallible<Value> {
         let (mut found, mut next_sweep) = (Vec::new(), 1 << 16);
-        self.each(&gathering.statements, Order::Any, &mut |this| {
-            this.emit(gathering, &mut found)?;
+        self.each(&comprehension.statements, Order::Any, &mut |this| {
+            this.emit(comprehension, &mut found)?;
             // Repeats are swept out as they mount up, so that memory follows the size of the set.
             if found.len() > next_sweep {
                 this.watched(found.len(), "a set", || found.sort())?;
@@ -70,30 +72,32 @@ impl Evaluator {
                 next_sweep = next_sweep.max(2 * found.len());
                 this.reserve(found.len(), "a set")?;
                 if found.len() as u64 > SET_LIMIT {
-                    return Err(Fault::script(format!("this set has more than {SET_LIMIT} members")));
+                    return Err(EvalError::script(format!("this set has more than {SET_LIMIT} members")));
                 }
             }
             Ok(())
         })?;
-        match (&gathering.head, gathering.of) {
-            (Head::Range(..), _) | (_, Gathered::Sets) => self.union_all(found),
-            (_, Gathered::Members) => self.collect_set(found),
-            (_, Gathered::Prefixes) => {
-                let prefix =
-                    |item: &Value| item.as_dot().ok_or_else(|| self.mismatch("a channel or a constructor", item));
-                let prefixes = found.iter().map(prefix).collect::<Fallible<_>>()?;
+        match (&comprehension.head, comprehension.of) {
+            (Head::Range(..), _) | (_, ItemKind::Sets) => self.union_all(found),
+            (_, ItemKind::Members) => self.collect_set(found),
+            (_, ItemKind::Prefixes) => {
+                let prefixes = found.iter().map(|item| self.as_prefix(item)).collect::<Fallible<_>>()?;
                 self.union_of_productions(prefixes)
             }
         }
     }
 
-    fn emit(&mut self, gathering: &Gathering, found: &mut Vec<Value>) -> Fallible<()> {
-        match &gathering.head {
+    fn emit(&mut self, comprehension: &SetComprehension, found: &mut Vec<Value>) -> Fallible<()> {
+        match &comprehension.head {
             Head::Range(first, None) => found.push(set::range(self.int(first)?, i64::MAX)),
             Head::Range(first, Some(last)) => found.push(set::range(self.int(first)?, self.int(last)?)),
             Head::Items(items) => {
                 for item in items {
-                    found.push(if gathering.of == Gathered::Sets { self.eval(item)? } else { self.eval_plain(item)? });
+                    found.push(if comprehension.of == ItemKind::Sets {
+                        self.eval(item)?
+                    } else {
+                        self.eval_plain(item)?
+                    });
                 }
             }
         }

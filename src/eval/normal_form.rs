@@ -1,9 +1,10 @@
 //! Evaluating a value all the way down, so that it can be compared, hashed and stored.
 
-use super::error::{Fallible, Fault};
+use super::Evaluator;
+use super::error::{EvalError, Fallible};
 use super::set::{SET_LIMIT, SMALL, Size};
-use super::value::{Form, Items, Row, Value};
-use super::{Evaluator, deep};
+use super::value::{Items, Row, Value, ValueForm};
+use crate::stack::with_stack;
 use crate::term::Word;
 
 /// A sequence that a state holds is given up as endless once it has drawn this many integers from open ranges.
@@ -13,10 +14,10 @@ const ENDLESS_DRAWS: u64 = 1024;
 const ENDLESS_LENGTH: usize = 100_000;
 
 impl Evaluator {
-    /// The value in [`Form::Plain`], apart from functions and sets too large to list. Any error in it is raised.
+    /// The value in [`ValueForm::Plain`], apart from functions and sets too large to list. Any error in it is raised.
     #[inline]
     pub(super) fn plain(&mut self, value: Value) -> Fallible<Value> {
-        if value.form() == Form::Plain { Ok(value) } else { deep(|| self.make_plain(&value)) }
+        if value.form() == ValueForm::Plain { Ok(value) } else { with_stack(|| self.make_plain(&value)) }
     }
 
     fn make_plain(&mut self, value: &Value) -> Fallible<Value> {
@@ -26,8 +27,8 @@ impl Evaluator {
             items.iter().map(|item| this.plain(item.clone())).collect()
         };
         Ok(match &value {
-            _ if value.form() == Form::Plain => value,
-            Value::AtLeast(prefix, _) => return Err(Fault::imprecise(*prefix, None)),
+            _ if value.form() == ValueForm::Plain => value,
+            Value::AtLeast(prefix, _) => return Err(EvalError::imprecise(*prefix, None)),
             Value::Tuple(row) => Value::tuple(all(self, &row.items)?),
             Value::Map(row) => Value::Map(Row::new(all(self, &row.items)?)),
             Value::Sequence(..) => {
@@ -35,7 +36,7 @@ impl Evaluator {
                 Value::sequence(all(self, &elements)?)
             }
             Value::Set(_) => self.listed_if_possible(value)?,
-            _ => self.settle(value)?,
+            _ => self.storable(value)?,
         })
     }
 
@@ -49,33 +50,33 @@ impl Evaluator {
 
     /// The value as a state holds it. An error in it stays there, harmless until that part is used.
     #[inline]
-    pub(super) fn settle(&mut self, value: Value) -> Fallible<Value> {
-        if value.form() <= Form::Settled {
+    pub(super) fn storable(&mut self, value: Value) -> Fallible<Value> {
+        if value.form() <= ValueForm::Storable {
             return Ok(value);
         }
-        deep(|| self.make_settled(&value)).or_else(|fault| self.defer(fault).map(Value::Failed))
+        with_stack(|| self.make_storable(&value)).or_else(|fault| self.defer(fault).map(Value::Failed))
     }
 
     #[inline]
-    pub(super) fn settled_word(&mut self, value: Value) -> Fallible<Word> {
+    pub(super) fn storable_word(&mut self, value: Value) -> Fallible<Word> {
         match Word::inline(&value) {
             Some(word) => Ok(word),
-            None => self.settle(value).map(|settled| self.word(&settled)),
+            None => self.storable(value).map(|storable| self.word(&storable)),
         }
     }
 
-    fn make_settled(&mut self, value: &Value) -> Fallible<Value> {
+    fn make_storable(&mut self, value: &Value) -> Fallible<Value> {
         self.spend(1, "a value")?;
         let value = self.force(value)?;
         Ok(match &value {
-            _ if value.form() <= Form::Settled => value,
-            Value::Tuple(row) => Value::tuple(self.settle_all(row.items.to_vec())?),
-            Value::Map(row) => Value::Map(Row::new(self.settle_all(row.items.to_vec())?)),
+            _ if value.form() <= ValueForm::Storable => value,
+            Value::Tuple(row) => Value::tuple(self.storable_all(row.items.to_vec())?),
+            Value::Map(row) => Value::Map(Row::new(self.storable_all(row.items.to_vec())?)),
             Value::Function(row, code, groups) => {
-                Value::Function(Row::new(self.settle_all(row.items.to_vec())?), *code, *groups)
+                Value::Function(Row::new(self.storable_all(row.items.to_vec())?), *code, *groups)
             }
             Value::Set(_) => self.listed_if_small(value)?,
-            _ => self.settle_sequence(value)?,
+            _ => self.storable_sequence(value)?,
         })
     }
 
@@ -83,20 +84,20 @@ impl Evaluator {
         if self.size(&set)?.is_at_most(SMALL) { self.explicit(&set) } else { Ok(set) }
     }
 
-    fn settle_all(&mut self, mut items: Vec<Value>) -> Fallible<Vec<Value>> {
-        for item in items.iter_mut().filter(|item| item.form() == Form::Lazy) {
-            *item = self.settle(item.clone())?;
+    fn storable_all(&mut self, mut items: Vec<Value>) -> Fallible<Vec<Value>> {
+        for item in items.iter_mut().filter(|item| item.form() == ValueForm::Lazy) {
+            *item = self.storable(item.clone())?;
         }
         items.shrink_to_fit();
         Ok(items)
     }
 
-    fn settle_sequence(&mut self, sequence: Value) -> Fallible<Value> {
+    fn storable_sequence(&mut self, sequence: Value) -> Fallible<Value> {
         let (draws, mut elements, mut next) = (self.open_draws, Vec::new(), sequence.clone());
         while let Value::Sequence(row, offset) = &next {
             self.spend(row.items.len(), "a sequence")?;
             elements.extend_from_slice(&row.items[*offset as usize..]);
-            let Some(rest) = &row.rest else { return Ok(Value::sequence(self.settle_all(elements)?)) };
+            let Some(rest) = &row.rest else { return Ok(Value::sequence(self.storable_all(elements)?)) };
             if row.endless.get() || elements.len() > ENDLESS_LENGTH || self.open_draws - draws > ENDLESS_DRAWS {
                 mark_endless(sequence.clone());
                 break;
@@ -114,7 +115,7 @@ impl Evaluator {
     }
 }
 
-/// Marks every evaluated stretch, so that the tails of the sequence are not walked again.
+/// Marks every evaluated chunk, so that the tails of the sequence are not walked again.
 fn mark_endless(sequence: Value) {
     let mut next = Some(sequence);
     while let Some(Value::Sequence(row, _)) = next {
