@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 use super::{check, eval, graph, lint, refines, repl, sweep, system};
 use crate::check::{EngineKind, Options};
@@ -16,7 +16,7 @@ use crate::engine::SearchOrder;
 /// inconclusive because a limit was reached, else 0.
 #[derive(Debug, Parser)]
 #[command(name = "tcsp", bin_name = "tcsp", version, max_term_width = 120)]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
     pub command: Command,
 }
@@ -24,19 +24,19 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Check assertions and evaluate prints
-    Check(check::Arguments),
+    Check(check::CheckArgs),
     /// Parse and type-check scripts
-    Lint(lint::Arguments),
+    Lint(lint::LintArgs),
     /// Print a value or a process as CSP_M
-    Eval(eval::Arguments),
+    Eval(eval::EvalArgs),
     /// Evaluate, step through processes and walk counterexamples, at a prompt
-    Repl(repl::Arguments),
+    Repl(repl::ReplArgs),
     /// Write the transition system of a process
-    Graph(graph::Arguments),
+    Graph(graph::GraphArgs),
     /// Check at every point of a grid of constants
-    Sweep(sweep::Arguments),
+    Sweep(sweep::SweepArgs),
     /// Check with the flags, output and exit status that callers of `refines` expect
-    Refines(refines::Arguments),
+    Refines(refines::RefinesArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell to complete for
@@ -54,7 +54,7 @@ pub struct Overrides {
 }
 
 #[derive(Debug, Default, Args)]
-pub struct Budget {
+pub struct LimitOptions {
     /// Give up on an assertion or expression after this long, compilation included
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
@@ -63,7 +63,7 @@ pub struct Budget {
     pub max_memory: Option<u64>,
 }
 
-impl Budget {
+impl LimitOptions {
     /// Options with these limits, which Ctrl-C interrupts from now on.
     pub fn options(&self) -> Options {
         Options {
@@ -76,54 +76,46 @@ impl Budget {
 }
 
 #[derive(Debug, Default, Args)]
-pub struct Search {
+pub struct SearchOptions {
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
     /// How to search timed processes
-    #[arg(long, default_value = "auto", value_parser = engine_choice())]
+    #[arg(long, default_value = "auto", value_parser = one_of(engines()))]
     pub engine: EngineChoice,
     /// The order in which to visit states
-    #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
-    pub search: OrderChoice,
+    #[arg(long, default_value = "auto", value_name = "ORDER", value_parser = one_of(ORDERS.into()))]
+    pub search: SearchOrder,
     #[command(flatten)]
-    pub budget: Budget,
+    pub budget: LimitOptions,
 }
 
-/// `None` leaves the choice to the driver.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct EngineChoice(pub Option<EngineKind>);
+/// `None` leaves the choice to the driver. The alias keeps clap from reading it as an option that was left out.
+type EngineChoice = Option<EngineKind>;
 
-fn engine_choice() -> impl TypedValueParser<Value = EngineChoice> {
-    let engines = EngineKind::ALL.iter().map(|kind| kind.description());
-    let values =
-        [("auto", "Whichever should be faster")].into_iter().chain(engines.map(|engine| (engine.name, engine.summary)));
-    let named =
-        |name: String| EngineChoice(EngineKind::ALL.iter().copied().find(|kind| kind.description().name == name));
-    PossibleValuesParser::new(values.map(|(name, help)| PossibleValue::new(name).help(help))).map(named)
+const ORDERS: [(&str, &str, SearchOrder); 3] = [
+    ("auto", "Breadth first, with a brief look ahead once the search is large", SearchOrder::Auto),
+    ("breadth", "Breadth first alone, for a shortest counterexample", SearchOrder::Breadth),
+    ("depth", "Depth first, for a fault that lies deep", SearchOrder::Depth),
+];
+
+fn engines() -> Vec<(&'static str, &'static str, EngineChoice)> {
+    let named = EngineKind::ALL.iter().map(|&kind| (kind.description().name, kind.description().summary, Some(kind)));
+    [("auto", "Whichever should be faster", None)].into_iter().chain(named).collect()
 }
 
-#[derive(Clone, Copy, Debug, Default, ValueEnum)]
-pub enum OrderChoice {
-    /// Breadth first, with a brief look ahead once the search is large
-    #[default]
-    Auto,
-    /// Breadth first alone, for a shortest counterexample
-    Breadth,
-    /// Depth first, for a fault that lies deep
-    Depth,
+/// Parses the name of one of `choices`, each of which is a name, its help and its value.
+fn one_of<T: Copy + Send + Sync + 'static>(choices: Vec<(&'static str, &'static str, T)>) -> impl TypedValueParser {
+    let names = PossibleValuesParser::new(choices.iter().map(|&(name, help, _)| PossibleValue::new(name).help(help)));
+    names.map(move |name| choices.iter().find(|choice| choice.0 == name).expect("clap has checked the name").2)
 }
 
-impl Search {
-    /// As [`Budget::options`].
+impl SearchOptions {
+    /// As [`LimitOptions::options`].
     pub fn options(&self) -> Options {
         let options = self.budget.options();
-        let search = match self.search {
-            OrderChoice::Auto => SearchOrder::Auto,
-            OrderChoice::Breadth => SearchOrder::Breadth,
-            OrderChoice::Depth => SearchOrder::Depth,
-        };
-        Options { threads: self.threads.map_or(options.threads, usize::from), engine: self.engine.0, search, ..options }
+        let threads = self.threads.map_or(options.threads, usize::from);
+        Options { threads, engine: self.engine, search: self.search, ..options }
     }
 }
 
@@ -164,7 +156,7 @@ mod tests {
 
     #[test]
     fn the_definitions_are_consistent() {
-        Arguments::command().debug_assert();
+        CommandLine::command().debug_assert();
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! Most checks are small and cannot keep several threads busy, so jobs run side by side, each in a lane of its own.
 //! Two kinds are set aside and finished alone afterwards: one that reached the memory limit, which is for the whole
-//! process and may have been a neighbour's doing, and one that turns out to be big while other lanes stand idle.
+//! process and may have been reached by another job, and one that turns out to be big while other lanes stand idle.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -10,18 +10,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::job::{Job, JobRunner};
-use super::progress::{self, Meter, Rate};
-use super::{Failure, system};
+use super::progress::{self, ProgressLine, Rate};
+use super::{CliError, system};
 use crate::check::{Options, Verdict};
 use crate::engine::Phase;
 use crate::report::words::{counted, grouped};
-use crate::report::{Entry, ScriptReport};
+use crate::report::{Answered, ScriptReport};
 
 /// How often the lanes are looked at, and so how soon they learn of Ctrl-C.
 const PERIOD: Duration = Duration::from_millis(20);
-/// A search that has this many states while it is young is wide enough to share among threads.
+/// A search that has this many states within [`YOUNG`] is wide enough to share among threads.
 const BIG: u64 = 1_000_000;
-/// The most work that is thrown away to start a search again on all threads.
+/// Only a search younger than this is started again on all threads, so that little work is thrown away.
 const YOUNG: Duration = Duration::from_secs(2);
 
 /// Runs jobs `0..count`, and hands each report to `done` with its number, in no set order.
@@ -31,8 +31,8 @@ pub fn run(
     noun: &'static str,
     options: &Options,
     load: impl Fn(usize, &Options) -> Job + Sync,
-    mut done: impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    mut done: impl FnMut(usize, ScriptReport) -> Result<(), CliError>,
+) -> Result<(), CliError> {
     let finished = Arc::new(AtomicUsize::new(0));
     let _meter = meter(count, noun, finished.clone(), options);
     let mut done = |number, report| {
@@ -55,9 +55,9 @@ pub fn run(
     })
 }
 
-fn meter(count: usize, noun: &'static str, finished: Arc<AtomicUsize>, options: &Options) -> Meter {
+fn meter(count: usize, noun: &'static str, finished: Arc<AtomicUsize>, options: &Options) -> ProgressLine {
     let (alone, mut rate) = (options.progress.clone(), Rate::default());
-    Meter::new(move || {
+    ProgressLine::new(move || {
         let jobs = format!("{} of {}", grouped(finished.load(Relaxed) as u64), counted(count as u64, noun));
         match alone.get().1.states {
             0 => jobs,
@@ -67,7 +67,7 @@ fn meter(count: usize, noun: &'static str, finished: Arc<AtomicUsize>, options: 
 }
 
 /// A job that a lane has finished or set aside, with its number; or a panic that belongs to no one query.
-type Returned = Result<(usize, Job), Failure>;
+type Returned = Result<(usize, Job), CliError>;
 
 struct Batch<'a> {
     count: usize,
@@ -83,15 +83,15 @@ impl Batch<'_> {
     fn side_by_side(
         &self,
         load: &(impl Fn(usize, &Options) -> Job + Sync),
-        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
-    ) -> Result<Vec<(usize, Job)>, Failure> {
+        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), CliError>,
+    ) -> Result<Vec<(usize, Job)>, CliError> {
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             let started =
                 self.lanes.iter().zip(std::iter::repeat_n(sender, self.lanes.len())).try_for_each(|(lane, sender)| {
                     system::spawn(scope, move || self.work(lane, load, &sender)).map(drop)
                 });
-            let set_aside = started.and_then(|()| Failure::on_panic(|| self.supervise(&receiver, done)));
+            let set_aside = started.and_then(|()| CliError::on_panic(|| self.supervise(&receiver, done)));
             self.abandoned.store(true, Relaxed);
             self.lanes.iter().for_each(Lane::stop);
             set_aside
@@ -107,15 +107,15 @@ impl Batch<'_> {
                 return;
             }
             // The receiver is gone only when the batch is abandoned.
-            let _ = results.send(Failure::on_panic(|| Ok((number, lane.advance(load(number, &lane.options))))));
+            let _ = results.send(CliError::on_panic(|| Ok((number, lane.advance(load(number, &lane.options))))));
         }
     }
 
     fn supervise(
         &self,
         results: &Receiver<Returned>,
-        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), Failure>,
-    ) -> Result<Vec<(usize, Job)>, Failure> {
+        done: &mut impl FnMut(usize, ScriptReport) -> Result<(), CliError>,
+    ) -> Result<Vec<(usize, Job)>, CliError> {
         let mut set_aside = Vec::new();
         loop {
             match results.recv_timeout(PERIOD) {
@@ -159,8 +159,8 @@ impl Lane {
             let Some(entry) = runner.attempt(&job) else { return job };
             let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
             let maybe_cut_short = match &entry {
-                Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,
-                Entry::Print(printed) => printed.value.is_err(),
+                Answered::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,
+                Answered::Print(printed) => printed.value.is_err(),
             };
             if maybe_cut_short && !timed_out {
                 return job;
@@ -188,14 +188,14 @@ mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::cli::target::Target;
+    use crate::cli::target::ScriptTarget;
 
     /// The other lane is in a check that would never end, so each of these would hang if it were not stopped.
     #[test]
     fn a_panic_on_any_thread_ends_the_batch() {
         let mut endless = tempfile::NamedTempFile::new().unwrap();
         write!(endless, "channel a\nP(n) = a -> P(n + 1)\nassert P(0) :[deadlock free]").unwrap();
-        let targets = [Target::script(endless.path()), Target::script("missing.csp".as_ref())];
+        let targets = [ScriptTarget::script(endless.path()), ScriptTarget::script("missing.csp".as_ref())];
         let (options, load) = (Options { threads: 2, ..Options::default() }, |number: usize, options: &Options| {
             Job::new(&targets[number], &[], options)
         });
@@ -208,7 +208,7 @@ mod tests {
         );
         let in_writer = run(2, "script", &options, load, |_, _| panic!("a bug"));
         for result in [in_lane, in_writer] {
-            let Err(Failure::Error(error)) = result else { panic!("{result:?}") };
+            let Err(CliError::Error(error)) = result else { panic!("{result:?}") };
             assert!(error.diagnostics[0].message.ends_with("not in your script: a bug"));
         }
     }

@@ -7,20 +7,20 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use unicode_width::UnicodeWidthStr;
 
-use super::arguments::{Overrides, Search};
+use super::arguments::{Overrides, SearchOptions};
 use super::job::{Job, JobRunner};
 use super::output::{self, Output};
-use super::progress::Meter;
-use super::target::Target;
-use super::{Failure, Status, batch};
+use super::progress::ProgressLine;
+use super::target::ScriptTarget;
+use super::{CliError, Status, batch};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::report::text::{Detail, TextFormat};
-use crate::report::{Entry, ScriptReport, Tally, html, json, junit};
+use crate::report::{Answered, ScriptReport, Tally, html, json, junit};
 use crate::source::Sources;
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct CheckArgs {
     /// A script, SCRIPT:LINE for one assertion, a folder for every .csp and .cspm below it, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Arguments {
     overrides: Overrides,
     /// How to write the results
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: ResultFormat,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -36,11 +36,11 @@ pub struct Arguments {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum ResultFormat {
     /// For a terminal
     Text,
     /// One object a line, one for each script
@@ -51,8 +51,8 @@ enum Format {
     Html,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let targets = Target::all(&arguments.paths);
+pub fn run(arguments: &CheckArgs) -> Result<Status, CliError> {
+    let targets = ScriptTarget::all(&arguments.paths);
     let mut writer = Writer::new(arguments, &targets)?;
     let load = |number: usize, options: &Options| Job::new(&targets[number], &arguments.overrides.definitions, options);
     let options = arguments.search.options();
@@ -64,14 +64,14 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
     writer.finish()
 }
 
-fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Failure> {
+fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), CliError> {
     writer.output.protect(&job.report.sources)?;
     writer.loading_messages(&job.report);
     job.report.entries.iter().try_for_each(|entry| writer.entry(&job.report.sources, entry))?;
-    let _meter = Meter::of_check(options.progress.clone());
+    let _meter = ProgressLine::of_check(options.progress.clone());
     let mut runner = JobRunner::new(options);
     loop {
-        if writer.format == Format::Text
+        if writer.format == ResultFormat::Text
             && let Some(advice) = runner.advice(&job)
         {
             output::diagnose(&job.report.sources, &[Diagnostic::new(Severity::Note, advice)]);
@@ -90,7 +90,7 @@ fn suite(
     load: impl Fn(usize, &Options) -> Job + Sync,
     options: &Options,
     writer: &mut Writer,
-) -> Result<(), Failure> {
+) -> Result<(), CliError> {
     let mut early = BTreeMap::new();
     batch::run(count, "script", options, &load, |number, report| {
         early.insert(number, report);
@@ -108,7 +108,7 @@ fn suite(
 
 /// Sends results to the output as soon as their format allows.
 struct Writer {
-    format: Format,
+    format: ResultFormat,
     text: TextFormat,
     verbose: bool,
     /// The length of the longest name of a script.
@@ -119,7 +119,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn new(arguments: &Arguments, targets: &[Target]) -> Result<Writer, Failure> {
+    fn new(arguments: &CheckArgs, targets: &[ScriptTarget]) -> Result<Writer, CliError> {
         let output = Output::new(arguments.output.as_deref())?;
         let singled_out = targets.iter().all(|target| !target.lines.is_empty());
         let detail = if arguments.verbose || singled_out { Detail::Everything } else { Detail::Failures };
@@ -135,30 +135,30 @@ impl Writer {
     }
 
     fn loading_messages(&self, report: &ScriptReport) {
-        if self.format == Format::Text {
+        if self.format == ResultFormat::Text {
             output::diagnose(&report.sources, &report.warnings);
             output::diagnose(&report.sources, &report.errors);
         }
     }
 
-    fn entry(&mut self, sources: &Sources, entry: &Entry) -> Result<(), Failure> {
-        if self.format == Format::Text {
+    fn entry(&mut self, sources: &Sources, entry: &Answered) -> Result<(), CliError> {
+        if self.format == ResultFormat::Text {
             self.output.write(&self.text.entry(sources, entry))?;
             output::diagnose(sources, entry.errors());
         }
         Ok(())
     }
 
-    fn script_of_suite(&mut self, report: ScriptReport) -> Result<(), Failure> {
+    fn script_of_suite(&mut self, report: ScriptReport) -> Result<(), CliError> {
         self.output.protect(&report.sources)?;
-        if self.format == Format::Text {
+        if self.format == ResultFormat::Text {
             self.output.write(&self.text.script_line(&report, self.width))?;
         }
         self.keep(report)
     }
 
-    fn keep(&mut self, report: ScriptReport) -> Result<(), Failure> {
-        if self.format == Format::Json {
+    fn keep(&mut self, report: ScriptReport) -> Result<(), CliError> {
+        if self.format == ResultFormat::Json {
             self.output.write(&json::render(&report))?;
         }
         self.reports.push(report);
@@ -166,11 +166,12 @@ impl Writer {
     }
 
     /// All that a suite's lines leave out and that needs attention.
-    fn details(&mut self) -> Result<(), Failure> {
+    fn details(&mut self) -> Result<(), CliError> {
         let (reports, verbose) = (std::mem::take(&mut self.reports), self.verbose);
         for report in &reports {
-            let shown: Vec<_> = report.entries.iter().filter(|entry| verbose || !entry.is_good()).collect();
-            if self.format == Format::Text && !(shown.is_empty() && report.errors.is_empty()) {
+            let is_shown = |entry: &&Answered| verbose || entry.verdict().is_some_and(|given| given != Verdict::Passed);
+            let shown: Vec<_> = report.entries.iter().filter(is_shown).collect();
+            if self.format == ResultFormat::Text && !(shown.is_empty() && report.errors.is_empty()) {
                 self.output.write("\n")?;
                 if !report.errors.is_empty() {
                     // Not every error has a place that says which script it is about.
@@ -184,18 +185,18 @@ impl Writer {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Status, Failure> {
-        let tally: Tally = self.reports.iter().map(ScriptReport::tally).sum();
+    fn finish(mut self) -> Result<Status, CliError> {
+        let tally: Tally = self.reports.iter().flat_map(ScriptReport::verdicts).collect();
         match (self.format, &self.reports[..]) {
-            (Format::Text, [only]) if !only.errors.is_empty() && self.output.is_standard() => {}
-            (Format::Text, reports) => {
+            (ResultFormat::Text, [only]) if !only.errors.is_empty() && self.output.is_standard() => {}
+            (ResultFormat::Text, reports) => {
                 let gap = if matches!(reports, [only] if only.entries.is_empty()) { "" } else { "\n" };
                 self.output
                     .write(&format!("{gap}{}", self.text.summary(tally, reports.len(), self.started.elapsed())))?
             }
-            (Format::Json, _) => {}
-            (Format::Junit, reports) => self.output.write(&junit::render(reports))?,
-            (Format::Html, reports) => self.output.write(&html::render(reports))?,
+            (ResultFormat::Json, _) => {}
+            (ResultFormat::Junit, reports) => self.output.write(&junit::render(reports))?,
+            (ResultFormat::Html, reports) => self.output.write(&html::render(reports))?,
         }
         self.output.finish()?;
         Ok(tally.verdict().into())

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{Budget, Overrides};
+use super::arguments::{LimitOptions, Overrides};
 use super::output::Output;
-use super::target::{self, Target};
-use super::{Failure, Status};
+use super::target::{self, ScriptTarget};
+use super::{CliError, Status};
 use crate::diagnostic::harmless;
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct EvalArgs {
     /// The script whose definitions are in scope, or - for standard input
     file: PathBuf,
     /// An expression of CSP_M
@@ -20,14 +20,13 @@ pub struct Arguments {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    budget: Budget,
+    budget: LimitOptions,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let (target, options) = (Target::script(&arguments.file), arguments.budget.options());
-    let (script, expr) = target::load(&target, &arguments.overrides.definitions, &arguments.expression, &options)?;
-    let value = script.checker(options).show(expr);
-    let value = value.map_err(|fault| Failure::at(script.sources(), fault))?;
+pub fn run(EvalArgs { file, expression, overrides, budget }: &EvalArgs) -> Result<Status, CliError> {
+    let (target, options) = (ScriptTarget::script(file), budget.options());
+    let (script, expr) = target::require(&options, || target.load_with(&overrides.definitions, expression))?;
+    let value = script.checker(options).show(expr).map_err(|fault| CliError::at(script.sources(), fault))?;
     Output::Standard.write(&format_args!("{}\n", harmless(&value)))?;
     Ok(Status::Success)
 }

@@ -3,8 +3,10 @@
 use super::output;
 use crate::check::Verdict;
 use crate::diagnostic::{Diagnostic, catch_panic};
+use crate::error::Error;
 use crate::limits::Stopped;
-use crate::script::LoadError;
+use crate::names::ExprId;
+use crate::script::{LoadError, Script};
 use crate::source::Sources;
 
 /// The exit status.
@@ -33,54 +35,63 @@ impl From<Verdict> for Status {
 
 /// Why a command could not go on.
 #[derive(Debug)]
-pub enum Failure {
+pub enum CliError {
     /// A fault in the call, in a script or in tcsp.
     Error(LoadError),
+    /// Evaluation failed, and the caller that knows the script has yet to [place](CliError::placed) the error.
+    Evaluation(Error),
     /// A limit was reached while a script was loading.
     Stopped(Stopped),
     /// Nobody is reading the output any more.
     ClosedPipe,
 }
 
-impl Failure {
+impl CliError {
     /// A fault that has no place in a script.
-    pub fn new(message: impl Into<String>) -> Failure {
-        Failure::at(&Sources::default(), Diagnostic::error(message))
+    pub fn new(message: impl Into<String>) -> CliError {
+        CliError::at(&Sources::default(), Diagnostic::error(message))
     }
 
-    pub fn at(sources: &Sources, diagnostic: Diagnostic) -> Failure {
-        Failure::Error(LoadError { sources: sources.clone(), diagnostics: vec![diagnostic] })
+    pub fn at(sources: &Sources, diagnostic: Diagnostic) -> CliError {
+        CliError::Error(LoadError { sources: sources.clone(), diagnostics: vec![diagnostic] })
+    }
+
+    /// Gives an error of evaluation its source lines: those of `expr`, unless it has a place of its own.
+    pub fn placed(self, script: &Script, expr: ExprId) -> CliError {
+        let CliError::Evaluation(error) = self else { return self };
+        CliError::at(script.sources(), error.located(script.program()[expr].span))
     }
 
     /// Does `work`, and fails if it panics.
-    pub fn on_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-        catch_panic(work).map_err(|fault| Failure::at(&Sources::default(), fault))?
+    pub fn on_panic<T>(work: impl FnOnce() -> Result<T, CliError>) -> Result<T, CliError> {
+        catch_panic(work).map_err(|fault| CliError::at(&Sources::default(), fault))?
     }
 
     /// Tells the user.
     pub fn report(self) -> Status {
         match self {
-            Failure::Error(error) => {
+            CliError::Error(error) => {
                 output::diagnose(&error.sources, &error.diagnostics);
                 Status::Error
             }
-            Failure::Stopped(stopped) => {
+            CliError::Evaluation(error) => CliError::new(error.diagnostic().message).report(),
+            CliError::Stopped(stopped) => {
                 output::log(&format!("inconclusive: {stopped}\n"));
                 Status::Inconclusive
             }
-            Failure::ClosedPipe => Status::ClosedPipe,
+            CliError::ClosedPipe => Status::ClosedPipe,
         }
     }
 }
 
-impl From<LoadError> for Failure {
-    fn from(error: LoadError) -> Failure {
-        Failure::Error(error)
+impl From<LoadError> for CliError {
+    fn from(error: LoadError) -> CliError {
+        CliError::Error(error)
     }
 }
 
-impl From<Stopped> for Failure {
-    fn from(stopped: Stopped) -> Failure {
-        Failure::Stopped(stopped)
+impl From<Error> for CliError {
+    fn from(error: Error) -> CliError {
+        CliError::Evaluation(error)
     }
 }

@@ -5,22 +5,22 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{Budget, Overrides};
+use super::arguments::{LimitOptions, Overrides};
 use super::output::Output;
-use super::progress::Meter;
-use super::target::{self, Target};
-use super::{Failure, Status};
-use crate::report::graph::{self, Format};
+use super::progress::ProgressLine;
+use super::target::{self, ScriptTarget};
+use super::{CliError, Status};
+use crate::report::graph::{self, GraphFormat};
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct GraphArgs {
     /// The script whose definitions are in scope, or - for standard input
     file: PathBuf,
     /// A process, as any expression of CSP_M
     process: String,
     /// How to write it [default: dot, or what the extension of --output says]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<GraphFormat>,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -30,21 +30,21 @@ pub struct Arguments {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    budget: Budget,
+    budget: LimitOptions,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
-    let path = arguments.output.as_deref();
-    let format = arguments.format.or(path.and_then(Format::of_path)).unwrap_or_default();
-    let max_states = arguments.max_states.map_or(format.default_limit(), usize::from);
-    let mut output = Output::new(path)?;
-    let (target, options) = (Target::script(&arguments.file), arguments.budget.options());
-    let (script, process) = target::load(&target, &arguments.overrides.definitions, &arguments.process, &options)?;
+pub fn run(arguments: &GraphArgs) -> Result<Status, CliError> {
+    let GraphArgs { file, process, format, output, max_states, overrides, budget } = arguments;
+    let format = format.or(output.as_deref().and_then(GraphFormat::of_path)).unwrap_or_default();
+    let max_states = max_states.map_or(format.default_limit(), usize::from);
+    let mut output = Output::new(output.as_deref())?;
+    let (target, options) = (ScriptTarget::script(file), budget.options());
+    let (script, process) = target::require(&options, || target.load_with(&overrides.definitions, process))?;
     output.protect(script.sources())?;
-    let meter = Meter::new(|| "exploring".into());
+    let meter = ProgressLine::new(|| "exploring".into());
     let text = graph::render(&mut script.checker(options), process, format, max_states);
     drop(meter);
-    output.write(&text.map_err(|fault| Failure::at(script.sources(), fault))?)?;
+    output.write(&text.map_err(|fault| CliError::at(script.sources(), fault))?)?;
     output.finish()?;
     Ok(Status::Success)
 }

@@ -4,16 +4,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::system;
-use super::target::{self, Target};
+use super::target::{self, ScriptTarget};
 use crate::check::{Checker, Options};
 use crate::diagnostic::catch_panic;
 use crate::engine::{Phase, Statistics};
 use crate::limits::{Limit, resident_bytes};
 use crate::names::Query;
-use crate::report::{Checked, Entry, Printed, ScriptReport};
+use crate::report::{Answered, Checked, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
 
-/// A query that ends sooner cannot have taken enough memory for it to be worth a system call to ask.
+/// Memory is measured, which takes a system call, only after a query longer than this. A shorter one takes little.
 const QUICK: Duration = Duration::from_millis(20);
 
 /// A script that is being checked.
@@ -30,7 +30,7 @@ pub struct Job {
 
 impl Job {
     /// A script that does not load gives a job that is done, with the errors or the limit in its report.
-    pub fn new(target: &Target, overrides: &[(String, String)], options: &Options) -> Job {
+    pub fn new(target: &ScriptTarget, overrides: &[(String, String)], options: &Options) -> Job {
         Job::load(&target.name, options, || {
             target.load(overrides).and_then(|script| Ok((target.select(&script)?, script)))
         })
@@ -54,14 +54,9 @@ impl Job {
         job
     }
 
-    pub fn without_queries(self) -> Job {
-        Job { queries: Vec::new(), ..self }
-    }
-
-    pub fn without_prints(mut self) -> Job {
-        if let Some(script) = &self.script {
-            self.queries.retain(|&index| matches!(script.queries()[index], Query::Assertion(_)));
-        }
+    /// Leaves out the queries that are not `wanted`.
+    pub fn only(mut self, wanted: impl Fn(&Query) -> bool) -> Job {
+        self.queries.retain(|&index| self.script.as_ref().is_some_and(|script| wanted(&script.queries()[index])));
         self
     }
 
@@ -85,7 +80,7 @@ impl Job {
     }
 
     /// Accepts the answer to the next query, and moves on.
-    pub fn record(&mut self, entry: Entry) {
+    pub fn record(&mut self, entry: Answered) {
         self.queries.pop();
         self.report.entries.push(entry);
     }
@@ -110,40 +105,36 @@ impl<'a> JobRunner<'a> {
     }
 
     /// The answer to the next query, if there is one. After Ctrl-C assertions are inconclusive and prints are left out.
-    pub fn answer(&mut self, job: &mut Job) -> Option<Entry> {
+    pub fn answer(&mut self, job: &mut Job) -> Option<Answered> {
         loop {
             while self.is_interrupted() && matches!(job.pending().next(), Some(Query::Print(_))) {
                 job.queries.pop();
             }
             match self.attempt(job)? {
-                Entry::Print(Printed { value: Err(_), .. }) if self.is_interrupted() => {}
+                Answered::Print(Printed { value: Err(_), .. }) if self.is_interrupted() => {}
                 entry => return Some(entry),
             }
         }
     }
 
     /// Whatever comes of the next query, if there is one.
-    pub fn attempt(&mut self, job: &Job) -> Option<Entry> {
-        let started = Instant::now();
-        let entry = self.evaluate(job.script.as_ref()?, job.pending().next()?);
+    pub fn attempt(&mut self, job: &Job) -> Option<Answered> {
+        let (script, started) = (job.script.as_ref()?, Instant::now());
+        let entry = match job.pending().next()? {
+            Query::Assertion(assertion) => {
+                let outcome = self.checker(script).check(assertion);
+                Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+            }
+            Query::Print(print) => {
+                let value = script.printed(print).and_then(|expr| self.checker(script).show(expr));
+                Answered::Print(Printed { span: print.span, text: print.text.clone(), value })
+            }
+        };
         self.options.progress.set(Phase::Compiling, Statistics::default());
         if started.elapsed() > QUICK {
             self.make_room();
         }
         Some(entry)
-    }
-
-    fn evaluate(&mut self, script: &Script, query: &Query) -> Entry {
-        match query {
-            Query::Assertion(assertion) => {
-                let outcome = self.checker(script).check(assertion);
-                Entry::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
-            }
-            Query::Print(print) => {
-                let value = script.printed(print).and_then(|expr| self.checker(script).show(expr));
-                Entry::Print(Printed { span: print.span, text: print.text.clone(), value })
-            }
-        }
     }
 
     fn checker(&mut self, script: &Script) -> &mut Checker {
@@ -154,7 +145,7 @@ impl<'a> JobRunner<'a> {
         self.options.interrupt.load(Relaxed)
     }
 
-    /// What a checker keeps for later assertions must not be the reason why one of them runs out of memory.
+    /// Drops the checker's compiled work if memory is getting short, so that a later assertion does not run out for it.
     fn make_room(&mut self) {
         if !self.is_interrupted() && self.options.max_memory.is_some_and(|limit| resident_bytes() > limit / 4) {
             self.checker = None;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::arguments::Overrides;
-use super::target::{self, Target};
-use super::{Failure, Status, output, system};
+use super::target::{self, ScriptTarget};
+use super::{CliError, Status, output, system};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity, harmless};
 use crate::names::Query;
@@ -16,7 +16,7 @@ use crate::source::Sources;
 use crate::syntax::{self, FileSystem};
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct LintArgs {
     /// A script, a folder for every .csp and .cspm below it, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -27,9 +27,9 @@ pub struct Arguments {
     overrides: Overrides,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &LintArgs) -> Result<Status, CliError> {
     let options = Options { max_memory: system::default_memory_limit(), ..Options::default() };
-    let lint = |target: &Target| match target::within(&options, || examine(target, arguments)) {
+    let lint = |target: &ScriptTarget| match target::within(&options, || examine(target, arguments)) {
         Ok(examined) => {
             let (sources, diagnostics) = examined.unwrap_or_else(|error| (error.sources, error.diagnostics));
             output::diagnose(&sources, &diagnostics);
@@ -41,10 +41,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
             Verdict::Inconclusive
         }
     };
-    Ok(Target::all(&arguments.paths).iter().map(lint).collect::<Tally>().verdict().into())
+    Ok(ScriptTarget::all(&arguments.paths).iter().map(lint).collect::<Tally>().verdict().into())
 }
 
-fn examine(target: &Target, arguments: &Arguments) -> Result<(Sources, Vec<Diagnostic>), LoadError> {
+fn examine(target: &ScriptTarget, arguments: &LintArgs) -> Result<(Sources, Vec<Diagnostic>), LoadError> {
     if arguments.syntax_only {
         return Ok(syntax::check(target.origin()?, &FileSystem));
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::{Failure, progress, target};
+use super::{CliError, progress, target};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::source::Sources;
 
@@ -28,7 +28,7 @@ pub enum Output {
 
 impl Output {
     /// Standard output unless there is a path. A path that cannot be written is refused now, before any long check.
-    pub fn new(path: Option<&Path>) -> Result<Output, Failure> {
+    pub fn new(path: Option<&Path>) -> Result<Output, CliError> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Output::Standard) };
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if path.exists() && (target::is_script(path) || target::is_script(&real)) {
@@ -46,7 +46,7 @@ impl Output {
     }
 
     /// Fails if the results would replace one of these files.
-    pub fn protect(&self, sources: &Sources) -> Result<(), Failure> {
+    pub fn protect(&self, sources: &Sources) -> Result<(), CliError> {
         let Output::File { path, .. } = self else { return Ok(()) };
         let Ok(real) = path.canonicalize() else { return Ok(()) };
         let is_output = |name: &str| fs::canonicalize(name).is_ok_and(|source| source == real);
@@ -64,7 +64,7 @@ impl Output {
         }
     }
 
-    pub fn write(&mut self, more: &(impl Display + ?Sized)) -> Result<(), Failure> {
+    pub fn write(&mut self, more: &(impl Display + ?Sized)) -> Result<(), CliError> {
         let send = |to: &mut dyn Write, path: &Path| {
             let mut buffered = BufWriter::new(to);
             write!(buffered, "{more}").and_then(|()| buffered.flush()).map_err(|error| cannot_write(path, &error))
@@ -75,7 +75,7 @@ impl Output {
         }
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(self) -> Result<(), CliError> {
         match self {
             Output::Standard => Ok(()),
             Output::File { path, text } => replace(&path, text).map_err(|error| cannot_write(&path, &error)),
@@ -126,13 +126,13 @@ fn draft(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".tcsp").make_in(folder, |path| File::create_new(path))
 }
 
-fn refusal(path: &Path) -> Failure {
-    Failure::new(format!("--output would overwrite the script {}", path.display()))
+fn refusal(path: &Path) -> CliError {
+    CliError::new(format!("--output would overwrite the script {}", path.display()))
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+fn cannot_write(path: &Path, error: &io::Error) -> CliError {
     match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ => Failure::new(format!("cannot write to {}: {error}", path.display())),
+        io::ErrorKind::BrokenPipe => CliError::ClosedPipe,
+        _ => CliError::new(format!("cannot write to {}: {error}", path.display())),
     }
 }

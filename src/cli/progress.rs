@@ -34,19 +34,19 @@ pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
 
 /// Shows progress until it is dropped.
 #[derive(Debug)]
-pub struct Meter(Option<(Sender<()>, JoinHandle<()>)>);
+pub struct ProgressLine(Option<(Sender<()>, JoinHandle<()>)>);
 
-impl Meter {
+impl ProgressLine {
     /// Shows the phase and the figures of the checks that report to `progress`.
-    pub fn of_check(progress: Arc<Progress>) -> Meter {
+    pub fn of_check(progress: Arc<Progress>) -> ProgressLine {
         let mut rate = Rate::default();
-        Meter::new(move || describe(&progress, &mut rate))
+        ProgressLine::new(move || describe(&progress, &mut rate))
     }
 
     /// Shows what `describe` says, and the memory in use.
-    pub fn new(describe: impl FnMut() -> String + Send + 'static) -> Meter {
+    pub fn new(describe: impl FnMut() -> String + Send + 'static) -> ProgressLine {
         if !io::stderr().is_terminal() {
-            return Meter(None);
+            return ProgressLine(None);
         }
         let (stop, stopped) = mpsc::channel();
         let thread = std::thread::Builder::new().spawn(move || {
@@ -54,11 +54,11 @@ impl Meter {
                 draw(describe, || stopped.recv_timeout(PERIOD) == Err(Timeout));
             }
         });
-        Meter(thread.ok().map(|thread| (stop, thread)))
+        ProgressLine(thread.ok().map(|thread| (stop, thread)))
     }
 }
 
-impl Drop for Meter {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.0.take() {
             drop(stop);

@@ -6,16 +6,16 @@ use std::path::PathBuf;
 use clap::builder::{BoolishValueParser, PossibleValuesParser};
 use clap::{Arg, ArgAction, Args, ValueEnum};
 
-use super::arguments::{self, Search};
+use super::arguments::{self, SearchOptions};
 use super::job::{Job, JobRunner};
 use super::output::{self, Output};
-use super::target::Target;
-use super::{Failure, Status};
+use super::target::ScriptTarget;
+use super::{CliError, Status};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::names::Query;
-use crate::report::refines::{self, Json, Plain, View};
-use crate::report::{Entry, Tally};
+use crate::report::refines::{self, Json, Plain, RefinesView};
+use crate::report::{Answered, Tally};
 
 /// Tuning that cannot change a verdict, and that takes any value.
 const TUNING: [&str; 8] = [
@@ -45,25 +45,18 @@ const UNSUPPORTED: [&str; 3] = ["archive", "remote", "remote-path"];
 
 #[derive(Debug, Args)]
 #[command(infer_long_args = true, args_override_self = true, args = other_flags())]
-pub struct Arguments {
+pub struct RefinesArgs {
     /// A script, or - for standard input
     #[arg(value_name = "FILE", required_unless_present = "version")]
     files: Vec<PathBuf>,
     /// How to write the results [default: colour on a terminal, else plain]
     #[arg(short, long, value_enum)]
-    format: Option<Format>,
+    format: Option<RefinesFormat>,
     /// Write no log
     #[arg(short, long)]
     quiet: bool,
-    /// Give verdicts without counterexamples
-    #[arg(short, long)]
-    brief: bool,
-    /// Split each counterexample among the components
-    #[arg(short, long)]
-    divide: bool,
-    /// Also give each trace with its hidden events named
-    #[arg(long)]
-    reveal_taus: bool,
+    #[command(flatten)]
+    view: RefinesView,
     /// Only load and type-check
     #[arg(short, long)]
     typecheck: bool,
@@ -81,7 +74,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
-enum Format {
+enum RefinesFormat {
     Colour,
     Plain,
     Json,
@@ -104,34 +97,29 @@ fn other_flags() -> Vec<Arg> {
     flags
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &RefinesArgs) -> Result<Status, CliError> {
     if arguments.version {
         Output::Standard.write(&format!("{}\n", refines::NAME))?;
         return Ok(Status::Success);
     }
-    let targets: Vec<_> = arguments.files.iter().map(|file| Target::script(file)).collect();
-    let options = Search { threads: arguments.refinement_bfs_workers, ..Search::default() }.options();
+    let targets: Vec<_> = arguments.files.iter().map(|file| ScriptTarget::script(file)).collect();
+    let options = SearchOptions { threads: arguments.refinement_bfs_workers, ..SearchOptions::default() }.options();
     let jobs = targets.iter().map(|target| Job::new(target, &arguments.definitions, &options));
-    let jobs = jobs.map(|job| if arguments.typecheck { job.without_queries() } else { job });
-    match arguments.format {
-        Some(Format::Json | Format::FramedJson) => write_json(jobs, &options, arguments),
-        Some(Format::Colour) => write_plain(jobs, &options, arguments, Colour::Ansi),
-        Some(Format::Plain) => write_plain(jobs, &options, arguments, Colour::Plain),
-        None => write_plain(jobs, &options, arguments, Output::Standard.colour()),
-    }
-}
-
-impl Arguments {
-    fn view(&self) -> View {
-        View { brief: self.brief, divide: self.divide, reveal_taus: self.reveal_taus }
-    }
+    let jobs = jobs.map(|job| job.only(|_| !arguments.typecheck));
+    let colour = match arguments.format {
+        Some(RefinesFormat::Json | RefinesFormat::FramedJson) => return write_json(jobs, &options, arguments),
+        Some(RefinesFormat::Colour) => Colour::Ansi,
+        Some(RefinesFormat::Plain) => Colour::Plain,
+        None => Output::Standard.colour(),
+    };
+    write_plain(jobs, &options, Plain { view: arguments.view, colour, log: !arguments.quiet })
 }
 
 /// Failed assertions and faulty scripts are in the output, and not in the status.
-fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &Arguments) -> Result<Status, Failure> {
-    let framed = arguments.format == Some(Format::FramedJson);
+fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &RefinesArgs) -> Result<Status, CliError> {
+    let framed = arguments.format == Some(RefinesFormat::FramedJson);
     for mut job in jobs {
-        let (mut runner, json) = (JobRunner::new(options), Json::new(arguments.view()));
+        let (mut runner, json) = (JobRunner::new(options), Json { view: arguments.view, events: Default::default() });
         loop {
             if let (Some(script), Some(Query::Assertion(next)), false) =
                 (&job.script, job.pending().next(), arguments.quiet)
@@ -152,13 +140,7 @@ fn write_json(jobs: impl Iterator<Item = Job>, options: &Options, arguments: &Ar
 }
 
 /// A failed assertion is in the output alone. Errors and limits are in the status too, since their text lacks `Failed`.
-fn write_plain(
-    jobs: impl Iterator<Item = Job>,
-    options: &Options,
-    arguments: &Arguments,
-    colour: Colour,
-) -> Result<Status, Failure> {
-    let plain = Plain { view: arguments.view(), colour, log: !arguments.quiet };
+fn write_plain(jobs: impl Iterator<Item = Job>, options: &Options, plain: Plain) -> Result<Status, CliError> {
     if plain.log {
         Output::Standard.write(&format!("Welcome to {}\n", refines::NAME))?;
     }
@@ -167,7 +149,7 @@ fn write_plain(
         let log =
             |messages: Vec<String>| messages.iter().for_each(|text| output::log(&format!("{}\n", harmless(text))));
         log(refines::messages(&job.report.sources, job.report.warnings.iter().chain(&job.report.errors)));
-        let write = |job: &Job, entry: &Entry| {
+        let write = |job: &Job, entry: &Answered| {
             Output::Standard.write(&plain.entry(entry)).map(|()| log(refines::errors(&job.report.sources, entry)))
         };
         job.report.entries.iter().try_for_each(|entry| write(&job, entry))?;

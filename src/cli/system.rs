@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{Failure, Status};
+use super::{CliError, Status};
 
 /// Deep recursion grows the stack as it goes. This much makes that rare, and costs only address space.
 const STACK_BYTES: usize = 64 << 20;
@@ -17,9 +17,9 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
-) -> Result<ScopedJoinHandle<'scope, T>, Failure> {
+) -> Result<ScopedJoinHandle<'scope, T>, CliError> {
     let thread = Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-    thread.map_err(|error| Failure::new(format!("cannot start a thread: {error}")))
+    thread.map_err(|error| CliError::new(format!("cannot start a thread: {error}")))
 }
 
 /// The flag that Ctrl-C sets from now on. Clear it to go on working.

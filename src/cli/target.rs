@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use walkdir::WalkDir;
 
-use super::{Failure, output, system};
+use super::{CliError, output, system};
 use crate::check::Options;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Stopped;
@@ -17,7 +17,7 @@ use crate::syntax;
 
 /// A script, and the part of it that is wanted.
 #[derive(Debug)]
-pub struct Target {
+pub struct ScriptTarget {
     pub name: String,
     content: Content,
     /// The lines on which the wanted queries start. Empty for all of them.
@@ -38,44 +38,43 @@ pub fn is_script(path: &Path) -> bool {
     extension.eq_ignore_ascii_case("csp") || extension.eq_ignore_ascii_case("cspm")
 }
 
-impl Target {
+impl ScriptTarget {
     /// A file, or `-` for standard input.
-    pub fn script(path: &Path) -> Target {
+    pub fn script(path: &Path) -> ScriptTarget {
         match path == Path::new("-") {
-            true => Target { name: "<stdin>".into(), content: read_standard_input(), lines: Vec::new() },
-            false => Target::new(path, Content::File(path.to_owned())),
+            true => ScriptTarget { name: "<stdin>".into(), content: read_standard_input(), lines: Vec::new() },
+            false => ScriptTarget::new(path, Content::File(path.to_owned())),
         }
     }
 
-    /// As [`Target::script`], or `script:LINE`.
-    pub fn selection(path: &Path) -> Target {
+    /// As [`ScriptTarget::script`], or `script:LINE`.
+    pub fn selection(path: &Path) -> ScriptTarget {
         let (path, line) = split_line(path);
-        Target { lines: Vec::from_iter(line), ..Target::script(path) }
+        ScriptTarget { lines: Vec::from_iter(line), ..ScriptTarget::script(path) }
     }
 
-    /// As [`Target::selection`], or the scripts below a folder in the order of their names. Each script comes once.
-    pub fn all(paths: &[PathBuf]) -> Vec<Target> {
-        let mut targets = IndexMap::<PathBuf, Target>::new();
-        for path in paths {
-            let (path, line) = split_line(path);
+    /// As [`ScriptTarget::selection`], or the scripts below a folder in the order of their names. Each script comes once.
+    pub fn all(paths: &[PathBuf]) -> Vec<ScriptTarget> {
+        let mut targets = IndexMap::<PathBuf, ScriptTarget>::new();
+        for (path, line) in paths.iter().map(|path| split_line(path)) {
             let found = if path.is_dir() && line.is_none() { below(path) } else { vec![Ok(path.to_owned())] };
             for script in found {
-                let path = match script {
-                    Ok(path) => path,
-                    Err((path, why)) => {
-                        targets.insert(path.clone(), Target::new(&path, Content::Missing(why)));
-                        continue;
+                match script {
+                    Ok(path) => {
+                        let selected = || ScriptTarget { lines: Vec::from_iter(line), ..ScriptTarget::script(&path) };
+                        targets.entry(path.clone()).and_modify(|target| target.widen(line)).or_insert_with(selected);
                     }
-                };
-                let selected = || Target { lines: Vec::from_iter(line), ..Target::script(&path) };
-                targets.entry(path.clone()).and_modify(|target| target.widen(line)).or_insert_with(selected);
+                    Err((path, why)) => {
+                        _ = targets.insert(path.clone(), ScriptTarget::new(&path, Content::Missing(why)))
+                    }
+                }
             }
         }
         targets.into_values().collect()
     }
 
-    fn new(path: &Path, content: Content) -> Target {
-        Target { name: path.display().to_string(), content, lines: Vec::new() }
+    fn new(path: &Path, content: Content) -> ScriptTarget {
+        ScriptTarget { name: path.display().to_string(), content, lines: Vec::new() }
     }
 
     fn widen(&mut self, line: Option<usize>) {
@@ -97,6 +96,13 @@ impl Target {
 
     pub fn load(&self, overrides: &[(String, String)]) -> Result<Script, LoadError> {
         Script::load(self.origin()?, overrides)
+    }
+
+    /// Loads the one script of a command, shows its warnings, and reads an expression in its scope.
+    pub fn load_with(&self, overrides: &[(String, String)], expression: &str) -> Result<(Script, ExprId), LoadError> {
+        let mut script = self.load(overrides)?;
+        output::diagnose(script.sources(), script.warnings());
+        script.add_expression(expression).map(|expr| (script, expr))
     }
 
     /// The indices of the wanted queries. A line on which none starts is an error.
@@ -127,19 +133,9 @@ pub fn within<T>(options: &Options, load: impl FnOnce() -> T) -> Result<T, Stopp
     options.start_limits().watch(load).inspect_err(|_| system::release_memory())
 }
 
-/// Loads the one script of a command, shows its warnings, and reads an expression in its scope.
-pub fn load(
-    target: &Target,
-    overrides: &[(String, String)],
-    expression: &str,
-    options: &Options,
-) -> Result<(Script, ExprId), Failure> {
-    within(options, || {
-        let mut script = target.load(overrides)?;
-        output::diagnose(script.sources(), script.warnings());
-        let expr = script.add_expression(expression)?;
-        Ok((script, expr))
-    })?
+/// As [`within`], for a command that cannot go on without what it loads.
+pub fn require<T>(options: &Options, load: impl FnOnce() -> Result<T, LoadError>) -> Result<T, CliError> {
+    Ok(within(options, load).map_err(CliError::Stopped)??)
 }
 
 fn span(query: &Query) -> Span {

@@ -55,10 +55,10 @@ fn apply(semantics: &mut Semantics, compression: Compression, graph: Lts, contex
         Compression::ModelCompress => lts::model_compress(&graph, keep, limits),
         Compression::Deter => lts::deter(&graph, |left, right| semantics.evaluator.compare_events(left, right), limits),
         Compression::TraceWatchdog(alphabet, bark) => {
-            lts::trace_watchdog(&graph, &semantics.evaluator.members(alphabet)?, bark, limits)
+            lts::watchdog(&graph, Keep::Traces, &semantics.evaluator.members(alphabet)?, bark, limits)
         }
         Compression::FailureWatchdog(alphabet, bark) => {
-            lts::failure_watchdog(&graph, &semantics.evaluator.members(alphabet)?, bark, limits)
+            lts::watchdog(&graph, Keep::Failures, &semantics.evaluator.members(alphabet)?, bark, limits)
         }
     };
     compressed.map_err(|limit| Error::Limit(limit, "a compression".into()))

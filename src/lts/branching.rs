@@ -1,9 +1,10 @@
-//! Removing cycles of τs, and τs that change nothing: the cheap reductions that precede the dearer ones.
+//! Removing cycles of τs, and τs that change nothing: cheap reductions that go before the costlier ones.
 //!
 //! Branching bisimulation uses the inductive signatures of Martens and Laveaux, "Faster signature refinement for
 //! branching bisimilarity minimization", which are no larger than a state's own edges.
 
-use super::refinement::{Observer, Round, UNEXAMINED, refine};
+use super::partition::Partition;
+use super::refinement::{Bisimulation, Grouping, UNEXAMINED, refine};
 use super::strong::quotient_keeping;
 use super::support::{Meter, Rows, StateSet, number_by_first_occurrence, reserve_copy};
 use super::{Edge, Lts, components, quotient};
@@ -32,7 +33,7 @@ fn tau_components(lts: &Lts, limits: &Limits) -> Result<Vec<u32>, Limit> {
 pub(super) fn branching_quotient(lts: &Lts, limits: &Limits) -> Result<Lts, Limit> {
     let component = tau_components(lts, limits)?;
     let ordered = quotient(lts, &component);
-    let ordered_classes = refine(&ordered, divergence_partition(&ordered), Branching::new(&ordered), limits)?;
+    let ordered_classes = refine(&ordered, divergence_partition(&ordered), Branching::default(), limits)?;
     let mut classes: Vec<u32> = component.iter().map(|&state| ordered_classes[state as usize]).collect();
     number_by_first_occurrence(&mut classes);
     Ok(quotient_without_inert(lts, &classes, |source, target| component[source as usize] == component[target as usize]))
@@ -47,7 +48,7 @@ pub(super) fn quotient_without_inert(lts: &Lts, classes: &[u32], on_cycle: impl 
 
 /// 1 for each state that can diverge and 0 for the others, in a graph whose only τ cycles are loops.
 pub(super) fn divergence_partition(lts: &Lts) -> Vec<u32> {
-    let mut divergent = StateSet::new(lts.state_count());
+    let mut divergent = StateSet::default();
     divergent.extend(lts.states().filter(|&state| lts.has_edge(state, Edge::tau(state))));
     if !divergent.states().is_empty() {
         let predecessors = Rows::predecessors(lts, |event| event == Event::TAU);
@@ -72,19 +73,15 @@ impl Predecessors {
 }
 
 /// Needs a graph in which no τ leads to a higher state, so that a state is examined after its τ successors.
-struct Branching<'a> {
-    lts: &'a Lts,
+#[derive(Default)]
+struct Branching {
     predecessors: Option<Predecessors>,
     signature: Vec<Edge>,
 }
 
-impl<'a> Branching<'a> {
-    fn new(lts: &'a Lts) -> Self {
-        Branching { lts, predecessors: None, signature: Vec::new() }
-    }
-
-    /// The group of a τ successor that can do all that the state in hand can. Only the newest could be one.
-    fn covering_group(&self, round: &Round) -> Option<u32> {
+impl Branching {
+    /// The group of an inert τ successor whose signature covers this state's. Only the group made last can be such.
+    fn covering_group(&self, round: &Grouping) -> Option<u32> {
         let inert = self.signature.iter().filter(|edge| edge.event == INERT && edge.target != UNEXAMINED);
         let newest = *inert.max()?;
         let covered = round.signature(newest.target);
@@ -95,10 +92,10 @@ impl<'a> Branching<'a> {
     }
 }
 
-impl Observer for Branching<'_> {
-    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit> {
+impl Bisimulation for Branching {
+    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
+        let (edges, classes) = (partition.lts.edges(state), &partition.class_of[..]);
         let class = classes[state as usize];
-        let edges = self.lts.edges(state);
         self.signature.clear();
         self.signature.extend(edges.iter().filter(|&&edge| edge != Edge::tau(state)).map(|edge| {
             let step = edge.to_class(classes);
@@ -108,11 +105,12 @@ impl Observer for Branching<'_> {
             Some(group) => round.join(state, group),
             None => round.sign(state, class, &mut self.signature),
         }
-        meter.spend(edges.len())
+        Ok(())
     }
 
-    fn affected(&mut self, moved: &[u32], classes: &[u32], affected: &mut StateSet) {
-        let Predecessors { by_tau, by_event } = self.predecessors.get_or_insert_with(|| Predecessors::new(self.lts));
+    fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet) {
+        let Partition { lts, class_of: classes, .. } = partition;
+        let Predecessors { by_tau, by_event } = self.predecessors.get_or_insert_with(|| Predecessors::new(lts));
         for &state in moved {
             // A state that moved may have left its τ successors behind.
             affected.extend([state]);

@@ -12,19 +12,19 @@ use crate::limits::{Limit, Limits};
 pub type Acceptance = Vec<Event>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Label {
+pub(super) enum StateLabel {
     /// The state stands for one stable state, which offers the events of its edges.
     Stable,
     /// The acceptances are minimal and sorted. There are none only if the state diverges.
     Unstable { acceptances: Vec<Acceptance>, divergent: bool },
 }
 
-impl Label {
+impl StateLabel {
     /// The label of a state with the sorted visible `edges`, given acceptances from [`minimal_sets`].
     pub fn new(acceptances: Vec<Acceptance>, divergent: bool, edges: &[Edge]) -> Self {
         match &acceptances[..] {
-            [only] if !divergent && only.iter().copied().eq(events(edges)) => Label::Stable,
-            _ => Label::Unstable { acceptances, divergent },
+            [only] if !divergent && only.iter().copied().eq(events(edges)) => StateLabel::Stable,
+            _ => StateLabel::Unstable { acceptances, divergent },
         }
     }
 }
@@ -57,16 +57,16 @@ pub fn minimal_sets(mut sets: Vec<Acceptance>, meter: &mut Meter) -> Result<Vec<
 pub(super) struct Labelled {
     pub graph: Lts,
     label_of: Vec<u32>,
-    labels: IndexSet<Label, foldhash::fast::FixedState>,
+    labels: IndexSet<StateLabel, foldhash::fast::FixedState>,
 }
 
 impl Labelled {
-    pub fn push_state(&mut self, edges: &mut Vec<Edge>, label: Label) {
+    pub fn push_state(&mut self, edges: &mut Vec<Edge>, label: StateLabel) {
         self.graph.push_state(edges);
         self.label_of.push(self.labels.insert_full(label).0 as u32);
     }
 
-    pub fn label(&self, state: u32) -> &Label {
+    pub fn label(&self, state: u32) -> &StateLabel {
         &self.labels[self.label_of[state as usize] as usize]
     }
 
@@ -83,30 +83,32 @@ impl Labelled {
         Labelled { graph, label_of, labels: self.labels }
     }
 
-    pub fn minimised(self, limits: &Limits) -> Result<Self, Limit> {
-        let classes = self.classes(limits)?;
-        Ok(self.quotient(&classes))
-    }
-
     /// A plain graph with the same traces, stable failures and divergences, in which states keep their numbers.
     ///
     /// An unstable state has a τ to a stable state for each acceptance. It keeps all its own edges, so that a
     /// search need take those τs only at the end of a run.
     pub fn encode(self, limits: &Limits) -> Result<Lts, Limit> {
-        if self.labels.iter().all(|label| *label == Label::Stable) {
+        if self.labels.iter().all(|label| *label == StateLabel::Stable) {
             return Ok(self.graph);
         }
         let mut meter = Meter::new(limits);
-        let mut stable = StableStates::new(&self);
+        // A stable state is added only where none with the same edges exists.
+        let stable = self.graph.states().filter(|&state| *self.label(state) == StateLabel::Stable);
+        let existing: HashMap<&[Edge], u32> = stable.map(|state| (self.graph.edges(state), state)).collect();
+        let mut added = IndexSet::<Vec<Edge>, foldhash::fast::FixedState>::default();
+        let mut stable_with = |edges: Vec<Edge>| match existing.get(&edges[..]) {
+            Some(&state) => state,
+            None => (self.graph.state_count() + added.insert_full(edges).0) as u32,
+        };
         let mut plain = Lts::default();
         let mut edges = Vec::new();
         for state in self.graph.states() {
             let own = self.graph.edges(state);
-            if let Label::Unstable { acceptances, divergent } = self.label(state) {
+            if let StateLabel::Unstable { acceptances, divergent } = self.label(state) {
                 edges.extend(divergent.then_some(Edge::tau(state)));
                 for acceptance in acceptances {
                     let places = acceptance.iter().map(|&event| own.partition_point(|edge| edge.event < event));
-                    edges.push(Edge::tau(stable.with_edges(places.map(|place| own[place]).collect())));
+                    edges.push(Edge::tau(stable_with(places.map(|place| own[place]).collect())));
                     meter.spend(acceptance.len())?;
                 }
             }
@@ -114,29 +116,7 @@ impl Labelled {
             meter.spend(own.len())?;
             plain.push_state(&mut edges);
         }
-        stable.added.into_iter().for_each(|mut edges| plain.push_state(&mut edges));
+        added.into_iter().for_each(|mut edges| plain.push_state(&mut edges));
         Ok(plain)
-    }
-}
-
-/// The stable states of an encoding, by their edges, so that none is added where an equal one exists.
-struct StableStates<'a> {
-    existing: HashMap<&'a [Edge], u32>,
-    added: IndexSet<Vec<Edge>, foldhash::fast::FixedState>,
-    first_added: usize,
-}
-
-impl<'a> StableStates<'a> {
-    fn new(labelled: &'a Labelled) -> Self {
-        let stable = labelled.graph.states().filter(|&state| *labelled.label(state) == Label::Stable);
-        let existing = stable.map(|state| (labelled.graph.edges(state), state)).collect();
-        StableStates { existing, added: IndexSet::default(), first_added: labelled.graph.state_count() }
-    }
-
-    fn with_edges(&mut self, edges: Vec<Edge>) -> u32 {
-        match self.existing.get(&edges[..]) {
-            Some(&state) => state,
-            None => (self.first_added + self.added.insert_full(edges).0) as u32,
-        }
     }
 }

@@ -26,5 +26,5 @@ pub use labelled::minimal_sets;
 pub use normal::{Keep, deter, diamond, model_compress, normal};
 pub use strong::{quotient, sbisim, strong_classes};
 pub use subsets::{Naming, Subsets};
-pub use watchdog::{failure_watchdog, trace_watchdog};
+pub use watchdog::watchdog;
 pub use weak::{dbisim, wbisim};

@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 use indexmap::IndexSet;
 
 use super::branching::branching_quotient;
-use super::labelled::{Label, Labelled, events, minimal_sets};
+use super::labelled::{Labelled, StateLabel, events, minimal_sets};
 use super::subsets::{Naming, Subsets};
 use super::{Edge, Lts, sbisim, tau_loop_factor};
 use crate::event::Event;
@@ -36,7 +36,8 @@ pub fn normal(lts: &Lts, keep: Keep, limits: &Limits) -> Result<Lts, Limit> {
 
 pub(super) fn normal_form(lts: &Lts, keep: Keep, limits: &Limits) -> Result<Labelled, Limit> {
     let lts = branching_quotient(lts, limits)?;
-    expand(&mut subsets(Naming::Kernel, &lts, limits)?, &lts, keep, limits)?.minimised(limits)
+    let nodes = expand(&mut subsets(Naming::Kernel, &lts, limits)?, &lts, keep, limits)?;
+    nodes.classes(limits).map(|classes| nodes.quotient(&classes))
 }
 
 /// Diamond elimination, and then the merging of all states that are equal in the model.
@@ -60,9 +61,9 @@ pub fn deter(lts: &Lts, order: impl Fn(Event, Event) -> Ordering, limits: &Limit
     let mut edges = Vec::new();
     while let Some(&node) = reached.get_index(resolved.state_count()) {
         let mut choices = match normal.label(node) {
-            Label::Stable => vec![events(normal.graph.edges(node)).collect()],
-            Label::Unstable { divergent: true, .. } => Vec::new(),
-            Label::Unstable { acceptances, .. } => acceptances.clone(),
+            StateLabel::Stable => vec![events(normal.graph.edges(node)).collect()],
+            StateLabel::Unstable { divergent: true, .. } => Vec::new(),
+            StateLabel::Unstable { acceptances, .. } => acceptances.clone(),
         };
         choices.iter_mut().for_each(|choice| choice.sort_by(|&left, &right| order(left, right)));
         let chosen = choices.into_iter().min_by(|left, right| {
@@ -95,10 +96,10 @@ fn expand(subsets: &mut Subsets, lts: &Lts, keep: Keep, limits: &Limits) -> Resu
         let divergent = !is_plain && states.iter().any(|&state| lts.has_edge(state, Edge::tau(state)));
         subsets.steps(rows, &mut steps);
         let label = if is_plain {
-            Label::Stable
+            StateLabel::Stable
         } else {
             let acceptances = subsets.acceptances(rows).map(|(_, acceptance)| acceptance).collect();
-            Label::new(minimal_sets(acceptances, &mut meter)?, divergent, &steps)
+            StateLabel::new(minimal_sets(acceptances, &mut meter)?, divergent, &steps)
         };
         labelled.push_state(&mut subsets.edges(rows, &steps, &mut meter)?, label);
     }

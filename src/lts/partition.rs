@@ -5,42 +5,35 @@ use std::ops::Range;
 use super::Lts;
 use super::support::{Rows, class_count};
 
-/// A state with more edges than this is a hub: its signature is too dear to compute in every round.
+/// A state with more edges than this is a hub: its signature costs too much to compute in every round.
 const HUB_DEGREE: usize = 256;
 
 #[derive(Clone, Default)]
-struct Class {
+struct ClassEntry {
     size: u32,
     hubs: u32,
-    /// A range of the roll that holds every member, and perhaps states that have since left.
-    roll: Range<usize>,
+    /// A range of [`Partition::listed`] that holds every member, and perhaps states that have since left.
+    listed: Range<usize>,
 }
 
 pub(super) struct Partition<'a> {
-    lts: &'a Lts,
-    class_of: Vec<u32>,
-    classes: Vec<Class>,
-    roll: Vec<u32>,
+    pub lts: &'a Lts,
+    pub class_of: Vec<u32>,
+    classes: Vec<ClassEntry>,
+    /// The members of each class in turn. A state that moves is listed again, and its old entry goes stale.
+    listed: Vec<u32>,
 }
 
 impl<'a> Partition<'a> {
     pub fn new(lts: &'a Lts, class_of: Vec<u32>) -> Self {
-        let mut classes = vec![Class::default(); class_count(&class_of)];
+        let mut classes = vec![ClassEntry::default(); class_count(&class_of)];
         for (state, &class) in lts.states().zip(&class_of) {
             classes[class as usize].size += 1;
             classes[class as usize].hubs += u32::from(is_hub(lts, state));
         }
-        let mut partition = Partition { lts, class_of, classes, roll: Vec::new() };
-        partition.rewrite_roll();
+        let mut partition = Partition { lts, class_of, classes, listed: Vec::new() };
+        partition.relist();
         partition
-    }
-
-    pub fn classes(&self) -> &[u32] {
-        &self.class_of
-    }
-
-    pub fn into_classes(self) -> Vec<u32> {
-        self.class_of
     }
 
     pub fn size(&self, class: u32) -> u32 {
@@ -56,15 +49,15 @@ impl<'a> Partition<'a> {
     }
 
     pub fn members(&self, class: u32) -> impl Iterator<Item = u32> {
-        let listed = &self.roll[self.classes[class as usize].roll.clone()];
-        listed.iter().copied().filter(move |&state| self.class_of[state as usize] == class)
+        let entries = &self.listed[self.classes[class as usize].listed.clone()];
+        entries.iter().copied().filter(move |&state| self.class_of[state as usize] == class)
     }
 
     /// Makes an empty class into which exactly `size` states will be moved.
     pub fn add_class(&mut self, size: u32) -> u32 {
-        let start = self.roll.len();
-        self.roll.resize(start + size as usize, 0);
-        self.classes.push(Class { size: 0, hubs: 0, roll: start..start });
+        let start = self.listed.len();
+        self.listed.resize(start + size as usize, 0);
+        self.classes.push(ClassEntry { size: 0, hubs: 0, listed: start..start });
         self.classes.len() as u32 - 1
     }
 
@@ -77,24 +70,24 @@ impl<'a> Partition<'a> {
         let new = &mut self.classes[class as usize];
         new.size += 1;
         new.hubs += hubs;
-        self.roll[new.roll.end] = state;
-        new.roll.end += 1;
+        self.listed[new.listed.end] = state;
+        new.listed.end += 1;
     }
 
-    /// Keeps the roll linear in the number of states. No class may be waiting for states.
+    /// Drops stale entries of `listed` once they are many. Every class that was added must have been filled.
     pub fn tidy(&mut self) {
-        if self.roll.len() > 4 * self.class_of.len() {
-            self.rewrite_roll();
+        if self.listed.len() > 4 * self.class_of.len() {
+            self.relist();
         }
     }
 
-    fn rewrite_roll(&mut self) {
+    fn relist(&mut self) {
         let members = Rows::members(&self.class_of);
-        self.roll.clear();
+        self.listed.clear();
         for (number, class) in (0..).zip(&mut self.classes) {
-            let start = self.roll.len();
-            self.roll.extend(members.row(number));
-            class.roll = start..self.roll.len();
+            let start = self.listed.len();
+            self.listed.extend(members.row(number));
+            class.listed = start..self.listed.len();
         }
     }
 }

@@ -18,18 +18,18 @@ use crate::limits::{Limit, Limits};
 /// The group of the states that a round does not examine.
 pub(super) const UNEXAMINED: u32 = u32::MAX;
 
-/// What an equivalence can see of a state.
-pub(super) trait Observer {
+/// A kind of bisimulation, given by how a state's signature is computed and what it depends on.
+pub(super) trait Bisimulation {
     /// The classes may have changed since the last state was examined.
     fn begin_round(&mut self) {}
 
     /// Puts `state` in a group of `round`. States come in ascending order.
-    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit>;
+    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit>;
 
-    /// Adds to the empty set `affected` the states that can see that `moved` are in new classes.
+    /// Adds to the empty set `affected` the states whose signatures may change now that `moved` are in new classes.
     ///
-    /// Of a class it adds all, or else only states that differ from those that it leaves out.
-    fn affected(&mut self, moved: &[u32], classes: &[u32], affected: &mut StateSet);
+    /// If it adds only part of a class, each state added must now differ from those left out, which stay together.
+    fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet);
 }
 
 /// States of one class with one signature.
@@ -40,7 +40,8 @@ struct Group {
 }
 
 /// The groups into which one round sorts the states that it examines, numbered in order of creation.
-pub(super) struct Round {
+#[derive(Default)]
+pub(super) struct Grouping {
     group_of: Vec<u32>,
     groups: Vec<Group>,
     signatures: Vec<Edge>,
@@ -48,7 +49,7 @@ pub(super) struct Round {
     table: HashTable<(u32, u32)>,
 }
 
-impl Round {
+impl Grouping {
     pub fn group(&self, state: u32) -> u32 {
         self.group_of[state as usize]
     }
@@ -115,7 +116,7 @@ fn widen(hash: u32) -> u64 {
 
 /// How a round divides one class.
 #[derive(Clone, Copy, Default)]
-struct Division {
+struct ClassSplit {
     examined: u32,
     largest_size: u32,
     /// The group that keeps the number of the class.
@@ -124,54 +125,46 @@ struct Division {
 
 struct Refiner<'a> {
     partition: Partition<'a>,
-    round: Round,
+    round: Grouping,
     /// For each class; blank between rounds.
-    divisions: Vec<Division>,
+    divisions: Vec<ClassSplit>,
     divided: Vec<u32>,
     destinations: Vec<u32>,
     moved: Vec<u32>,
 }
 
-/// The coarsest refinement of `initial` that `observer` cannot split, numbered by first occurrence.
+/// The coarsest refinement of `initial` that `bisimulation` cannot split, numbered by first occurrence.
 pub(super) fn refine(
     lts: &Lts,
     mut initial: Vec<u32>,
-    mut observer: impl Observer,
+    mut bisimulation: impl Bisimulation,
     limits: &Limits,
 ) -> Result<Vec<u32>, Limit> {
     reserve_copy(lts, limits)?;
     number_by_first_occurrence(&mut initial);
     let mut meter = Meter::new(limits);
-    let mut refiner = Refiner::new(lts, initial);
-    let mut agenda = Agenda::new(lts.state_count());
-    agenda.add_all(&refiner.partition);
-    while !agenda.due.is_empty() {
-        observer.begin_round();
-        for &state in &agenda.due {
-            observer.examine(state, refiner.partition.classes(), &mut refiner.round, &mut meter)?;
+    let round = Grouping { group_of: vec![UNEXAMINED; initial.len()], ..Grouping::default() };
+    let divisions = vec![ClassSplit::default(); initial.len()];
+    let (partition, (divided, destinations, moved)) = (Partition::new(lts, initial), Default::default());
+    let mut refiner = Refiner { partition, round, divisions, divided, destinations, moved };
+    let mut worklist = Worklist::default();
+    worklist.add_all(&refiner.partition);
+    while !worklist.due.is_empty() {
+        bisimulation.begin_round();
+        for &state in &worklist.due {
+            bisimulation.examine(state, &refiner.partition, &mut refiner.round)?;
+            meter.spend(lts.edges(state).len())?;
         }
-        refiner.split(&agenda.due);
-        agenda.advance(&refiner.moved, &refiner.partition, &mut observer);
-        meter.spend(agenda.affected.states().len())?;
+        refiner.split(&worklist.due);
+        worklist.advance(&refiner.moved, &refiner.partition, &mut bisimulation);
+        meter.spend(worklist.affected.states().len())?;
     }
-    let mut classes = refiner.partition.into_classes();
+    let mut classes = refiner.partition.class_of;
     number_by_first_occurrence(&mut classes);
     Ok(classes)
 }
 
-impl<'a> Refiner<'a> {
-    fn new(lts: &'a Lts, initial: Vec<u32>) -> Self {
-        let group_of = vec![UNEXAMINED; initial.len()];
-        Refiner {
-            divisions: vec![Division::default(); initial.len()],
-            partition: Partition::new(lts, initial),
-            round: Round { group_of, groups: Vec::new(), signatures: Vec::new(), table: HashTable::new() },
-            divided: Vec::new(),
-            destinations: Vec::new(),
-            moved: Vec::new(),
-        }
-    }
-
+impl Refiner<'_> {
     /// Makes a class of each group of the round, and lists in `moved` the states whose class has a new number.
     fn split(&mut self, examined: &[u32]) {
         self.moved.clear();
@@ -180,7 +173,7 @@ impl<'a> Refiner<'a> {
             self.place_unexamined(self.divided[index]);
         }
         self.move_groups(examined);
-        self.divided.drain(..).for_each(|class| self.divisions[class as usize] = Division::default());
+        self.divided.drain(..).for_each(|class| self.divisions[class as usize] = ClassSplit::default());
         self.round.clear(examined);
         self.partition.tidy();
     }
@@ -220,7 +213,7 @@ impl<'a> Refiner<'a> {
         }
         for &state in examined {
             let destination = self.destinations[self.round.group(state) as usize];
-            if destination != self.partition.classes()[state as usize] {
+            if destination != self.partition.class_of[state as usize] {
                 self.partition.move_state(state, destination);
                 self.moved.push(state);
             }
@@ -229,32 +222,29 @@ impl<'a> Refiner<'a> {
 }
 
 /// The states that are still to be examined. Those of one class are all due, or all postponed.
-struct Agenda {
+#[derive(Default)]
+struct Worklist {
     /// Ascending.
     due: Vec<u32>,
     postponed: StateSet,
     affected: StateSet,
 }
 
-impl Agenda {
-    fn new(state_count: usize) -> Self {
-        Agenda { due: Vec::new(), postponed: StateSet::new(state_count), affected: StateSet::new(state_count) }
-    }
-
+impl Worklist {
     fn add_all(&mut self, partition: &Partition) {
         self.postponed.clear();
-        self.due.extend((0..partition.classes().len() as u32).filter(|&state| !partition.is_alone(state)));
+        self.due.extend((0..partition.class_of.len() as u32).filter(|&state| !partition.is_alone(state)));
     }
 
-    fn advance(&mut self, moved: &[u32], partition: &Partition, observer: &mut impl Observer) {
+    fn advance(&mut self, moved: &[u32], partition: &Partition, bisimulation: &mut impl Bisimulation) {
         self.due.clear();
         self.affected.clear();
         // After so large a change one pass over the graph is cheaper than following edges backwards.
-        if 4 * moved.len() > partition.classes().len() {
+        if 4 * moved.len() > partition.class_of.len() {
             return self.add_all(partition);
         }
         if !moved.is_empty() {
-            observer.affected(moved, partition.classes(), &mut self.affected);
+            bisimulation.affected(moved, partition, &mut self.affected);
         }
         for &state in self.affected.states().iter().filter(|&&state| !partition.is_alone(state)) {
             if partition.shares_class_with_hub(state) {

@@ -2,15 +2,16 @@
 
 use indexmap::IndexSet;
 
-use super::refinement::{Observer, Round, refine};
-use super::support::{Meter, Rows, StateSet, class_count};
+use super::partition::Partition;
+use super::refinement::{Bisimulation, Grouping, refine};
+use super::support::{Rows, StateSet, class_count};
 use super::{Edge, Lts};
 use crate::limits::{Limit, Limits};
 
 /// The quotient by strong bisimulation.
 pub fn sbisim(lts: &Lts, limits: &Limits) -> Result<Lts, Limit> {
-    let classes = refine(lts, vec![0; lts.state_count()], Strong::new(lts), limits)?;
-    // Bisimilar states have the same edges up to classes, so the first of each class speaks for it.
+    let classes = refine(lts, vec![0; lts.state_count()], Strong::default(), limits)?;
+    // Bisimilar states have the same edges up to classes, so the edges of the first in each class are enough.
     let mut reduced = Lts::default();
     let mut edges = Vec::new();
     for (state, &class) in lts.states().zip(&classes) {
@@ -29,7 +30,7 @@ pub fn strong_classes(lts: &Lts, initial: &[u32], limits: &Limits) -> Result<Vec
     debug_assert_eq!(initial.len(), lts.state_count());
     let mut numbers = IndexSet::<u32, foldhash::fast::FixedState>::default();
     let dense = initial.iter().map(|&number| numbers.insert_full(number).0 as u32).collect();
-    refine(lts, dense, Strong::new(lts), limits)
+    refine(lts, dense, Strong::default(), limits)
 }
 
 /// One state for each class, with the edges of all its members.
@@ -51,29 +52,23 @@ pub(super) fn quotient_keeping(lts: &Lts, classes: &[u32], keep: impl Fn(u32, Ed
     reduced
 }
 
-struct Strong<'a> {
-    lts: &'a Lts,
+#[derive(Default)]
+struct Strong {
     /// Built when first needed: small or shallow graphs are finished by whole passes.
     predecessors: Option<Rows>,
     signature: Vec<Edge>,
 }
 
-impl<'a> Strong<'a> {
-    fn new(lts: &'a Lts) -> Self {
-        Strong { lts, predecessors: None, signature: Vec::new() }
-    }
-}
-
-impl Observer for Strong<'_> {
-    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit> {
-        let edges = self.lts.edges(state);
+impl Bisimulation for Strong {
+    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
+        let (edges, classes) = (partition.lts.edges(state), &partition.class_of[..]);
         self.signature.extend(edges.iter().map(|edge| edge.to_class(classes)));
         round.sign(state, classes[state as usize], &mut self.signature);
-        meter.spend(edges.len())
+        Ok(())
     }
 
-    fn affected(&mut self, moved: &[u32], _: &[u32], affected: &mut StateSet) {
-        let predecessors = self.predecessors.get_or_insert_with(|| Rows::predecessors(self.lts, |_| true));
+    fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet) {
+        let predecessors = self.predecessors.get_or_insert_with(|| Rows::predecessors(partition.lts, |_| true));
         moved.iter().for_each(|&state| affected.extend(predecessors.row(state).iter().copied()));
     }
 }

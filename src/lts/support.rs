@@ -59,10 +59,6 @@ pub(super) struct StateSet {
 }
 
 impl StateSet {
-    pub fn new(state_count: usize) -> Self {
-        StateSet { present: vec![false; state_count], states: Vec::new() }
-    }
-
     pub fn contains(&self, state: u32) -> bool {
         self.present.get(state as usize) == Some(&true)
     }

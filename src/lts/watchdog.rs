@@ -2,7 +2,7 @@
 //!
 //! They follow Goldsmith et al., "Watchdog transformations for property-oriented model-checking" (FME 2003).
 
-use super::labelled::{Acceptance, Label, Labelled, events, minimal_sets};
+use super::labelled::{Acceptance, Labelled, StateLabel, events, minimal_sets};
 use super::normal::normal_form;
 use super::support::Meter;
 use super::{Edge, Keep, Lts};
@@ -10,18 +10,10 @@ use crate::event::Event;
 use crate::limits::{Limit, Limits};
 
 /// Follows `lts`, and after an event of `alphabet` that `lts` cannot do, does `bark` and stops.
-pub fn trace_watchdog(lts: &Lts, alphabet: &[Event], bark: Event, limits: &Limits) -> Result<Lts, Limit> {
-    watchdog(lts, Keep::Traces, alphabet, bark, limits)
-}
-
-/// As [`trace_watchdog`], and also deadlocks against a partner that refuses more than `lts` can.
 ///
-/// Where `lts` can refuse everything, the watchdog diverges so as not to deadlock.
-pub fn failure_watchdog(lts: &Lts, alphabet: &[Event], bark: Event, limits: &Limits) -> Result<Lts, Limit> {
-    watchdog(lts, Keep::Failures, alphabet, bark, limits)
-}
-
-fn watchdog(lts: &Lts, keep: Keep, alphabet: &[Event], bark: Event, limits: &Limits) -> Result<Lts, Limit> {
+/// With [`Keep::Failures`] it also deadlocks against a partner that refuses more than `lts` can. Where `lts` can refuse
+/// everything, the watchdog diverges so as not to deadlock.
+pub fn watchdog(lts: &Lts, keep: Keep, alphabet: &[Event], bark: Event, limits: &Limits) -> Result<Lts, Limit> {
     let normal = normal_form(lts, keep, limits)?;
     let mut meter = Meter::new(limits);
     let mut watchdog = Labelled::default();
@@ -38,26 +30,26 @@ fn watchdog(lts: &Lts, keep: Keep, alphabet: &[Event], bark: Event, limits: &Lim
         edges.sort_unstable();
         meter.spend(edges.len())?;
         let label = match keep {
-            Keep::Traces => Label::Stable,
+            Keep::Traces => StateLabel::Stable,
             Keep::Failures => probing_label(normal.label(node), allowed, &edges, &mut meter)?,
         };
         watchdog.push_state(&mut edges, label);
     }
     if can_bark {
-        watchdog.push_state(&mut vec![Edge { event: bark, target: barking + 1 }], Label::Stable);
-        watchdog.push_state(&mut Vec::new(), Label::Stable);
+        watchdog.push_state(&mut vec![Edge { event: bark, target: barking + 1 }], StateLabel::Stable);
+        watchdog.push_state(&mut Vec::new(), StateLabel::Stable);
     }
     watchdog.encode(limits)
 }
 
 /// The watchdog offers, in turn, each least set that the specification cannot refuse.
-fn probing_label(label: &Label, allowed: &[Edge], edges: &[Edge], meter: &mut Meter) -> Result<Label, Limit> {
+fn probing_label(label: &StateLabel, allowed: &[Edge], edges: &[Edge], meter: &mut Meter) -> Result<StateLabel, Limit> {
     let probes = match label {
-        Label::Stable => events(allowed).map(|event| vec![event]).collect(),
-        Label::Unstable { acceptances, .. } => minimal_hitting_sets(acceptances, meter)?,
+        StateLabel::Stable => events(allowed).map(|event| vec![event]).collect(),
+        StateLabel::Unstable { acceptances, .. } => minimal_hitting_sets(acceptances, meter)?,
     };
     let divergent = probes.is_empty();
-    Ok(Label::new(probes, divergent, edges))
+    Ok(StateLabel::new(probes, divergent, edges))
 }
 
 /// The least sets that meet every one of `sets`, by Berge's algorithm.

@@ -11,7 +11,8 @@ use hashbrown::HashMap;
 use indexmap::IndexSet;
 
 use super::branching::{Predecessors, branching_quotient, divergence_partition, quotient_without_inert};
-use super::refinement::{Observer, Round, refine};
+use super::partition::Partition;
+use super::refinement::{Bisimulation, Grouping, refine};
 use super::support::{Meter, StateSet};
 use super::{Edge, Lts, sbisim};
 use crate::limits::{Limit, Limits};
@@ -46,7 +47,10 @@ fn reduce(lts: &Lts, taus: Taus, limits: &Limits) -> Result<Lts, Limit> {
     if all_stable(&lts) {
         return Ok(lts);
     }
-    let classes = match refine(&lts, divergence_partition(&lts), Weak::new(&lts, taus), limits) {
+    let (meter, effort_left) = (Meter::new(limits), EFFORT.0 + EFFORT.1 * lts.edge_count());
+    let (predecessors, closure, sets, closures) = Default::default();
+    let weak = Weak { meter, taus, predecessors, closure, sets, closures, effort_left };
+    let classes = match refine(&lts, divergence_partition(&lts), weak, limits) {
         Err(Limit::Capacity) => return Ok(lts),
         classes => classes?,
     };
@@ -98,7 +102,7 @@ enum Collect {
 }
 
 struct Weak<'a> {
-    lts: &'a Lts,
+    meter: Meter<'a>,
     taus: Taus,
     predecessors: Option<Predecessors>,
     closure: StateSet,
@@ -108,23 +112,10 @@ struct Weak<'a> {
     effort_left: usize,
 }
 
-impl<'a> Weak<'a> {
-    fn new(lts: &'a Lts, taus: Taus) -> Self {
-        let (closure, effort_left) = (StateSet::new(lts.state_count()), EFFORT.0 + EFFORT.1 * lts.edge_count());
-        Weak {
-            lts,
-            taus,
-            predecessors: None,
-            closure,
-            sets: IndexSet::default(),
-            closures: Default::default(),
-            effort_left,
-        }
-    }
-
+impl Weak<'_> {
     /// The number of the set that `start` collects, found from those of its τ successors.
-    fn collect(&mut self, what: Collect, start: u32, classes: &[u32], meter: &mut Meter) -> Result<u32, Limit> {
-        let (lts, mut pending) = (self.lts, vec![start]);
+    fn collect(&mut self, what: Collect, start: u32, partition: &Partition) -> Result<u32, Limit> {
+        let (lts, classes, mut pending) = (partition.lts, &partition.class_of, vec![start]);
         while let Some(&state) = pending.last() {
             let known = &self.closures[what as usize].of_state;
             if known.contains_key(&state) {
@@ -141,11 +132,11 @@ impl<'a> Weak<'a> {
             for edge in lts.visible_edges(state).iter().filter(|_| what == Collect::Steps) {
                 let ends = match self.taus {
                     Taus::Before => self.only(classes[edge.target as usize]),
-                    Taus::BeforeAndAfter => self.collect(Collect::Classes, edge.target, classes, meter)?,
+                    Taus::BeforeAndAfter => self.collect(Collect::Classes, edge.target, partition)?,
                 };
                 parts.push(Edge { target: ends, ..*edge });
             }
-            let set = self.unite(what, parts, meter)?;
+            let set = self.unite(what, parts)?;
             self.closures[what as usize].of_state.insert(state, set);
         }
         Ok(self.closures[what as usize].of_state[&start])
@@ -157,10 +148,10 @@ impl<'a> Weak<'a> {
     }
 
     /// The union of some sets. One that comes under a visible event is a set of classes, and takes that event.
-    fn unite(&mut self, what: Collect, mut parts: Vec<Edge>, meter: &mut Meter) -> Result<u32, Limit> {
+    fn unite(&mut self, what: Collect, mut parts: Vec<Edge>) -> Result<u32, Limit> {
         parts.sort_unstable();
         parts.dedup();
-        meter.spend(parts.len())?;
+        self.meter.spend(parts.len())?;
         if let Some(&set) = self.closures[what as usize].of_parts.get(&parts[..]) {
             return Ok(set);
         }
@@ -169,7 +160,7 @@ impl<'a> Weak<'a> {
             self.sets[part.target as usize].iter().map(move |edge| Edge { event: edge.event.max(event), ..*edge })
         };
         let mut union: Vec<Edge> = parts.iter().flat_map(members).collect();
-        meter.spend(union.len())?;
+        self.meter.spend(union.len())?;
         self.effort_left = self.effort_left.checked_sub(union.len()).ok_or(Limit::Capacity)?;
         // The stable sort merges the runs that are already there.
         union.sort();
@@ -180,19 +171,20 @@ impl<'a> Weak<'a> {
     }
 }
 
-impl Observer for Weak<'_> {
+impl Bisimulation for Weak<'_> {
     fn begin_round(&mut self) {
         (self.sets, self.closures) = Default::default();
     }
 
-    fn examine(&mut self, state: u32, classes: &[u32], round: &mut Round, meter: &mut Meter) -> Result<(), Limit> {
-        let signature = self.collect(Collect::Steps, state, classes, meter)?;
-        round.sign(state, classes[state as usize], &mut vec![Edge::tau(signature)]);
+    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
+        let signature = self.collect(Collect::Steps, state, partition)?;
+        round.sign(state, partition.class_of[state as usize], &mut vec![Edge::tau(signature)]);
         Ok(())
     }
 
-    fn affected(&mut self, moved: &[u32], _: &[u32], affected: &mut StateSet) {
-        let Predecessors { by_tau, by_event } = self.predecessors.get_or_insert_with(|| Predecessors::new(self.lts));
+    fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet) {
+        let Predecessors { by_tau, by_event } =
+            self.predecessors.get_or_insert_with(|| Predecessors::new(partition.lts));
         let back = |state| by_tau.row(state).iter().copied();
         self.closure.clear();
         self.closure.extend(moved.iter().copied());

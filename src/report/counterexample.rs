@@ -5,7 +5,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::table::{Cell, table};
+use super::table::{Cell, table, titled_table};
 use super::words::{BOLD, DIM, counted, paint, place};
 use crate::diagnostic::Colour;
 use crate::source::{Sources, Span};
@@ -43,7 +43,7 @@ pub fn render(found: &Counterexample, sources: &Sources, colour: Colour) -> Stri
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-/// What the fault has to say of a step.
+/// The note beside a step that plays a part in the fault, such as `not allowed`.
 pub(super) fn remark(found: &Counterexample, index: usize) -> Option<&'static str> {
     let is_last = index + 1 == found.steps.len();
     match found.fault {
@@ -56,7 +56,7 @@ pub(super) fn remark(found: &Counterexample, index: usize) -> Option<&'static st
     }
 }
 
-/// The end of a `WAIT` or of the left side of `;` is seldom news, and the times show it anyway.
+/// Whether a step is left out: the τ that ends a `WAIT` or the left side of `;` adds nothing to what the times show.
 pub(super) fn is_routine(found: &Counterexample, index: usize) -> bool {
     found.steps[index].action == Action::Internal(Internal::Sequence) && remark(found, index).is_none()
 }
@@ -99,42 +99,33 @@ fn folded(rows: &[StepRow], kept: usize) -> Vec<StepRow> {
 }
 
 fn steps(found: &Counterexample, colour: Colour) -> String {
-    if found.steps.iter().enumerate().all(|(index, _)| is_routine(found, index)) {
-        return String::new();
-    }
-    let heading =
-        [Cell::right(DIM, "time"), Cell::left(DIM, "event"), Cell::left(DIM, "components"), Cell::left(DIM, "")];
     let shown = [found.timed, true, found.components.len() > 1, true];
     let cells =
         |row: StepRow| if row.is_fold { fold_cells(&found.steps[row.steps]) } else { step_cells(found, row.steps) };
-    let lines = std::iter::once(heading).chain(rows(found).into_iter().map(cells));
-    let chosen =
-        |cells: [Cell; 4]| cells.into_iter().zip(shown).filter_map(|(cell, shown)| shown.then_some(cell)).collect();
-    table(&lines.map(chosen).collect::<Vec<_>>(), colour)
+    let rows = rows(found).into_iter().map(cells).collect();
+    titled_table(["time", "event", "components", ""], shown, rows, colour).unwrap_or_default()
+}
+
+/// The cells for a step that begins at `time`. A delay shows no time, and what the environment cannot see is dim.
+pub fn time_and_event(time: i64, action: &Action) -> [Cell; 2] {
+    let time = if matches!(action, Action::Delay(_)) { String::new() } else { time.to_string() };
+    [Cell::right(PLAIN, time), Cell::left(if action.visible().is_some() { PLAIN } else { DIM }, action.to_string())]
 }
 
 fn step_cells(found: &Counterexample, range: Range<usize>) -> [Cell; 4] {
     let (step, remark) = (&found.steps[range.start], remark(found, range.start));
     let count = found.steps[range.clone()].iter().filter(|other| other.action == step.action).count();
+    let [time, Cell { style, .. }] = time_and_event(step.time, &step.action);
     let event = match &step.action {
         Action::Delay(_) => Action::Delay(found.steps[range.end - 1].end_time() - step.time).to_string(),
         action if count > 1 => format!("{action} ×{count}"),
         action => action.to_string(),
     };
-    let style = match step.action.visible() {
-        _ if found.offending_step() == Some(range.start) => ALERT,
-        Some(_) => PLAIN,
-        None => DIM,
-    };
-    let time = if matches!(step.action, Action::Delay(_)) { String::new() } else { step.time.to_string() };
+    let event = Cell::left(if found.offending_step() == Some(range.start) { ALERT } else { style }, event);
     let offering = step.offers.iter().map(|offers| format!("offering {}", set(offers)));
     let notes: Vec<String> = offering.chain(remark.map(|remark| format!("← {remark}"))).collect();
-    [
-        Cell::right(PLAIN, time),
-        Cell::left(style, event),
-        Cell::left(PLAIN, participants(found, step)),
-        Cell::left(if remark.is_some() { ALERT } else { DIM }, notes.join("  ")),
-    ]
+    let notes = Cell::left(if remark.is_some() { ALERT } else { DIM }, notes.join("  "));
+    [time, event, Cell::left(PLAIN, participants(found, step)), notes]
 }
 
 fn participants(found: &Counterexample, step: &Step) -> String {

@@ -8,7 +8,7 @@ use super::stream::{LazyArray, json_line, object};
 use super::{Checked, Printed, ScriptReport, verdict_name};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
-use crate::witness::explain::{Action, Component, Counterexample, Fault, Step};
+use crate::witness::explain::{Component, Counterexample, Fault, Step};
 
 /// Rises when a field is removed or changes its meaning.
 pub const VERSION: u32 = 1;
@@ -71,12 +71,7 @@ fn counterexample<'a>(sources: &Sources, found: &'a Counterexample) -> impl Seri
 }
 
 fn step(found: &Counterexample, step: &Step) -> impl Serialize {
-    let (kind, event) = match &step.action {
-        Action::Visible(_) | Action::Termination => ("visible", step.action.visible()),
-        Action::Hidden(event) => ("hidden", Some(&**event)),
-        Action::Internal(_) => ("internal", None),
-        Action::Delay(_) => ("delay", None),
-    };
+    let (kind, event) = (<&str>::from(&step.action), step.action.name());
     let components = Vec::from_iter(step.parts.iter().map(|part| &found.components[part.component].name));
     object! { time: step.time, kind: kind, event: event, delay: step.end_time() - step.time, components: components }
 }

@@ -17,12 +17,12 @@ pub struct ScriptReport {
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     /// In the order written.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Answered>,
 }
 
 /// The answer to one of a script's queries.
 #[derive(Clone, Debug)]
-pub enum Entry {
+pub enum Answered {
     Assertion(Box<Checked>),
     Print(Printed),
 }
@@ -41,12 +41,7 @@ pub struct Checked {
 
 impl Checked {
     pub fn new(program: &Program, assertion: &Assertion, outcome: Outcome) -> Checked {
-        let (subject, specification) = match assertion.claim {
-            Claim::Refinement { specification, implementation, .. } => (implementation, Some(specification)),
-            Claim::Property { process: subject, .. } | Claim::Boolean(subject) | Claim::Symmetric(subject, _) => {
-                (subject, None)
-            }
-        };
+        let (subject, specification) = sides(assertion);
         Checked {
             text: program.show_assertion(assertion),
             subject: program.show(subject),
@@ -54,6 +49,14 @@ impl Checked {
             assertion: assertion.clone(),
             outcome,
         }
+    }
+}
+
+/// What an assertion checks, and the specification if it is a refinement.
+pub fn sides(assertion: &Assertion) -> (ExprId, Option<ExprId>) {
+    match assertion.claim {
+        Claim::Refinement { specification, implementation, .. } => (implementation, Some(specification)),
+        Claim::Property { process: expr, .. } | Claim::Boolean(expr) | Claim::Symmetric(expr, _) => (expr, None),
     }
 }
 
@@ -87,28 +90,31 @@ impl ScriptReport {
             worst_latency: None,
         };
         let checked = Checked { text: "load".into(), subject: "load".into(), specification: None, assertion, outcome };
-        self.entries.push(Entry::Assertion(Box::new(checked)));
+        self.entries.push(Answered::Assertion(Box::new(checked)));
     }
 
     pub fn assertions(&self) -> impl Iterator<Item = &Checked> {
         self.entries.iter().filter_map(|entry| match entry {
-            Entry::Assertion(checked) => Some(&**checked),
-            Entry::Print(_) => None,
+            Answered::Assertion(checked) => Some(&**checked),
+            Answered::Print(_) => None,
         })
     }
 
     pub fn prints(&self) -> impl Iterator<Item = &Printed> {
         self.entries.iter().filter_map(|entry| match entry {
-            Entry::Assertion(_) => None,
-            Entry::Print(printed) => Some(printed),
+            Answered::Assertion(_) => None,
+            Answered::Print(printed) => Some(printed),
         })
     }
 
     /// A script that did not load counts as one error, and so does each `print` that failed.
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        let load = (!self.errors.is_empty()).then_some(Verdict::Error);
+        self.entries.iter().filter_map(Answered::verdict).chain(load)
+    }
+
     pub fn tally(&self) -> Tally {
-        let failed_prints = self.prints().filter(|printed| printed.value.is_err()).count();
-        let errors = std::iter::repeat_n(Verdict::Error, usize::from(!self.errors.is_empty()) + failed_prints);
-        self.assertions().map(|checked| checked.outcome.verdict).chain(errors).collect()
+        self.verdicts().collect()
     }
 
     /// The time spent on the assertions.
@@ -117,26 +123,19 @@ impl ScriptReport {
     }
 }
 
-impl Entry {
-    pub fn span(&self) -> Span {
-        match self {
-            Entry::Assertion(checked) => checked.outcome.span,
-            Entry::Print(printed) => printed.span,
-        }
-    }
-
+impl Answered {
     pub fn errors(&self) -> &[Diagnostic] {
         match self {
-            Entry::Assertion(checked) => &checked.outcome.errors,
-            Entry::Print(printed) => printed.value.as_ref().err().map_or(&[], std::slice::from_ref),
+            Answered::Assertion(checked) => &checked.outcome.errors,
+            Answered::Print(printed) => printed.value.as_ref().err().map_or(&[], std::slice::from_ref),
         }
     }
 
-    /// Whether this is an assertion that passed, or a `print` that has a value.
-    pub fn is_good(&self) -> bool {
+    /// A `print` that has a value has no verdict.
+    pub fn verdict(&self) -> Option<Verdict> {
         match self {
-            Entry::Assertion(checked) => checked.outcome.verdict == Verdict::Passed,
-            Entry::Print(printed) => printed.value.is_ok(),
+            Answered::Assertion(checked) => Some(checked.outcome.verdict),
+            Answered::Print(printed) => printed.value.is_err().then_some(Verdict::Error),
         }
     }
 }
@@ -163,12 +162,6 @@ impl Tally {
     pub fn verdict(&self) -> Verdict {
         let gravest_first = [Verdict::Error, Verdict::Failed, Verdict::Inconclusive];
         gravest_first.into_iter().find(|&verdict| self.count(verdict) > 0).unwrap_or(Verdict::Passed)
-    }
-}
-
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Tally>>(tallies: I) -> Tally {
-        tallies.fold(Tally::default(), |sum, tally| Tally(std::array::from_fn(|index| sum.0[index] + tally.0[index])))
     }
 }
 

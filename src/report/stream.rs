@@ -63,12 +63,6 @@ pub fn indented(text: impl Display, margin: usize) -> impl Display {
     })
 }
 
-/// `items`, with `separator` between them.
-pub fn joined(items: impl Iterator<Item = impl Display> + Clone, separator: &str) -> impl Display {
-    let separators = std::iter::once("").chain(std::iter::repeat(separator));
-    fmt::from_fn(move |f| separators.clone().zip(items.clone()).try_for_each(|(gap, item)| write!(f, "{gap}{item}")))
-}
-
 /// `value` as one line of JSON. The control characters that JSON lets through are escaped too, for a terminal's sake.
 pub fn json_line(value: impl Serialize) -> impl Display {
     let json = fmt::from_fn(move |f| {

@@ -1,8 +1,8 @@
 //! Every format, on the outcomes that only a limit or a bug of ours gives.
 
-use super::refines::{Json, Plain, View};
+use super::refines::{Json, Plain, RefinesView};
 use super::text::{Detail, TextFormat};
-use super::{Checked, Entry, ScriptReport, html, json, junit};
+use super::{Answered, Checked, ScriptReport, html, json, junit};
 use crate::Script;
 use crate::check::{Checker, Options, Outcome, Verdict};
 use crate::diagnostic::{Colour, catch_panic};
@@ -17,11 +17,11 @@ fn formats(alter: impl Fn(&mut Checker, &mut Outcome)) -> [String; 6] {
     let entries = script.assertions().map(|assertion| {
         let mut outcome = checker.check(assertion);
         alter(&mut checker, &mut outcome);
-        Entry::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+        Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
     });
     let reports =
         [ScriptReport { sources: script.sources().clone(), entries: entries.collect(), ..Default::default() }];
-    let (report, view) = (&reports[0], View { brief: false, divide: true, reveal_taus: true });
+    let (report, view) = (&reports[0], RefinesView { brief: false, divide: true, reveal_taus: true });
     let (text, plain) = (
         TextFormat { colour: Colour::Plain, detail: Detail::Everything },
         Plain { view, colour: Colour::Plain, log: true },
@@ -32,7 +32,7 @@ fn formats(alter: impl Fn(&mut Checker, &mut Outcome)) -> [String; 6] {
         html::render(&reports).to_string(),
         report.entries.iter().map(|entry| plain.entry(entry).to_string()).collect(),
         json::render(report).to_string(),
-        Json::new(view).object(report, &report.entries).to_string(),
+        Json { view, events: Default::default() }.object(report, &report.entries).to_string(),
     ];
     roxmltree::Document::parse(&formats[1]).unwrap();
     assert!(formats[2].ends_with("</html>\n"));

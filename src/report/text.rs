@@ -3,11 +3,9 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
-use anstyle::Style;
-
 use super::stream::{indented, printable};
-use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style};
-use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
+use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style, verdict_word};
+use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, verdict_name};
 use crate::check::{Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::source::Sources;
@@ -32,20 +30,21 @@ pub struct TextFormat {
 }
 
 impl TextFormat {
-    pub fn entry(&self, sources: &Sources, entry: &Entry) -> impl Display {
+    pub fn entry(&self, sources: &Sources, entry: &Answered) -> impl Display {
         fmt::from_fn(move |f| match entry {
-            Entry::Assertion(checked) => f.write_str(&self.assertion(sources, checked)),
-            Entry::Print(Printed { text, value: Ok(value), .. }) => {
-                let label = self.paint(BOLD, &format!("{:MARGIN$}", "print"));
+            Answered::Assertion(checked) => f.write_str(&self.assertion(sources, checked)),
+            Answered::Print(Printed { text, value: Ok(value), .. }) => {
+                let label = paint(self.colour, BOLD, &format!("{:MARGIN$}", "print"));
                 write!(f, "{label}{}{}", hanging(text), indented(printable(value), MARGIN))
             }
-            Entry::Print(printed) => f.write_str(&self.heading(Verdict::Error, &format!("print {}", printed.text))),
+            Answered::Print(printed) => f.write_str(&self.heading(Verdict::Error, &format!("print {}", printed.text))),
         })
     }
 
     pub fn assertion(&self, sources: &Sources, checked: &Checked) -> String {
         let outcome = &checked.outcome;
-        let mut body = self.paint(DIM, &format!("{} · {}", place(sources, outcome.span), figures(outcome))) + "\n";
+        let mut body =
+            paint(self.colour, DIM, &format!("{} · {}", place(sources, outcome.span), figures(outcome))) + "\n";
         for sentence in outcome.reason.iter().chain(&outcome.notes) {
             body += &format!("{}\n", harmless(sentence));
         }
@@ -59,7 +58,7 @@ impl TextFormat {
     }
 
     pub fn heading(&self, verdict: Verdict, subject: &str) -> String {
-        let label = self.paint(verdict_style(verdict), verdict_name(verdict));
+        let label = verdict_word(verdict, self.colour);
         let gap = MARGIN.saturating_sub(verdict_name(verdict).len()).max(2);
         format!("{label}{:gap$}{}", "", hanging(subject))
     }
@@ -74,9 +73,9 @@ impl TextFormat {
         };
         let verdict = tally.verdict();
         let word = if tally.total() == 0 { "" } else { verdict_name(verdict) };
-        let label = self.paint(verdict_style(verdict), &format!("{word:12}"));
+        let label = paint(self.colour, verdict_style(verdict), &format!("{word:12}"));
         let file = harmless(&report.file).replace('\n', "?");
-        format!("{label}  {file}{}  {}\n", padding(&file, width), self.paint(DIM, &counts))
+        format!("{label}  {file}{}  {}\n", padding(&file, width), paint(self.colour, DIM, &counts))
     }
 
     /// The last line. `scripts` is how many there were.
@@ -86,10 +85,6 @@ impl TextFormat {
             0 => format!("{suite}no assertions to check\n"),
             _ => format!("{suite}{} in {}\n", counts(tally, self.colour), duration(elapsed)),
         }
-    }
-
-    fn paint(&self, style: Style, text: &str) -> String {
-        paint(self.colour, style, text)
     }
 }
 

@@ -22,6 +22,10 @@ pub fn verdict_style(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
+pub fn verdict_word(verdict: Verdict, colour: Colour) -> String {
+    paint(colour, verdict_style(verdict), super::verdict_name(verdict))
+}
+
 /// `text` made safe for a terminal, and styled if there is colour.
 pub fn paint(colour: Colour, style: Style, text: &str) -> String {
     match colour {
@@ -60,6 +64,11 @@ pub fn brief(sources: &Sources, diagnostic: &Diagnostic) -> String {
         Some(span) => format!("{}: {}", sources.describe(span), diagnostic.message),
         None => diagnostic.message.clone(),
     }
+}
+
+/// The width of the widest of these, in columns of a terminal.
+pub fn widest(texts: &[String]) -> usize {
+    texts.iter().map(|text| text.width()).max().unwrap_or(0)
 }
 
 /// The spaces that bring `text` to `width` columns of a terminal. `format!` would count characters instead.

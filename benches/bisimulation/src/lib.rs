@@ -1,7 +1,7 @@
 //! The graph algorithms of tcsp, which its library keeps private.
 
 #[path = "../../../src/components.rs"]
-mod components;
+pub mod components;
 #[path = "../../../src/event.rs"]
 pub mod event;
 #[path = "../../../src/limits.rs"]

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, Context};
+use rustyline::{CompletionType, Config, Context, Helper, Highlighter, Hinter, Validator};
 
-use super::command::{self, COMMANDS, Command};
-use crate::cli::Failure;
+use super::command::{self, COMMANDS, ReplCommand};
+use crate::cli::CliError;
 use crate::cli::output::Output;
 use crate::diagnostic::harmless;
 
@@ -23,7 +23,7 @@ pub enum Line {
 }
 
 /// What Tab can complete, besides the names of commands and files.
-#[derive(Default)]
+#[derive(Default, Helper, Highlighter, Hinter, Validator)]
 pub struct Vocabulary {
     /// Those in scope.
     pub names: Vec<String>,
@@ -36,12 +36,12 @@ pub enum Editor {
     Pipe { echo: bool },
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Failure {
-    Failure::new(format!("cannot read the input: {error}"))
+fn unreadable(error: impl std::fmt::Display) -> CliError {
+    CliError::new(format!("cannot read the input: {error}"))
 }
 
 impl Editor {
-    pub fn new(echo: bool) -> Result<Editor, Failure> {
+    pub fn new(echo: bool) -> Result<Editor, CliError> {
         if !io::stdin().is_terminal() {
             return Ok(Editor::Pipe { echo });
         }
@@ -53,10 +53,6 @@ impl Editor {
         // There is no history the first time, and a prompt without one still works.
         history.iter().for_each(|path| drop(lines.load_history(path)));
         Ok(Editor::Terminal { lines: Box::new(lines), history })
-    }
-
-    pub fn is_interactive(&self) -> bool {
-        matches!(self, Editor::Terminal { .. })
     }
 
     pub fn offer(&mut self, vocabulary: Vocabulary) {
@@ -74,7 +70,7 @@ impl Editor {
         }
     }
 
-    pub fn read(&mut self, prompt: &str) -> Result<Line, Failure> {
+    pub fn read(&mut self, prompt: &str) -> Result<Line, CliError> {
         match self {
             Editor::Terminal { lines, .. } => match lines.readline(prompt) {
                 Ok(text) => Ok(Line::Text(text)),
@@ -127,7 +123,7 @@ impl Completer for Vocabulary {
     fn complete(&self, line: &str, position: usize, context: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
         let named = line[..position].strip_prefix(':').and_then(|rest| rest.split_once(' '));
         let entries = named.map(|(word, _)| command::matching(COMMANDS, word)).unwrap_or_default();
-        if entries.iter().any(|entry| matches!(entry.command, Command::Load | Command::ChangeFolder)) {
+        if entries.iter().any(|entry| matches!(entry.command, ReplCommand::Load | ReplCommand::ChangeFolder)) {
             let (start, mut files) = FilenameCompleter::new().complete(line, position, context)?;
             files.retain(|file| !file.replacement.contains(char::is_control));
             return Ok((start, files));
@@ -137,16 +133,6 @@ impl Completer for Vocabulary {
         Ok((start, words.iter().map(pair).collect()))
     }
 }
-
-impl rustyline::hint::Hinter for Vocabulary {
-    type Hint = String;
-}
-
-impl rustyline::highlight::Highlighter for Vocabulary {}
-
-impl rustyline::validate::Validator for Vocabulary {}
-
-impl rustyline::Helper for Vocabulary {}
 
 #[cfg(test)]
 mod tests {

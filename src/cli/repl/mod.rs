@@ -15,17 +15,17 @@ use std::sync::atomic::Ordering::Relaxed;
 use clap::Args;
 
 use self::editor::{Editor, Line};
-use self::session::{Flow, Session};
-use super::arguments::{Overrides, Search};
+use self::session::ReplSession;
+use super::arguments::{Overrides, SearchOptions};
 use super::output::Output;
-use super::{Failure, Status};
+use super::{CliError, Status};
 use crate::syntax::Input;
 
 const BANNER: &str =
     concat!("tcsp ", env!("CARGO_PKG_VERSION"), ". Type :help for help, and :quit or Ctrl-D to leave.\n");
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct ReplArgs {
     /// A script to load
     file: Option<PathBuf>,
     /// Show piped input after prompts, so that the output reads as a session
@@ -34,51 +34,43 @@ pub struct Arguments {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
 }
 
 /// Runs until `:quit` or the end of input.
-pub fn run(Arguments { file, echo, overrides, search }: Arguments) -> Result<Status, Failure> {
+pub fn run(ReplArgs { file, echo, overrides, search }: ReplArgs) -> Result<Status, CliError> {
     let options = search.options();
     let interrupt = options.interrupt.clone();
-    let (mut editor, mut session) = (Editor::new(echo)?, Session::new(overrides.definitions, options)?);
-    if editor.is_interactive() {
+    let (mut editor, mut session) = (Editor::new(echo)?, ReplSession::new(overrides.definitions, options)?);
+    if let Editor::Terminal { .. } = editor {
         Output::Standard.write(BANNER)?;
     }
     if let Some(path) = file {
-        recover(session.load(path).map(|()| Flow::Continue))?;
+        recover(session.load(path))?;
     }
-    loop {
+    while !session.has_quit {
         editor.offer(session.vocabulary());
-        let flow = match read(&mut editor, &session)? {
+        match read(&mut editor, &session)? {
             Line::Text(input) => {
                 editor.remember(&input);
                 interrupt.store(false, Relaxed);
                 recover(session.obey(input.trim()))?
             }
-            Line::Cancelled => Flow::Continue,
-            Line::End => session.leave(),
-        };
-        interrupt.store(false, Relaxed);
-        if flow == Flow::Quit {
-            return Ok(Status::Success);
+            Line::Cancelled => {}
+            Line::End => session.has_quit = session.probe.take().is_none(),
         }
+        interrupt.store(false, Relaxed);
     }
+    Ok(Status::Success)
 }
 
-/// Reports an error and goes on, unless nobody is listening.
-fn recover(result: Result<Flow, Failure>) -> Result<Flow, Failure> {
-    match result {
-        Err(failure @ (Failure::Error(_) | Failure::Stopped(_))) => {
-            failure.report();
-            Ok(Flow::Continue)
-        }
-        other => other,
-    }
+/// Reports an error and goes on, unless nobody is reading the output.
+fn recover(result: Result<(), CliError>) -> Result<(), CliError> {
+    result.or_else(|failure| if failure.report() == Status::ClosedPipe { Err(CliError::ClosedPipe) } else { Ok(()) })
 }
 
 /// One input: as many lines as it takes to finish it, or those between `:{` and `:}`. An empty line cuts it short.
-fn read(editor: &mut Editor, session: &Session) -> Result<Line, Failure> {
+fn read(editor: &mut Editor, session: &ReplSession) -> Result<Line, CliError> {
     let prompt = session.prompt();
     let mut input = match editor.read(&prompt)? {
         Line::Text(text) => text,
@@ -89,7 +81,7 @@ fn read(editor: &mut Editor, session: &Session) -> Result<Line, Failure> {
         input.clear();
     }
     let prompt = format!("{:.>width$} ", "", width = prompt.chars().count() - 1);
-    while is_block || !session.is_stepping() && is_unfinished(&input) {
+    while is_block || session.probe.is_none() && is_unfinished(&input) {
         match editor.read(&prompt)? {
             Line::Text(text) if text.trim() == if is_block { ":}" } else { "" } => break,
             Line::Text(text) => input += &format!("\n{text}"),

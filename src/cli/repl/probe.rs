@@ -2,24 +2,22 @@
 
 use std::io::Write;
 
-use super::command::{self, STEPS, Step};
+use super::command::{self, STEPS, StepCommand};
 use super::session::{path_argument, say};
-use super::view::Extent;
+use super::view::Verbosity;
 use crate::check::Checker;
-use crate::cli::Failure;
+use crate::cli::CliError;
 use crate::cli::output::Output;
-use crate::error;
-use crate::event::Event;
-use crate::names::{Assertion, Claim, ExprId};
+use crate::names::ExprId;
 use crate::report::counterexample;
 use crate::script::Script;
 use crate::semantics::Moves;
 use crate::term::Time;
 use crate::witness::Action;
 use crate::witness::explain::Counterexample;
-use crate::witness::explain::outlook::{Passage, Transition};
-use crate::witness::explain::specification::Specification;
-use crate::witness::explain::stepper::{Frame, Stepper};
+use crate::witness::explain::enabled::{DelayLimit, EnabledMove};
+use crate::witness::explain::specification::SpecificationTracker;
+use crate::witness::explain::stepper::{PathState, Stepper, evolution};
 use crate::witness::explain::summary::{listed, units};
 
 const RANDOM_STEPS: i64 = 10;
@@ -32,16 +30,16 @@ pub struct Probe {
     process: ExprId,
     pub(super) stepper: Stepper,
     pub(super) timed: bool,
-    pub(super) guide: Option<Guide>,
+    pub(super) debugged: Option<Debugged>,
     /// As they were last listed.
-    pub(super) transitions: Vec<Transition>,
+    pub(super) transitions: Vec<EnabledMove>,
 }
 
 /// The counterexample that is being debugged.
-pub(super) struct Guide {
-    pub told: Counterexample,
-    pub frames: Vec<Frame>,
-    pub specification: Option<Specification>,
+pub(super) struct Debugged {
+    pub found: Counterexample,
+    pub frames: Vec<PathState>,
+    pub specification: Option<SpecificationTracker>,
 }
 
 pub enum Reply {
@@ -53,41 +51,12 @@ pub enum Reply {
     Assert(String),
 }
 
-/// Why a command did nothing.
-pub(super) enum Refusal {
-    Evaluation(error::Error),
-    Other(Failure),
-}
-
-pub(super) type Outcome<T = ()> = Result<T, Refusal>;
-
-impl From<error::Error> for Refusal {
-    fn from(error: error::Error) -> Refusal {
-        Refusal::Evaluation(error)
-    }
-}
-
-impl From<Failure> for Refusal {
-    fn from(failure: Failure) -> Refusal {
-        Refusal::Other(failure)
-    }
-}
-
-impl Refusal {
-    fn failure(self, script: &Script, process: ExprId) -> Failure {
-        match self {
-            Refusal::Evaluation(error) => Failure::at(script.sources(), error.located(script.program()[process].span)),
-            Refusal::Other(failure) => failure,
-        }
-    }
-}
-
-fn refuse<T>(message: impl Into<String>) -> Outcome<T> {
-    Err(Failure::new(message).into())
+fn refuse<T>(message: impl Into<String>) -> Result<T, CliError> {
+    Err(CliError::new(message))
 }
 
 /// A number that is not negative, or `default` if nothing is written.
-fn number(text: &str, default: i64) -> Outcome<i64> {
+fn number(text: &str, default: i64) -> Result<i64, CliError> {
     match text.parse() {
         _ if text.is_empty() => Ok(default),
         Ok(number @ 0..) => Ok(number),
@@ -96,46 +65,42 @@ fn number(text: &str, default: i64) -> Outcome<i64> {
 }
 
 impl Probe {
-    pub fn of_process(script: Script, mut checker: Checker, process: ExprId) -> Result<Probe, Failure> {
+    pub fn of_process(script: Script, mut checker: Checker, process: ExprId) -> Result<Probe, CliError> {
         let started = checker.process(process).and_then(|(start, context)| {
             let compiler = checker.compiler();
             compiler.count_exactly(true);
             let subject = compiler.evaluator.process(process)?;
             Ok((Stepper::new(compiler, start, subject, context)?, context.time != Time::Untimed))
         });
-        let (stepper, timed) = started.map_err(|error| Refusal::from(error).failure(&script, process))?;
-        Probe { script, checker, process, stepper, timed, guide: None, transitions: Vec::new() }.open()
+        let (stepper, timed) = started.map_err(|error| CliError::from(error).placed(&script, process))?;
+        Probe { script, checker, process, stepper, timed, debugged: None, transitions: Vec::new() }.open()
     }
 
     /// `checker` is the one that found the counterexample.
     pub fn of_counterexample(
         script: Script,
         mut checker: Checker,
-        assertion: &Assertion,
-        told: Counterexample,
-    ) -> Result<Probe, Failure> {
-        let (Claim::Refinement { implementation: process, .. } | Claim::Property { process, .. }) = assertion.claim
-        else {
-            unreachable!("only a claim about a process has a counterexample")
-        };
+        process: ExprId,
+        found: Counterexample,
+    ) -> Result<Probe, CliError> {
         checker.restart_limits();
         checker.compiler().count_exactly(true);
-        let outline = || Failure::new("a limit cut this counterexample short, so it cannot be stepped through");
-        let witness = told.witness.as_ref().ok_or_else(outline)?;
+        let outline = || CliError::new("a limit cut this counterexample short, so it cannot be stepped through");
+        let witness = found.witness.as_ref().ok_or_else(outline)?;
         let stepper = Stepper::along(checker.compiler(), &witness.run, witness.subject)
-            .map_err(|error| Refusal::from(error).failure(&script, process))?;
-        let specification = witness.specification.map(|start| Specification::new(start, witness.timewise));
-        let (timed, frames) = (told.timed, stepper.frames().to_vec());
-        let guide = Some(Guide { told, frames, specification });
-        Probe { script, checker, process, stepper, timed, guide, transitions: Vec::new() }.open()
+            .map_err(|error| CliError::from(error).placed(&script, process))?;
+        let specification = witness.specification.map(|start| SpecificationTracker::new(start, witness.timewise));
+        let (timed, frames) = (found.timed, stepper.frames().to_vec());
+        let debugged = Some(Debugged { found, frames, specification });
+        Probe { script, checker, process, stepper, timed, debugged, transitions: Vec::new() }.open()
     }
 
-    fn open(mut self) -> Result<Probe, Failure> {
-        if let Some(guide) = &self.guide {
-            say(&(counterexample::render(&guide.told, self.script.sources(), Output::Standard.colour()) + "\n"))?;
+    fn open(mut self) -> Result<Probe, CliError> {
+        if self.debugged.is_some() {
+            say(&(self.explanation()? + "\n"))?;
         }
-        self.show(Extent::Brief).map_err(|refusal| refusal.failure(&self.script, self.process))?;
-        say(match self.guide {
+        self.show(Verbosity::Brief).map_err(|failure| failure.placed(&self.script, self.process))?;
+        say(match self.debugged {
             Some(_) => "Press Enter to follow the counterexample, or type a number, an event, `help` or `done`.\n",
             None => "Type a number, an event, `help` or `done`.\n",
         })?;
@@ -143,20 +108,20 @@ impl Probe {
     }
 
     pub fn title(&self) -> &'static str {
-        if self.guide.is_some() { "debug" } else { "probe" }
+        if self.debugged.is_some() { "debug" } else { "probe" }
     }
 
     /// The names of the transitions that can be taken.
     pub fn enabled(&self) -> impl Iterator<Item = &str> {
-        self.transitions.iter().map(Transition::name)
+        self.transitions.iter().map(EnabledMove::name)
     }
 
-    pub fn obey(&mut self, input: &str) -> Result<Reply, Failure> {
+    pub fn obey(&mut self, input: &str) -> Result<Reply, CliError> {
         self.checker.restart_limits();
-        self.dispatch(input).map_err(|refusal| refusal.failure(&self.script, self.process))
+        self.dispatch(input).map_err(|failure| failure.placed(&self.script, self.process))
     }
 
-    fn dispatch(&mut self, input: &str) -> Outcome<Reply> {
+    fn dispatch(&mut self, input: &str) -> Result<Reply, CliError> {
         let (word, argument) = command::split(input.strip_prefix(':').unwrap_or(input));
         let (word, named) = (if word == "quit" { "done" } else { word }, self.named(input));
         match named[..] {
@@ -166,7 +131,7 @@ impl Probe {
                 return refuse(format!("`{input}` could be transition {numbers}; type its number"));
             }
             [] if input.is_empty() && self.steps_ahead() == 0 => {}
-            [] if input.is_empty() => return self.command(Step::Forward, ""),
+            [] if input.is_empty() => return self.command(StepCommand::Forward, ""),
             [] if input.chars().all(|c| c.is_ascii_digit() || c == ' ') => self.take_numbered(word, argument)?,
             [] if command::matching(STEPS, word).is_empty() => return Ok(Reply::Unknown),
             [] => {
@@ -175,51 +140,49 @@ impl Probe {
                 return self.command(entry.command, argument);
             }
         }
-        self.show(Extent::Brief).map(|()| Reply::Stay)
+        self.show(Verbosity::Brief).map(|()| Reply::Stay)
     }
 
-    fn command(&mut self, step: Step, argument: &str) -> Outcome<Reply> {
+    fn command(&mut self, step: StepCommand, argument: &str) -> Result<Reply, CliError> {
         let position = self.stepper.position();
         let count = |default| number(argument, default).map(|count| usize::try_from(count).unwrap_or(usize::MAX));
-        let printed = |text: String| Ok(say(&text).map(|()| Reply::Stay)?);
+        let printed = |text: String| say(&text).map(|()| Reply::Stay);
         match step {
-            Step::Wait => self.wait(number(argument, 1)?)?,
-            Step::Next => self.next_deadline()?,
-            Step::Back if position == 0 => return refuse("this is the start"),
-            Step::Back => self.stepper.go_to(position.saturating_sub(count(1)?)),
-            Step::Forward if self.steps_ahead() == 0 => return refuse("no step lies ahead; take a transition"),
-            Step::Forward => self.stepper.go_to(position.saturating_add(count(1)?)),
-            Step::Goto if count(0)? > position + self.steps_ahead() => {
+            StepCommand::Wait => self.wait(number(argument, 1)?)?,
+            StepCommand::Next => self.next_deadline()?,
+            StepCommand::Back if position == 0 => return refuse("this is the start"),
+            StepCommand::Back => self.stepper.go_to(position.saturating_sub(count(1)?)),
+            StepCommand::Forward if self.steps_ahead() == 0 => return refuse("no step lies ahead; take a transition"),
+            StepCommand::Forward => self.stepper.go_to(position.saturating_add(count(1)?)),
+            StepCommand::Goto if count(0)? > position + self.steps_ahead() => {
                 return refuse(format!("the last step is {}", position + self.steps_ahead()));
             }
-            Step::Goto => self.stepper.go_to(count(0)?),
-            Step::Start => self.stepper.go_to(0),
-            Step::End => self.stepper.go_to(usize::MAX),
-            Step::Random => self.random(argument)?,
-            Step::Show if argument == "all" => return self.show(Extent::Whole).map(|()| Reply::Stay),
-            Step::Show if argument.is_empty() => {}
-            Step::Show => return refuse("expected `show` or `show all`"),
-            Step::Trace => return printed(self.trace(0..position + self.steps_ahead())),
-            Step::Save => return self.save(argument).map(Reply::Assert),
-            Step::Explain => {
-                return printed(counterexample::render(
-                    &self.guide()?.told,
-                    self.script.sources(),
-                    Output::Standard.colour(),
-                ));
-            }
-            Step::Rejoin => {
-                let frames = self.guide()?.frames.clone();
+            StepCommand::Goto => self.stepper.go_to(count(0)?),
+            StepCommand::Start => self.stepper.go_to(0),
+            StepCommand::End => self.stepper.go_to(usize::MAX),
+            StepCommand::Random => self.random(argument)?,
+            StepCommand::Show if argument == "all" => return self.show(Verbosity::Whole).map(|()| Reply::Stay),
+            StepCommand::Show if argument.is_empty() => {}
+            StepCommand::Show => return refuse("expected `show` or `show all`"),
+            StepCommand::Trace => return printed(self.trace(0..position + self.steps_ahead())),
+            StepCommand::Save => return self.save(argument).map(Reply::Assert),
+            StepCommand::Explain => return printed(self.explanation()?),
+            StepCommand::Rejoin => {
+                let frames = self.debugged()?.frames.clone();
                 self.stepper.restore(&frames, self.stepper.steps_shared_with(&frames).min(position));
             }
-            Step::Help => return printed(command::step_help(Output::Standard.colour())),
-            Step::Done => return Ok(Reply::Done),
+            StepCommand::Help => return printed(command::step_help()),
+            StepCommand::Done => return Ok(Reply::Done),
         }
-        self.show(Extent::Brief).map(|()| Reply::Stay)
+        self.show(Verbosity::Brief).map(|()| Reply::Stay)
     }
 
-    fn guide(&self) -> Outcome<&Guide> {
-        self.guide.as_ref().map_or_else(|| refuse("there is no counterexample here; `:debug` opens one"), Ok)
+    fn debugged(&self) -> Result<&Debugged, CliError> {
+        self.debugged.as_ref().map_or_else(|| refuse("there is no counterexample here; `:debug` opens one"), Ok)
+    }
+
+    fn explanation(&self) -> Result<String, CliError> {
+        Ok(counterexample::render(&self.debugged()?.found, self.script.sources(), Output::Standard.colour()))
     }
 
     fn steps_ahead(&self) -> usize {
@@ -239,7 +202,7 @@ impl Probe {
         }
     }
 
-    fn take_numbered(&mut self, word: &str, delay: &str) -> Outcome {
+    fn take_numbered(&mut self, word: &str, delay: &str) -> Result<(), CliError> {
         match (word.parse::<usize>(), self.transitions.len()) {
             (Ok(number), count) if (1..=count).contains(&number) => self.take(number - 1, delay),
             (_, 0) => refuse("no transition is possible now"),
@@ -247,7 +210,7 @@ impl Probe {
         }
     }
 
-    fn take(&mut self, position: usize, delay: &str) -> Outcome {
+    fn take(&mut self, position: usize, delay: &str) -> Result<(), CliError> {
         let transition = &self.transitions[position];
         let amount = match (&transition.delays, delay.parse()) {
             (None, _) if delay.is_empty() => 1,
@@ -264,30 +227,30 @@ impl Probe {
         Ok(self.stepper.take(compiler, &moves, transition.index, amount)?)
     }
 
-    fn passage(&mut self) -> Outcome<Passage> {
+    fn delay_limit(&mut self) -> Result<DelayLimit, CliError> {
         if !self.timed {
             return refuse("this process is untimed; if it has `tock`, take that as an event");
         }
         let moves = self.stepper.moves(self.checker.compiler())?;
-        match self.stepper.passage(self.checker.compiler(), &moves)? {
-            barred @ (Passage::Preempted(_) | Passage::Stopped(_)) => {
-                refuse(format!("time cannot pass: {}", self.hindrance(&barred)))
+        match self.stepper.delay_limit(self.checker.compiler(), &moves)? {
+            barred @ (DelayLimit::Preempted(_) | DelayLimit::Stopped(_)) => {
+                refuse(format!("time cannot pass: {}", self.why_no_delay(&barred)))
             }
-            passage => Ok(passage),
+            delay_limit => Ok(delay_limit),
         }
     }
 
-    fn wait(&mut self, amount: i64) -> Outcome {
+    fn wait(&mut self, amount: i64) -> Result<(), CliError> {
         if amount == 0 {
             return Ok(());
         }
-        let passage = self.passage()?;
+        let delay_limit = self.delay_limit()?;
         if self.stepper.here().time.checked_add(amount).is_none() {
             return refuse(format!("the clock cannot count past {}", i64::MAX));
         }
-        match (self.stepper.wait(self.checker.compiler(), amount)?, passage) {
+        match (self.stepper.wait(self.checker.compiler(), amount)?, delay_limit) {
             (Ok(()), _) => Ok(()),
-            (Err(most), Passage::Until { due, goes_on: false, .. }) if !due.is_empty() => refuse(format!(
+            (Err(most), DelayLimit::Until { due, goes_on: false, .. }) if !due.is_empty() => refuse(format!(
                 "only {} can pass, and then {} falls due; `next` goes there",
                 units(most),
                 self.mention(&due)
@@ -296,37 +259,35 @@ impl Probe {
         }
     }
 
-    fn next_deadline(&mut self) -> Outcome {
-        match self.passage()? {
-            Passage::Until { units, .. } => self.wait(units),
+    fn next_deadline(&mut self) -> Result<(), CliError> {
+        match self.delay_limit()? {
+            DelayLimit::Until { units, .. } => self.wait(units),
             _ => refuse("no deadline lies ahead; `wait D` lets D units pass"),
         }
     }
 
-    fn random(&mut self, argument: &str) -> Outcome {
+    fn random(&mut self, argument: &str) -> Result<(), CliError> {
         let (steps, seed) = command::split(argument);
         let (steps, seed) = (number(steps, RANDOM_STEPS)?, number(seed, fastrand::i64(0..1_000_000))?);
         let (mut random, first) = (fastrand::Rng::with_seed(seed as u64), self.stepper.position());
         let walked = (0..steps).map(|_| self.random_step(&mut random)).find(|moved| !matches!(moved, Ok(true)));
         say(&format!("Seed {seed}:\n{}\n", self.trace(first + 1..self.stepper.position())))?;
-        if let Some(Err(refusal)) = walked {
+        if let Some(Err(failure)) = walked {
             // The walk's own error is the one to report, but the listed transitions must be those of where it stopped.
             self.checker.restart_limits();
             self.transitions.clear();
-            self.show(Extent::Brief).ok();
-            return Err(refusal);
+            self.show(Verbosity::Brief).ok();
+            return Err(failure);
         }
         Ok(())
     }
 
     /// Letting time pass is as likely as any one transition. Says whether anything could be done.
-    fn random_step(&mut self, random: &mut fastrand::Rng) -> Outcome<bool> {
+    fn random_step(&mut self, random: &mut fastrand::Rng) -> Result<bool, CliError> {
         let compiler = self.checker.compiler();
         let moves: Moves = self.stepper.moves(compiler)?;
         let transitions = self.stepper.transitions(compiler, &moves);
-        let evolution =
-            moves.iter().find(|(_, step)| step.event == Event::TIME).map(|(index, _)| (index, moves.stride(index)));
-        let evolution = evolution.filter(|&(_, stride)| stride < i64::MAX || !transitions.is_empty());
+        let evolution = evolution(&moves).filter(|&(_, stride)| stride < i64::MAX || !transitions.is_empty());
         let delays = evolution.map(|(index, stride)| match stride {
             i64::MAX => (index, 1..=RANDOM_WAIT),
             _ if transitions.is_empty() || random.bool() => (index, stride..=stride),
@@ -339,12 +300,11 @@ impl Probe {
     }
 
     /// The trace as an assertion, which is also appended to `file` if one is named.
-    fn save(&mut self, file: &str) -> Outcome<String> {
+    fn save(&mut self, file: &str) -> Result<String, CliError> {
         if self.timed {
             return refuse("`has trace` cannot hold times, so only the trace of an untimed process can be saved");
         }
-        let arrivals =
-            self.stepper.frames()[..=self.stepper.position()].iter().filter_map(|frame| frame.arrival.as_ref());
+        let arrivals = self.stepper.path().iter().filter_map(|frame| frame.arrival.as_ref());
         let events = arrivals.map(|arrival| Action::event(arrival.action)).filter(|event| event.is_declared());
         let names: Vec<String> = events.map(|event| self.checker.compiler().evaluator.event_name(event)).collect();
         let process = self.script.program().show(self.process);
@@ -352,7 +312,7 @@ impl Probe {
         if !file.is_empty() {
             let opened = std::fs::OpenOptions::new().create(true).append(true).open(path_argument(file));
             let written = opened.and_then(|mut opened| writeln!(opened, "\n{assertion}"));
-            written.map_err(|error| Failure::new(format!("cannot write to {file}: {error}")))?;
+            written.map_err(|error| CliError::new(format!("cannot write to {file}: {error}")))?;
         }
         Ok(assertion)
     }

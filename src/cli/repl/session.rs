@@ -3,29 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::command::{self, COMMANDS, Command, STEPS};
+use super::command::{self, COMMANDS, ReplCommand, STEPS};
 use super::editor::Vocabulary;
 use super::probe::{Probe, Reply};
 use crate::check::{Checker, Options, Verdict};
 use crate::cli::output::{self, Output};
-use crate::cli::progress::Meter;
-use crate::cli::{Failure, system, target};
+use crate::cli::progress::ProgressLine;
+use crate::cli::{CliError, system, target};
 use crate::diagnostic::{Diagnostic, Severity, harmless};
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
-use crate::report::graph::{self, Format};
+use crate::report::graph::{self, GraphFormat};
 use crate::report::text::{Detail, TextFormat};
-use crate::report::{Checked, Tally, counterexample};
-use crate::script::{LoadError, Origin, Script};
+use crate::report::{Checked, Tally, counterexample, sides};
+use crate::script::{Origin, Script};
 use crate::syntax::{self, FileSystem, Input};
 use crate::types::ExpressionType;
+use crate::witness::explain::Counterexample;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Continue,
-    Quit,
-}
-
-pub struct Session {
+pub struct ReplSession {
     script: Script,
     /// As it was given, or absolute once the current folder has changed.
     path: Option<PathBuf>,
@@ -35,22 +30,19 @@ pub struct Session {
     /// The inputs that gave values to the script's constants, in order. Like `overrides`, they outlast a reload.
     given: Vec<String>,
     options: Options,
-    last_failure: Option<Failed>,
-    probe: Option<Probe>,
+    /// The number of the last assertion to fail.
+    last_failure: Option<usize>,
+    /// Its counterexample, with the checker that owns its terms, until a stepper takes them.
+    found: Option<(Checker, Counterexample)>,
+    pub probe: Option<Probe>,
+    pub has_quit: bool,
 }
 
-/// An assertion that has a counterexample.
-struct Failed {
-    number: usize,
-    /// With the checker in which its terms have their meaning, until a stepper takes that.
-    found: Option<(Checker, Checked)>,
-}
-
-pub fn say(text: &str) -> Result<(), Failure> {
+pub fn say(text: &str) -> Result<(), CliError> {
     Output::Standard.write(text)
 }
 
-fn say_line(text: &str) -> Result<(), Failure> {
+fn say_line(text: &str) -> Result<(), CliError> {
     say(&format!("{}\n", harmless(text)))
 }
 
@@ -68,7 +60,7 @@ pub fn classify(input: &str) -> (Input, &str) {
     }
 }
 
-/// Whether declarations of which this was said replace a constant of the script.
+/// Whether some declarations replaced a constant of the script, which a note among their `messages` says.
 fn replaces(messages: &[Diagnostic]) -> bool {
     messages.iter().any(|message| message.severity == Severity::Note)
 }
@@ -86,19 +78,11 @@ pub fn path_argument(argument: &str) -> PathBuf {
     }
 }
 
-impl Session {
-    pub fn new(overrides: Vec<(String, String)>, options: Options) -> Result<Session, Failure> {
+impl ReplSession {
+    pub fn new(overrides: Vec<(String, String)>, options: Options) -> Result<ReplSession, CliError> {
         let script = Script::from_text("")?;
-        Ok(Session {
-            script,
-            path: None,
-            stamps: Vec::new(),
-            overrides,
-            given: Vec::new(),
-            options,
-            last_failure: None,
-            probe: None,
-        })
+        let (path, stamps, given, last_failure, found, probe, has_quit) = Default::default();
+        Ok(ReplSession { script, path, stamps, overrides, given, options, last_failure, found, probe, has_quit })
     }
 
     /// A star says that the script has changed on disk.
@@ -111,24 +95,15 @@ impl Session {
         }
     }
 
-    pub fn is_stepping(&self) -> bool {
-        self.probe.is_some()
-    }
-
     pub fn vocabulary(&self) -> Vocabulary {
         let commands = STEPS.iter().map(|entry| entry.name.to_owned());
         let steps = self.probe.as_ref().map(|probe| probe.enabled().map(str::to_owned).chain(commands).collect());
         Vocabulary { names: self.script.program().names_in_scope(), steps }
     }
 
-    /// Leaves the stepper if there is one, and otherwise the session.
-    pub fn leave(&mut self) -> Flow {
-        if self.probe.take().is_some() { Flow::Continue } else { Flow::Quit }
-    }
-
     /// A script that fails to load leaves the old one in place, but is the one that `:reload` tries.
-    pub fn load(&mut self, path: PathBuf) -> Result<(), Failure> {
-        let loaded = self.limited(|| Script::load(Origin::Path(&path), &self.overrides));
+    pub fn load(&mut self, path: PathBuf) -> Result<(), CliError> {
+        let loaded = target::require(&self.options, || Script::load(Origin::Path(&path), &self.overrides));
         if loaded.is_ok() || path.is_file() {
             self.path = Some(path);
             self.given.clear();
@@ -136,17 +111,17 @@ impl Session {
         self.script = loaded?;
         let paths = self.script.sources().files().iter().filter_map(|file| std::path::absolute(file.name()).ok());
         self.stamps = paths.map(|path| (path.clone(), modified(&path))).collect();
-        (self.last_failure, self.probe) = (None, None);
+        (self.last_failure, self.found, self.probe) = (None, None, None);
         output::diagnose(self.script.sources(), self.script.warnings());
         Ok(())
     }
 
-    fn reload(&mut self) -> Result<(), Failure> {
+    fn reload(&mut self) -> Result<(), CliError> {
         let (path, given) =
-            (self.path.clone().ok_or_else(|| Failure::new("no script has been loaded"))?, self.given.clone());
+            (self.path.clone().ok_or_else(|| CliError::new("no script has been loaded"))?, self.given.clone());
         self.load(path).inspect_err(|_| self.given.clone_from(&given))?;
         for text in given {
-            let message = match self.limited(|| self.script.with_declarations(typed(&text))) {
+            let message = match target::require(&self.options, || self.script.with_declarations(typed(&text))) {
                 Ok((script, messages)) if replaces(&messages) => {
                     self.script = script;
                     self.given.push(text.clone());
@@ -159,7 +134,7 @@ impl Session {
         Ok(())
     }
 
-    pub fn obey(&mut self, input: &str) -> Result<Flow, Failure> {
+    pub fn obey(&mut self, input: &str) -> Result<(), CliError> {
         let (word, argument) = command::split(input.strip_prefix(':').unwrap_or(input));
         let is_step = !input.starts_with(':') || STEPS.iter().any(|entry| entry.name == word);
         match &mut self.probe {
@@ -176,35 +151,37 @@ impl Session {
             }
             _ if input.is_empty() => {}
             _ if ["help", "quit", "exit"].contains(&input) && self.script.program().lookup(input).is_none() => {
-                return self.command(if input == "help" { Command::Help } else { Command::Quit }, "");
+                return self.command(if input == "help" { ReplCommand::Help } else { ReplCommand::Quit }, "");
             }
             _ => self.enter(input)?,
         }
-        Ok(Flow::Continue)
+        Ok(())
     }
 
-    fn command(&mut self, command: Command, argument: &str) -> Result<Flow, Failure> {
+    fn command(&mut self, command: ReplCommand, argument: &str) -> Result<(), CliError> {
         match command {
-            Command::Load => self.load(path_argument(argument)),
-            Command::Reload => self.reload(),
-            Command::ChangeFolder => self.change_folder(&path_argument(argument)),
-            Command::Type => say_line(&format!("{argument} :: {}", self.read(argument)?.2.text)),
-            Command::Processes => self.list_processes(argument),
-            Command::Assertions if self.script.assertions().next().is_none() => say("There are no assertions.\n"),
-            Command::Assertions => self.list_assertions(0),
-            Command::Run => self.run(argument),
-            Command::Counterexample => self.explain(argument),
-            Command::Debug => self.debug(argument),
-            Command::Probe => self.start_probe(argument),
-            Command::Graph => self.graph(argument),
-            Command::Help => say(&command::help(argument, Output::Standard.colour())?),
-            Command::Version => say_line(concat!("tcsp ", env!("CARGO_PKG_VERSION"))),
-            Command::Quit => return Ok(Flow::Quit),
-        }?;
-        Ok(Flow::Continue)
+            ReplCommand::Load => self.load(path_argument(argument)),
+            ReplCommand::Reload => self.reload(),
+            ReplCommand::ChangeFolder => self.change_folder(&path_argument(argument)),
+            ReplCommand::Type => say_line(&format!("{argument} :: {}", self.read(argument)?.2.text)),
+            ReplCommand::Processes => self.list_processes(argument),
+            ReplCommand::Assertions if self.script.assertions().next().is_none() => say("There are no assertions.\n"),
+            ReplCommand::Assertions => self.list_assertions(0),
+            ReplCommand::Run => self.run(argument),
+            ReplCommand::Counterexample => self.explain(argument),
+            ReplCommand::Debug => self.debug(argument),
+            ReplCommand::Probe => self.start_probe(argument),
+            ReplCommand::Graph => self.graph(argument),
+            ReplCommand::Help => say(&command::help(argument)?),
+            ReplCommand::Version => say_line(concat!("tcsp ", env!("CARGO_PKG_VERSION"))),
+            ReplCommand::Quit => {
+                self.has_quit = true;
+                Ok(())
+            }
+        }
     }
 
-    fn enter(&mut self, input: &str) -> Result<(), Failure> {
+    fn enter(&mut self, input: &str) -> Result<(), CliError> {
         match classify(input) {
             (Input::Declarations, text) => self.declare(text),
             (Input::Unfinished, text) if !syntax::is_unfinished(&format!("({text}")) => self.declare(text),
@@ -216,45 +193,41 @@ impl Session {
     }
 
     /// While stepping, an expression is evaluated too, unless it is an event, which was surely meant to be taken.
-    fn evaluate_aside(&self, input: &str) -> Result<(), Failure> {
+    fn evaluate_aside(&self, input: &str) -> Result<(), CliError> {
         match self.read(input) {
-            Err(stopped @ Failure::Stopped(_)) => Err(stopped),
+            Err(stopped @ CliError::Stopped(_)) => Err(stopped),
             Ok((script, expr, found)) if !found.text.ends_with("Event") => self.print(&script, expr),
             _ => {
-                Err(Failure::new(format!("`{input}` is not a command, and no such event is possible now; try `help`")))
+                Err(CliError::new(format!("`{input}` is not a command, and no such event is possible now; try `help`")))
             }
         }
     }
 
-    fn limited<T>(&self, load: impl FnOnce() -> Result<T, LoadError>) -> Result<T, Failure> {
-        Ok(target::within(&self.options, load)??)
-    }
-
     /// An expression, in a copy of the script.
-    fn read(&self, text: &str) -> Result<(Script, ExprId, ExpressionType), Failure> {
+    fn read(&self, text: &str) -> Result<(Script, ExprId, ExpressionType), CliError> {
         let mut script = self.script.clone();
-        let (expr, found) = self.limited(|| script.add_typed(text))?;
+        let (expr, found) = target::require(&self.options, || script.add_typed(text))?;
         Ok((script, expr, found))
     }
 
-    fn print(&self, script: &Script, expr: ExprId) -> Result<(), Failure> {
+    fn print(&self, script: &Script, expr: ExprId) -> Result<(), CliError> {
         let shown = self.metered(|| script.checker(self.options.clone()).show(expr));
-        say_line(&shown.map_err(|diagnostic| Failure::at(script.sources(), diagnostic))?)
+        say_line(&shown.map_err(|diagnostic| CliError::at(script.sources(), diagnostic))?)
     }
 
     fn metered<T>(&self, work: impl FnOnce() -> T) -> T {
         system::release_memory();
-        let _meter = Meter::of_check(self.options.progress.clone());
+        let _meter = ProgressLine::of_check(self.options.progress.clone());
         work()
     }
 
-    fn declare(&mut self, text: &str) -> Result<(), Failure> {
+    fn declare(&mut self, text: &str) -> Result<(), CliError> {
         let before = self.script.clone();
-        let (script, messages) = self.limited(|| before.with_declarations(typed(text)))?;
+        let (script, messages) = target::require(&self.options, || before.with_declarations(typed(text)))?;
         self.script = script;
         if replaces(&messages) {
             self.given.push(text.to_owned());
-            self.last_failure = None;
+            (self.last_failure, self.found) = (None, None);
         }
         let mut warnings = self.script.warnings().to_vec();
         warnings.retain(|warning| !before.warnings().contains(warning));
@@ -262,26 +235,26 @@ impl Session {
         self.list_assertions(before.assertions().count())?;
         for query in &self.script.queries()[before.queries().len()..] {
             if let Query::Print(print) = query {
-                let expr = self.script.printed(print).map_err(|fault| Failure::at(self.script.sources(), fault))?;
+                let expr = self.script.printed(print).map_err(|fault| CliError::at(self.script.sources(), fault))?;
                 self.print(&self.script, expr)?;
             }
         }
         Ok(())
     }
 
-    fn change_folder(&mut self, folder: &Path) -> Result<(), Failure> {
+    fn change_folder(&mut self, folder: &Path) -> Result<(), CliError> {
         let path = self.path.as_ref().and_then(|path| std::path::absolute(path).ok());
-        let refusal = |error| Failure::new(format!("cannot change to {}: {error}", folder.display()));
+        let refusal = |error| CliError::new(format!("cannot change to {}: {error}", folder.display()));
         std::env::set_current_dir(folder).map_err(refusal)?;
         self.path = path;
         Ok(())
     }
 
-    fn list_processes(&self, argument: &str) -> Result<(), Failure> {
+    fn list_processes(&self, argument: &str) -> Result<(), CliError> {
         let with_functions = match argument {
             "" | "true" => true,
             "false" => false,
-            _ => return Err(Failure::new("expected `:processes` or `:processes false`")),
+            _ => return Err(CliError::new("expected `:processes` or `:processes false`")),
         };
         let program = self.script.program();
         let is_listed = |name: &String| match program.lookup(name) {
@@ -293,47 +266,46 @@ impl Session {
         program.names_in_scope().into_iter().filter(is_listed).try_for_each(|name| say_line(&name))
     }
 
-    fn list_assertions(&self, first: usize) -> Result<(), Failure> {
+    fn list_assertions(&self, first: usize) -> Result<(), CliError> {
         let mut numbered = self.script.assertions().enumerate().skip(first);
         numbered.try_for_each(|(number, assertion)| say_line(&format!("{number}: {}", self.script.describe(assertion))))
     }
 
-    fn assertion(&self, argument: &str) -> Result<(usize, Assertion), Failure> {
-        let number = match (argument, &self.last_failure) {
-            ("", Some(failed)) => Some(failed.number),
-            _ => argument.parse().ok(),
-        };
+    fn assertion(&self, argument: &str) -> Result<(usize, Assertion), CliError> {
+        let number = if argument.is_empty() { self.last_failure } else { argument.parse().ok() };
         let found = number.and_then(|number| Some((number, self.script.assertions().nth(number)?.clone())));
         found.ok_or_else(|| match self.script.assertions().count() {
-            0 => Failure::new("there are no assertions"),
-            count => Failure::new(format!("expected the number of an assertion, from 0 to {}", count - 1)),
+            0 => CliError::new("there are no assertions"),
+            count => CliError::new(format!("expected the number of an assertion, from 0 to {}", count - 1)),
         })
     }
 
-    fn check(&self, assertion: &Assertion) -> (Checker, Checked) {
+    /// Checks an assertion, and keeps any counterexample. The result is shown if it has none, or if `shows_failure`.
+    fn check(&mut self, number: usize, assertion: &Assertion, shows_failure: bool) -> Result<Verdict, CliError> {
         let mut checker = self.script.checker(self.options.clone());
-        let outcome = self.metered(|| checker.check(assertion));
-        (checker, Checked::new(self.script.program(), assertion, outcome))
-    }
-
-    fn report(&self, checked: &Checked) -> Result<(), Failure> {
-        say(&self.style().assertion(self.script.sources(), checked))?;
-        output::diagnose(self.script.sources(), &checked.outcome.errors);
-        Ok(())
+        let checked = Checked::new(self.script.program(), assertion, self.metered(|| checker.check(assertion)));
+        if shows_failure || checked.outcome.counterexample.is_none() {
+            say(&self.style().assertion(self.script.sources(), &checked))?;
+            output::diagnose(self.script.sources(), &checked.outcome.errors);
+        }
+        if let Some(counterexample) = checked.outcome.counterexample {
+            (self.last_failure, self.found) = (Some(number), Some((checker, counterexample)));
+        }
+        Ok(checked.outcome.verdict)
     }
 
     fn style(&self) -> TextFormat {
         TextFormat { colour: Output::Standard.colour(), detail: Detail::Failures }
     }
 
-    fn run(&mut self, argument: &str) -> Result<(), Failure> {
+    fn run(&mut self, argument: &str) -> Result<(), CliError> {
         if !argument.is_empty() {
             let (number, assertion) = self.assertion(argument)?;
-            return self.run_one(number, &assertion).map(drop);
+            return self.check(number, &assertion, true).map(drop);
         }
         let (started, mut verdicts) = (Instant::now(), Vec::new());
         for (number, assertion) in self.script.clone().assertions().enumerate() {
-            verdicts.push(self.run_one(number, assertion)?);
+            verdicts.push(self.check(number, assertion, true)?);
             if self.options.interrupt.load(std::sync::atomic::Ordering::Relaxed) {
                 break;
             }
@@ -341,66 +313,46 @@ impl Session {
         say(&self.style().summary(Tally::from_iter(verdicts), 1, started.elapsed()))
     }
 
-    fn run_one(&mut self, number: usize, assertion: &Assertion) -> Result<Verdict, Failure> {
-        let (checker, checked) = self.check(assertion);
-        self.report(&checked)?;
-        let verdict = checked.outcome.verdict;
-        if checked.outcome.counterexample.is_some() {
-            self.last_failure = Some(Failed { number, found: Some((checker, checked)) });
-        }
-        Ok(verdict)
-    }
-
-    /// The counterexample to an assertion, which is checked unless it was the last to fail.
-    fn failure(&mut self, argument: &str) -> Result<(Assertion, &mut Failed), Failure> {
+    /// Takes the counterexample to an assertion, which is checked unless it was the last to fail.
+    fn take_failure(&mut self, argument: &str) -> Result<(Assertion, (Checker, Counterexample)), CliError> {
         let (number, assertion) = self.assertion(argument)?;
-        let failed = match self.last_failure.take_if(|failed| failed.number == number && failed.found.is_some()) {
-            Some(failed) => failed,
-            None => match self.check(&assertion) {
-                (_, checked) if checked.outcome.counterexample.is_none() => {
-                    self.report(&checked)?;
-                    return Err(Failure::new(format!("assertion {number} has no counterexample")));
-                }
-                found => Failed { number, found: Some(found) },
-            },
-        };
-        Ok((assertion, self.last_failure.insert(failed)))
+        if self.last_failure != Some(number) || self.found.is_none() {
+            self.check(number, &assertion, false)?;
+        }
+        let found = self.found.take_if(|_| self.last_failure == Some(number));
+        Ok((assertion, found.ok_or_else(|| CliError::new(format!("assertion {number} has no counterexample")))?))
     }
 
-    fn explain(&mut self, argument: &str) -> Result<(), Failure> {
-        let sources = self.script.sources().clone();
-        let (_, Failed { found, .. }) = self.failure(argument)?;
-        let mut told = found.iter().filter_map(|(_, checked)| checked.outcome.counterexample.as_ref());
-        told.try_for_each(|told| say(&counterexample::render(told, &sources, Output::Standard.colour())))
+    fn explain(&mut self, argument: &str) -> Result<(), CliError> {
+        let (_, found) = self.take_failure(argument)?;
+        say(&counterexample::render(&self.found.insert(found).1, self.script.sources(), Output::Standard.colour()))
     }
 
-    fn debug(&mut self, argument: &str) -> Result<(), Failure> {
-        let (assertion, Failed { found, .. }) = self.failure(argument)?;
-        let found = found.take().and_then(|(checker, checked)| Some((checker, checked.outcome.counterexample?)));
-        let (checker, told) = found.expect("a failure has a counterexample");
-        self.probe = Some(Probe::of_counterexample(self.script.clone(), checker, &assertion, told)?);
+    fn debug(&mut self, argument: &str) -> Result<(), CliError> {
+        let (assertion, (checker, found)) = self.take_failure(argument)?;
+        self.probe = Some(Probe::of_counterexample(self.script.clone(), checker, sides(&assertion).0, found)?);
         Ok(())
     }
 
-    fn start_probe(&mut self, text: &str) -> Result<(), Failure> {
+    fn start_probe(&mut self, text: &str) -> Result<(), CliError> {
         let (script, process, _) = self.read(text)?;
         let checker = script.checker(self.options.clone());
         self.probe = Some(Probe::of_process(script, checker, process)?);
         Ok(())
     }
 
-    fn graph(&self, argument: &str) -> Result<(), Failure> {
+    fn graph(&self, argument: &str) -> Result<(), CliError> {
         let redirected = argument.rsplit_once(" > ").map(|(text, file)| (text, path_argument(file.trim())));
-        let (text, path, format) = match redirected.map(|(text, path)| (text, Format::of_path(&path), path)) {
+        let (text, path, format) = match redirected.map(|(text, path)| (text, GraphFormat::of_path(&path), path)) {
             Some((text, Some(format), path)) => (text, Some(path), format),
-            _ => (argument, None, Format::Text),
+            _ => (argument, None, GraphFormat::Text),
         };
         let mut output = Output::new(path.as_deref())?;
         output.protect(self.script.sources())?;
         let (script, process, _) = self.read(text)?;
         let mut checker = script.checker(self.options.clone());
         let drawn = self.metered(|| graph::render(&mut checker, process, format, format.default_limit()));
-        output.write(&drawn.map_err(|diagnostic| Failure::at(script.sources(), diagnostic))?)?;
+        output.write(&drawn.map_err(|diagnostic| CliError::at(script.sources(), diagnostic))?)?;
         output.finish()?;
         path.map_or(Ok(()), |path| say_line(&format!("Wrote {}.", path.display())))
     }

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 
-use super::probe::{Outcome, Probe};
+use super::probe::Probe;
 use super::session::say;
+use crate::cli::CliError;
 use crate::cli::output::Output;
 use crate::event::Event;
-use crate::report::counterexample::{ALERT, PLAIN};
-use crate::report::table::{Cell, table};
+use crate::report::counterexample::{ALERT, PLAIN, time_and_event};
+use crate::report::table::{Cell, table, titled_table};
 use crate::report::words::{BOLD, DIM, indent, paint};
 use crate::semantics::Moves;
-use crate::witness::explain::Action;
-use crate::witness::explain::naming::{Namer, clipped};
-use crate::witness::explain::outlook::{Passage, Transition};
+use crate::witness::explain::enabled::{DelayLimit, EnabledMove};
+use crate::witness::explain::naming::{NameCache, clipped};
 use crate::witness::explain::specification::Allowance;
 use crate::witness::explain::summary::{listed, set, units};
 
@@ -27,14 +27,14 @@ const BRIEF_STATE: usize = 100;
 const BRIEF_PROCESS: usize = 240;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum Verbosity {
     Brief,
     Whole,
 }
 
-impl Extent {
+impl Verbosity {
     fn limit(self, brief: usize) -> usize {
-        if self == Extent::Brief { brief } else { usize::MAX }
+        if self == Verbosity::Brief { brief } else { usize::MAX }
     }
 }
 
@@ -51,7 +51,7 @@ fn list(rows: &[Vec<Cell>], total: usize) -> String {
     indent(&(table(rows, Output::Standard.colour()) + &rest), 2)
 }
 
-fn label(transition: &Transition) -> String {
+fn label(transition: &EnabledMove) -> String {
     match &transition.delays {
         Some(delays) if delays.start() < delays.end() => {
             format!("τ (will wait {} to {})", delays.start(), delays.end())
@@ -61,21 +61,23 @@ fn label(transition: &Transition) -> String {
 }
 
 impl Probe {
-    /// Shows the present state. What can be said of it is said before any error in working out its transitions.
-    pub(super) fn show(&mut self, extent: Extent) -> Outcome {
+    /// Shows the present state. The state is printed first, so that it appears even if its transitions have an error.
+    pub(super) fn show(&mut self, verbosity: Verbosity) -> Result<(), CliError> {
         self.transitions.clear();
-        say(&(self.heading() + &self.state(extent)))?;
+        say(&(self.heading() + &self.state(verbosity)))?;
         let moves = self.stepper.moves(self.checker.compiler())?;
         self.transitions = self.stepper.transitions(self.checker.compiler(), &moves);
         let allowance = self.allowance()?;
-        let text = self.choices(&moves, allowance.as_ref(), extent)? + &self.time(&moves)?;
-        Ok(say(&(text + &self.specification(allowance) + &self.guidance()))?)
+        let text = self.choices(&moves, allowance.as_ref(), verbosity)? + &self.time(&moves)?;
+        say(&(text + &self.specification(allowance) + &self.next_step_note()))
     }
 
     fn heading(&mut self) -> String {
         let position = self.stepper.position();
-        let step = match &self.guide {
-            Some(guide) if self.is_on_course() => format!("Step {position} of {}", guide.frames.len() - 1),
+        let step = match &self.debugged {
+            Some(debugged) if self.stepper.steps_shared_with(&debugged.frames) >= position => {
+                format!("Step {position} of {}", debugged.frames.len() - 1)
+            }
             _ => format!("Step {position}"),
         };
         let clock = if self.timed { format!(", time {}", self.stepper.here().time) } else { String::new() };
@@ -98,27 +100,26 @@ impl Probe {
         }
     }
 
-    fn is_on_course(&self) -> bool {
-        self.guide
-            .as_ref()
-            .is_some_and(|guide| self.stepper.steps_shared_with(&guide.frames) >= self.stepper.position())
-    }
-
-    fn state(&mut self, extent: Extent) -> String {
+    fn state(&mut self, verbosity: Verbosity) -> String {
         let compiler = self.checker.compiler();
-        let process = clipped(&self.stepper.process_text(compiler), extent.limit(BRIEF_PROCESS));
+        let process = clipped(&self.stepper.process_text(compiler), verbosity.limit(BRIEF_PROCESS));
         let components = self.stepper.components(compiler);
         let total = if self.stepper.is_composite() { components.len() } else { 0 };
         let row = |(name, state): (&str, String)| {
-            vec![Cell::left(DIM, format!("  {name}:")), Cell::left(DIM, clipped(&state, extent.limit(BRIEF_STATE)))]
+            vec![Cell::left(DIM, format!("  {name}:")), Cell::left(DIM, clipped(&state, verbosity.limit(BRIEF_STATE)))]
         };
-        let rows: Vec<_> = components.take(total.min(extent.limit(BRIEF_ROWS))).map(row).collect();
+        let rows: Vec<_> = components.take(total.min(verbosity.limit(BRIEF_ROWS))).map(row).collect();
         indent(&line(PLAIN, &process), 2) + &list(&rows, total)
     }
 
-    fn choices(&mut self, moves: &Moves, allowance: Option<&Allowance>, extent: Extent) -> Outcome<String> {
+    fn choices(
+        &mut self,
+        moves: &Moves,
+        allowance: Option<&Allowance>,
+        verbosity: Verbosity,
+    ) -> Result<String, CliError> {
         let mut rows = Vec::new();
-        for (transition, number) in self.transitions.iter().zip(1..).take(extent.limit(BRIEF_ROWS)) {
+        for (transition, number) in self.transitions.iter().zip(1..).take(verbosity.limit(BRIEF_ROWS)) {
             let targets = self.stepper.preview(self.checker.compiler(), moves, transition)?;
             let effect = |(name, target): (&String, _)| match self.stepper.is_composite() {
                 true => format!("{name} ⇒ {target}"),
@@ -130,7 +131,7 @@ impl Probe {
             rows.push(vec![
                 Cell::right(NUMBER, format!("{number})")),
                 Cell::left(if transition.action.is_hidden() { PLAIN } else { BOLD }, label(transition)),
-                Cell::left(DIM, clipped(&effects.join(", "), extent.limit(BRIEF_STATE))),
+                Cell::left(DIM, clipped(&effects.join(", "), verbosity.limit(BRIEF_STATE))),
                 Cell::left(ALERT, if is_forbidden { "← not allowed" } else { "" }),
             ]);
         }
@@ -143,30 +144,30 @@ impl Probe {
     }
 
     /// Some transitions, in a sentence.
-    pub(super) fn mention(&self, transitions: &[Transition]) -> String {
-        let phrase = |transition: &Transition| self.attributed(label(transition), &transition.components);
+    pub(super) fn mention(&self, transitions: &[EnabledMove]) -> String {
+        let phrase = |transition: &EnabledMove| self.attributed(label(transition), &transition.components);
         listed(transitions.iter().map(phrase).collect::<indexmap::IndexSet<_>>(), "or")
     }
 
     /// Why time cannot pass.
-    pub(super) fn hindrance(&self, passage: &Passage) -> String {
-        match passage {
-            Passage::Preempted(due) => format!("{} must happen first", self.mention(due)),
+    pub(super) fn why_no_delay(&self, delay_limit: &DelayLimit) -> String {
+        match delay_limit {
+            DelayLimit::Preempted(due) => format!("{} must happen first", self.mention(due)),
             _ if self.stepper.has_terminated() => "the process has terminated".into(),
-            Passage::Stopped(names) if self.stepper.is_composite() && !names.is_empty() => {
+            DelayLimit::Stopped(names) if self.stepper.is_composite() && !names.is_empty() => {
                 format!("the clock is held by {}", listed(names, "and"))
             }
             _ => "the process holds the clock".into(),
         }
     }
 
-    fn time(&mut self, moves: &Moves) -> Outcome<String> {
+    fn time(&mut self, moves: &Moves) -> Result<String, CliError> {
         if !self.timed || self.stepper.has_terminated() {
             return Ok(String::new());
         }
-        let sentence = match self.stepper.passage(self.checker.compiler(), moves)? {
-            Passage::Open => "Time can pass, with no deadline.".into(),
-            Passage::Until { units: amount, due, goes_on } => match (due.is_empty(), goes_on) {
+        let sentence = match self.stepper.delay_limit(self.checker.compiler(), moves)? {
+            DelayLimit::Open => "Time can pass, with no deadline.".into(),
+            DelayLimit::Until { units: amount, due, goes_on } => match (due.is_empty(), goes_on) {
                 (false, false) => {
                     format!("Up to {} can pass, and then {} falls due.", units(amount), self.mention(&due))
                 }
@@ -176,19 +177,19 @@ impl Probe {
                 }
                 (true, true) => format!("Time can pass, and after {}, less is on offer.", units(amount)),
             },
-            barred => format!("Time cannot pass: {}.", self.hindrance(&barred)),
+            barred => format!("Time cannot pass: {}.", self.why_no_delay(&barred)),
         };
         Ok(line(TIME, &sentence))
     }
 
-    fn allowance(&mut self) -> Outcome<Option<Allowance>> {
-        let path = &self.stepper.frames()[..=self.stepper.position()];
-        let specification = self.guide.as_mut().and_then(|guide| guide.specification.as_mut());
+    fn allowance(&mut self) -> Result<Option<Allowance>, CliError> {
+        let path = self.stepper.path();
+        let specification = self.debugged.as_mut().and_then(|debugged| debugged.specification.as_mut());
         Ok(specification.map(|specification| specification.allowance(self.checker.compiler(), path)).transpose()?)
     }
 
     fn specification(&mut self, allowance: Option<Allowance>) -> String {
-        let specification = self.guide.as_ref().and_then(|guide| guide.specification.as_ref());
+        let specification = self.debugged.as_ref().and_then(|debugged| debugged.specification.as_ref());
         let watches_time = self.timed && specification.is_some_and(|specification| specification.watches_time());
         match allowance {
             None => String::new(),
@@ -201,7 +202,7 @@ impl Probe {
                     false => ", and lets no time pass",
                 };
                 events.retain(|event| event.is_visible());
-                let names = Namer::default().events(self.checker.compiler(), &events);
+                let names = NameCache::default().events(self.checker.compiler(), &events);
                 let events = if names.is_empty() { "no event".into() } else { set(&names) };
                 line(PLAIN, &format!("The specification allows {events}{time}."))
             }
@@ -209,11 +210,11 @@ impl Probe {
     }
 
     /// Where the counterexample goes from here.
-    fn guidance(&mut self) -> String {
-        let Some(guide) = &self.guide else { return String::new() };
-        let (shared, position) = (self.stepper.steps_shared_with(&guide.frames), self.stepper.position());
-        if position + 1 == guide.frames.len() && shared >= position {
-            return line(ALERT, &guide.told.summary);
+    fn next_step_note(&mut self) -> String {
+        let Some(debugged) = &self.debugged else { return String::new() };
+        let (shared, position) = (self.stepper.steps_shared_with(&debugged.frames), self.stepper.position());
+        if position + 1 == debugged.frames.len() && shared >= position {
+            return line(ALERT, &debugged.found.summary);
         }
         match self.arrival(position + 1) {
             Some(next) if shared > position => line(DIM, &format!("Next: {next}.")),
@@ -225,30 +226,18 @@ impl Probe {
 
     /// The steps from `steps.start` to `steps.end` inclusive, with a mark at the present one.
     pub(super) fn trace(&mut self, steps: Range<usize>) -> String {
-        let heading =
-            [Cell::left(DIM, ""), Cell::right(DIM, "step"), Cell::right(DIM, "time"), Cell::left(DIM, "event")];
-        let mut rows = vec![heading.into_iter().chain([Cell::left(DIM, "components")]).collect::<Vec<_>>()];
+        let mut rows = Vec::new();
         for position in steps.start.max(1)..=steps.end {
             let frame = self.stepper.frames()[position].clone();
             let Some(arrival) = &frame.arrival else { continue };
             let (action, components) = self.stepper.describe(self.checker.compiler(), arrival);
-            rows.push(vec![
-                Cell::left(NUMBER, if position == self.stepper.position() { ">" } else { "" }),
-                Cell::right(DIM, position.to_string()),
-                Cell::right(
-                    PLAIN,
-                    if matches!(action, Action::Delay(_)) { String::new() } else { frame.time.to_string() },
-                ),
-                Cell::left(if action.visible().is_some() { PLAIN } else { DIM }, action.to_string()),
-                Cell::left(PLAIN, clipped(&components.join(", "), BRIEF_STATE)),
-            ]);
+            let [time, event] = time_and_event(frame.time, &action);
+            let mark = Cell::left(NUMBER, if position == self.stepper.position() { ">" } else { "" });
+            let components = Cell::left(PLAIN, clipped(&components.join(", "), BRIEF_STATE));
+            rows.push([mark, Cell::right(DIM, position.to_string()), time, event, components]);
         }
-        for row in &mut rows {
-            row.truncate(if self.stepper.is_composite() { 5 } else { 4 });
-            if !self.timed {
-                row.remove(2);
-            }
-        }
-        if rows.len() == 1 { "No step has been taken.\n".into() } else { table(&rows, Output::Standard.colour()) }
+        let headings = ["", "step", "time", "event", "components"];
+        let shown = [true, true, self.timed, true, self.stepper.is_composite()];
+        titled_table(headings, shown, rows, Output::Standard.colour()).unwrap_or("No step has been taken.\n".into())
     }
 }

@@ -7,7 +7,7 @@ use crate::cli::arguments::definition;
 pub struct Axis {
     pub name: String,
     items: Vec<AxisItem>,
-    count: usize,
+    pub count: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -28,10 +28,6 @@ impl Axis {
     /// Whether it was written as a range or a list. A single expression just replaces the constant.
     pub fn is_swept(&self) -> bool {
         !matches!(self.items[..], [AxisItem::Expression(_)])
-    }
-
-    pub fn count(&self) -> usize {
-        self.count
     }
 
     /// As CSP_M. `index` is below [`Axis::count`].
@@ -115,7 +111,7 @@ mod tests {
 
     fn values(text: &str) -> Vec<String> {
         let axis = Axis::parse(text).unwrap();
-        (0..axis.count()).map(|index| axis.value(index)).collect()
+        (0..axis.count).map(|index| axis.value(index)).collect()
     }
 
     #[test]

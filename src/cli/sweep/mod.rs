@@ -3,20 +3,20 @@
 mod axis;
 mod bisect;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
 
-use super::arguments::Search;
+use super::arguments::SearchOptions;
 use super::job::Job;
 use super::output::{self, Output};
-use super::target::Target;
-use super::{Failure, Status, batch};
+use super::target::ScriptTarget;
+use super::{CliError, Status, batch};
 use crate::check::Options;
 use crate::names::Query;
-use crate::report::sweep::{self, Constant, Point, Subject, Sweep};
+use crate::report::sweep::{self, Point, Subject, Sweep};
 use crate::report::words::grouped;
 use crate::script::LoadError;
 use axis::Axis;
@@ -25,7 +25,7 @@ use axis::Axis;
 const MOST_POINTS: usize = 1_000_000;
 
 #[derive(Debug, Args)]
-pub struct Arguments {
+pub struct SweepArgs {
     /// A script, or SCRIPT:LINE for one assertion. A point passes if all the assertions do
     #[arg(value_name = "FILE[:LINE]")]
     file: PathBuf,
@@ -37,16 +37,16 @@ pub struct Arguments {
     bisect: Option<Option<String>>,
     /// How to write the results
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: SweepFormat,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    search: Search,
+    search: SearchOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum SweepFormat {
     /// A map for a terminal
     Text,
     /// A row for each point
@@ -57,7 +57,7 @@ enum Format {
     Svg,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
+pub fn run(arguments: &SweepArgs) -> Result<Status, CliError> {
     let started = Instant::now();
     let grid = Grid::new(arguments)?;
     let mut output = Output::new(arguments.output.as_deref())?;
@@ -67,19 +67,21 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
         None => {
             let sweep = grid.sweep(subject, &options)?;
             match arguments.format {
-                Format::Text => output.write(&sweep::map(&sweep, output.colour(), started.elapsed())),
-                Format::Csv => output.write(&sweep::csv(&sweep)),
-                Format::Json => output.write(&sweep::json(&sweep)),
-                Format::Svg => output.write(&sweep::plot(&sweep)),
+                SweepFormat::Text => output.write(&sweep::map(&sweep, output.colour(), started.elapsed())),
+                SweepFormat::Csv => output.write(&sweep::csv(&sweep)),
+                SweepFormat::Json => output.write(&sweep::json(&sweep)),
+                SweepFormat::Svg => output.write(&sweep::plot(&sweep)),
             }?;
             sweep.tally().verdict()
         }
         Some(name) => {
             let bisection = bisect::run(&grid, name.as_deref(), subject, &options)?;
             match arguments.format {
-                Format::Csv => output.write(&bisection.csv()),
-                Format::Json => output.write(&bisection.json()),
-                Format::Text | Format::Svg => output.write(&bisection.text(output.colour(), started.elapsed())),
+                SweepFormat::Csv => output.write(&bisection.csv()),
+                SweepFormat::Json => output.write(&bisection.json()),
+                SweepFormat::Text | SweepFormat::Svg => {
+                    output.write(&bisection.text(output.colour(), started.elapsed()))
+                }
             }?;
             bisection.verdict()
         }
@@ -90,28 +92,29 @@ pub fn run(arguments: &Arguments) -> Result<Status, Failure> {
 
 /// A script and the constants to vary. A point is an index into the values of each axis.
 struct Grid {
-    target: Target,
+    target: ScriptTarget,
     axes: Vec<Axis>,
     fixed: Vec<(String, String)>,
 }
 
 impl Grid {
-    fn new(arguments: &Arguments) -> Result<Grid, Failure> {
-        let mut names = HashSet::new();
-        if let Some(twice) = arguments.axes.iter().find(|axis| !names.insert(&axis.name)) {
-            return Err(Failure::new(format!("-D gives `{}` twice", twice.name)));
+    fn new(arguments: &SweepArgs) -> Result<Grid, CliError> {
+        if let Some(twice) = arguments.axes.iter().duplicates_by(|axis| &axis.name).next() {
+            return Err(CliError::new(format!("-D gives `{}` twice", twice.name)));
         }
         let (axes, fixed): (Vec<_>, Vec<_>) = arguments.axes.iter().cloned().partition(Axis::is_swept);
         if axes.is_empty() {
-            return Err(Failure::new("nothing to sweep: give a range such as -D N=1..5, or a list such as -D N=1,2,4"));
+            return Err(CliError::new(
+                "nothing to sweep: give a range such as -D N=1..5, or a list such as -D N=1,2,4",
+            ));
         }
-        if arguments.format == Format::Svg && (axes.len() > 2 || arguments.bisect.is_some()) {
-            return Err(Failure::new(
+        if arguments.format == SweepFormat::Svg && (axes.len() > 2 || arguments.bisect.is_some()) {
+            return Err(CliError::new(
                 "a plot shows a whole grid of one or two constants: use --format text, csv or json",
             ));
         }
         let fixed = fixed.iter().map(|axis| (axis.name.clone(), axis.value(0))).collect();
-        Ok(Grid { target: Target::selection(&arguments.file), axes, fixed })
+        Ok(Grid { target: ScriptTarget::selection(&arguments.file), axes, fixed })
     }
 
     fn values(&self, point: &[usize]) -> Vec<String> {
@@ -120,11 +123,12 @@ impl Grid {
 
     fn job(&self, point: &[usize], options: &Options) -> Job {
         let swept = self.axes.iter().map(|axis| axis.name.clone()).zip(self.values(point));
-        Job::new(&self.target, &swept.chain(self.fixed.iter().cloned()).collect::<Vec<_>>(), options).without_prints()
+        let overrides = swept.chain(self.fixed.iter().cloned()).collect_vec();
+        Job::new(&self.target, &overrides, options).only(|query| matches!(query, Query::Assertion(_)))
     }
 
     /// Loads the first point, so that a fault which all would share is reported once.
-    fn subject(&self, output: &Output, options: &Options) -> Result<Subject, Failure> {
+    fn subject(&self, output: &Output, options: &Options) -> Result<Subject, CliError> {
         let job = self.job(&vec![0; self.axes.len()], options);
         output.protect(&job.report.sources)?;
         let swept = self.axes.iter().map(|axis| axis.name.clone()).collect();
@@ -143,13 +147,14 @@ impl Grid {
         };
         let assertions: Vec<_> = job.pending().filter_map(describe).collect();
         if assertions.is_empty() {
-            return Err(Failure::new(format!("there are no assertions to check in {}", self.target.name)));
+            return Err(CliError::new(format!("there are no assertions to check in {}", self.target.name)));
         }
         Ok(subject(assertions))
     }
 
-    fn check(&self, points: &[Vec<usize>], options: &Options) -> Result<Vec<Point>, Failure> {
-        let mut results: Vec<_> = points.iter().map(|point| Point::unvisited(self.values(point))).collect();
+    fn check(&self, points: &[Vec<usize>], options: &Options) -> Result<Vec<Point>, CliError> {
+        let mut results: Vec<_> =
+            points.iter().map(|point| Point::unvisited(point.clone(), self.values(point))).collect();
         let load = |number: usize, options: &Options| self.job(&points[number], options);
         batch::run(points.len(), "point", options, load, |number, report| {
             results[number].record(&report);
@@ -158,26 +163,20 @@ impl Grid {
         Ok(results)
     }
 
-    fn sweep(&self, subject: Subject, options: &Options) -> Result<Sweep, Failure> {
-        let points = self.check(&product(self.axes.iter().map(Axis::count))?, options)?;
-        let constant = |axis: &Axis| Constant {
-            name: axis.name.clone(),
-            values: (0..axis.count()).map(|index| axis.value(index)).collect(),
-        };
-        Ok(Sweep { subject, constants: self.axes.iter().map(constant).collect(), points })
+    fn sweep(&self, subject: Subject, options: &Options) -> Result<Sweep, CliError> {
+        let points = self.check(&product(self.axes.iter().map(|axis| axis.count))?, options)?;
+        let values = self.axes.iter().map(|axis| (0..axis.count).map(|index| axis.value(index)).collect()).collect();
+        Ok(Sweep { subject, values, points })
     }
 }
 
 /// Every list of indices below these counts, with the last varying fastest.
-fn product(counts: impl Iterator<Item = usize> + Clone) -> Result<Vec<Vec<usize>>, Failure> {
+fn product(counts: impl Iterator<Item = usize> + Clone) -> Result<Vec<Vec<usize>>, CliError> {
     if counts.clone().try_fold(1, usize::checked_mul).is_none_or(|size| size > MOST_POINTS) {
         let most = grouped(MOST_POINTS as u64);
-        return Err(Failure::new(format!(
+        return Err(CliError::new(format!(
             "the grid has more than {most} points: use a step (LO..HI:STEP) or --bisect"
         )));
     }
-    let extend = |points: Vec<Vec<usize>>, count| {
-        points.iter().flat_map(|point| (0..count).map(move |index| [point, &[index][..]].concat())).collect()
-    };
-    Ok(counts.fold(vec![Vec::new()], extend))
+    Ok(counts.map(|count| 0..count).multi_cartesian_product().collect())
 }

@@ -7,7 +7,7 @@ use crate::limits::{Limit, Limits};
 use crate::lts::support::class_count;
 use crate::lts::*;
 
-type Compression = fn(&Lts, &Limits) -> Result<Lts, Limit>;
+type Compressor = fn(&Lts, &Limits) -> Result<Lts, Limit>;
 
 const A: Event = ALPHABET[0];
 const B: Event = ALPHABET[1];
@@ -63,7 +63,7 @@ fn assert_equivalent(lts: &Lts, reduced: &Lts, finish: fn(&Lts, States) -> State
     assert_eq!(stable_offers(lts), stable_offers(reduced));
 }
 
-fn assert_minimal_quotient(compress: Compression, finish: fn(&Lts, States) -> States) {
+fn assert_minimal_quotient(compress: Compressor, finish: fn(&Lts, States) -> States) {
     for (cases, most_states) in [(1000, 9), (150, 80)] {
         for_random_graphs(cases, most_states, |lts, _| {
             let reduced = compress(lts, &Limits::default()).unwrap();
@@ -107,7 +107,7 @@ fn long_chains_are_reduced_without_deep_recursion() {
 fn an_interrupt_stops_every_compression() {
     let interrupted = Limits::new(None, None, Arc::new(true.into()));
     let lts = chain(20_000, |state| if state % 2 == 0 { A } else { Event::TAU });
-    let compressions: [Compression; 9] = [
+    let compressions: [Compressor; 9] = [
         sbisim,
         dbisim,
         wbisim,
@@ -116,7 +116,7 @@ fn an_interrupt_stops_every_compression() {
         |lts, limits| diamond(lts, Keep::Failures, limits),
         |lts, limits| normal(lts, Keep::Failures, limits),
         |lts, limits| model_compress(lts, Keep::Failures, limits),
-        |lts, limits| failure_watchdog(lts, &[A], B, limits),
+        |lts, limits| watchdog(lts, Keep::Failures, &[A], B, limits),
     ];
     compressions.iter().for_each(|compress| assert_eq!(compress(&lts, &interrupted), Err(Limit::Interrupt)));
 }

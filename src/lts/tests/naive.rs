@@ -8,7 +8,7 @@ use crate::event::Event;
 use crate::lts::{Edge, Lts};
 
 pub type States = BTreeSet<u32>;
-pub type Offer = BTreeSet<Event>;
+pub type NaiveOffer = BTreeSet<Event>;
 
 pub const ALPHABET: [Event; 3] = [Event(4), Event(5), Event(6)];
 
@@ -67,7 +67,7 @@ pub fn diverges(lts: &Lts, state: u32) -> bool {
     closure(lts, [state].into()).iter().any(|&state| on_tau_cycle(lts, state))
 }
 
-pub fn offers(lts: &Lts, states: &States) -> BTreeSet<Offer> {
+pub fn offers(lts: &Lts, states: &States) -> BTreeSet<NaiveOffer> {
     let stable = states.iter().filter(|&&state| lts.is_stable(state));
     stable.map(|&state| lts.edges(state).iter().map(|edge| edge.event).collect()).collect()
 }
@@ -101,15 +101,15 @@ pub fn saturated_classes(lts: &Lts, finish: fn(&Lts, States) -> States) -> Vec<u
 
 /// What stable failures and divergences show after one trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Observation {
-    pub acceptances: BTreeSet<Offer>,
+pub struct NaiveObservation {
+    pub acceptances: BTreeSet<NaiveOffer>,
     pub divergent: bool,
 }
 
-pub fn observe(lts: &Lts, states: &States) -> Observation {
+pub fn observe(lts: &Lts, states: &States) -> NaiveObservation {
     let offers = offers(lts, states);
-    let minimal = |offer: &&Offer| !offers.iter().any(|other| other != *offer && other.is_subset(offer));
-    Observation {
+    let minimal = |offer: &&NaiveOffer| !offers.iter().any(|other| other != *offer && other.is_subset(offer));
+    NaiveObservation {
         acceptances: offers.iter().filter(minimal).cloned().collect(),
         divergent: states.iter().any(|&state| on_tau_cycle(lts, state)),
     }
@@ -132,6 +132,6 @@ pub fn refines_traces(specification: &Lts, implementation: &Lts) -> bool {
     after_each_trace(specification, implementation).iter().all(|(allowed, _)| !allowed.is_empty())
 }
 
-pub fn allows_offers(allowed: &BTreeSet<Offer>, made: &BTreeSet<Offer>) -> bool {
+pub fn allows_offers(allowed: &BTreeSet<NaiveOffer>, made: &BTreeSet<NaiveOffer>) -> bool {
     made.iter().all(|offer| allowed.iter().any(|least| least.is_subset(offer)))
 }

@@ -2,7 +2,9 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use super::for_random_graphs;
-use super::naive::{self, ALPHABET, Observation, States, after, after_each_trace, closure, graph, observe, offers};
+use super::naive::{
+    self, ALPHABET, NaiveObservation, States, after, after_each_trace, closure, graph, observe, offers,
+};
 use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts::support::class_count;
@@ -37,7 +39,7 @@ fn semantic_classes(lts: &Lts, roots: impl Iterator<Item = u32>, keep: Keep) -> 
         };
         edges.push(ALPHABET.into_iter().filter_map(step).collect());
     }
-    let label = |node| if keep == Keep::Traces { Observation::default() } else { observe(lts, node) };
+    let label = |node| if keep == Keep::Traces { NaiveObservation::default() } else { observe(lts, node) };
     naive::strong_classes(&graph(edges), &naive::number(nodes.iter().map(label)))
 }
 
@@ -110,7 +112,8 @@ fn watch(watchdog: &Lts, partner: &Lts) -> (bool, bool) {
     for (watching, watched) in after_each_trace(watchdog, partner) {
         barks |= !after(watchdog, &watching, BARK).is_empty();
         let made = offers(partner, &watched);
-        let stuck = |probe: &naive::Offer| !probe.contains(&BARK) && made.iter().any(|offer| offer.is_disjoint(probe));
+        let stuck =
+            |probe: &naive::NaiveOffer| !probe.contains(&BARK) && made.iter().any(|offer| offer.is_disjoint(probe));
         deadlocks |= offers(watchdog, &watching).iter().any(stuck);
     }
     (barks, deadlocks)
@@ -128,8 +131,11 @@ fn watchdogs_object_exactly_when_refinement_fails() {
             allowed.is_empty() || naive::allows_offers(&offers(specification, allowed), &offers(&partner, reached))
         });
         let limits = Limits::default();
-        assert_eq!(watch(&trace_watchdog(specification, &ALPHABET, BARK, &limits).unwrap(), &partner).0, !traces);
-        let watchdog = failure_watchdog(specification, &ALPHABET, BARK, &limits).unwrap();
+        assert_eq!(
+            watch(&watchdog(specification, Keep::Traces, &ALPHABET, BARK, &limits).unwrap(), &partner).0,
+            !traces
+        );
+        let watchdog = watchdog(specification, Keep::Failures, &ALPHABET, BARK, &limits).unwrap();
         assert_eq!(watch(&watchdog, &partner), (!traces, !refusals));
         refinements.set(refinements.get() + u32::from(traces && refusals));
     });

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::semantics::Moves;
 use crate::term::{Context, Term, TermId};
-use crate::witness::explain::naming::{clipped, state_text, unwrapped};
+use crate::witness::explain::naming::{clipped, state_text, unary_chain, unwrapped};
 
 /// A caption's lines are at most this many characters long.
 const LINE_LENGTH: usize = 34;
@@ -37,7 +37,8 @@ pub(super) struct Arrow {
     pub labels: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum ArrowKind {
     Visible,
     Hidden,
@@ -166,12 +167,9 @@ fn parts(compiler: &Compiler, term: TermId) -> Vec<String> {
     parts
 }
 
-fn parallel_operands(compiler: &Compiler, mut term: TermId) -> Option<&[TermId]> {
-    loop {
-        match compiler.evaluator.term(term) {
-            Term::Operator(operator, operands) if operator.is_parallel() => return Some(operands),
-            Term::Operator(_, operands) if operands.len() == 1 => term = operands[0],
-            _ => return None,
-        }
-    }
+fn parallel_operands(compiler: &Compiler, term: TermId) -> Option<&[TermId]> {
+    unary_chain(compiler, term).find_map(|inner| match compiler.evaluator.term(inner) {
+        Term::Operator(operator, operands) if operator.is_parallel() => Some(&operands[..]),
+        _ => None,
+    })
 }

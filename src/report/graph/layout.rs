@@ -4,8 +4,10 @@
 //! label, so that labels are kept apart just as nodes are. Transition systems are full of cycles, and read best in
 //! the order in which states are reached: every edge is laid from its lower-numbered end, whichever way it points.
 //!
-//! The crates for this do not suit such graphs: `dagre` takes seconds and hundreds of megabytes on 300 states that can
-//! all reset, and `rust-sugiyama` routes no edges and draws three to four times as wide.
+//! The crates for this do not suit such graphs: `dagre` and `layout-rs` take over ten seconds on 300 states that can
+//! all reset, `rust-sugiyama` routes no edges, and it and `layout-rs` draw up to four or five times as wide.
+
+use itertools::Itertools;
 
 use crate::limits::{Limit, Limits};
 
@@ -70,9 +72,8 @@ pub fn lay_out(nodes: &[BoundingBox], links: &[Link], limits: &Limits) -> Result
     let mut layers = Layers::default();
     let ranks = ranks(nodes.len(), links);
     // A point costs about this many bytes, with its share of the picture's text.
-    limits.reserve(
-        400 * links.iter().map(|Link { ends, .. }| 2 * ranks[ends.0].abs_diff(ranks[ends.1])).sum::<usize>(),
-    )?;
+    let points: usize = links.iter().map(|Link { ends, .. }| 2 * ranks[ends.0].abs_diff(ranks[ends.1])).sum();
+    limits.reserve(400 * points)?;
     for (&extent, rank) in nodes.iter().zip(ranks) {
         layers.add(extent, 2 * rank);
     }
@@ -153,12 +154,8 @@ impl Layers {
             limits.poll()?;
             for layer in self.sweep(number) {
                 let side = number % 2;
-                let mut pulled: Vec<_> = self.layers[layer]
-                    .iter()
-                    .map(|&vertex| (self.barycentre(vertex, side..side + 1), vertex))
-                    .collect();
-                pulled.sort_by(|left, right| left.0.total_cmp(&right.0));
-                for (position, (_, vertex)) in pulled.into_iter().enumerate() {
+                let pulled = self.layers[layer].iter().map(|&vertex| (self.barycentre(vertex, side..side + 1), vertex));
+                for (position, (_, vertex)) in pulled.sorted_by(|left, right| left.0.total_cmp(&right.0)).enumerate() {
                     (self.layers[layer][position], self.vertices[vertex].x) = (vertex, position as f64);
                 }
             }

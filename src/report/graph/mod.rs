@@ -19,7 +19,7 @@ use crate::term::{Context, TermId};
 
 /// How a transition system is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum GraphFormat {
     /// For Graphviz
     #[default]
     Dot,
@@ -31,14 +31,14 @@ pub enum Format {
     Text,
 }
 
-impl Format {
+impl GraphFormat {
     /// The format that a file's extension names.
-    pub fn of_path(path: &std::path::Path) -> Option<Format> {
+    pub fn of_path(path: &std::path::Path) -> Option<GraphFormat> {
         match path.extension()?.to_str()? {
-            "dot" | "gv" => Some(Format::Dot),
-            "svg" => Some(Format::Svg),
-            "aut" => Some(Format::Aut),
-            "txt" => Some(Format::Text),
+            "dot" | "gv" => Some(GraphFormat::Dot),
+            "svg" => Some(GraphFormat::Svg),
+            "aut" => Some(GraphFormat::Aut),
+            "txt" => Some(GraphFormat::Text),
             _ => None,
         }
     }
@@ -46,10 +46,10 @@ impl Format {
     /// The most states that are written unless more are asked for.
     pub fn default_limit(self) -> usize {
         match self {
-            Format::Svg => 300,
-            Format::Text => 1_000,
-            Format::Dot => 10_000,
-            Format::Aut => 10_000_000,
+            GraphFormat::Svg => 300,
+            GraphFormat::Text => 1_000,
+            GraphFormat::Dot => 10_000,
+            GraphFormat::Aut => 10_000_000,
         }
     }
 }
@@ -58,23 +58,22 @@ impl Format {
 pub fn render(
     checker: &mut Checker,
     process: ExprId,
-    format: Format,
+    format: GraphFormat,
     max_states: usize,
 ) -> std::result::Result<Box<dyn Display>, Diagnostic> {
     let span = checker.compiler().evaluator.program()[process].span;
     let (start, context) = checker.process(process).map_err(|error| error.located(span))?;
     let compiler = checker.compiler();
     loop {
-        return match write(compiler, start, context, format, max_states) {
-            Ok(Some(text)) => Ok(text),
-            Ok(None) => Err(too_large(format, max_states).at(span)),
+        match write(compiler, start, context, format, max_states) {
+            Ok(Some(text)) => return Ok(text),
+            // The time `u` of a prefix `a@u` was not counted far enough. Each value that is counted makes a state.
             Err(Error::Imprecise { prefix, needs }) if compiler.max_constant(prefix) <= max_states as i64 => {
-                compiler.raise_max_constant(prefix, needs);
-                continue;
+                compiler.raise_max_constant(prefix, needs)
             }
-            Err(Error::Imprecise { .. }) => Err(too_large(format, max_states).at(span)),
-            Err(error) => Err(error.located(span)),
-        };
+            Ok(None) | Err(Error::Imprecise { .. }) => return Err(too_large(format, max_states).at(span)),
+            Err(error) => return Err(error.located(span)),
+        }
     }
 }
 
@@ -82,26 +81,26 @@ fn write(
     compiler: &mut Compiler,
     start: TermId,
     context: Context,
-    format: Format,
+    format: GraphFormat,
     max_states: usize,
 ) -> Result<Option<Box<dyn Display>>> {
-    if format == Format::Aut {
+    if format == GraphFormat::Aut {
         let graph = compiler.explore(start, context, max_states)?;
         return Ok(graph.map(|graph| Box::new(aut::write(graph, &compiler.evaluator)) as _));
     }
     let Some(drawing) = Drawing::new(compiler, start, context, max_states)? else { return Ok(None) };
     let text = match format {
-        Format::Svg => svg::write(&drawing, compiler.evaluator.limits()),
-        Format::Dot => Ok(dot::write(&drawing)),
+        GraphFormat::Svg => svg::write(&drawing, compiler.evaluator.limits()),
+        GraphFormat::Dot => Ok(dot::write(&drawing)),
         _ => Ok(drawing.listing()),
     };
     Ok(Some(Box::new(text.map_err(|limit| Error::Limit(limit, "the drawing".into()))?)))
 }
 
-fn too_large(format: Format, max_states: usize) -> Diagnostic {
+fn too_large(format: GraphFormat, max_states: usize) -> Diagnostic {
     let states = grouped(max_states as u64);
     let diagnostic = match format {
-        Format::Aut => Diagnostic::error(format!("this process has more than {states} states")),
+        GraphFormat::Aut => Diagnostic::error(format!("this process has more than {states} states")),
         _ => Diagnostic::error(format!(
             "this process is too large to draw: it has more than {states} states or {} transitions",
             grouped(drawing::max_arrows(max_states) as u64)

@@ -1,11 +1,10 @@
 //! A drawing as SVG. Its text is monospaced, so that widths are known without a font.
 
-use unicode_width::UnicodeWidthStr;
-
-use super::drawing::{Arrow, ArrowKind, Drawing, DrawnState};
+use super::drawing::{Arrow, Drawing, DrawnState};
 use super::layout::{BoundingBox, GraphLayout, Link, Placement, Route, lay_out};
 use crate::limits::{Limit, Limits};
 use crate::report::markup::escape;
+use crate::report::words::widest;
 
 const CHARACTER: f64 = 7.3;
 const LINE: f64 = 15.0;
@@ -54,8 +53,10 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
         svg += &label_element(arrow, route.label.x, route.label.y);
     }
     for (number, state) in drawing.states.iter().enumerate() {
-        svg += &loop_elements(&loops[number], layout.nodes[number], boxes[number]);
-        svg += &state_element(state, layout.nodes[number], boxes[number]);
+        let (place, extent) = (layout.nodes[number], boxes[number]);
+        let class = if state.is_stuck { "state stuck" } else { "state" };
+        svg += &loop_elements(&loops[number], place, extent);
+        svg += &captioned(class, &state.name(), &state.caption(), [place.x, place.y, extent.left, extent.height]);
     }
     Ok(svg + "</svg>\n")
 }
@@ -82,25 +83,21 @@ fn preamble(layout: &GraphLayout, first: BoundingBox) -> String {
     )
 }
 
-fn text_size(lines: &[String]) -> (f64, f64) {
-    let longest = lines.iter().map(|line| line.width()).max().unwrap_or(0);
-    (longest as f64 * CHARACTER, lines.len() as f64 * LINE)
-}
-
-fn centred(width: f64, height: f64) -> BoundingBox {
-    BoundingBox { left: width / 2.0, right: width / 2.0, height }
+/// The room that `lines` take, with `margin` on each side.
+fn text_box(lines: &[String], margin: f64) -> BoundingBox {
+    let half_width = (widest(lines) as f64 * CHARACTER + 2.0 * margin) / 2.0;
+    BoundingBox { left: half_width, right: half_width, height: lines.len() as f64 * LINE }
 }
 
 fn label_extent(arrow: &Arrow) -> BoundingBox {
-    let (width, height) = text_size(&arrow.caption());
-    centred(width + CLEARANCE, height)
+    text_box(&arrow.caption(), CLEARANCE / 2.0)
 }
 
 /// Loops are stacked down the right side, so the box is tall enough for their labels.
 fn state_box(state: &DrawnState, loops: &[&Arrow]) -> BoundingBox {
-    let (width, height) = text_size(&state.caption());
-    let loops_height = loops.iter().map(|arrow| loop_height(arrow)).sum();
-    centred((width + 2.0 * PADDING).max(4.0 * PADDING), (height + 1.5 * PADDING).max(loops_height))
+    let BoundingBox { left, height, .. } = text_box(&state.caption(), PADDING);
+    let (half_width, loops_height) = (left.max(2.0 * PADDING), loops.iter().map(|arrow| loop_height(arrow)).sum());
+    BoundingBox { left: half_width, right: half_width, height: (height + 1.5 * PADDING).max(loops_height) }
 }
 
 fn loop_height(arrow: &Arrow) -> f64 {
@@ -202,30 +199,13 @@ fn loop_elements(loops: &[&Arrow], place: Placement, extent: BoundingBox) -> Str
     loops.iter().map(element).collect()
 }
 
-fn class(arrow: &Arrow) -> &'static str {
-    match arrow.kind {
-        ArrowKind::Visible => "visible",
-        ArrowKind::Hidden => "hidden",
-        ArrowKind::Evolution => "evolution",
-    }
-}
-
 fn arrow_element(arrow: &Arrow, path: &str) -> String {
-    format!("<g class=\"{}\"><path d=\"{path}\"/></g>\n", class(arrow))
+    format!("<g class=\"{}\"><path d=\"{path}\"/></g>\n", arrow.kind)
 }
 
 fn label_element(arrow: &Arrow, x: f64, y: f64) -> String {
     let BoundingBox { left, height, .. } = label_extent(arrow);
-    captioned(&format!("label {}", class(arrow)), &arrow.labels.join(", "), &arrow.caption(), [x, y, left, height])
-}
-
-fn state_element(
-    state: &DrawnState,
-    Placement { x, y, .. }: Placement,
-    BoundingBox { left, height, .. }: BoundingBox,
-) -> String {
-    let class = if state.is_stuck { "state stuck" } else { "state" };
-    captioned(class, &state.name(), &state.caption(), [x, y, left, height])
+    captioned(&format!("label {}", arrow.kind), &arrow.labels.join(", "), &arrow.caption(), [x, y, left, height])
 }
 
 /// A box around a point with a caption in it, and the whole text as its tooltip.

@@ -13,7 +13,7 @@
  */
 
 /**
- * @typedef {object} Story
+ * @typedef {object} ChartData
  * @property {boolean} timed
  * @property {string} endTime
  * @property {number | null} loopStart
@@ -87,7 +87,7 @@ function reveal(pane, element, margin) {
 }
 
 class Chart {
-  /** @param {Story} story */
+  /** @param {ChartData} story */
   constructor(story) {
     this.story = story;
     this.drawn = ROWS_DRAWN;

@@ -1,21 +1,21 @@
 //! Results as one page that needs nothing else: a table of verdicts, and a sequence chart of each counterexample.
 //!
 //! The verdicts and the text of each counterexample are plain HTML. A chart is drawn by `chart.js` from the data in
-//! [`story`], and every string there reaches the page as a text node, never as markup.
+//! [`ChartData`], and every string there reaches the page as a text node, never as markup.
 
-mod story;
+mod chart;
 
 use std::fmt::{self, Display, Formatter};
 
+use self::chart::ChartData;
 use super::markup::escape;
 use super::stream::{json_line, replaced};
 use super::text::{counts, figures};
 use super::words::place;
-use super::{Checked, Entry, Printed, ScriptReport, Tally, counterexample, verdict_name};
+use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, verdict_name};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::source::Sources;
-use crate::witness::explain::Counterexample;
 
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("chart.js");
@@ -26,7 +26,7 @@ pub fn render(reports: &[ScriptReport]) -> impl Display {
 }
 
 fn page(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
-    let tally: Tally = reports.iter().map(ScriptReport::tally).sum();
+    let tally: Tally = reports.iter().flat_map(ScriptReport::verdicts).collect();
     let subject = escape(match reports {
         [only] => only.file.clone(),
         _ => format!("{} scripts", reports.len()),
@@ -71,21 +71,16 @@ fn rows(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
             writeln!(f, "<tr><th colspan=\"4\" class=\"file\">{}</th></tr>", escape(&report.file))?;
         }
         if !errors.is_empty() {
-            row(
-                f,
-                &badge(Verdict::Error),
-                format!("The script was not checked.{}", messages(sources, errors)),
-                "",
-                "",
-            )?;
+            let subject = format!("The script was not checked.{}", messages(sources, errors));
+            row(f, &badge(Verdict::Error), subject, "", "")?;
         }
         if !warnings.is_empty() {
             row(f, "<span class=\"badge\">warning</span>", messages(sources, warnings), "", "")?;
         }
         for entry in &report.entries {
             match entry {
-                Entry::Assertion(checked) => assertion(f, sources, checked, &mut charts)?,
-                Entry::Print(printed) => print(f, sources, printed)?,
+                Answered::Assertion(checked) => assertion(f, sources, checked, &mut charts)?,
+                Answered::Print(printed) => print(f, sources, printed)?,
             }
         }
     }
@@ -125,9 +120,8 @@ fn print(f: &mut Formatter, sources: &Sources, printed: &Printed) -> fmt::Result
 
 fn charts(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
     let checks = reports.iter().flat_map(|report| report.assertions().map(|checked| (&report.sources, checked)));
-    let failures =
-        checks.filter_map(|(sources, checked)| Some((sources, checked, checked.outcome.counterexample.as_ref()?)));
-    failures.zip(1..).try_for_each(|((sources, checked, found), number)| chart(f, number, sources, checked, found))
+    let failures = checks.filter(|(_, checked)| checked.outcome.counterexample.is_some());
+    failures.zip(1..).try_for_each(|((sources, checked), number)| chart(f, number, sources, checked))
 }
 
 fn badge(verdict: Verdict) -> String {
@@ -142,17 +136,11 @@ fn messages(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
 }
 
 /// The counterexample by which an `assert not` passes is folded away.
-fn chart(
-    f: &mut Formatter,
-    number: usize,
-    sources: &Sources,
-    checked: &Checked,
-    found: &Counterexample,
-) -> fmt::Result {
-    let verdict = checked.outcome.verdict;
+fn chart(f: &mut Formatter, number: usize, sources: &Sources, checked: &Checked) -> fmt::Result {
+    let (verdict, Some(found)) = (checked.outcome.verdict, &checked.outcome.counterexample) else { return Ok(()) };
     // Inside a script element only `<` can begin markup, and JSON has another way to write it.
-    let story = story::Story::new(found, sources);
-    let data = replaced(json_line(story.data()), |character| (character == '<').then_some("\\u003c"));
+    let chart = ChartData::new(found, sources);
+    let data = replaced(json_line(chart.data()), |character| (character == '<').then_some("\\u003c"));
     write!(
         f,
         r#"<details class="counterexample" id="counterexample-{number}"{}>

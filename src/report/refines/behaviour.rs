@@ -9,38 +9,38 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 
-use super::View;
+use super::RefinesView;
 use crate::names::{Claim, Property};
 use crate::report::Checked;
 use crate::report::stream::LazyArray;
 use crate::witness::explain::{self, Action, Fault, Step, Text};
 
-/// An index into [`Events`].
+/// An index into [`EventNumbers`].
 pub type EventId = usize;
 pub const NO_EVENT: EventId = 0;
 const TAU: EventId = 1;
 
 /// The numbers of the events of one script, given out as its counterexamples are written.
-pub struct Events {
+pub struct EventNumbers {
     names: RefCell<IndexSet<Text>>,
     /// Those that were asked for since this was last serialised.
     used: RefCell<BTreeSet<EventId>>,
 }
 
-impl Default for Events {
-    fn default() -> Events {
-        Events { names: RefCell::new(["0", "τ", "✓"].map(Text::from).into()), used: RefCell::default() }
+impl Default for EventNumbers {
+    fn default() -> EventNumbers {
+        EventNumbers { names: RefCell::new(["0", "τ", "✓"].map(Text::from).into()), used: RefCell::default() }
     }
 }
 
 /// FDR's `event_map`.
-impl Serialize for Events {
+impl Serialize for EventNumbers {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.used.take().into_iter().map(|id| (id, self.name(id).to_string())))
     }
 }
 
-impl Events {
+impl EventNumbers {
     pub fn name(&self, id: EventId) -> Text {
         self.names.borrow()[id].clone()
     }
@@ -60,11 +60,12 @@ impl Events {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum CounterexampleKind {
     Trace,
     Failure,
+    #[strum(to_string = "Divergence")]
     RefinementDivergence,
     Deadlock,
     Divergence,
@@ -115,26 +116,26 @@ impl Behaviour<'_> {
 }
 
 /// The counterexample of a check, if it has one and the view wants it.
-pub fn divide<'a>(checked: &'a Checked, view: View, events: &'a Events) -> Option<Behaviours<'a>> {
+pub fn divide<'a>(checked: &'a Checked, view: RefinesView, events: &'a EventNumbers) -> Option<Behaviours<'a>> {
     let found = checked.outcome.counterexample.as_ref().filter(|_| !view.brief)?;
     let offence = found.offending_step().filter(|_| found.fault != Fault::Termination);
     let (steps, offence) = found.steps.split_at(offence.unwrap_or(found.steps.len()));
-    let divider = Divider { checked, found, steps, offence: offence.first(), events };
-    let (implementation_behaviour, specification_behaviour) = (divider.implementation(view), divider.specification());
-    Some(Behaviours { kind: divider.kind(), specification_behaviour, implementation_behaviour })
+    let builder = BehaviourBuilder { checked, found, steps, offence: offence.first(), events };
+    let (implementation_behaviour, specification_behaviour) = (builder.implementation(view), builder.specification());
+    Some(Behaviours { kind: builder.kind(), specification_behaviour, implementation_behaviour })
 }
 
 #[derive(Clone, Copy)]
-struct Divider<'a> {
+struct BehaviourBuilder<'a> {
     checked: &'a Checked,
     found: &'a explain::Counterexample,
     /// The run up to the `offence`, which is the step that the specification cannot follow.
     steps: &'a [Step],
     offence: Option<&'a Step>,
-    events: &'a Events,
+    events: &'a EventNumbers,
 }
 
-impl<'a> Divider<'a> {
+impl<'a> BehaviourBuilder<'a> {
     /// The step as the environment sees it. FDR has no delays, so one becomes an event that no script can declare.
     /// In a check that is not timed, a delay is a run of hidden tocks.
     fn seen(&self, step: &Step) -> EventId {
@@ -158,22 +159,20 @@ impl<'a> Divider<'a> {
     }
 
     fn kind(&self) -> CounterexampleKind {
-        match (&self.checked.assertion.claim, &self.found.fault) {
-            (Claim::Property { property, .. }, fault) => match (property, fault) {
-                (Property::DeadlockFree | Property::TimelockFree, _) => CounterexampleKind::Deadlock,
-                (Property::DivergenceFree | Property::ZenoFree, _) => CounterexampleKind::Divergence,
-                (Property::Deterministic, _) => CounterexampleKind::Determinism,
-                (_, Fault::Divergence) => CounterexampleKind::RefinementDivergence,
-                (_, Fault::RefusedEvent(_)) => CounterexampleKind::Failure,
-                _ => CounterexampleKind::Trace,
-            },
-            (_, Fault::Trace { .. } | Fault::RefusalTrace(_)) => CounterexampleKind::Trace,
+        let claim = &self.checked.assertion.claim;
+        let property = if let Claim::Property { property, .. } = claim { Some(property) } else { None };
+        match (property, &self.found.fault) {
+            (Some(Property::DeadlockFree | Property::TimelockFree), _) => CounterexampleKind::Deadlock,
+            (Some(Property::DivergenceFree | Property::ZenoFree), _) => CounterexampleKind::Divergence,
+            (Some(Property::Deterministic), _) => CounterexampleKind::Determinism,
             (_, Fault::Divergence) => CounterexampleKind::RefinementDivergence,
-            _ => CounterexampleKind::Failure,
+            (_, Fault::RefusedEvent(_)) => CounterexampleKind::Failure,
+            (Some(_), _) | (_, Fault::Trace { .. } | Fault::RefusalTrace(_)) => CounterexampleKind::Trace,
+            (None, _) => CounterexampleKind::Failure,
         }
     }
 
-    fn implementation(&self, view: View) -> Behaviour<'a> {
+    fn implementation(&self, view: RefinesView) -> Behaviour<'a> {
         let trace = self.steps.iter().map(|step| self.seen(step)).collect();
         let mut behaviour = Behaviour::new(self.checked.subject.clone(), self.ending(), trace);
         if view.reveal_taus {
@@ -184,9 +183,9 @@ impl<'a> Divider<'a> {
         }
         if view.divide && !self.found.is_outline() {
             let known = self.found.components.len();
-            let (divider, ending) = (*self, behaviour.ending.clone());
+            let (builder, ending) = (*self, behaviour.ending.clone());
             behaviour.child_behaviours =
-                Some(LazyArray::new((0..known).map(move |index| divider.component(index, &ending))));
+                Some(LazyArray::new((0..known).map(move |index| builder.component(index, &ending))));
         }
         behaviour
     }

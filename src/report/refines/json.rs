@@ -4,34 +4,30 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use super::behaviour::{self, Events};
-use super::{NAME, View, errors, location, messages};
+use super::behaviour::{self, EventNumbers};
+use super::{NAME, RefinesView, errors, location, messages};
 use crate::check::Verdict;
 use crate::report::stream::{LazyArray, json_line, object};
-use crate::report::{Checked, Entry, ScriptReport};
+use crate::report::{Answered, Checked, ScriptReport};
 
 /// Writes the objects of one script. An event has the same number in all of them.
 pub struct Json {
-    view: View,
-    events: Events,
+    pub view: RefinesView,
+    pub events: EventNumbers,
 }
 
 impl Json {
-    pub fn new(view: View) -> Json {
-        Json { view, events: Events::default() }
-    }
-
     /// One line, with these of the report's results.
-    pub fn object<'a>(&'a self, report: &'a ScriptReport, entries: &'a [Entry]) -> impl Display {
+    pub fn object<'a>(&'a self, report: &'a ScriptReport, entries: &'a [Answered]) -> impl Display {
         let sources = &report.sources;
-        let assertion = |entry: &'a Entry| {
-            let Entry::Assertion(checked) = entry else { return None };
+        let assertion = |entry: &'a Answered| {
+            let Answered::Assertion(checked) = entry else { return None };
             let errors = errors(sources, entry);
             let decided = errors.is_empty().then(|| self.decided(checked));
             Some(object! { assertion_string: &checked.text, errors: errors, #[serde(flatten)] decided: decided })
         };
-        let print = |entry: &'a Entry| {
-            let Entry::Print(printed) = entry else { return None };
+        let print = |entry: &'a Answered| {
+            let Answered::Print(printed) = entry else { return None };
             Some(object! {
                 print_statement: &printed.text,
                 location: location(sources, printed.span),

@@ -7,8 +7,9 @@ mod plain;
 pub use json::Json;
 pub use plain::Plain;
 
-use super::Entry;
+use super::Answered;
 use super::words::indent;
+use crate::check::Outcome;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 
@@ -16,13 +17,16 @@ use crate::source::{Sources, Span};
 pub const NAME: &str = concat!("tcsp Version ", env!("CARGO_PKG_VERSION"));
 
 /// How much of a counterexample to give.
-#[derive(Clone, Copy, Debug)]
-pub struct View {
-    /// None of it.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct RefinesView {
+    /// Give verdicts without counterexamples
+    #[arg(short, long)]
     pub brief: bool,
-    /// Also each component's share.
+    /// Split each counterexample among the components
+    #[arg(short, long)]
     pub divide: bool,
-    /// Also the trace with its hidden events named.
+    /// Also give each trace with its hidden events named
+    #[arg(long)]
     pub reveal_taus: bool,
 }
 
@@ -38,12 +42,10 @@ pub fn messages<'a>(sources: &Sources, diagnostics: impl IntoIterator<Item = &'a
 }
 
 /// These formats have no third verdict, so a limit that was reached is an error.
-pub fn errors(sources: &Sources, entry: &Entry) -> Vec<String> {
-    let limit = match entry {
-        Entry::Assertion(checked) => checked.outcome.reason.as_ref(),
-        Entry::Print(_) => None,
-    };
-    let limit = limit.map(|reason| Diagnostic::error(format!("inconclusive: {reason}")).at(entry.span()));
+pub fn errors(sources: &Sources, entry: &Answered) -> Vec<String> {
+    let Answered::Assertion(checked) = entry else { return messages(sources, entry.errors()) };
+    let Outcome { reason, span, .. } = &checked.outcome;
+    let limit = reason.as_ref().map(|reason| Diagnostic::error(format!("inconclusive: {reason}")).at(*span));
     messages(sources, entry.errors().iter().chain(&limit))
 }
 

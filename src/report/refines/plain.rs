@@ -2,18 +2,20 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::View;
-use super::behaviour::{self, Behaviour, Behaviours, CounterexampleKind, Ending, EventId, Events, NO_EVENT};
+use itertools::Itertools;
+
+use super::RefinesView;
+use super::behaviour::{self, Behaviour, Behaviours, Ending, EventId, EventNumbers, NO_EVENT};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::limits::resident_bytes;
-use crate::report::stream::{indented, joined, printable};
+use crate::report::stream::{indented, printable};
 use crate::report::words::{grouped, indent};
-use crate::report::{Checked, Entry};
+use crate::report::{Answered, Checked};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plain {
-    pub view: View,
+    pub view: RefinesView,
     pub colour: Colour,
     /// Whether `Log:` has anything under it.
     pub log: bool,
@@ -21,13 +23,13 @@ pub struct Plain {
 
 impl Plain {
     /// Errors are not part of it: they go to another stream.
-    pub fn entry(&self, entry: &Entry) -> impl Display {
+    pub fn entry(&self, entry: &Answered) -> impl Display {
         fmt::from_fn(move |f| match entry {
-            Entry::Assertion(checked) if self.view.brief => {
+            Answered::Assertion(checked) if self.view.brief => {
                 writeln!(f, "{}: {}", harmless(&checked.text), self.verdict(checked.outcome.verdict))
             }
-            Entry::Assertion(checked) => self.assertion(f, checked),
-            Entry::Print(printed) => {
+            Answered::Assertion(checked) => self.assertion(f, checked),
+            Answered::Print(printed) => {
                 writeln!(f, "{}: {}", harmless(&printed.text), harmless(printed.value.as_deref().unwrap_or("Error")))
             }
         })
@@ -59,42 +61,34 @@ impl Plain {
         };
         let (text, verdict) = (harmless(&checked.text), self.verdict(outcome.verdict));
         write!(f, "{text}:\n    Log:\n{log}    Result: {verdict}\n{}", indented(figures, 8))?;
-        let events = Events::default();
+        let events = EventNumbers::default();
         let Some(found) = behaviour::divide(checked, self.view, &events) else { return Ok(()) };
-        write!(f, "{}", indented(printable(counterexample(&found, &events)), 8))
+        write!(f, "{}", indented(printable(fmt::from_fn(|f| counterexample(f, &found, &events))), 8))
     }
 }
 
-fn counterexample(found: &Behaviours, events: &Events) -> impl Display {
-    let kind = match found.kind {
-        CounterexampleKind::Trace => "Trace",
-        CounterexampleKind::Failure => "Failure",
-        CounterexampleKind::RefinementDivergence | CounterexampleKind::Divergence => "Divergence",
-        CounterexampleKind::Deadlock => "Deadlock",
-        CounterexampleKind::Determinism => "Determinism",
-    };
-    section(format!("Counterexample ({kind} Counterexample)"), |f| {
+fn counterexample(f: &mut Formatter, found: &Behaviours, events: &EventNumbers) -> fmt::Result {
+    section(f, format!("Counterexample ({} Counterexample)", found.kind), |f| {
         let mut heading = "Machine Debug:";
         if let Some(behaviour) = &found.specification_behaviour {
-            write!(f, "{}", section("Specification Debug:", |f| lines(f, behaviour, events)))?;
+            section(f, "Specification Debug:", |f| lines(f, behaviour, events))?;
             heading = "Implementation Debug:";
         }
-        write!(f, "{}", section(heading, |f| machine(f, &found.implementation_behaviour, events)))
+        section(f, heading, |f| machine(f, &found.implementation_behaviour, events))
     })
 }
 
-fn machine(f: &mut Formatter, behaviour: &Behaviour, events: &Events) -> fmt::Result {
+fn machine(f: &mut Formatter, behaviour: &Behaviour, events: &EventNumbers) -> fmt::Result {
     let kind = match behaviour.ending {
         Ending::Trace { .. } => "Trace",
         Ending::MinAcceptance { .. } => "Failure",
         Ending::Loop { .. } => "Loop",
     };
-    let heading = format!("{} ({kind} Behaviour):", behaviour.machine_name);
-    write!(f, "{}", section(heading, |f| lines(f, behaviour, events)))
+    section(f, format!("{} ({kind} Behaviour):", behaviour.machine_name), |f| lines(f, behaviour, events))
 }
 
-fn lines<'a>(f: &mut Formatter, behaviour: &'a Behaviour, events: &Events) -> fmt::Result {
-    let list = |ids: &'a [EventId]| joined(ids.iter().filter(|&&id| id != NO_EVENT).map(|&id| events.name(id)), ", ");
+fn lines<'a>(f: &mut Formatter, behaviour: &'a Behaviour, events: &EventNumbers) -> fmt::Result {
+    let list = |ids: &'a [EventId]| ids.iter().filter(|&&id| id != NO_EVENT).map(|&id| events.name(id)).format(", ");
     writeln!(f, "Trace: <{}>", list(&behaviour.trace))?;
     if let Some(revealed) = &behaviour.revealed_trace {
         writeln!(f, "Unhidden trace: <{}>", list(revealed))?;
@@ -110,16 +104,12 @@ fn lines<'a>(f: &mut Formatter, behaviour: &'a Behaviour, events: &Events) -> fm
     }
     if let Some(acceptances) = &behaviour.acceptances {
         let sets = acceptances.iter().map(|set| format!("{{{}}}", list(set)));
-        writeln!(f, "Min Acceptances: {{{}}}", joined(sets, ", "))?;
+        writeln!(f, "Min Acceptances: {{{}}}", sets.format(", "))?;
     }
     let Some(children) = &behaviour.child_behaviours else { return Ok(()) };
-    write!(
-        f,
-        "{}",
-        section("Component Behaviours:", |f| children.take().try_for_each(|child| machine(f, &child, events)))
-    )
+    section(f, "Component Behaviours:", |f| children.take().try_for_each(|child| machine(f, &child, events)))
 }
 
-fn section(heading: impl Display, body: impl Fn(&mut Formatter) -> fmt::Result) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{heading}\n{}", indented(fmt::from_fn(&body), 4)))
+fn section(f: &mut Formatter, heading: impl Display, body: impl Fn(&mut Formatter) -> fmt::Result) -> fmt::Result {
+    write!(f, "{heading}\n{}", indented(fmt::from_fn(body), 4))
 }

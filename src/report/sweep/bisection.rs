@@ -4,12 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::data::{self, spreadsheet};
-use super::map::{heading, problems, word};
+use super::map::{heading, problems};
 use super::{Point, Subject, settings};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::report::stream::{LazyArray, json_line, object};
-use crate::report::words::{counted, duration};
+use crate::report::words::{counted, duration, verdict_word};
 use crate::report::{Tally, verdict_name};
 
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ impl Bisection {
     fn sentence(&self, boundary: &Boundary, colour: Colour) -> String {
         let side = |point: &Point| {
             let setting = format!("{} = {}", self.subject.swept[self.along], point.values[self.along]);
-            format!("{} at {}", word(point.verdict, colour), harmless(&setting))
+            format!("{} at {}", verdict_word(point.verdict, colour), harmless(&setting))
         };
         let others = settings(self.others(&self.subject.swept).zip(self.others(&boundary.low.values)));
         let remark = match boundary.undecided() {

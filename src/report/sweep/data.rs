@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use serde::{Serialize, Serializer};
+use indexmap::IndexMap;
+use serde::Serialize;
 
 use super::{Point, Subject, Sweep, one_line};
 use crate::diagnostic::harmless;
@@ -59,13 +60,13 @@ pub(super) fn head(subject: &Subject) -> impl Serialize {
         file: &subject.file,
         assertions: Vec::from_iter(subject.assertions.iter().map(|(line, text)| object! { line: line, assertion: text })),
         constants: &subject.swept,
-        fixed: Values(subject.fixed.iter().map(|(name, value)| (name, value)).collect()),
+        fixed: values(subject.fixed.iter().map(|(name, value)| (name, value))),
     }
 }
 
 pub(super) fn point<'a>(subject: &'a Subject, point: &'a Point) -> impl Serialize {
     object! {
-        values: Values(subject.swept.iter().zip(&point.values).collect()),
+        values: values(subject.swept.iter().zip(&point.values)),
         verdict: verdict_name(point.verdict),
         verdicts: Vec::from_iter((0..subject.assertions.len()).map(|index| verdict_name(point.verdict_on(index)))),
         problem: &point.problem,
@@ -75,11 +76,7 @@ pub(super) fn point<'a>(subject: &'a Subject, point: &'a Point) -> impl Serializ
 }
 
 /// An object from names to values, in which an integer is a number and anything else is its text.
-struct Values<'a>(Vec<(&'a String, &'a String)>);
-
-impl Serialize for Values<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let value = |text: &str| text.parse::<i64>().map_or_else(|_| text.into(), serde_json::Value::from);
-        serializer.collect_map(self.0.iter().map(|(name, text)| (name, value(text))))
-    }
+fn values<'a>(settings: impl Iterator<Item = (&'a String, &'a String)>) -> IndexMap<&'a String, serde_json::Value> {
+    let value = |text: &str| text.parse::<i64>().map_or_else(|_| text.into(), serde_json::Value::from);
+    settings.map(|(name, text)| (name, value(text))).collect()
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Constant, Point, Subject, Sweep, label_stride, one_line, settings, widest};
+use super::{Point, Subject, Sweep, label_stride, one_line, settings, widest};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, harmless};
 use crate::report::text::counts;
-use crate::report::words::{BOLD, DIM, counted, duration, padding, paint, verdict_style};
+use crate::report::words::{BOLD, DIM, counted, duration, padding, paint, verdict_style, verdict_word};
 use crate::report::{Tally, verdict_name};
 
 /// A map wider than this has narrow columns, and labels on only some of them.
@@ -15,10 +15,7 @@ const WIDTH: usize = 100;
 const PROBLEMS: usize = 5;
 
 pub fn map(sweep: &Sweep, colour: Colour, elapsed: Duration) -> String {
-    let body = match &sweep.constants[..] {
-        [only] => runs(only, &sweep.points, colour),
-        _ => planes(sweep, colour),
-    };
+    let body = if sweep.values.len() == 1 { runs(sweep, colour) } else { planes(sweep, colour) };
     let (tally, points) = (sweep.tally(), counted(sweep.points.len() as u64, "point"));
     let summary = format!("{points}: {} in {}\n", counts(tally, colour), duration(elapsed));
     let problems = problems(&sweep.subject.swept, sweep.points.iter(), colour);
@@ -39,13 +36,9 @@ pub(super) fn symbol(verdict: Verdict) -> &'static str {
     }
 }
 
-pub(super) fn word(verdict: Verdict, colour: Colour) -> String {
-    paint(colour, verdict_style(verdict), verdict_name(verdict))
-}
-
 /// A line for each stretch of values with one verdict.
-fn runs(constant: &Constant, points: &[Point], colour: Colour) -> String {
-    let runs: Vec<_> = points.chunk_by(|left, right| left.verdict == right.verdict).collect();
+fn runs(sweep: &Sweep, colour: Colour) -> String {
+    let runs: Vec<_> = sweep.points.chunk_by(|left, right| left.verdict == right.verdict).collect();
     let values = |run: &&[Point]| match run {
         [first, second, _, .., last] => format!("{}, {}, ..., {}", first.values[0], second.values[0], last.values[0]),
         _ => run.iter().map(|point| point.values[0].as_str()).collect::<Vec<_>>().join(", "),
@@ -53,26 +46,23 @@ fn runs(constant: &Constant, points: &[Point], colour: Colour) -> String {
     let labels: Vec<_> = runs.iter().map(values).collect();
     let width = widest(&labels);
     let line = |(label, run): (&String, &&[Point])| {
-        format!(
-            "  {}  {}\n",
-            harmless(&format!("{} = {label}{}", constant.name, padding(label, width))),
-            word(run[0].verdict, colour)
-        )
+        let setting = format!("{} = {label}{}", sweep.subject.swept[0], padding(label, width));
+        format!("  {}  {}\n", harmless(&setting), verdict_word(run[0].verdict, colour))
     };
     labels.iter().zip(&runs).map(line).collect()
 }
 
 fn planes(sweep: &Sweep, colour: Colour) -> String {
-    let (across, up) = (&sweep.constants[0], &sweep.constants[1]);
-    let count = sweep.points.len() / (across.values.len() * up.values.len());
+    let (across, up) = (&sweep.values[0], &sweep.values[1]);
+    let count = sweep.points.len() / (across.len() * up.len());
     let mut text = String::new();
     for plane in 0..count {
         if count > 1 {
             let others = settings(sweep.subject.swept.iter().zip(&sweep.points[plane].values).skip(2));
             text += &format!("{}\n", paint(colour, BOLD, &others));
         }
-        let verdict = |x: usize, y: usize| sweep.points[(x * up.values.len() + y) * count + plane].verdict;
-        text += &(grid(across, up, verdict, colour) + "\n");
+        let verdict = |x: usize, y: usize| sweep.points[(x * up.len() + y) * count + plane].verdict;
+        text += &(grid(sweep, verdict, colour) + "\n");
     }
     let key =
         |verdict| format!("  {} {}", paint(colour, verdict_style(verdict), symbol(verdict)), verdict_name(verdict));
@@ -80,12 +70,13 @@ fn planes(sweep: &Sweep, colour: Colour) -> String {
     text + "\n"
 }
 
-fn grid(across: &Constant, up: &Constant, verdict: impl Fn(usize, usize) -> Verdict, colour: Colour) -> String {
-    let (margin, label) = (widest(&up.values) + 2, widest(&across.values) + 1);
-    let columns = across.values.len();
+fn grid(sweep: &Sweep, verdict: impl Fn(usize, usize) -> Verdict, colour: Colour) -> String {
+    let (names, across, up) = (&sweep.subject.swept, &sweep.values[0], &sweep.values[1]);
+    let (margin, label) = (widest(up) + 2, widest(across) + 1);
+    let columns = across.len();
     let cell = [label, 2].into_iter().find(|cell| margin + cell * columns <= WIDTH).unwrap_or(1);
-    let mut text = format!("  {}\n", harmless(&up.name));
-    for (y, value) in up.values.iter().enumerate().rev() {
+    let mut text = format!("  {}\n", harmless(&names[1]));
+    for (y, value) in up.iter().enumerate().rev() {
         let mark = |x| paint(colour, verdict_style(verdict(x, y)), &format!("{:cell$}", symbol(verdict(x, y))));
         let row: String = (0..columns).map(mark).collect();
         text += &format!("{}{} │ {}\n", padding(value, margin), harmless(value), row.trim_end());
@@ -93,9 +84,8 @@ fn grid(across: &Constant, up: &Constant, verdict: impl Fn(usize, usize) -> Verd
     let stride = label_stride(label, cell);
     let span = stride * cell;
     let ticks: String = (0..columns * cell).map(|at| if at % span == 0 && stride > 1 { '┬' } else { '─' }).collect();
-    let labels: String =
-        across.values.iter().step_by(stride).map(|value| value.clone() + &padding(value, span)).collect();
-    text + &harmless(&format!("{:margin$} └─{ticks} {}\n{:margin$}   {}\n", "", across.name, "", labels.trim_end()))
+    let labels: String = across.iter().step_by(stride).map(|value| value.clone() + &padding(value, span)).collect();
+    text + &harmless(&format!("{:margin$} └─{ticks} {}\n{:margin$}   {}\n", "", names[0], "", labels.trim_end()))
 }
 
 /// With several assertions, the map alone does not say which of them failed.
@@ -117,7 +107,7 @@ pub(super) fn problems<'a>(names: &[String], points: impl Iterator<Item = &'a Po
     let line = |(point, problem): &(&Point, &String)| {
         let verdict = if point.verdict == Verdict::Error { Verdict::Error } else { Verdict::Inconclusive };
         let rest = format!("at {}: {problem}", settings(names.iter().zip(&point.values)));
-        format!("  {} {}\n", word(verdict, colour), harmless(&rest))
+        format!("  {} {}\n", verdict_word(verdict, colour), harmless(&rest))
     };
     let text: String = points.iter().take(PROBLEMS).map(line).collect();
     match points.len().saturating_sub(PROBLEMS) {

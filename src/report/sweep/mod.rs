@@ -12,9 +12,7 @@ pub use plot::plot;
 
 use std::time::Duration;
 
-use unicode_width::UnicodeWidthStr;
-
-use super::words::{brief, counted};
+use super::words::{brief, counted, widest};
 use super::{ScriptReport, Tally};
 use crate::check::Verdict;
 use crate::limits::Limit;
@@ -32,17 +30,10 @@ pub struct Subject {
 }
 
 #[derive(Clone, Debug)]
-pub struct Constant {
-    pub name: String,
-    /// As CSP_M.
-    pub values: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
 pub struct Sweep {
     pub subject: Subject,
-    /// At least one.
-    pub constants: Vec<Constant>,
+    /// The values of each swept constant, as CSP_M. There is at least one such constant.
+    pub values: Vec<Vec<String>>,
     /// One for each combination of values, with the last constant varying fastest.
     pub points: Vec<Point>,
 }
@@ -50,6 +41,8 @@ pub struct Sweep {
 /// What came of one choice of values.
 #[derive(Clone, Debug)]
 pub struct Point {
+    /// For each swept constant, the position of its value here among all its values.
+    pub indices: Vec<usize>,
     pub values: Vec<String>,
     /// On all the assertions together.
     pub verdict: Verdict,
@@ -63,9 +56,9 @@ pub struct Point {
 
 impl Point {
     /// A point stays like this if Ctrl-C comes before its turn.
-    pub fn unvisited(values: Vec<String>) -> Point {
+    pub fn unvisited(indices: Vec<usize>, values: Vec<String>) -> Point {
         let (verdict, problem) = (Verdict::Inconclusive, Some(Limit::Interrupt.to_string()));
-        Point { values, verdict, verdicts: Vec::new(), problem, states: 0, elapsed: Duration::ZERO }
+        Point { indices, values, verdict, verdicts: Vec::new(), problem, states: 0, elapsed: Duration::ZERO }
     }
 
     pub fn record(&mut self, report: &ScriptReport) {
@@ -116,11 +109,6 @@ fn settings<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> String
 
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The width of the widest of these, in columns of a terminal.
-fn widest(texts: &[String]) -> usize {
-    texts.iter().map(|text| text.width()).max().unwrap_or(0)
 }
 
 /// The least of 1, 2, 5, 10, 20, ... by which to step through cells so that labels `label` wide do not meet.

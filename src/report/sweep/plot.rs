@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 use unicode_width::UnicodeWidthStr;
 
 use super::map::symbol;
-use super::{Constant, Point, Sweep, label_stride, settings, widest};
+use super::{Point, Sweep, label_stride, settings, widest};
 use crate::check::Verdict;
 use crate::report::markup::escape;
 use crate::report::words::grouped;
@@ -49,9 +49,9 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
     )?;
     write!(f, "{}{}", text("title", PADDING, 26, &title), text("subtitle", PADDING, 48, &subtitle))?;
     let names = &sweep.subject.swept;
-    sweep.points.iter().enumerate().try_for_each(|(index, point)| f.write_str(&layout.cell(index, point, names)))?;
-    let up = sweep.constants.get(1).map(|constant| layout.up(constant)).unwrap_or_default();
-    writeln!(f, "{}{up}{}</svg>", layout.across(&sweep.constants[0]), legend(sweep, layout.right() + 28))
+    sweep.points.iter().try_for_each(|point| f.write_str(&layout.cell(point, names)))?;
+    let up = sweep.values.get(1).map(|values| layout.up(&names[1], values)).unwrap_or_default();
+    writeln!(f, "{}{up}{}</svg>", layout.across(&names[0], &sweep.values[0]), legend(sweep, layout.right() + 28))
 }
 
 struct PlotLayout {
@@ -65,10 +65,10 @@ struct PlotLayout {
 
 impl PlotLayout {
     fn new(sweep: &Sweep) -> PlotLayout {
-        let (across, up) = (&sweep.constants[0], sweep.constants.get(1));
-        let (columns, rows) = (across.values.len(), up.map_or(1, |up| up.values.len()));
+        let (across, up) = (&sweep.values[0], sweep.values.get(1));
+        let (columns, rows) = (across.len(), up.map_or(1, |up| up.len()));
         let label = label_width(across);
-        let left = PADDING + up.map_or(0, |up| 2 * LINE + widest(&up.values) * CHARACTER).max(label / 2);
+        let left = PADDING + up.map_or(0, |up| 2 * LINE + widest(up) * CHARACTER).max(label / 2);
         let (width, height) = ((GRID.0 / columns).clamp(1, label.max(36)), (GRID.1 / rows).clamp(1, 36));
         PlotLayout { left, columns, rows, width, height }
     }
@@ -81,45 +81,41 @@ impl PlotLayout {
         TOP + self.rows * self.height
     }
 
-    fn cell(&self, index: usize, point: &Point, names: &[String]) -> String {
-        let (x, y) =
-            (self.left + index / self.rows * self.width, self.bottom() - (index % self.rows + 1) * self.height);
+    fn cell(&self, point: &Point, names: &[String]) -> String {
+        let (column, row) = (point.indices[0], point.indices.get(1).unwrap_or(&0));
+        let (x, y) = (self.left + column * self.width, self.bottom() - (row + 1) * self.height);
         let problem = point.problem.as_ref().map_or(String::new(), |problem| format!(" ({problem})"));
         let tip = format!("{}: {}{problem}", settings(names.iter().zip(&point.values)), verdict_name(point.verdict));
         tile(point.verdict, (x, y), (self.width, self.height), &tip)
     }
 
-    fn across(&self, constant: &Constant) -> String {
+    fn across(&self, name: &str, values: &[String]) -> String {
         let (y, mut svg) = (self.bottom() + 2, String::new());
         let mut path = format!("M{} {y}.5H{}", self.left, self.right());
-        for (column, value) in labelled(constant, label_stride(label_width(constant), self.width)) {
+        for (column, value) in values.iter().enumerate().step_by(label_stride(label_width(values), self.width)) {
             let x = self.left + column * self.width + self.width / 2;
             path += &format!("M{x} {y}v5");
             svg += &text("across", x, y + LINE, value);
         }
-        svg + &axis(&path) + &text("name", self.left.midpoint(self.right()), y + 2 * LINE + 6, &constant.name)
+        svg + &axis(&path) + &text("name", self.left.midpoint(self.right()), y + 2 * LINE + 6, name)
     }
 
-    fn up(&self, constant: &Constant) -> String {
+    fn up(&self, name: &str, values: &[String]) -> String {
         let (x, mut svg) = (self.left - 3, String::new());
         let mut path = format!("M{x}.5 {TOP}V{}", self.bottom());
-        for (row, value) in labelled(constant, label_stride(LINE, self.height)) {
+        for (row, value) in values.iter().enumerate().step_by(label_stride(LINE, self.height)) {
             let y = self.bottom() - row * self.height - self.height / 2;
             path += &format!("M{x} {y}h-4");
             svg += &text("up", x - 8, y, value);
         }
         let (x, y) = (PADDING + 6, TOP.midpoint(self.bottom()));
-        let name = text("name", x, y, &constant.name);
+        let name = text("name", x, y, name);
         format!("{svg}{}<g transform=\"rotate(-90 {x} {y})\">{name}</g>\n", axis(&path))
     }
 }
 
-fn label_width(constant: &Constant) -> usize {
-    (widest(&constant.values) + 1) * CHARACTER
-}
-
-fn labelled(constant: &Constant, stride: usize) -> impl Iterator<Item = (usize, &String)> {
-    constant.values.iter().enumerate().step_by(stride)
+fn label_width(values: &[String]) -> usize {
+    (widest(values) + 1) * CHARACTER
 }
 
 fn legend(sweep: &Sweep, x: usize) -> String {

@@ -47,7 +47,8 @@ pub struct Step {
 }
 
 /// What a step is to the process as a whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     /// An event that the environment sees.
     Visible(Text),
@@ -56,6 +57,7 @@ pub enum Action {
     /// A τ that never had a name.
     Internal(Internal),
     /// ✓.
+    #[strum(to_string = "visible")]
     Termination,
     /// This many units pass.
     Delay(i64),
@@ -99,7 +101,7 @@ pub struct Change {
 }
 
 /// A sequential process within the implementation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Component {
     /// As the script has it, such as `PHIL(3)`. No two components have the same name.
     pub name: String,
@@ -140,7 +142,8 @@ pub enum Obstacle {
 }
 
 /// What is wrong. Lists of events are in the order of the script's declarations, and may hold `✓`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Fault {
     /// The specification cannot follow the last step: an event, or the last unit of a delay.
     Trace {
@@ -211,24 +214,11 @@ pub struct Offered {
 impl Fault {
     /// A name for programs to read, in lower case with underscores.
     pub fn kind(&self) -> &'static str {
-        match self {
-            Fault::Trace { .. } => "trace",
-            Fault::Refusal(_) => "refusal",
-            Fault::RefusalTrace(_) => "refusal_trace",
-            Fault::TimewiseRefusal(_) => "timewise_refusal",
-            Fault::Revival(_) => "revival",
-            Fault::Nondeterminism(_) => "nondeterminism",
-            Fault::RefusedEvent(_) => "refused_event",
-            Fault::MissingEvent { .. } => "missing_event",
-            Fault::Divergence => "divergence",
-            Fault::Deadlock => "deadlock",
-            Fault::Termination => "termination",
-            Fault::Silence => "silence",
-            Fault::Timelock => "timelock",
-            Fault::Zeno => "zeno",
-            Fault::LateResponse { .. } => "late_response",
-            Fault::NoResponse { .. } => "no_response",
-        }
+        self.into()
+    }
+
+    pub(crate) fn lies_in_last_step(&self) -> bool {
+        matches!(self, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination)
     }
 
     pub(crate) fn refusal(&self) -> Option<&Refusal> {
@@ -257,11 +247,8 @@ impl Fault {
 
     /// The step that asked for a response.
     pub(crate) fn trigger(&self) -> Option<usize> {
-        if let Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } = self {
-            Some(*trigger)
-        } else {
-            None
-        }
+        let (Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger }) = *self else { return None };
+        Some(trigger)
     }
 }
 
@@ -275,6 +262,11 @@ impl Action {
         }
     }
 
+    /// The event, even if it is hidden.
+    pub(crate) fn name(&self) -> Option<&str> {
+        if let Action::Hidden(event) = self { Some(event) } else { self.visible() }
+    }
+
     /// Whether this is a τ, named or not.
     pub fn is_hidden(&self) -> bool {
         matches!(self, Action::Hidden(_) | Action::Internal(_))
@@ -285,13 +277,6 @@ impl Step {
     /// The clock when the step is over.
     pub fn end_time(&self) -> i64 {
         if let Action::Delay(units) = self.action { self.time.saturating_add(units) } else { self.time }
-    }
-}
-
-impl Component {
-    pub(super) fn named(name: String) -> Component {
-        let (first_state, last_state, offers, waits) = Default::default();
-        Component { name, first_state, last_state, offers, waits, stops_time: false, is_due: false }
     }
 }
 
@@ -314,7 +299,6 @@ impl Counterexample {
 
     /// The index of the step that the specification cannot follow, if the fault lies in a step.
     pub fn offending_step(&self) -> Option<usize> {
-        let in_step = matches!(self.fault, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination);
-        self.steps.len().checked_sub(1).filter(|_| in_step)
+        self.steps.len().checked_sub(1).filter(|_| self.fault.lies_in_last_step())
     }
 }

@@ -2,31 +2,32 @@
 
 use hashbrown::HashSet;
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::history::{History, HistoryStep};
-use super::naming::{Namer, component_names, label_text};
+use super::naming::{NameCache, component_names, label_text};
 use super::obstacle::{Blocked, ObstacleFinder, Readiness};
 use super::tree::{ComponentId, ComponentTree, Update};
-use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Text, Wait};
+use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Wait};
 use super::{reserve, summary, within_fuel};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::names::ExprId;
-use crate::property::{self};
+use crate::property;
 use crate::source::Span;
 use crate::term::Time;
 use crate::witness;
 use crate::witness::Witness;
 
-/// Limits are polled once in this many events and states. A short run is described whole, however late it is.
+/// Limits are polled once in this many events and states. So a short run is described even after the timeout.
 const POLL_INTERVAL: usize = 4096;
 
-pub struct Describer<'a> {
+pub struct HistoryDescriber<'a> {
     compiler: &'a mut Compiler,
     tree: &'a ComponentTree,
     history: History,
-    namer: Namer,
+    namer: NameCache,
     /// What has been put into words since the limits were last polled.
     unpolled: usize,
     /// In order of appearance.
@@ -39,7 +40,7 @@ pub fn depends_on_offers(fault: &property::Fault) -> bool {
 }
 
 /// A step of a run as a report has it. `origin` says what a τ without a name is.
-pub fn action(compiler: &Compiler, namer: &mut Namer, action: witness::Action, origin: Internal) -> Action {
+pub fn action(compiler: &Compiler, namer: &mut NameCache, action: witness::Action, origin: Internal) -> Action {
     match action {
         witness::Action::Delay(units) => Action::Delay(units),
         witness::Action::Event { event: Event::TICK, .. } => Action::Termination,
@@ -79,25 +80,16 @@ pub fn assemble(
     let timed = timed
         || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
         || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
-    let mut found = Counterexample {
-        fault,
-        summary: String::new(),
-        timed,
-        components,
-        steps,
-        loop_start,
-        span: None,
-        witness: None,
-    };
+    let (summary, span, witness) = Default::default();
+    let mut found = Counterexample { fault, summary, timed, components, steps, loop_start, span, witness };
     (found.summary, found.span) = (summary::summary(&found), offending_span(&found));
     found
 }
 
-impl<'a> Describer<'a> {
+impl<'a> HistoryDescriber<'a> {
     pub fn new(compiler: &'a mut Compiler, tree: &'a ComponentTree, history: History) -> Self {
-        let updates = history.start.iter().chain(history.steps.iter().flat_map(|step| &step.updates));
-        let components = updates.map(|update| update.component).collect();
-        Describer { compiler, tree, history, namer: Namer::default(), unpolled: 0, components }
+        let components = history.updates().map(|update| update.component).collect();
+        HistoryDescriber { compiler, tree, history, namer: NameCache::default(), unpolled: 0, components }
     }
 
     pub fn describe(mut self, witness: Witness) -> Result<Counterexample> {
@@ -117,40 +109,33 @@ impl<'a> Describer<'a> {
         self.components.get_index_of(&component).expect("a component starts before it acts")
     }
 
-    fn event(&mut self, event: Event) -> Text {
-        self.namer.event(self.compiler, event)
-    }
-
     fn span(&self, prefix: Option<ExprId>) -> Option<Span> {
         prefix.map(|prefix| prefix_span(self.compiler, prefix))
     }
 
-    /// Uses up the history's steps, so that their memory goes to the new ones.
+    /// Consumes the history's steps, so that each one's lists are freed as its description is made.
     fn steps(&mut self, with_offers: bool) -> Result<Vec<Step>> {
         reserve::<Step>(self.compiler, self.history.steps.len())?;
         let mut steps: Vec<Step> = Vec::with_capacity(self.history.steps.len());
         for step in std::mem::take(&mut self.history.steps) {
             self.poll(step.parts.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
             let is_delay = matches!(step.action, witness::Action::Delay(_));
+            let offers = step.offers.as_ref().filter(|_| with_offers);
             steps.push(Step {
                 time: steps.last().map_or(0, Step::end_time),
                 action: action(self.compiler, &mut self.namer, step.action, step.origin),
                 parts: if is_delay { Vec::new() } else { self.parts(&step) },
                 changes: self.changes(&step.updates),
-                offers: step
-                    .offers
-                    .as_ref()
-                    .filter(|_| with_offers)
-                    .map(|offers| self.namer.events(self.compiler, offers)),
+                offers: offers.map(|offers| self.namer.events(self.compiler, offers)),
             });
         }
         Ok(steps)
     }
 
     fn parts(&mut self, step: &HistoryStep) -> Vec<Part> {
-        let part = |part: &super::tree::LeafMove| Part {
+        let part = |part: &super::tree::ComponentMove| Part {
             component: self.index(part.component),
-            event: self.event(part.event),
+            event: self.namer.event(self.compiler, part.event),
             span: self.span(part.prefix),
         };
         step.parts.iter().map(part).collect()
@@ -166,14 +151,14 @@ impl<'a> Describer<'a> {
     }
 
     fn components(&mut self, fault: &Fault) -> Result<Vec<Component>> {
-        let names = component_names(self.compiler, self.tree, self.components.iter().copied());
-        let mut components: Vec<Component> = names.into_iter().map(Component::named).collect();
+        let names = component_names(self.compiler, self.tree, &self.components);
+        let mut components = names.into_iter().map(|name| Component { name, ..Component::default() }).collect_vec();
         for update in std::mem::take(&mut self.history.start) {
             self.poll(0)?;
             components[self.index(update.component)].first_state =
                 update.state.map(|term| self.namer.state(self.compiler, term));
         }
-        let (tree, overtaken) = (self.tree, self.overtaken(fault));
+        let (tree, unmoved) = (self.tree, self.unmoved(fault));
         let mut has_fuel = true;
         for (node, leaf) in tree.leaves(self.history.end) {
             // The state after a forbidden event is one that no search has looked at, and may be faulty or huge.
@@ -187,7 +172,7 @@ impl<'a> Describer<'a> {
             };
             self.poll(offers.len())?;
             let component = &mut components[self.index(leaf.component)];
-            component.is_due = offers.contains(&Event::TAU) && overtaken.contains(&leaf.component);
+            component.is_due = offers.contains(&Event::TAU) && unmoved.contains(&leaf.component);
             offers.retain(|event| event.is_visible());
             component.last_state = Some(self.namer.state(self.compiler, leaf.written));
             component.offers = self.namer.events(self.compiler, &offers);
@@ -197,7 +182,7 @@ impl<'a> Describer<'a> {
     }
 
     /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
-    fn overtaken(&self, fault: &Fault) -> HashSet<ComponentId> {
+    fn unmoved(&self, fault: &Fault) -> HashSet<ComponentId> {
         let steps = &self.history.steps;
         match steps.iter().rposition(|step| matches!(step.action, witness::Action::Delay(_))) {
             Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
@@ -216,11 +201,8 @@ impl<'a> Describer<'a> {
                 within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).time_stoppers(end));
             stoppers.into_iter().flatten().for_each(|component| components[self.index(component)].stops_time = true);
         }
-        // Where the fault is that something does not happen, it helps to know who is in the way.
-        if !matches!(
-            fault,
-            Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Divergence | Fault::Termination | Fault::Zeno
-        ) {
+        // Where the fault is that something does not happen, it helps to know which components block it.
+        if !fault.lies_in_last_step() && !matches!(fault, Fault::Divergence | Fault::Zeno) {
             for blocked in within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).blocked(end)) {
                 components[self.index(blocked.component)].waits.push(self.wait(blocked));
             }
@@ -230,11 +212,7 @@ impl<'a> Describer<'a> {
     fn wait(&mut self, Blocked { event, prefix, readiness, .. }: Blocked) -> Wait {
         let obstacle = match readiness {
             Readiness::Refused(components) | Readiness::PerhapsRefused(components) => {
-                let mut components: Vec<usize> =
-                    components.into_iter().map(|component| self.index(component)).collect();
-                components.sort_unstable();
-                components.dedup();
-                Obstacle::RefusedBy(components)
+                Obstacle::RefusedBy(components.into_iter().map(|other| self.index(other)).sorted().dedup().collect())
             }
             Readiness::Never(node) => {
                 let label =
@@ -243,7 +221,7 @@ impl<'a> Describer<'a> {
             }
             Readiness::OutsideAlphabet | Readiness::Offered => Obstacle::OutsideAlphabet,
         };
-        Wait { event: self.event(event), span: self.span(prefix), obstacle }
+        Wait { event: self.namer.event(self.compiler, event), span: self.span(prefix), obstacle }
     }
 }
 

@@ -1,10 +1,13 @@
 //! A run as what each component does in each step, still in terms and event numbers.
 
-use super::tree::{ComponentTree, LeafMove, MoveTaken, TreeId, Update};
+use itertools::Itertools;
+
+use super::tree::{ComponentMove, ComponentTree, MoveTaken, TreeId, Update};
 use super::{Internal, reserve};
 use crate::compile::Compiler;
 use crate::error::Result;
 use crate::event::Event;
+use crate::property::visible;
 use crate::semantics::{Derivation, Moves};
 use crate::term::{Context, Equivalence, Operator, Term, Time};
 use crate::witness::{Action, Run};
@@ -14,12 +17,12 @@ pub struct History {
     pub start: Vec<Update>,
     pub steps: Vec<HistoryStep>,
     pub end: TreeId,
-    pub marks: Marks,
+    pub marks: FaultSteps,
 }
 
 /// Steps that the fault points at. They must be renumbered when steps are added or merged.
 #[derive(Clone, Copy, Default)]
-pub struct Marks {
+pub struct FaultSteps {
     pub loop_start: Option<usize>,
     pub trigger: Option<usize>,
 }
@@ -30,15 +33,15 @@ pub struct HistoryStep {
     /// What a τ is, should it have no name.
     pub origin: Internal,
     /// A delay lists only the compressed leaves.
-    pub parts: Vec<LeafMove>,
+    pub parts: Vec<ComponentMove>,
     pub updates: Vec<Update>,
     /// What is on offer, ascending, during a delay or wherever else a model can see it.
     pub offers: Option<Vec<Event>>,
 }
 
-impl Marks {
+impl FaultSteps {
     /// Notes that step `old` of `before` is now step `new`.
-    pub fn renumber(&mut self, before: Marks, old: usize, new: usize) {
+    pub fn renumber(&mut self, before: FaultSteps, old: usize, new: usize) {
         for (mark, was) in [(&mut self.loop_start, before.loop_start), (&mut self.trigger, before.trigger)] {
             if was == Some(old) {
                 *mark = Some(new);
@@ -51,31 +54,31 @@ impl History {
     /// Follows `run` from `root`, which has just been built.
     pub fn follow(compiler: &mut Compiler, tree: &mut ComponentTree, root: TreeId, run: &Run) -> Result<History> {
         reserve::<HistoryStep>(compiler, run.steps.len())?;
-        let mut history = History {
-            start: tree.take_updates(),
-            steps: Vec::with_capacity(run.steps.len()),
-            end: root,
-            marks: Marks::default(),
-        };
+        let (start, mut steps, mut end) = (tree.take_updates(), Vec::with_capacity(run.steps.len()), root);
         let mut moves = Moves::default();
         for (position, step) in run.steps.iter().enumerate() {
             compiler.moves(run.state(position), run.context, &mut moves)?;
             let (index, amount) = step.choice;
-            let mut parts = tree.parts(history.end, &moves, index);
+            let mut parts = tree.parts(end, &moves, index);
             if let Action::Delay(_) = step.action {
                 parts.retain(|part| matches!(compiler.evaluator.term(tree[part.node].term), Term::Graph { .. }));
             }
             parts.shrink_to_fit();
-            let offers =
-                is_refusal_observed(step.action, run.context, &moves).then(|| labels(&moves, Event::is_visible));
+            let offers = is_refusal_observed(step.action, run.context, &moves)
+                .then(|| visible(moves.iter().map(|(_, step)| step.event)));
             let choice = MoveTaken { moves: &moves, index, amount };
-            history.end = tree.advance(compiler, history.end, choice)?;
-            debug_assert_eq!(tree[history.end].term, step.target);
+            end = tree.builder(compiler).advance(end, choice)?;
+            debug_assert_eq!(tree[end].term, step.target);
             let (origin, updates) = (origin(compiler, choice), tree.take_updates());
             compiler.spend(parts.len() + updates.len())?;
-            history.steps.push(HistoryStep { action: step.action, origin, parts, updates, offers });
+            steps.push(HistoryStep { action: step.action, origin, parts, updates, offers });
         }
-        Ok(history)
+        Ok(History { start, steps, end, marks: FaultSteps::default() })
+    }
+
+    /// Every change to a component, in order.
+    pub fn updates(&self) -> impl Iterator<Item = &Update> {
+        self.start.iter().chain(self.steps.iter().flat_map(|step| &step.updates))
     }
 
     /// Makes one step of each stretch of time, unless what is on offer changes and `offers_matter`.
@@ -107,12 +110,9 @@ fn is_refusal_observed(action: Action, context: Context, moves: &Moves) -> bool 
     matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
 }
 
-/// The labels of some moves that are `wanted`, ascending and without repeats.
-pub fn labels(moves: &Moves, wanted: impl Fn(Event) -> bool) -> Vec<Event> {
-    let mut events: Vec<Event> = moves.iter().map(|(_, step)| step.event).filter(|&event| wanted(event)).collect();
-    events.sort_unstable();
-    events.dedup();
-    events
+/// The labels of some moves, ascending and without repeats.
+pub fn labels(moves: &Moves) -> Vec<Event> {
+    moves.iter().map(|(_, step)| step.event).sorted_unstable().dedup().collect()
 }
 
 /// Finds the subterm at which a τ arises.

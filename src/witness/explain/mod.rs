@@ -8,11 +8,11 @@
 
 pub mod counterexample;
 mod describe;
+pub(crate) mod enabled;
 mod history;
 pub(crate) mod naming;
 mod obstacle;
 mod outline;
-pub(crate) mod outlook;
 mod retrace;
 pub(crate) mod specification;
 mod splice;
@@ -25,29 +25,29 @@ mod tree;
 pub use counterexample::*;
 pub(crate) use outline::outline;
 
-use self::describe::Describer;
-use self::history::{History, Marks};
+use self::describe::HistoryDescriber;
+use self::history::{FaultSteps, History};
 use self::tree::ComponentTree;
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
-use crate::property::{self};
+use crate::property;
 use crate::witness::Witness;
 
-/// The work, in steps of the evaluator, that may go into each refinement of an explanation. It is well under a second.
+/// The work, in steps of the evaluator, that each optional part of an explanation may take. It is well under a second.
 const FUEL: u64 = 3_000_000;
 
 /// Explains a witness, in time proportional to the length of its run and the width of its process.
 /// Also says whether the run was retraced through the source of every compression, which confirms those too.
 ///
-/// Opening compressions and finding who is in whose way are optional: each has a budget of counted work, and stops
-/// early at a limit. A limit that is reached anywhere else is an error, and leaves the caller with the [`outline()`].
+/// Opening compressions and finding which component blocks which are optional: each has a budget of counted work, and
+/// stops early at a limit. A limit reached anywhere else is an error, and leaves the caller with the [`outline()`].
 pub(crate) fn explain(compiler: &mut Compiler, witness: Witness) -> Result<(Counterexample, bool)> {
     let (mut tree, run) = (ComponentTree::default(), &witness.run);
-    let root = tree.root(compiler, run.start, witness.subject, run.context)?;
+    let root = tree.builder(compiler).root(run.start, witness.subject, run.context)?;
     let history = History { marks: marks(&witness.fault), ..History::follow(compiler, &mut tree, root, run)? };
     let (mut history, is_open) = splice::splice(compiler, &mut tree, history, ends_in_refusal(&witness.fault));
     history.merge_delays(describe::depends_on_offers(&witness.fault));
-    Ok((Describer::new(compiler, &tree, history).describe(witness)?, is_open))
+    Ok((HistoryDescriber::new(compiler, &tree, history).describe(witness)?, is_open))
 }
 
 /// Asks whether a list of so many items would fit within the memory limit.
@@ -60,15 +60,10 @@ fn within_fuel<T>(compiler: &mut Compiler, work: impl FnOnce(&mut Compiler) -> T
     compiler.with_fuel(Some(FUEL), work)
 }
 
-fn marks(fault: &property::Fault) -> Marks {
+fn marks(fault: &property::Fault) -> FaultSteps {
     use property::Fault::*;
-    match *fault {
-        TimewiseRefusal { start, .. } | Divergence { start } | Silence { start } | Zeno { start } => {
-            Marks { loop_start: Some(start), trigger: None }
-        }
-        LateResponse { trigger, .. } | NoResponse { trigger } => Marks { loop_start: None, trigger: Some(trigger) },
-        _ => Marks::default(),
-    }
+    let trigger = if let LateResponse { trigger, .. } | NoResponse { trigger } = *fault { Some(trigger) } else { None };
+    FaultSteps { loop_start: fault.clone().loop_start().copied(), trigger }
 }
 
 /// Whether the fault lies in what the last state refuses.

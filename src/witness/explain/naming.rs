@@ -1,6 +1,8 @@
 //! Text for events, states and components.
 
 use hashbrown::HashMap;
+use indexmap::IndexSet;
+use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::tree::{ComponentId, ComponentTree};
@@ -21,12 +23,12 @@ const STATES_NAMED: usize = 50_000;
 
 /// Keeps what it has worked out, since a run repeats few events and states.
 #[derive(Default)]
-pub struct Namer {
+pub struct NameCache {
     events: HashMap<Event, Text>,
     states: HashMap<TermId, Text>,
 }
 
-impl Namer {
+impl NameCache {
     pub fn event(&mut self, compiler: &Compiler, event: Event) -> Text {
         self.events.entry(event).or_insert_with(|| compiler.evaluator.event_name(event).into()).clone()
     }
@@ -43,7 +45,7 @@ impl Namer {
         self.states.entry(term).or_insert_with(|| short_state_text(compiler, term).into()).clone()
     }
 
-    /// As [`Namer::state`], but `…` once very many have been named.
+    /// As [`NameCache::state`], but `…` once very many have been named.
     pub fn passing_state(&mut self, compiler: &Compiler, term: TermId) -> Text {
         if self.states.len() < STATES_NAMED { self.state(compiler, term) } else { "…".into() }
     }
@@ -87,18 +89,21 @@ impl Namer {
     }
 }
 
-/// Where a state is too long, the hiding and renaming around it go first, since they never change.
-fn short_state_text(compiler: &Compiler, mut term: TermId) -> String {
-    let text = state_text(compiler, term);
-    if text.width() <= STATE_LENGTH {
-        return clipped(&text, STATE_LENGTH);
+/// A state that is too long is shown without the hiding and renaming around it, which never change.
+fn short_state_text(compiler: &Compiler, term: TermId) -> String {
+    let mut text = state_text(compiler, term);
+    if text.width() > STATE_LENGTH {
+        text = state_text(compiler, unary_chain(compiler, term).last().unwrap_or(term));
     }
-    while let Term::Operator(_, operands) = compiler.evaluator.term(term)
-        && let [operand] = operands[..]
-    {
-        term = operand;
-    }
-    clipped(&state_text(compiler, term), STATE_LENGTH)
+    clipped(&text, STATE_LENGTH)
+}
+
+/// `term`, then its operand if it has just one, and so on inwards: `(P \ A) [[R]]`, `P \ A` and `P`.
+pub fn unary_chain(compiler: &Compiler, term: TermId) -> impl Iterator<Item = TermId> {
+    std::iter::successors(Some(term), |&outer| match compiler.evaluator.term(outer) {
+        Term::Operator(_, operands) if operands.len() == 1 => Some(operands[0]),
+        _ => None,
+    })
 }
 
 /// A state by its name, or as CSP_M with its parts by theirs.
@@ -137,7 +142,7 @@ pub fn label_text(compiler: &Compiler, label: TermId) -> String {
     if is_named(compiler, label) { abridged_call(&text) } else { clipped(&text, UNNAMED_LENGTH) }
 }
 
-/// A call with as many of its arguments as fit. The first ones usually tell it from its namesakes.
+/// A call with as many of its arguments as fit. The first ones usually tell it from other calls of the process.
 fn abridged_call(call: &str) -> String {
     let (mut depth, mut cut) = (0, None);
     for (at, character) in call.char_indices().take(NAME_LENGTH) {
@@ -154,19 +159,12 @@ fn abridged_call(call: &str) -> String {
     }
 }
 
-/// A name for each lane. Namesakes are numbered from 1.
-pub fn component_names(
-    compiler: &Compiler,
-    tree: &ComponentTree,
-    components: impl Iterator<Item = ComponentId>,
-) -> Vec<String> {
-    let mut names: Vec<String> = components.map(|component| label_text(compiler, tree.label(component))).collect();
-    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
-    for (index, name) in names.iter().enumerate() {
-        namesakes.entry_ref(name).or_default().push(index);
-    }
+/// A name for each component. Those with the same name are numbered: `CELL #1`, `CELL #2`.
+pub fn component_names(compiler: &Compiler, tree: &ComponentTree, components: &IndexSet<ComponentId>) -> Vec<String> {
+    let mut names = components.iter().map(|&component| label_text(compiler, tree.label(component))).collect_vec();
+    let namesakes = names.iter().cloned().zip(0..).into_group_map();
     for indices in namesakes.values().filter(|indices| indices.len() > 1) {
-        (1..).zip(indices).for_each(|(number, &index)| names[index] += &format!(" #{number}"));
+        (1..).zip(indices).for_each(|(number, &index): (u32, &usize)| names[index] += &format!(" #{number}"));
     }
     names
 }
@@ -186,11 +184,8 @@ pub fn clipped(text: &str, length: usize) -> String {
 }
 
 /// `term` without the operators that a check puts around a whole process, which have no syntax.
-pub fn unwrapped(compiler: &Compiler, mut term: TermId) -> TermId {
-    while let Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(..), operands) =
-        compiler.evaluator.term(term)
-    {
-        term = operands[0];
-    }
-    term
+pub fn unwrapped(compiler: &Compiler, term: TermId) -> TermId {
+    let is_added =
+        |term: &Term| matches!(term, Term::Operator(Operator::MaximalProgress | Operator::TockAsTime(..), _));
+    unary_chain(compiler, term).find(|&inner| !is_added(compiler.evaluator.term(inner))).unwrap_or(term)
 }

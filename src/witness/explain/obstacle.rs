@@ -3,10 +3,12 @@
 //! The operators' own rules say who would have to join in. Among interleaved components any might, so blame falls
 //! only on those that offer the event in some state of theirs.
 
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
+use itertools::concat;
 
 use super::tree::{ComponentId, ComponentTree, TreeId, TreeLeaf, TreeShape, prefix};
 use crate::compile::Compiler;
@@ -54,45 +56,34 @@ pub struct ObstacleFinder<'a> {
     /// For the first state of a component, the events that were found in its states, and whether those are all.
     alphabets: HashMap<TermId, (HashSet<Event>, bool)>,
     /// Set while asking who stops time. A component that refuses it is then blamed even if it never lets time pass.
-    asks_of_time: bool,
+    is_about_time: bool,
+    blocked: Vec<Blocked>,
 }
 
 impl Readiness {
     /// For alternatives, of which any one would do.
     fn or(self, other: Readiness) -> Readiness {
-        match (self, other) {
-            (Readiness::Refused(components), Readiness::Refused(more)) => Readiness::Refused(joined(components, more)),
-            (Readiness::PerhapsRefused(components), Readiness::PerhapsRefused(more)) => {
-                Readiness::PerhapsRefused(joined(components, more))
-            }
-            (first @ Readiness::Never(_), Readiness::Never(_)) => first,
-            (first, second) => first.min(second),
-        }
+        if discriminant(&self) == discriminant(&other) { self.and(other) } else { self.min(other) }
     }
 
     /// For partners, of which all are needed.
     fn and(self, other: Readiness) -> Readiness {
+        use Readiness::{Never, PerhapsRefused, Refused};
         match (self, other) {
-            (Readiness::Refused(components), Readiness::Refused(more)) => Readiness::Refused(joined(components, more)),
-            (
-                Readiness::Refused(components) | Readiness::PerhapsRefused(components),
-                Readiness::Refused(more) | Readiness::PerhapsRefused(more),
-            ) => Readiness::PerhapsRefused(joined(components, more)),
-            (first @ Readiness::Never(_), Readiness::Never(_)) => first,
+            (Refused(some), Refused(more)) => Refused(concat([some, more])),
+            (Refused(some) | PerhapsRefused(some), Refused(more) | PerhapsRefused(more)) => {
+                PerhapsRefused(concat([some, more]))
+            }
+            (first @ Never(_), Never(_)) => first,
             (first, second) => first.max(second),
         }
     }
 }
 
-fn joined(mut components: Vec<ComponentId>, more: Vec<ComponentId>) -> Vec<ComponentId> {
-    components.extend(more);
-    components
-}
-
 impl<'a> ObstacleFinder<'a> {
     pub fn new(compiler: &'a mut Compiler, tree: &'a ComponentTree) -> Self {
-        let (moves, offers, alphabets) = Default::default();
-        ObstacleFinder { compiler, tree, moves, offers, alphabets, asks_of_time: false }
+        let (moves, offers, alphabets, blocked) = Default::default();
+        ObstacleFinder { compiler, tree, moves, offers, alphabets, is_about_time: false, blocked }
     }
 
     pub fn offers(&mut self, node: TreeId) -> Result<Labels> {
@@ -109,64 +100,50 @@ impl<'a> ObstacleFinder<'a> {
     }
 
     /// The events that components offer and cannot perform, from left to right, until the evaluator's fuel runs out.
-    pub fn blocked(&mut self, root: TreeId) -> Vec<Blocked> {
-        let mut blocked = Vec::new();
+    pub fn blocked(mut self, root: TreeId) -> Vec<Blocked> {
         if self.tree[root].term != TermId::TERMINATED {
-            // What was found before a limit is as true as the whole would be.
-            self.collect_blocked(root, &mut Vec::new(), &mut blocked).ok();
+            // A limit only shortens the list: what was found before it still holds.
+            self.collect_blocked(root, &mut Vec::new()).ok();
         }
-        blocked
+        self.blocked
     }
 
     /// The components that refuse to let time pass or offer an urgent event, or failing those, that have a τ to do.
-    pub fn time_stoppers(&mut self, root: TreeId) -> Result<Vec<ComponentId>> {
+    pub fn time_stoppers(mut self, root: TreeId) -> Result<Vec<ComponentId>> {
         if self.tree[root].term == TermId::TERMINATED {
             return Ok(Vec::new());
         }
-        self.asks_of_time = true;
-        let readiness = self.readiness(root, Event::TIME);
-        self.asks_of_time = false;
-        match readiness? {
+        self.is_about_time = true;
+        match self.readiness(root, Event::TIME)? {
             Readiness::Refused(components) => Ok(components),
             _ => self.urgent_components(Operator::MaximalProgress, root),
         }
     }
 
-    fn collect_blocked(
-        &mut self,
-        node: TreeId,
-        above: &mut Vec<(TreeId, u32)>,
-        blocked: &mut Vec<Blocked>,
-    ) -> Result<()> {
+    fn collect_blocked(&mut self, node: TreeId, above: &mut Vec<(TreeId, u32)>) -> Result<()> {
         match &self.tree[node].shape {
-            TreeShape::Leaf(leaf) => self.collect_blocked_at(node, leaf.component, above, blocked),
+            TreeShape::Leaf(leaf) => self.collect_blocked_at(node, leaf.component, above),
             TreeShape::Operator(_, children) => (0..).zip(children.iter()).try_for_each(|(position, &child)| {
                 above.push((node, position));
-                with_stack(|| self.collect_blocked(child, above, blocked))?;
+                with_stack(|| self.collect_blocked(child, above))?;
                 above.pop();
                 Ok(())
             }),
         }
     }
 
-    fn collect_blocked_at(
-        &mut self,
-        node: TreeId,
-        component: ComponentId,
-        above: &[(TreeId, u32)],
-        blocked: &mut Vec<Blocked>,
-    ) -> Result<()> {
+    fn collect_blocked_at(&mut self, node: TreeId, component: ComponentId, above: &[(TreeId, u32)]) -> Result<()> {
         let mut offers = self.offers(node)?.to_vec();
         self.compiler.spend(offers.len())?;
         offers.retain(|(event, _)| event.is_visible());
         offers.sort_by(|a, b| self.compiler.evaluator.compare_events(a.0, b.0));
-        let limit = blocked.len() + WAITS_EXPLAINED;
+        let limit = self.blocked.len() + WAITS_EXPLAINED;
         for (event, prefix) in offers {
             match self.readiness_above(above, event)? {
                 Readiness::Offered => {}
-                readiness => blocked.push(Blocked { component, event, prefix, readiness }),
+                readiness => self.blocked.push(Blocked { component, event, prefix, readiness }),
             }
-            if blocked.len() == limit {
+            if self.blocked.len() == limit {
                 break;
             }
         }
@@ -205,7 +182,7 @@ impl<'a> ObstacleFinder<'a> {
             TreeShape::Operator(operator, children) => {
                 match with_stack(|| self.joint_readiness(*operator, children, event))? {
                     Readiness::Never(_) | Readiness::OutsideAlphabet => Ok(Readiness::Never(node)),
-                    Readiness::Offered if self.asks_of_time && matches!(operator, Operator::Urgent(..)) => {
+                    Readiness::Offered if self.is_about_time && self.has_urgent_events(*operator)? => {
                         let components = self.urgent_components(*operator, children[0])?;
                         Ok(if components.is_empty() { Readiness::Offered } else { Readiness::Refused(components) })
                     }
@@ -235,7 +212,7 @@ impl<'a> ObstacleFinder<'a> {
         if self.offers(node)?.binary_search_by_key(&event, |&(offered, _)| offered).is_ok() {
             return Ok(Readiness::Offered);
         }
-        if self.asks_of_time || event == Event::TICK {
+        if self.is_about_time || event == Event::TICK {
             return Ok(Readiness::Refused(vec![leaf.component]));
         }
         let first = self.tree[leaf.initial].term;
@@ -276,6 +253,12 @@ impl<'a> ObstacleFinder<'a> {
             }
         }
         Ok(is_complete)
+    }
+
+    /// Whether `operator` stops time for some events and not for τ, whose components are blamed only as a last resort.
+    fn has_urgent_events(&mut self, operator: Operator) -> Result<bool> {
+        let can_stop_time = self.compiler.blocking_flag(operator, Event::TIME)?.is_some();
+        Ok(can_stop_time && self.compiler.raised_flags(operator, Event::TAU)?.is_empty())
     }
 
     /// The components that take part in an event which `operator` makes urgent.

@@ -1,8 +1,8 @@
-//! The least that is said of a failure, when a limit leaves no room to follow its components.
+//! A counterexample without its components, for when a limit was reached before they could be followed.
 
 use super::describe::{action, assemble, depends_on_offers};
-use super::history::Marks;
-use super::naming::Namer;
+use super::history::FaultSteps;
+use super::naming::NameCache;
 use super::{Action, Component, Counterexample, Internal, Step};
 use crate::compile::Compiler;
 use crate::property;
@@ -17,7 +17,7 @@ pub fn outline(
     fault: &property::Fault,
     timed: bool,
 ) -> Counterexample {
-    let (before, mut marks, mut namer) = (super::marks(fault), Marks::default(), Namer::default());
+    let (before, mut marks, mut namer) = (super::marks(fault), FaultSteps::default(), NameCache::default());
     let mut steps: Vec<Step> = Vec::with_capacity(actions.len());
     for (position, &taken) in actions.iter().enumerate() {
         marks.renumber(before, position, steps.len());
@@ -33,6 +33,6 @@ pub fn outline(
         }
     }
     let (first_state, last_state) = (Some("…".into()), Some("…".into()));
-    let whole = Component { first_state, last_state, ..Component::named("the process".into()) };
+    let whole = Component { name: "the process".into(), first_state, last_state, ..Component::default() };
     assemble(namer.fault(compiler, fault, marks.trigger), vec![whole], steps, marks.loop_start, timed)
 }

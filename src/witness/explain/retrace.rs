@@ -2,22 +2,25 @@
 //!
 //! The same trace is not enough. Where the context saw the compressed process refuse something, as a deadlock,
 //! priority and maximal progress do, the run that is found must refuse it too, or it would not fit that context.
-//! The search always goes on from the state that has matched most, so it is seldom much wider than the run.
+//! The search is best first, by the number of steps matched, so it seldom visits many more states than the run has.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::tree::MoveTaken;
 use crate::compile::Compiler;
 use crate::error::Result;
 use crate::event::Event;
 use crate::semantics::Moves;
+use crate::stack::with_stack;
 use crate::term::{Context, TermId};
 use crate::witness::Run;
+use crate::witness::run::RunStep;
 
 /// An event, or some units of time, that the compressed process performed.
-pub struct Observation {
+pub struct ObservedStep {
     pub event: Event,
     pub amount: i64,
     /// If given, the state before is stable and offers only these, ascending.
@@ -32,26 +35,19 @@ pub enum RunEnding {
     Divergent,
 }
 
-pub struct Retraced {
-    pub run: Run,
-    pub loop_start: Option<usize>,
-}
-
 /// How many observations have been matched, and how many units of the next.
 type Matched = (usize, i64);
-/// A move's index and amount.
-type Taken = (u32, i64);
 
 struct SearchNode {
     term: TermId,
     progress: Matched,
-    parent: Option<(usize, Taken)>,
+    parent: Option<(usize, RunStep)>,
 }
 
 struct RunSearch<'a> {
     compiler: &'a mut Compiler,
     context: Context,
-    observations: &'a [Observation],
+    observations: &'a [ObservedStep],
     moves: Moves,
     visits: Vec<SearchNode>,
     seen: HashSet<(TermId, Matched)>,
@@ -60,22 +56,25 @@ struct RunSearch<'a> {
     on_path: HashMap<TermId, bool>,
 }
 
-/// The caller bounds the search with the evaluator's fuel.
+/// The run, and the step at which its loop starts if it diverges. The evaluator's fuel bounds the search.
 pub fn retrace(
     compiler: &mut Compiler,
     start: TermId,
     context: Context,
-    observations: &[Observation],
+    observations: &[ObservedStep],
     ending: &RunEnding,
-) -> Result<Option<Retraced>> {
+) -> Result<Option<(Run, Option<usize>)>> {
     let (moves, visits, seen, queue, on_path) = Default::default();
     let mut search = RunSearch { compiler, context, observations, moves, visits, seen, queue, on_path };
     search.enqueue(SearchNode { term: start, progress: (0, 0), parent: None });
     while let Some(((matched, _), Reverse(visit))) = search.queue.pop() {
-        if matched == observations.len()
-            && let Some(tail) = search.finish(search.visits[visit].term, ending)?
-        {
-            return search.replay(visit, tail, ending).map(Some);
+        let mut tail = Vec::new();
+        if matched == observations.len() && search.finish(search.visits[visit].term, ending, &mut tail)? {
+            let links = std::iter::successors(search.visits[visit].parent, |&(parent, _)| search.visits[parent].parent);
+            let stem: Vec<RunStep> = links.map(|(_, step)| step).collect();
+            let run = Run { context, start, steps: stem.iter().rev().copied().chain(tail).collect() };
+            let loop_start = (stem.len()..run.steps.len()).find(|&position| run.state(position) == run.end());
+            return Ok(Some((run, loop_start)));
         }
         search.expand(visit)?;
     }
@@ -99,13 +98,16 @@ impl RunSearch<'_> {
         self.moves.iter().all(|(_, step)| offers.binary_search(&step.event).is_ok())
     }
 
-    /// The τs among the moves last listed.
-    fn internal_steps(&mut self) -> Result<Vec<(Taken, TermId)>> {
-        let mut steps = Vec::new();
-        for (index, _) in self.moves.iter().filter(|(_, step)| step.event == Event::TAU) {
-            for amount in self.moves.choices(index).unwrap_or(1..=1) {
-                self.compiler.spend(1)?;
-                steps.push(((index, amount), self.compiler.target(&self.moves, index, amount, self.context)?));
+    /// The steps by `event` among the moves last listed. Time passes in a stride of at most `units`.
+    fn steps(&mut self, event: Event, units: i64) -> Result<Vec<RunStep>> {
+        let (moves, mut steps) = (&self.moves, Vec::new());
+        for (index, _) in moves.iter().filter(|(_, step)| step.event == event) {
+            let stride = if event == Event::TIME { moves.stride(index).min(units) } else { 1 };
+            for amount in moves.choices(index).unwrap_or(stride..=stride) {
+                self.compiler.spend(usize::from(event == Event::TAU))?;
+                let target = self.compiler.target(moves, index, amount, self.context)?;
+                let action = MoveTaken { moves, index, amount }.action();
+                steps.push(RunStep { action, choice: (index, amount), target });
             }
         }
         Ok(steps)
@@ -114,71 +116,45 @@ impl RunSearch<'_> {
     fn expand(&mut self, visit: usize) -> Result<()> {
         let SearchNode { term, progress: progress @ (matched, units), .. } = self.visits[visit];
         self.list(term)?;
-        for (taken, term) in self.internal_steps()? {
-            self.enqueue(SearchNode { term, progress, parent: Some((visit, taken)) });
+        for step in self.steps(Event::TAU, 1)? {
+            self.enqueue(SearchNode { term: step.target, progress, parent: Some((visit, step)) });
         }
         let Some(next) = self.observations.get(matched) else { return Ok(()) };
         if next.within.as_ref().is_some_and(|offers| !self.is_within(offers)) {
             return Ok(());
         }
-        let matching: Vec<u32> =
-            self.moves.iter().filter(|(_, step)| step.event == next.event).map(|(index, _)| index).collect();
-        for index in matching {
-            let amount = if next.event == Event::TIME { self.moves.stride(index).min(next.amount - units) } else { 1 };
-            let progress = if units + amount == next.amount { (matched + 1, 0) } else { (matched, units + amount) };
-            let term = self.compiler.target(&self.moves, index, amount, self.context)?;
-            self.enqueue(SearchNode { term, progress, parent: Some((visit, (index, amount))) });
+        for step in self.steps(next.event, next.amount - units)? {
+            let units = units + step.choice.1;
+            let progress = if units == next.amount { (matched + 1, 0) } else { (matched, units) };
+            self.enqueue(SearchNode { term: step.target, progress, parent: Some((visit, step)) });
         }
         Ok(())
     }
 
-    /// The steps that remain to be taken from `term`, if the run can end there.
-    fn finish(&mut self, term: TermId, ending: &RunEnding) -> Result<Option<Vec<Taken>>> {
+    /// Whether the run can end at `term`, after the steps that are added to `tail`.
+    fn finish(&mut self, term: TermId, ending: &RunEnding, tail: &mut Vec<RunStep>) -> Result<bool> {
         match ending {
-            RunEnding::Any => Ok(Some(Vec::new())),
-            RunEnding::Within(offers) => self.list(term).map(|()| self.is_within(offers).then(Vec::new)),
-            RunEnding::Divergent => self.lasso(term),
+            RunEnding::Any => Ok(true),
+            RunEnding::Within(offers) => self.list(term).map(|()| self.is_within(offers)),
+            RunEnding::Divergent => self.lasso(term, tail),
         }
     }
 
-    /// A path of τs from `start` that ends by meeting itself.
-    fn lasso(&mut self, start: TermId) -> Result<Option<Vec<Taken>>> {
-        let mut path = Vec::new();
-        let mut frames = vec![(None, vec![((0, 0), start)])];
-        while let Some((owner, successors)) = frames.last_mut() {
-            let Some((taken, term)) = successors.pop() else {
-                owner.map(|owner| self.on_path.insert(owner, false));
-                frames.pop();
-                path.pop();
-                continue;
-            };
-            match self.on_path.get(&term) {
-                Some(true) => return Ok(Some(path.into_iter().chain([taken]).skip(1).collect())),
-                Some(false) => continue,
-                None => path.push(taken),
+    /// Extends `path`, which ends at `term`, by τs until it meets itself. Says whether it can.
+    fn lasso(&mut self, term: TermId, path: &mut Vec<RunStep>) -> Result<bool> {
+        if let Some(&is_on_path) = self.on_path.get(&term) {
+            return Ok(is_on_path);
+        }
+        self.on_path.insert(term, true);
+        self.list(term)?;
+        for step in self.steps(Event::TAU, 1)?.into_iter().rev() {
+            path.push(step);
+            if with_stack(|| self.lasso(step.target, path))? {
+                return Ok(true);
             }
-            self.on_path.insert(term, true);
-            self.list(term)?;
-            frames.push((Some(term), self.internal_steps()?));
+            path.pop();
         }
-        Ok(None)
-    }
-
-    fn replay(&mut self, visit: usize, tail: Vec<Taken>, ending: &RunEnding) -> Result<Retraced> {
-        let links = std::iter::successors(self.visits[visit].parent, |&(parent, _)| self.visits[parent].parent);
-        let mut path: Vec<Taken> = links.map(|(_, taken)| taken).collect();
-        path.reverse();
-        let stem = path.len();
-        let mut run = Run::new(self.visits[0].term, self.context);
-        for (index, amount) in path.into_iter().chain(tail) {
-            self.list(run.end())?;
-            let target = self.compiler.target(&self.moves, index, amount, self.context)?;
-            run.push(&self.moves, index, amount, target);
-        }
-        let loop_start = match ending {
-            RunEnding::Divergent => (stem..run.steps.len()).find(|&position| run.state(position) == run.end()),
-            _ => None,
-        };
-        Ok(Retraced { run, loop_start })
+        self.on_path.insert(term, false);
+        Ok(false)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::stepper::Frame;
+use super::history::labels;
+use super::stepper::PathState;
 use super::within_fuel;
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
@@ -12,7 +13,7 @@ use crate::witness::Action;
 use crate::witness::follow::{Follower, Terms};
 
 /// Follows the specification by its traces. It remembers how far it has got, so a step on or back costs one step.
-pub struct Specification {
+pub struct SpecificationTracker {
     start: TermId,
     follower: Follower,
     /// Each step followed, or `None` for the start, with what the specification may be after it.
@@ -28,26 +29,26 @@ pub enum Allowance {
     Unknown,
 }
 
-impl Specification {
-    /// If `timewise`, times are struck out of both sides.
-    pub fn new((start, context): (TermId, Context), timewise: bool) -> Specification {
-        Specification { start, follower: Follower::new(context, timewise), followed: Vec::new() }
+impl SpecificationTracker {
+    /// If `timewise`, only the order of events is compared, and not their times.
+    pub fn new((start, context): (TermId, Context), timewise: bool) -> SpecificationTracker {
+        SpecificationTracker { start, follower: Follower::new(context, timewise), followed: Vec::new() }
     }
 
-    /// Whether it has a say in when things happen.
+    /// Whether it constrains the times of events, and not only their order.
     pub fn watches_time(&self) -> bool {
         !self.follower.timewise
     }
 
     /// What it allows at the end of `path`.
-    pub fn allowance(&mut self, compiler: &mut Compiler, path: &[Frame]) -> Result<Allowance> {
+    pub fn allowance(&mut self, compiler: &mut Compiler, path: &[PathState]) -> Result<Allowance> {
         match within_fuel(compiler, |compiler| self.follow(compiler, path)) {
             Err(Error::Fuel | Error::Imprecise { .. }) => Ok(Allowance::Unknown),
             allowance => allowance,
         }
     }
 
-    fn follow(&mut self, compiler: &mut Compiler, path: &[Frame]) -> Result<Allowance> {
+    fn follow(&mut self, compiler: &mut Compiler, path: &[PathState]) -> Result<Allowance> {
         for (position, frame) in path.iter().enumerate() {
             let action = frame.arrival.as_ref().map(|arrival| arrival.action);
             if self.followed.get(position).is_none_or(|(known, _)| *known != action) {
@@ -62,9 +63,7 @@ impl Specification {
         let mut events = BTreeSet::new();
         for &term in &self.followed[path.len() - 1].1 {
             compiler.moves(term, self.follower.context, &mut self.follower.moves)?;
-            events.extend(
-                self.follower.moves.iter().map(|(_, step)| step.event).filter(|&event| !self.follower.is_silent(event)),
-            );
+            events.extend(labels(&self.follower.moves).into_iter().filter(|&event| !self.follower.is_silent(event)));
         }
         Ok(Allowance::Events(Vec::from_iter(events)))
     }

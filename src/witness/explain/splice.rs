@@ -1,4 +1,4 @@
-//! Looks inside compressed components, so that compression costs the reader nothing.
+//! Looks inside compressed components, so that a counterexample reads the same with and without compression.
 //!
 //! The run is projected on each compressed leaf, a run of the original process is found to match, and its steps are
 //! spliced in: hidden events get their names back, and inner components appear one by one. A leaf for which that
@@ -12,9 +12,9 @@ use std::collections::VecDeque;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::history::{History, HistoryStep, Marks, labels};
-use super::retrace::{Observation, RunEnding, retrace};
-use super::tree::{ComponentTree, LeafMove, TreeId, Update};
+use super::history::{FaultSteps, History, HistoryStep, labels};
+use super::retrace::{ObservedStep, RunEnding, retrace};
+use super::tree::{ComponentMove, ComponentTree, TreeId, Update};
 use super::within_fuel;
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
@@ -24,13 +24,14 @@ use crate::stack::with_stack;
 use crate::term::{Compression, Equivalence, Term};
 use crate::witness::Action;
 
-/// The most compressions that are opened inside further copies of a graph. Compiling paid for only one copy.
+/// The most compressions that are opened inside further copies of a graph. A graph is compiled once however many
+/// copies there are, so the time that the check took does not bound this work.
 const OPENED_IN_COPIES: usize = 1024;
 
 /// What one compressed leaf did, from its start.
 #[derive(Default)]
 struct Projection {
-    steps: Vec<(LeafMove, i64)>,
+    steps: Vec<(ComponentMove, i64)>,
     /// Whether every step that it takes in the run's loop is a τ, if it takes any.
     diverges: Option<bool>,
     /// The leaf at the end, if it lasts until then.
@@ -111,20 +112,19 @@ fn splice_in(compiler: &mut Compiler, tree: &mut ComponentTree, history: History
         return history;
     }
     let grafts: HashMap<_, _> = insides.iter().map(|(&initial, inside)| (initial, inside.end)).collect();
-    let end = tree.graft(compiler, history.end, &grafts);
+    let end = tree.builder(compiler).graft(history.end, &grafts);
     Splicer { tree, insides, steps: Vec::new() }.interleave(History { end, ..history })
 }
 
-fn initial(tree: &ComponentTree, part: &LeafMove) -> TreeId {
+fn initial(tree: &ComponentTree, part: &ComponentMove) -> TreeId {
     tree.leaf(part.node).expect("only leaves have moves of their own").initial
 }
 
 fn project(compiler: &Compiler, tree: &ComponentTree, history: &History) -> Projections {
-    let updates = history.start.iter().chain(history.steps.iter().flat_map(|step| &step.updates));
     let is_graph =
         |initial: &TreeId| matches!(compiler.evaluator.term(tree[*initial].term), Term::Graph { state: 0, .. });
-    let mut projections: Projections =
-        updates.map(|update| update.initial).filter(is_graph).map(|initial| (initial, Projection::default())).collect();
+    let graphs = history.updates().map(|update| update.initial).filter(is_graph);
+    let mut projections: Projections = graphs.map(|initial| (initial, Projection::default())).collect();
     for (position, step) in history.steps.iter().enumerate() {
         let amount = if let Action::Delay(units) = step.action { units } else { 1 };
         for part in &step.parts {
@@ -145,21 +145,22 @@ fn project(compiler: &Compiler, tree: &ComponentTree, history: &History) -> Proj
 fn stable_offers(compiler: &mut Compiler, tree: &ComponentTree, node: TreeId) -> Result<Option<Vec<Event>>> {
     let mut moves = Moves::default();
     compiler.moves(tree[node].term, tree[node].site.context, &mut moves)?;
-    let offers = labels(&moves, |_| true);
+    let offers = labels(&moves);
     compiler.spend(offers.len())?;
     Ok((offers.first() != Some(&Event::TAU)).then_some(offers))
 }
 
-fn observations(compiler: &mut Compiler, tree: &ComponentTree, projection: &Projection) -> Result<Vec<Observation>> {
+fn observations(compiler: &mut Compiler, tree: &ComponentTree, projection: &Projection) -> Result<Vec<ObservedStep>> {
     let mut observations = Vec::new();
-    for &(LeafMove { node, event, .. }, amount) in projection.steps.iter().filter(|(part, _)| part.event != Event::TAU)
+    for &(ComponentMove { node, event, .. }, amount) in
+        projection.steps.iter().filter(|(part, _)| part.event != Event::TAU)
     {
         let is_observed = tree[node].site.context.equivalence >= Equivalence::Branching;
         let within = if is_observed { stable_offers(compiler, tree, node)? } else { None };
         let (copies, amount) = if event == Event::TIME { (1, amount) } else { (amount, 1) };
         for _ in 0..copies {
             compiler.spend(1)?;
-            observations.push(Observation { event, amount, within: within.clone() });
+            observations.push(ObservedStep { event, amount, within: within.clone() });
         }
     }
     Ok(observations)
@@ -205,13 +206,13 @@ impl Opener<'_> {
             _ => RunEnding::Any,
         };
         let observations = observations(compiler, tree, projection)?;
-        let root = tree.open(compiler, initial, source, context)?;
-        let Some(found) = retrace(compiler, tree[root].term, context, &observations, &ending)? else {
+        let root = tree.builder(compiler).open(initial, source, context)?;
+        let Some((run, loop_start)) = retrace(compiler, tree[root].term, context, &observations, &ending)? else {
             self.has_unmatched |= !matches!(compression, Compression::Chase | Compression::Deter);
             return Ok(None);
         };
-        let mut history = History::follow(compiler, tree, root, &found.run)?;
-        history.marks.loop_start = found.loop_start;
+        let mut history = History::follow(compiler, tree, root, &run)?;
+        history.marks.loop_start = loop_start;
         let (projections, mut insides) = (project(compiler, tree, &history), InnerRuns::new());
         let (is_in_copy, keeps_refusal) = (nesting.is_in_copy || is_copy, matches!(ending, RunEnding::Within(_)));
         let inner = Nesting { levels_left: nesting.levels_left - 1, is_in_copy, keeps_refusal };
@@ -223,14 +224,10 @@ impl Opener<'_> {
     }
 }
 
-fn is_internal(step: &HistoryStep) -> bool {
-    matches!(step.action, Action::Event { event: Event::TAU, .. })
-}
-
 impl InnerRun {
     /// Moves the τs that come next to `steps`.
     fn flush(&mut self, steps: &mut Vec<HistoryStep>) {
-        let count = self.stem.iter().take_while(|step| is_internal(step)).count();
+        let count = self.stem.iter().take_while(|step| step.action.event() == Event::TAU).count();
         steps.extend(self.stem.drain(..count));
     }
 
@@ -254,7 +251,7 @@ impl InnerRun {
 impl Splicer<'_> {
     fn interleave(mut self, history: History) -> History {
         let start = self.translate(history.start);
-        let mut marks = Marks::default();
+        let mut marks = FaultSteps::default();
         for (position, step) in history.steps.into_iter().enumerate() {
             if history.marks.loop_start == Some(position) {
                 let diverging = self.insides.values_mut().filter(|inside| !inside.cycle.is_empty());

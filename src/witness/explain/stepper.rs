@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use indexmap::IndexSet;
 
 use super::history::origin;
-use super::naming::{Namer, component_names, unfolded_text, unwrapped};
+use super::naming::{NameCache, component_names, unfolded_text, unwrapped};
 use super::tree::{ComponentId, ComponentTree, MoveTaken, TreeId};
 use super::{Action, Internal, describe};
 use crate::compile::Compiler;
@@ -20,7 +20,7 @@ use crate::witness::Run;
 
 /// A state on the path, and the step that led to it.
 #[derive(Clone)]
-pub struct Frame {
+pub struct PathState {
     pub(super) node: TreeId,
     pub time: i64,
     /// `None` at the start.
@@ -34,12 +34,23 @@ pub struct Arrival {
     components: Vec<ComponentId>,
 }
 
+impl Arrival {
+    fn delay(units: i64) -> Arrival {
+        Arrival { action: witness::Action::Delay(units), origin: Internal::Other, components: Vec::new() }
+    }
+}
+
+/// The move by which time passes, if there is one, and its [`Moves::stride`].
+pub fn evolution(moves: &Moves) -> Option<(u32, i64)> {
+    moves.iter().find(|(_, step)| step.event == Event::TIME).map(|(index, _)| (index, moves.stride(index)))
+}
+
 pub struct Stepper {
     pub(super) tree: ComponentTree,
-    pub(super) namer: Namer,
-    pub(super) context: Context,
+    pub(super) namer: NameCache,
+    context: Context,
     /// Those past `position` have been stepped back over, and can be taken again.
-    frames: Vec<Frame>,
+    frames: Vec<PathState>,
     position: usize,
     components: IndexSet<ComponentId>,
     names: Vec<String>,
@@ -49,8 +60,8 @@ impl Stepper {
     /// `start` is `subject` head-normal, under whatever a check puts around it.
     pub fn new(compiler: &mut Compiler, start: TermId, subject: TermId, context: Context) -> Result<Stepper> {
         let mut tree = ComponentTree::default();
-        let node = tree.root(compiler, start, subject, context)?;
-        let frames = vec![Frame { node, time: 0, arrival: None }];
+        let node = tree.builder(compiler).root(start, subject, context)?;
+        let frames = vec![PathState { node, time: 0, arrival: None }];
         let (namer, components, names) = Default::default();
         let mut stepper = Stepper { tree, namer, context, frames, position: 0, components, names };
         stepper.name_new_components(compiler);
@@ -80,11 +91,16 @@ impl Stepper {
     }
 
     /// Every state from the start, including those stepped back over.
-    pub fn frames(&self) -> &[Frame] {
+    pub fn frames(&self) -> &[PathState] {
         &self.frames
     }
 
-    pub fn here(&self) -> &Frame {
+    /// The states from the start to here.
+    pub fn path(&self) -> &[PathState] {
+        &self.frames[..=self.position]
+    }
+
+    pub fn here(&self) -> &PathState {
         &self.frames[self.position]
     }
 
@@ -94,12 +110,12 @@ impl Stepper {
     }
 
     /// Returns to a path that [`Stepper::frames`] once gave.
-    pub fn restore(&mut self, frames: &[Frame], position: usize) {
+    pub fn restore(&mut self, frames: &[PathState], position: usize) {
         (self.frames, self.position) = (frames.to_vec(), position);
     }
 
     /// How many steps the path has in common with `frames`.
-    pub fn steps_shared_with(&self, frames: &[Frame]) -> usize {
+    pub fn steps_shared_with(&self, frames: &[PathState]) -> usize {
         self.frames.iter().zip(frames).take_while(|(own, other)| self.are_alike(own, other)).count() - 1
     }
 
@@ -110,23 +126,23 @@ impl Stepper {
     /// The moves of the present state.
     pub fn moves(&self, compiler: &mut Compiler) -> Result<Moves> {
         let mut moves = Moves::default();
-        self.list(compiler, self.here().node, &mut moves)?;
-        Ok(moves)
+        self.list(compiler, self.here().node, &mut moves).map(|()| moves)
     }
 
     /// Takes one of the present state's moves.
     pub fn take(&mut self, compiler: &mut Compiler, moves: &Moves, index: u32, amount: i64) -> Result<()> {
-        let (from, choice, step) = (self.here().node, MoveTaken { moves, index, amount }, moves.get(index));
-        let node = self.tree.advance(compiler, from, choice)?;
-        if step.event == Event::TIME {
-            self.push_delay(compiler, node, amount);
-            return Ok(());
-        }
-        let action = witness::Action::Event { event: step.event, cause: step.cause };
-        let components = self.tree.parts(from, moves, index).iter().map(|part| part.component).collect();
-        let arrival = Some(Arrival { action, origin: origin(compiler, choice), components });
-        self.push(compiler, Frame { node, time: self.here().time, arrival });
+        let (from, choice) = (self.here().node, MoveTaken { moves, index, amount });
+        let node = self.tree.builder(compiler).advance(from, choice)?;
+        self.push(compiler, node, self.arrival(compiler, from, choice));
         Ok(())
+    }
+
+    pub(super) fn arrival(&self, compiler: &Compiler, from: TreeId, choice: MoveTaken) -> Arrival {
+        if let witness::Action::Delay(units) = choice.action() {
+            return Arrival::delay(units);
+        }
+        let components = self.tree.parts(from, choice.moves, choice.index).iter().map(|part| part.component).collect();
+        Arrival { action: choice.action(), origin: origin(compiler, choice), components }
     }
 
     /// Lets `units` pass as one step. If so many cannot, nothing changes, and the most that can is returned.
@@ -138,12 +154,12 @@ impl Stepper {
                 return Ok(Err(units - left));
             };
             (node, left) = (next, left - passed);
-            // A compressed process evolves a unit at a time, but comes round to where it was.
+            // A compressed process evolves one unit at a time. Once it repeats a state, whole laps can be skipped.
             if let Some(before) = seen.insert(self.tree[node].term, left) {
                 left %= before - left;
             }
         }
-        self.push_delay(compiler, node, units);
+        self.push(compiler, node, Arrival::delay(units));
         Ok(Ok(()))
     }
 
@@ -156,9 +172,9 @@ impl Stepper {
         moves: &mut Moves,
     ) -> Result<Option<(TreeId, i64)>> {
         self.list(compiler, node, moves)?;
-        let Some((index, _)) = moves.iter().find(|(_, step)| step.event == Event::TIME) else { return Ok(None) };
-        let amount = moves.stride(index).min(most);
-        Ok(Some((self.tree.advance(compiler, node, MoveTaken { moves, index, amount })?, amount)))
+        let Some((index, stride)) = evolution(moves) else { return Ok(None) };
+        let amount = stride.min(most);
+        Ok(Some((self.tree.builder(compiler).advance(node, MoveTaken { moves, index, amount })?, amount)))
     }
 
     pub(super) fn list(&self, compiler: &mut Compiler, node: TreeId, moves: &mut Moves) -> Result<()> {
@@ -203,22 +219,18 @@ impl Stepper {
     pub(super) fn name_new_components(&mut self, compiler: &Compiler) {
         self.components.extend(self.tree.take_updates().iter().map(|update| update.component));
         if self.components.len() > self.names.len() {
-            self.names = component_names(compiler, &self.tree, self.components.iter().copied());
+            self.names = component_names(compiler, &self.tree, &self.components);
         }
     }
 
-    fn are_alike(&self, left: &Frame, right: &Frame) -> bool {
+    fn are_alike(&self, left: &PathState, right: &PathState) -> bool {
         left.arrival == right.arrival && self.tree[left.node].term == self.tree[right.node].term
     }
 
-    fn push_delay(&mut self, compiler: &Compiler, node: TreeId, units: i64) {
-        let arrival =
-            Some(Arrival { action: witness::Action::Delay(units), origin: Internal::Other, components: Vec::new() });
-        self.push(compiler, Frame { node, time: self.here().time.saturating_add(units), arrival });
-    }
-
-    /// The steps ahead are kept if this is the first of them.
-    fn push(&mut self, compiler: &Compiler, frame: Frame) {
+    /// Adds a step. The steps that were stepped back over are dropped, unless this is the same as the first of them.
+    fn push(&mut self, compiler: &Compiler, node: TreeId, arrival: Arrival) {
+        let units = if let witness::Action::Delay(units) = arrival.action { units } else { 0 };
+        let frame = PathState { node, time: self.here().time.saturating_add(units), arrival: Some(arrival) };
         self.name_new_components(compiler);
         self.position += 1;
         if !self.frames.get(self.position).is_some_and(|next| self.are_alike(next, &frame)) {

@@ -121,11 +121,7 @@ impl Counterexample {
 
     /// The named events of the loop, each once.
     fn loop_events(&self) -> indexmap::IndexSet<&str> {
-        let named = self.cycle().iter().filter_map(|step| match &step.action {
-            Action::Visible(event) | Action::Hidden(event) => Some(&**event),
-            _ => None,
-        });
-        named.collect()
+        self.cycle().iter().filter_map(|step| step.action.name()).collect()
     }
 
     /// `a at time 3`.

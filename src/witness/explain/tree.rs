@@ -17,12 +17,15 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::names::ExprId;
 use crate::semantics::operator::Then;
-use crate::semantics::{Derivation, Moves};
+use crate::semantics::{Derivation, Move, Moves};
 use crate::stack::with_stack;
 use crate::term::{Context, Operands, Operator, Term, TermId};
+use crate::witness::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TreeId(u32);
+
+type Trees = Rc<[TreeId]>;
 
 /// A component. One that is started again in the same place under the same name is the same one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,7 +47,7 @@ pub struct Subtree {
 pub enum TreeShape {
     Leaf(TreeLeaf),
     /// With a node for each active operand.
-    Operator(Operator, Rc<[TreeId]>),
+    Operator(Operator, Trees),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +61,7 @@ pub struct TreeLeaf {
 
 /// A leaf's part in a move of the whole.
 #[derive(Clone, Copy, Debug)]
-pub struct LeafMove {
+pub struct ComponentMove {
     pub node: TreeId,
     pub component: ComponentId,
     /// The leaf's own move.
@@ -81,6 +84,13 @@ pub struct MoveTaken<'a> {
     pub moves: &'a Moves,
     pub index: u32,
     pub amount: i64,
+}
+
+impl MoveTaken<'_> {
+    pub fn action(self) -> Action {
+        let &Move { event, cause, .. } = self.moves.get(self.index);
+        if event == Event::TIME { Action::Delay(self.amount) } else { Action::Event { event, cause } }
+    }
 }
 
 /// Where a subtree stands in the whole.
@@ -109,33 +119,15 @@ impl std::ops::Index<TreeId> for ComponentTree {
     }
 }
 
-impl ComponentTree {
-    /// The tree of `start`, which is `subject` head-normal, perhaps inside operators that a check has put around it.
-    pub fn root(
-        &mut self,
-        compiler: &mut Compiler,
-        start: TermId,
-        subject: TermId,
-        context: Context,
-    ) -> Result<TreeId> {
-        let site = Site { context, place: TreePath::default(), label: None };
-        if compiler.head_normal_form(subject, context)? == start {
-            return self.build(compiler, subject, site);
-        }
-        match compiler.evaluator.term(start) {
-            Term::Operator(operator, operands) if operands.len() == 1 => {
-                let (operator, operand) = (*operator, operands[0]);
-                let context = compiler.operand_context(operator, context)?;
-                let inner = with_stack(|| self.root(compiler, operand, subject, context))?;
-                Ok(self.add(start, site, TreeShape::Operator(operator, Rc::new([inner]))))
-            }
-            _ => self.build(compiler, start, site),
-        }
-    }
+/// Adds nodes to a tree, which takes evaluation.
+pub struct TreeBuilder<'a> {
+    tree: &'a mut ComponentTree,
+    compiler: &'a mut Compiler,
+}
 
-    /// The tree of `written`, to stand in for the leaf `node` under its name.
-    pub fn open(&mut self, compiler: &mut Compiler, node: TreeId, written: TermId, context: Context) -> Result<TreeId> {
-        self.build(compiler, written, Site { context, ..self[node].site })
+impl ComponentTree {
+    pub fn builder<'a>(&'a mut self, compiler: &'a mut Compiler) -> TreeBuilder<'a> {
+        TreeBuilder { tree: self, compiler }
     }
 
     /// The changes made by building and advancing since this was last called.
@@ -165,13 +157,13 @@ impl ComponentTree {
     }
 
     /// The leaves that take part in a move of `node`'s term, from left to right.
-    pub fn parts(&self, node: TreeId, moves: &Moves, index: u32) -> Vec<LeafMove> {
+    pub fn parts(&self, node: TreeId, moves: &Moves, index: u32) -> Vec<ComponentMove> {
         let (mut parts, mut pending) = (Vec::new(), vec![(node, index)]);
         while let Some((node, index)) = pending.pop() {
             match &self[node].shape {
                 TreeShape::Leaf(leaf) => {
                     let (event, prefix) = (moves.get(index).event, prefix(moves, index));
-                    parts.push(LeafMove { node, component: leaf.component, index, event, prefix });
+                    parts.push(ComponentMove { node, component: leaf.component, index, event, prefix });
                 }
                 TreeShape::Operator(_, children) => {
                     let operands = moves.parts(index).iter().rev();
@@ -182,26 +174,6 @@ impl ComponentTree {
         parts
     }
 
-    /// The tree after a move of `node`'s term.
-    pub fn advance(&mut self, compiler: &mut Compiler, node: TreeId, choice: MoveTaken) -> Result<TreeId> {
-        with_stack(|| self.advance_at(compiler, node, self[node].site.place, choice))
-    }
-
-    /// The tree in which some leaves, named by their first nodes, have given way to other trees.
-    pub fn graft(&mut self, compiler: &mut Compiler, node: TreeId, grafts: &HashMap<TreeId, TreeId>) -> TreeId {
-        let (operator, children) = match self[node].shape.clone() {
-            TreeShape::Leaf(leaf) => return grafts.get(&leaf.initial).copied().unwrap_or(node),
-            TreeShape::Operator(operator, children) => (operator, children),
-        };
-        let children: Rc<[TreeId]> =
-            with_stack(|| children.iter().map(|&child| self.graft(compiler, child, grafts)).collect());
-        let term = match self.operands(compiler, node, &children) {
-            Some(operands) => compiler.evaluator.intern(Term::Operator(operator, operands)),
-            None => self[node].term,
-        };
-        self.add(term, self[node].site, TreeShape::Operator(operator, children))
-    }
-
     fn add(&mut self, term: TermId, site: Site, shape: TreeShape) -> TreeId {
         self.nodes.push(Subtree { term, site, shape });
         TreeId(self.nodes.len() as u32 - 1)
@@ -210,48 +182,6 @@ impl ComponentTree {
     fn add_leaf(&mut self, term: TermId, site: Site, leaf: TreeLeaf) -> TreeId {
         self.updates.push(Update { component: leaf.component, initial: leaf.initial, state: Some(leaf.written) });
         self.add(term, site, TreeShape::Leaf(leaf))
-    }
-
-    fn build(&mut self, compiler: &mut Compiler, written: TermId, site: Site) -> Result<TreeId> {
-        let term = compiler.head_normal_form(written, site.context)?;
-        let is_call = matches!(compiler.evaluator.term(written), Term::Call(_));
-        let site = Site { label: site.label.or(is_named(compiler, written).then_some(written)), ..site };
-        match compiler.evaluator.term(term).clone() {
-            Term::Operator(..) if is_call && self.is_composite(compiler, term) => {
-                let body = compiler.evaluator.unfold(written)?;
-                with_stack(|| self.build(compiler, body, site))
-            }
-            Term::Operator(operator, head_normal) if self.is_composite(compiler, term) => {
-                let operands = written_operands(compiler, written, operator, &head_normal, site.context)?;
-                with_stack(|| self.build_operator(compiler, term, operator, &operands, site))
-            }
-            _ => {
-                let label = site.label.unwrap_or_else(|| first_call(compiler, written));
-                let component = ComponentId(self.components.insert_full((site.place, label)).0 as u32);
-                let site = Site { label: is_named(compiler, label).then_some(label), ..site };
-                let initial = TreeId(self.nodes.len() as u32);
-                Ok(self.add_leaf(term, site, TreeLeaf { component, initial, written }))
-            }
-        }
-    }
-
-    fn build_operator(
-        &mut self,
-        compiler: &mut Compiler,
-        term: TermId,
-        operator: Operator,
-        operands: &[TermId],
-        site: Site,
-    ) -> Result<TreeId> {
-        let active = &operands[..operator.active(operands.len())];
-        let (mut children, context) =
-            (Vec::with_capacity(active.len()), compiler.operand_context(operator, site.context)?);
-        for (position, &operand) in (0..).zip(active) {
-            let place = self.place(site.place, position, active.len());
-            let label = site.label.filter(|_| active.len() == 1);
-            children.push(self.build(compiler, operand, Site { context, place, label })?);
-        }
-        Ok(self.add(term, site, TreeShape::Operator(operator, children.into())))
     }
 
     fn place(&mut self, parent: TreePath, position: u32, active: usize) -> TreePath {
@@ -273,17 +203,110 @@ impl ComponentTree {
         found
     }
 
+    /// The operands of `node`'s term, with the active ones replaced.
+    fn operands(&self, compiler: &Compiler, node: TreeId, children: &[TreeId]) -> Option<Operands> {
+        let Term::Operator(_, operands) = compiler.evaluator.term(self[node].term) else { return None };
+        let active = children.iter().map(|&child| self[child].term);
+        Some(active.chain(operands[children.len()..].iter().copied()).collect())
+    }
+
+    /// The updates by which the leaves of a tree end.
+    pub fn endings(&self, node: TreeId) -> impl Iterator<Item = Update> + use<> {
+        let ending = |TreeLeaf { component, initial, .. }| Update { component, initial, state: None };
+        self.leaves(node).into_iter().map(move |(_, leaf)| ending(leaf))
+    }
+
+    fn end_leaves(&mut self, node: TreeId) {
+        self.updates.extend(self.endings(node));
+    }
+}
+
+impl TreeBuilder<'_> {
+    /// The tree of `start`, which is `subject` head-normal, perhaps inside operators that a check has put around it.
+    pub fn root(&mut self, start: TermId, subject: TermId, context: Context) -> Result<TreeId> {
+        let site = Site { context, place: TreePath::default(), label: None };
+        if self.compiler.head_normal_form(subject, context)? == start {
+            return self.build(subject, site);
+        }
+        match self.compiler.evaluator.term(start) {
+            Term::Operator(operator, operands) if operands.len() == 1 => {
+                let (operator, operand) = (*operator, operands[0]);
+                let context = self.compiler.operand_context(operator, context)?;
+                let inner = with_stack(|| self.root(operand, subject, context))?;
+                Ok(self.tree.add(start, site, TreeShape::Operator(operator, Rc::new([inner]))))
+            }
+            _ => self.build(start, site),
+        }
+    }
+
+    /// The tree of `written`, to stand in for the leaf `node` under its name.
+    pub fn open(&mut self, node: TreeId, written: TermId, context: Context) -> Result<TreeId> {
+        self.build(written, Site { context, ..self.tree[node].site })
+    }
+
+    /// The tree after a move of `node`'s term.
+    pub fn advance(&mut self, node: TreeId, choice: MoveTaken) -> Result<TreeId> {
+        with_stack(|| self.advance_at(node, self.tree[node].site.place, choice))
+    }
+
+    /// The tree in which some leaves, named by their first nodes, have given way to other trees.
+    pub fn graft(&mut self, node: TreeId, grafts: &HashMap<TreeId, TreeId>) -> TreeId {
+        let (operator, children) = match self.tree[node].shape.clone() {
+            TreeShape::Leaf(leaf) => return grafts.get(&leaf.initial).copied().unwrap_or(node),
+            TreeShape::Operator(operator, children) => (operator, children),
+        };
+        let children: Trees = with_stack(|| children.iter().map(|&child| self.graft(child, grafts)).collect());
+        let term = match self.tree.operands(self.compiler, node, &children) {
+            Some(operands) => self.compiler.evaluator.intern(Term::Operator(operator, operands)),
+            None => self.tree[node].term,
+        };
+        self.tree.add(term, self.tree[node].site, TreeShape::Operator(operator, children))
+    }
+
+    fn build(&mut self, written: TermId, site: Site) -> Result<TreeId> {
+        let term = self.compiler.head_normal_form(written, site.context)?;
+        let is_call = matches!(self.compiler.evaluator.term(written), Term::Call(_));
+        let site = Site { label: site.label.or(is_named(self.compiler, written).then_some(written)), ..site };
+        match self.compiler.evaluator.term(term).clone() {
+            Term::Operator(..) if is_call && self.tree.is_composite(self.compiler, term) => {
+                let body = self.compiler.evaluator.unfold(written)?;
+                with_stack(|| self.build(body, site))
+            }
+            Term::Operator(operator, head_normal) if self.tree.is_composite(self.compiler, term) => {
+                let children = with_stack(|| self.build_operands(written, operator, &head_normal, site))?;
+                Ok(self.tree.add(term, site, TreeShape::Operator(operator, children)))
+            }
+            _ => {
+                let label = site.label.unwrap_or_else(|| first_call(self.compiler, written));
+                let component = ComponentId(self.tree.components.insert_full((site.place, label)).0 as u32);
+                let site = Site { label: is_named(self.compiler, label).then_some(label), ..site };
+                let initial = TreeId(self.tree.nodes.len() as u32);
+                Ok(self.tree.add_leaf(term, site, TreeLeaf { component, initial, written }))
+            }
+        }
+    }
+
+    /// A tree for each active operand: as `written` has it, with its name, unless unfolding has rearranged them.
+    fn build_operands(&mut self, written: TermId, operator: Operator, normal: &[TermId], site: Site) -> Result<Trees> {
+        let operands: Operands = match self.compiler.evaluator.term(written) {
+            Term::Operator(same, operands) if *same == operator && operands.len() == normal.len() => operands.clone(),
+            _ => normal.iter().map(|&operand| self.compiler.call_of(operand).unwrap_or(operand)).collect(),
+        };
+        let (active, context) = (operator.active(normal.len()), self.compiler.operand_context(operator, site.context)?);
+        let child = |position: usize| {
+            let agrees = self.compiler.head_normal_form(operands[position], context)? == normal[position];
+            let place = self.tree.place(site.place, position as u32, active);
+            let site = Site { context, place, label: site.label.filter(|_| active == 1) };
+            self.build(if agrees { operands[position] } else { normal[position] }, site)
+        };
+        (0..active).map(child).collect()
+    }
+
     /// `place` is where the node is now, which is nearer the root than where it began if an operator has gone.
-    fn advance_at(
-        &mut self,
-        compiler: &mut Compiler,
-        node: TreeId,
-        place: TreePath,
-        choice: MoveTaken,
-    ) -> Result<TreeId> {
-        let site = Site { place, ..self[node].site };
-        let (operator, old) = match self[node].shape.clone() {
-            TreeShape::Leaf(leaf) => return self.advance_leaf(compiler, node, leaf, site, choice),
+    fn advance_at(&mut self, node: TreeId, place: TreePath, choice: MoveTaken) -> Result<TreeId> {
+        let site = Site { place, ..self.tree[node].site };
+        let (operator, old) = match self.tree[node].shape.clone() {
+            TreeShape::Leaf(leaf) => return self.advance_leaf(node, leaf, site, choice),
             TreeShape::Operator(operator, children) => (operator, children),
         };
         let Derivation::Firing { then, .. } = choice.moves.get(choice.index).derivation else {
@@ -292,123 +315,62 @@ impl ComponentTree {
         let parts = choice.moves.parts(choice.index);
         let mut children = old.to_vec();
         for &(operand, index) in parts {
-            let inner = if then == Then::Become(operand) { place } else { self.place(place, operand, old.len()) };
+            let inner = if then == Then::Become(operand) { place } else { self.tree.place(place, operand, old.len()) };
             let child = &mut children[operand as usize];
-            *child = with_stack(|| self.advance_at(compiler, *child, inner, MoveTaken { index, ..choice }))?;
+            *child = with_stack(|| self.advance_at(*child, inner, MoveTaken { index, ..choice }))?;
         }
         match then {
             Then::Stay if children[..] == old[..] => Ok(node),
-            Then::Stay => self.recompose(compiler, node, operator, children, site),
-            Then::Become(survivor) => self.give_way(compiler, node, &children, survivor as usize, site),
+            Then::Stay => self.recompose(node, operator, children, site),
+            Then::Become(survivor) => self.give_way(node, &children, survivor as usize, site),
             Then::Terminate => {
                 let (ended, discarded): (Vec<_>, _) =
-                    children.into_iter().partition(|&child| self[child].term == TermId::TERMINATED);
-                discarded.into_iter().for_each(|child| self.end_leaves(child));
-                Ok(self.add(TermId::TERMINATED, site, TreeShape::Operator(operator, ended.into())))
+                    children.into_iter().partition(|&child| self.tree[child].term == TermId::TERMINATED);
+                discarded.into_iter().for_each(|child| self.tree.end_leaves(child));
+                Ok(self.tree.add(TermId::TERMINATED, site, TreeShape::Operator(operator, ended.into())))
             }
         }
     }
 
-    fn advance_leaf(
-        &mut self,
-        compiler: &mut Compiler,
-        node: TreeId,
-        leaf: TreeLeaf,
-        site: Site,
-        choice: MoveTaken,
-    ) -> Result<TreeId> {
-        let term = compiler.target(choice.moves, choice.index, choice.amount, site.context)?;
-        if term == self[node].term {
+    fn advance_leaf(&mut self, node: TreeId, leaf: TreeLeaf, site: Site, choice: MoveTaken) -> Result<TreeId> {
+        let term = self.compiler.target(choice.moves, choice.index, choice.amount, site.context)?;
+        if term == self.tree[node].term {
             return Ok(node);
         }
-        let written = written_target(compiler, choice.moves, choice.index).unwrap_or(term);
-        let within_graph = matches!(compiler.evaluator.term(self[node].term), Term::Graph { .. });
-        if within_graph || !self.is_composite(compiler, term) {
-            return Ok(self.add_leaf(term, site, TreeLeaf { written, ..leaf }));
+        let written = written_target(self.compiler, choice.moves, choice.index).unwrap_or(term);
+        let within_graph = matches!(self.compiler.evaluator.term(self.tree[node].term), Term::Graph { .. });
+        if within_graph || !self.tree.is_composite(self.compiler, term) {
+            return Ok(self.tree.add_leaf(term, site, TreeLeaf { written, ..leaf }));
         }
-        self.end_leaves(node);
-        self.build(compiler, written, site)
-    }
-
-    /// The operands of `node`'s term, with the active ones replaced.
-    fn operands(&self, compiler: &Compiler, node: TreeId, children: &[TreeId]) -> Option<Operands> {
-        let Term::Operator(_, operands) = compiler.evaluator.term(self[node].term) else { return None };
-        let active = children.iter().map(|&child| self[child].term);
-        Some(active.chain(operands[children.len()..].iter().copied()).collect())
+        self.tree.end_leaves(node);
+        self.build(written, site)
     }
 
     /// Unfolding may drop the operator as idle, or merge two choices; the tree must follow.
-    fn recompose(
-        &mut self,
-        compiler: &mut Compiler,
-        node: TreeId,
-        operator: Operator,
-        children: Vec<TreeId>,
-        site: Site,
-    ) -> Result<TreeId> {
-        let operands = self.operands(compiler, node, &children).expect("a node that fires is an operator's");
-        let term = compiler.compose(operator, operands.clone());
-        if matches!(compiler.evaluator.term(term), Term::Operator(kept, now) if *kept == operator && *now == operands) {
-            return Ok(self.add(term, site, TreeShape::Operator(operator, children.into())));
+    fn recompose(&mut self, node: TreeId, operator: Operator, children: Vec<TreeId>, site: Site) -> Result<TreeId> {
+        let operands = self.tree.operands(self.compiler, node, &children).expect("a node that fires is an operator's");
+        let term = self.compiler.compose(operator, operands.clone());
+        if *self.compiler.evaluator.term(term) == Term::Operator(operator, operands) {
+            return Ok(self.tree.add(term, site, TreeShape::Operator(operator, children.into())));
         }
         if let [only] = children[..] {
             return Ok(only);
         }
-        children.into_iter().for_each(|child| self.end_leaves(child));
-        self.build(compiler, term, site)
+        children.into_iter().for_each(|child| self.tree.end_leaves(child));
+        self.build(term, site)
     }
 
     /// The operator of `node` gives way to one of its operands.
-    fn give_way(
-        &mut self,
-        compiler: &mut Compiler,
-        node: TreeId,
-        children: &[TreeId],
-        survivor: usize,
-        site: Site,
-    ) -> Result<TreeId> {
+    fn give_way(&mut self, node: TreeId, children: &[TreeId], survivor: usize, site: Site) -> Result<TreeId> {
         let discarded = children.iter().enumerate().filter(|&(position, _)| position != survivor);
-        discarded.for_each(|(_, &child)| self.end_leaves(child));
+        discarded.for_each(|(_, &child)| self.tree.end_leaves(child));
         if let Some(&child) = children.get(survivor) {
             return Ok(child);
         }
-        let written = self.operands(compiler, node, children).expect("a node that fires is an operator's")[survivor];
-        self.build(compiler, written, Site { label: site.label.filter(|_| !is_named(compiler, written)), ..site })
+        let written =
+            self.tree.operands(self.compiler, node, children).expect("a node that fires is an operator's")[survivor];
+        self.build(written, Site { label: site.label.filter(|_| !is_named(self.compiler, written)), ..site })
     }
-
-    /// The updates by which the leaves of a tree end.
-    pub fn endings(&self, node: TreeId) -> impl Iterator<Item = Update> + use<> {
-        self.leaves(node).into_iter().map(|(_, TreeLeaf { component, initial, .. })| Update {
-            component,
-            initial,
-            state: None,
-        })
-    }
-
-    fn end_leaves(&mut self, node: TreeId) {
-        self.updates.extend(self.endings(node));
-    }
-}
-
-/// The operands as `written` has them, with their names, unless unfolding has rearranged them.
-fn written_operands(
-    compiler: &mut Compiler,
-    written: TermId,
-    operator: Operator,
-    head_normal: &Operands,
-    context: Context,
-) -> Result<Operands> {
-    let operands = match compiler.evaluator.term(written) {
-        Term::Operator(same, operands) if *same == operator && operands.len() == head_normal.len() => operands.clone(),
-        _ => head_normal.iter().map(|&operand| compiler.call_of(operand).unwrap_or(operand)).collect(),
-    };
-    let (mut agreed, context) = (head_normal.clone(), compiler.operand_context(operator, context)?);
-    for (slot, operand) in agreed.iter_mut().zip(operands).take(operator.active(head_normal.len())) {
-        if compiler.head_normal_form(operand, context)? == *slot {
-            *slot = operand;
-        }
-    }
-    Ok(agreed)
 }
 
 /// The call inside any hiding, renaming and compression around `term`, or else `term`.
@@ -435,13 +397,10 @@ pub fn written_target(compiler: &Compiler, moves: &Moves, mut index: u32) -> Opt
             Derivation::Firing { then: Then::Become(survivor), .. } => survivor,
             _ => return None,
         };
-        match (
-            moves.parts(index).iter().find(|(operand, _)| *operand == survivor),
-            compiler.evaluator.term(step.source),
-        ) {
-            (Some(&(_, part)), _) => index = part,
-            (None, Term::Operator(_, operands)) => return Some(operands[survivor as usize]),
-            (None, _) => return None,
+        let Term::Operator(_, operands) = compiler.evaluator.term(step.source) else { return None };
+        match moves.parts(index).iter().find(|(operand, _)| *operand == survivor) {
+            Some(&(_, part)) => index = part,
+            None => return Some(operands[survivor as usize]),
         }
     }
 }

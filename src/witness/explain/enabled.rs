@@ -4,19 +4,18 @@ use std::ops::RangeInclusive;
 
 use hashbrown::HashSet;
 
-use super::history::{labels, origin};
+use super::history::labels;
 use super::obstacle::ObstacleFinder;
 use super::stepper::Stepper;
 use super::tree::{MoveTaken, TreeId, written_target};
-use super::{Action, Text, describe, within_fuel};
+use super::{Action, Text, within_fuel};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::semantics::{Move, Moves};
-use crate::witness;
 
 /// An event transition of the present state.
-pub struct Transition {
+pub struct EnabledMove {
     /// Among the state's [`Moves`].
     pub index: u32,
     pub event: Event,
@@ -27,35 +26,33 @@ pub struct Transition {
 }
 
 /// How long time can pass.
-pub enum Passage {
-    /// Not at all, for one of these τs or a ✓ is due first.
-    Preempted(Vec<Transition>),
-    /// Not at all, for these components refuse it or offer an urgent event.
+pub enum DelayLimit {
+    /// Not at all, because one of these τs or a ✓ must happen first.
+    Preempted(Vec<EnabledMove>),
+    /// Not at all, because these components refuse it or offer an urgent event.
     Stopped(Vec<String>),
     /// Nothing changes for so many units. Then these become possible, and time may or may not go on.
-    Until { units: i64, due: Vec<Transition>, goes_on: bool },
+    Until { units: i64, due: Vec<EnabledMove>, goes_on: bool },
     /// Time can pass, and no change is in sight.
     Open,
 }
 
-impl Transition {
+impl EnabledMove {
     /// The name by which it can be chosen.
     pub fn name(&self) -> &str {
-        match &self.action {
-            Action::Hidden(event) => event,
-            action => action.visible().unwrap_or("τ"),
-        }
+        self.action.name().unwrap_or("τ")
     }
 }
 
 impl Stepper {
     /// The transitions among the present state's `moves`: visible events in the order declared, then τs.
-    pub fn transitions(&mut self, compiler: &Compiler, moves: &Moves) -> Vec<Transition> {
+    pub fn transitions(&mut self, compiler: &Compiler, moves: &Moves) -> Vec<EnabledMove> {
         self.transitions_of(compiler, self.here().node, moves)
     }
 
-    /// The state in which a transition leaves each component that takes part. No state is computed that is not written.
-    pub fn preview(&mut self, compiler: &mut Compiler, moves: &Moves, transition: &Transition) -> Result<Vec<Text>> {
+    /// The state in which a transition leaves each component that takes part. Where the script writes that
+    /// state out, it is not evaluated.
+    pub fn preview(&mut self, compiler: &mut Compiler, moves: &Moves, transition: &EnabledMove) -> Result<Vec<Text>> {
         let amount = transition.delays.as_ref().map_or(1, |delays| *delays.start());
         let mut states = Vec::new();
         for part in self.tree.parts(self.here().node, moves, transition.index) {
@@ -69,26 +66,26 @@ impl Stepper {
     }
 
     /// `moves` are those of the present state.
-    pub fn passage(&mut self, compiler: &mut Compiler, moves: &Moves) -> Result<Passage> {
+    pub fn delay_limit(&mut self, compiler: &mut Compiler, moves: &Moves) -> Result<DelayLimit> {
         let node = self.here().node;
         if moves.iter().any(|(_, step)| step.event == Event::TIME) {
             return match within_fuel(compiler, |compiler| self.next_change(compiler, moves)) {
                 // A fault that lies ahead is reported on reaching it.
-                Err(Error::Fuel | Error::Script(_)) => Ok(Passage::Open),
-                passage => passage,
+                Err(Error::Fuel | Error::Script(_)) => Ok(DelayLimit::Open),
+                delay_limit => delay_limit,
             };
         }
         let mut due = self.transitions(compiler, moves);
         due.retain(|transition| !transition.event.is_declared());
         if !due.is_empty() {
-            return Ok(Passage::Preempted(due));
+            return Ok(DelayLimit::Preempted(due));
         }
         let stoppers = ObstacleFinder::new(compiler, &self.tree).time_stoppers(node)?;
-        Ok(Passage::Stopped(stoppers.into_iter().map(|component| self.name(component).to_owned()).collect()))
+        Ok(DelayLimit::Stopped(stoppers.into_iter().map(|component| self.name(component).to_owned()).collect()))
     }
 
-    fn next_change(&mut self, compiler: &mut Compiler, now: &Moves) -> Result<Passage> {
-        let (before, mut seen, mut moves) = (labels(now, |_| true), HashSet::new(), Moves::default());
+    fn next_change(&mut self, compiler: &mut Compiler, now: &Moves) -> Result<DelayLimit> {
+        let (before, mut seen, mut moves) = (labels(now), HashSet::new(), Moves::default());
         let (mut node, mut units) = (self.here().node, 0);
         while seen.insert(self.tree[node].term)
             && let Some((next, passed)) = self.stride(compiler, node, i64::MAX - units, &mut moves)?
@@ -96,18 +93,18 @@ impl Stepper {
         {
             (node, units) = (next, units + passed);
             self.list(compiler, node, &mut moves)?;
-            let after = labels(&moves, |_| true);
+            let after = labels(&moves);
             if after != before {
                 self.name_new_components(compiler);
                 let mut due = self.transitions_of(compiler, node, &moves);
                 due.retain(|transition| before.binary_search(&transition.event).is_err());
-                return Ok(Passage::Until { units, due, goes_on: after.contains(&Event::TIME) });
+                return Ok(DelayLimit::Until { units, due, goes_on: after.contains(&Event::TIME) });
             }
         }
-        Ok(Passage::Open)
+        Ok(DelayLimit::Open)
     }
 
-    fn transitions_of(&mut self, compiler: &Compiler, node: TreeId, moves: &Moves) -> Vec<Transition> {
+    fn transitions_of(&mut self, compiler: &Compiler, node: TreeId, moves: &Moves) -> Vec<EnabledMove> {
         let mut listed: Vec<_> = moves.iter().filter(|(_, step)| step.event != Event::TIME).collect();
         listed.sort_by(|(_, left), (_, right)| {
             let rank = |step: &Move| (step.event == Event::TAU, !step.cause.is_declared());
@@ -115,13 +112,10 @@ impl Stepper {
         });
         let transition = |(index, step): (u32, &Move)| {
             let delays = moves.choices(index);
-            let origin =
-                origin(compiler, MoveTaken { moves, index, amount: delays.as_ref().map_or(1, |all| *all.start()) });
-            let action = witness::Action::Event { event: step.event, cause: step.cause };
-            let action = describe::action(compiler, &mut self.namer, action, origin);
-            let parts = self.tree.parts(node, moves, index);
-            let components = parts.iter().map(|part| self.name(part.component).to_owned()).collect();
-            Transition { index, event: step.event, action, delays, components }
+            let amount = delays.as_ref().map_or(1, |all| *all.start());
+            let arrival = self.arrival(compiler, node, MoveTaken { moves, index, amount });
+            let (action, components) = self.describe(compiler, &arrival);
+            EnabledMove { index, event: step.event, action, delays, components }
         };
         listed.into_iter().map(transition).collect()
     }

@@ -10,14 +10,14 @@ use crate::report::counterexample::{is_routine, remark};
 use crate::report::stream::{LazyArray, object};
 use crate::source::{Sources, Span};
 use crate::witness::explain::summary::set;
-use crate::witness::explain::{Action, Component, Counterexample, Step};
+use crate::witness::explain::{Component, Counterexample, Step};
 
 /// The lines of source that are kept on each side of an event.
 const CONTEXT: usize = 12;
 /// A line of source is cut after this many characters.
 const LINE_LENGTH: usize = 400;
 
-pub struct Story<'a> {
+pub struct ChartData<'a> {
     found: &'a Counterexample,
     sources: &'a Sources,
     /// Each is written once, and referred to by its index.
@@ -25,14 +25,14 @@ pub struct Story<'a> {
     states: IndexSet<&'a str>,
 }
 
-impl<'a> Story<'a> {
+impl<'a> ChartData<'a> {
     pub fn new(found: &'a Counterexample, sources: &'a Sources) -> Self {
         let (components, steps) = (found.components.iter(), found.steps.iter());
         let waits = components.clone().flat_map(|component| &component.waits).map(|wait| wait.span);
         let parts = steps.clone().flat_map(|step| &step.parts).map(|part| part.span);
         let changes = steps.flat_map(|step| &step.changes).map(|change| &change.state);
         let states = components.map(|component| &component.first_state).chain(changes).filter_map(Option::as_deref);
-        Story {
+        ChartData {
             found,
             sources,
             spans: waits.chain(parts).chain([found.span]).flatten().collect(),
@@ -76,13 +76,7 @@ impl<'a> Story<'a> {
 
     /// Times are text, since JavaScript's numbers have fewer bits than a clock.
     fn step(&self, index: usize, step: &Step) -> impl Serialize {
-        let kind = match step.action {
-            Action::Visible(_) | Action::Termination => "visible",
-            Action::Hidden(_) => "hidden",
-            Action::Internal(_) if is_routine(self.found, index) => "routine",
-            Action::Internal(_) => "internal",
-            Action::Delay(_) => "delay",
-        };
+        let kind = if is_routine(self.found, index) { "routine" } else { (&step.action).into() };
         let offering = step.offers.iter().map(|offers| format!(", offering {}", set(offers)));
         let changes = step.changes.iter().map(|change| (change.component, self.state(change.state.as_deref())));
         object! {
