@@ -147,7 +147,7 @@ pub(super) fn refine(
     let divisions = vec![ClassSplit::default(); initial.len()];
     let (partition, (divided, destinations, moved)) = (Partition::new(lts, initial), Default::default());
     let mut refiner = Refiner { partition, round, divisions, divided, destinations, moved };
-    let mut worklist = Worklist::default();
+    let mut worklist = StateWorklist::default();
     worklist.add_all(&refiner.partition);
     while !worklist.due.is_empty() {
         bisimulation.begin_round();
@@ -223,14 +223,14 @@ impl Refiner<'_> {
 
 /// The states that are still to be examined. Those of one class are all due, or all postponed.
 #[derive(Default)]
-struct Worklist {
+struct StateWorklist {
     /// Ascending.
     due: Vec<u32>,
     postponed: StateSet,
     affected: StateSet,
 }
 
-impl Worklist {
+impl StateWorklist {
     fn add_all(&mut self, partition: &Partition) {
         self.postponed.clear();
         self.due.extend((0..partition.class_of.len() as u32).filter(|&state| !partition.is_alone(state)));
