@@ -1,7 +1,6 @@
 //! Takes an assertion to its outcome.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::driver::{self, Decision, Record};
 use super::{EngineKind, Options, Outcome, Verdict, question};
@@ -19,8 +18,8 @@ use crate::threads::Threads;
 use crate::types::Types;
 use crate::witness;
 
-/// While `u` keeps mattering, each search costs a few times the one before. One that costs this much more has another cause.
-const RESTART_GROWTH: u32 = 64;
+/// While `u` keeps mattering, each search is a few times the one before. One that is this much larger has another cause.
+const RESTART_GROWTH: u64 = 64;
 
 /// Checks the assertions of one script, which share whatever they evaluate and compile.
 pub struct Checker {
@@ -133,7 +132,7 @@ impl Checker {
             Ok(holds) => outcome.verdict = if holds != assertion.negated { Verdict::Passed } else { Verdict::Failed },
             Err(Error::Limit(limit, growing)) => {
                 outcome.verdict = Verdict::Inconclusive;
-                outcome.reason = Some(self.reason(assertion, limit, &growing, record.recount));
+                outcome.reason = Some(self.reason(assertion, limit, &growing, &record));
             }
             Err(error) => outcome.errors.push(error.located(assertion.span)),
         }
@@ -141,23 +140,16 @@ impl Checker {
         outcome
     }
 
-    /// `restart` is the timed prefix whose `u` last had to be counted further, and when that was.
-    fn reason(
-        &self,
-        assertion: &Assertion,
-        limit: Limit,
-        growing: &str,
-        restart: Option<(ExprId, Duration)>,
-    ) -> String {
+    fn reason(&self, assertion: &Assertion, limit: Limit, growing: &str, record: &Record) -> String {
         let (mut reason, evaluator) = (format!("{limit} (growing: {growing})"), &self.compiler.evaluator);
         if let Some(culprit) = super::growth::culprit(&self.compiler, &self.sources) {
             reason += &format!("; {culprit}");
         }
-        let is_to_blame = |&(prefix, when): &(ExprId, Duration)| {
+        let is_to_blame = |&(prefix, states): &(ExprId, u64)| {
             let is_bounded = |side| evaluator.program().is_always_timed_out(side, prefix);
-            evaluator.limits().elapsed() < when * RESTART_GROWTH && !question::sides(&assertion.claim).all(is_bounded)
+            record.statistics.states < states * RESTART_GROWTH && !question::sides(&assertion.claim).all(is_bounded)
         };
-        if let Some((prefix, _)) = restart.filter(is_to_blame) {
+        if let Some((prefix, _)) = record.recount.filter(is_to_blame) {
             let (name, _) = evaluator.timed_variable(prefix);
             let max_constant = self.compiler.max_constant(prefix);
             reason += &format!(

@@ -5,7 +5,6 @@
 //! cent. Budgets count work, so the engine that answers is the same on any machine and at any number of threads.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use crate::compile::{Compiler, Expander};
 use crate::diagnostic::Diagnostic;
@@ -62,8 +61,8 @@ pub struct Record {
     /// The engine that answered, or else the one that led, with its figures.
     pub engine: EngineKind,
     pub statistics: Statistics,
-    /// The timed prefix whose `u` last had to be counted further, and when that was.
-    pub recount: Option<(ExprId, Duration)>,
+    /// The timed prefix whose `u` last had to be counted further with no end in sight, and how many states the search had by then.
+    pub recount: Option<(ExprId, u64)>,
 }
 
 struct Turn<'a> {
@@ -111,7 +110,7 @@ pub fn decide(
             }
             Err(Error::Imprecise { prefix, needs }) => {
                 compiler.raise_max_constant(prefix, needs);
-                record.recount = Some((prefix, compiler.evaluator.limits().elapsed()));
+                record.recount = needs.is_none().then_some((prefix, turn.statistics.states.max(1)));
                 waiting.clear();
             }
             Ok(Answer::Declined(reason)) if waiting.is_empty() => {

@@ -31,8 +31,8 @@ pub struct Chase {
 }
 
 impl Chase {
-    /// The argument is read as `chased`, and the result as `context`.
-    pub fn new(compiler: &mut Compiler, source: TermId, chased: Context, context: Context) -> Result<Chase> {
+    pub fn new(compiler: &mut Compiler, source: TermId, context: Context) -> Result<Chase> {
+        let chased = Context { compressions: Compressions::Chased, ..context };
         let (head_normal, states) = (compiler.head_normal_form(source, chased)?, IndexSet::from_iter([(0, None)]));
         Ok(Chase {
             explorer: Explorer::new(compiler, head_normal, chased)?,
@@ -107,6 +107,44 @@ impl Chase {
         Ok((acceptances, diverges))
     }
 
+    /// The transitions of a state of the argument. Beneath another `chase` they are in order.
+    fn own_edges(&mut self, compiler: &mut Compiler, state: u32) -> Result<Vec<Edge>> {
+        let mut edges = Vec::new();
+        if self.context.compressions == Compressions::Chased {
+            for Ranked { event, target, .. } in self.moves(compiler, state, |_| true)? {
+                edges.push(Edge { event, target: self.explorer.number(&target) });
+            }
+        } else {
+            self.explorer.edges(compiler, state, &mut edges)?;
+            edges.iter_mut().filter(|edge| edge.event == Event::UNCHASED).for_each(|edge| edge.event = Event::TAU);
+        }
+        Ok(edges)
+    }
+
+    /// The transitions of a state of the result.
+    fn edges(&mut self, compiler: &mut Compiler, number: u32) -> Result<Vec<Edge>> {
+        let (state, acceptance) = self.states[number as usize].clone();
+        let end = self.end(compiler, state)?;
+        let mut edges = self.own_edges(compiler, end)?;
+        let picks = acceptance.is_none() && edges.iter().any(|edge| edge.event == Event::ACCEPTANCE);
+        let is_offered = |event| acceptance.as_ref().is_none_or(|offers| offers.binary_search(&event).is_ok());
+        edges.retain(|edge| edge.event != Event::ACCEPTANCE && is_offered(edge.event));
+        for edge in &mut edges {
+            let target = match self.end(compiler, edge.target) {
+                // The fault shows again if the context lets the event happen.
+                Err(Error::Script(_) | Error::Imprecise { .. }) => edge.target,
+                end => end?,
+            };
+            edge.target = self.number((target, None));
+        }
+        if picks && self.context.equivalence > Equivalence::Traces {
+            let ((acceptances, diverges), event) = (self.acceptances(compiler, end)?, self.context.acceptance_label());
+            let picked = acceptances.into_iter().map(|offers| self.number((end, Some(offers))));
+            edges.extend(picked.chain(diverges.then_some(number)).map(|target| Edge { event, target }));
+        }
+        Ok(edges)
+    }
+
     fn number(&mut self, state: ChasedState) -> u32 {
         let is_initial = state.1.is_none() && self.ends.get(&0) == Some(&state.0);
         if is_initial { 0 } else { self.states.insert_full(state).0 as u32 }
@@ -122,7 +160,10 @@ struct Ranked {
 
 fn stable_offers(edges: &[Edge]) -> Option<Box<[Event]>> {
     let events = edges.iter().map(|edge| edge.event);
-    events.clone().all(|event| event != Event::TAU).then(|| events.sorted().dedup().collect())
+    events
+        .clone()
+        .all(|event| event != Event::TAU && event != Event::UNCHASED)
+        .then(|| events.sorted().dedup().collect())
 }
 
 impl Compiler {
@@ -134,47 +175,5 @@ impl Compiler {
         let edges = chase.edges(self, state);
         self.chases.insert(graph, Some(chase));
         edges.map(|edges| self.supply_row(graph, state, edges))
-    }
-}
-
-impl Chase {
-    fn edges(&mut self, compiler: &mut Compiler, number: u32) -> Result<Vec<Edge>> {
-        let (state, acceptance) = self.states[number as usize].clone();
-        let (end, mut edges) = (self.end(compiler, state)?, Vec::new());
-        if self.context.compressions == Compressions::Chased {
-            for Ranked { event, target, .. } in self.moves(compiler, end, |_| true)? {
-                edges.push(Edge { event, target: self.explorer.number(&target) });
-            }
-        } else {
-            self.explorer.edges(compiler, end, &mut edges)?;
-        }
-        let picks = acceptance.is_none() && edges.iter().any(|edge| edge.event == Event::ACCEPTANCE);
-        edges.retain(|edge| {
-            edge.event != Event::ACCEPTANCE
-                && acceptance.as_ref().is_none_or(|offers| offers.binary_search(&edge.event).is_ok())
-        });
-        for edge in &mut edges {
-            let target = match self.end(compiler, edge.target) {
-                // The fault shows again if the context lets the event happen.
-                Err(Error::Script(_) | Error::Imprecise { .. }) => edge.target,
-                end => end?,
-            };
-            edge.target = self.number((target, None));
-        }
-        if picks && self.context.equivalence > Equivalence::Traces {
-            let (mut acceptances, diverges) = self.acceptances(compiler, end)?;
-            // A state may also stably offer more. Priority would otherwise remove the events in no least acceptance.
-            if let Some(all) = stable_offers(&edges).filter(|_| self.context.equivalence > Equivalence::Failures) {
-                let with = |least: &[Event], event| least.iter().copied().chain([event]).sorted().dedup().collect();
-                let wider: Vec<_> =
-                    acceptances.iter().flat_map(|least| all.iter().map(|&event| with(least, event))).collect();
-                acceptances
-                    .extend(wider.into_iter().chain((!acceptances.is_empty()).then_some(all)).collect::<Vec<_>>());
-            }
-            let picked: Vec<u32> = acceptances.into_iter().map(|offers| self.number((end, Some(offers)))).collect();
-            let event = self.context.acceptance_label();
-            edges.extend(picked.into_iter().chain(diverges.then_some(number)).map(|target| Edge { event, target }));
-        }
-        Ok(edges)
     }
 }

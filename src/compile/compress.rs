@@ -11,14 +11,13 @@ use crate::term::{Compression, Compressions, Context, Equivalence, TermId, Time}
 impl Compiler {
     /// The head-normal term that stands for a compression of `source`, which is sound in the `outer` context.
     pub(super) fn compress(&mut self, compression: Compression, source: TermId, outer: Context) -> Result<TermId> {
-        // What a function that changes the meaning makes of its argument must not depend on the context.
-        let context = match compression {
-            Compression::Chase => Context::new(Time::Untimed, outer.equivalence.min(Equivalence::Failures)),
-            _ if compression.changes_meaning() => Context::new(Time::Untimed, Equivalence::Failures),
-            _ => Context { compressions: Compressions::Computed, ..outer },
+        let context = if compression.changes_meaning() && compression != Compression::Chase {
+            Context::new(Time::Untimed, Equivalence::Failures)
+        } else {
+            Context { compressions: Compressions::Computed, ..outer }
         };
         if compression == Compression::Chase {
-            let chase = Chase::new(self, source, Context { compressions: Compressions::Chased, ..context }, outer)?;
+            let chase = Chase::new(self, source, outer)?;
             let (graph, start) =
                 self.add_graph(Graph { compression, source, context, body: GraphBody::Partial(Default::default()) });
             self.chases.insert(graph, Some(Box::new(chase)));
@@ -34,8 +33,9 @@ impl Compiler {
             }
             graph => apply(self, compression, graph?.unwrap_or_default(), context)?,
         };
-        if outer.acceptance_label() != Event::TAU {
-            graph = graph.relabelled(|event| if event == Event::TAU { outer.acceptance_label() } else { event });
+        if outer.compressions == Compressions::Chased {
+            let label = if compression == Compression::Normal { outer.acceptance_label() } else { Event::UNCHASED };
+            graph = graph.relabelled(|event| if event == Event::TAU { label } else { event });
         }
         Ok(self.add_graph(Graph { compression, source, context, body: GraphBody::Whole(graph) }).1)
     }

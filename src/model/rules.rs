@@ -233,6 +233,7 @@ impl Triggers {
     }
 
     /// Those of a leaf must be added state by state.
+    #[inline]
     pub fn push(&mut self, leaf: LeafId, state: u32, trigger: Trigger) -> crate::error::Result<()> {
         match self.by_leaf[leaf.index()].entries.len() {
             0 => self.leaders.push(leaf),

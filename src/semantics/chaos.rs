@@ -32,7 +32,10 @@ impl Semantics {
         }
         for subset in self.stable_offers(set, context)? {
             let offer = self.offer_once(subset, term);
-            step(Event::TAU, if context.time == Time::Untimed { offer } else { self.timeout(offer, 1, term) });
+            step(
+                context.acceptance_label(),
+                if context.time == Time::Untimed { offer } else { self.timeout(offer, 1, term) },
+            );
         }
         Ok(())
     }

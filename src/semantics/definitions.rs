@@ -5,6 +5,7 @@
 
 use self::OperatorDefinition::{Each, First};
 use super::operator::Then;
+use crate::event::Event;
 use crate::term::{EventSet, Operator, Tock};
 
 /// The events of the operand that a clause is for.
@@ -33,6 +34,18 @@ pub(super) enum Gives {
     Image,
     /// An error.
     SecondClock,
+}
+
+impl Gives {
+    /// The event of the whole, when an operand performs `own` and that is related to `image`.
+    pub fn event(self, own: Event, image: Event) -> Event {
+        match self {
+            Gives::Same | Gives::SecondClock => own,
+            Gives::Tau => Event::TAU,
+            Gives::Time => Event::TIME,
+            Gives::Image => image,
+        }
+    }
 }
 
 /// The operands that move together.

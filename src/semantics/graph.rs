@@ -82,12 +82,13 @@ pub(super) fn sound(asked: Compression, context: Context) -> Result<Option<Compr
         (matches!(asked, Diamond | Normal | ModelCompress), context.equivalence <= Equivalence::Failures);
     Ok(match context.compressions {
         _ if asked.changes_meaning() => Some(asked),
-        // The normal form is the only graph without τs that is the same however the states are numbered.
-        Compressions::Chased => (removes_taus && coarse).then_some(Normal),
         Compressions::Ignored => None,
+        Compressions::Chased if !removes_taus => None,
+        // The normal form is the only graph without τs that is the same however the states are numbered.
+        Compressions::Chased if coarse => Some(Normal),
         _ if asked == LazyEnumerate || context.equivalence == Equivalence::Structure => None,
         _ if context.equivalence == Equivalence::Steps => Some(Compression::StrongBisimulation),
         _ if (removes_taus || asked == TauLoopFactor) && !coarse => Some(DelayBisimulation),
-        Compressions::Computed => Some(asked),
+        _ => Some(asked),
     })
 }

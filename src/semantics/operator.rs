@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Semantics;
-use super::definitions::{Gives, On, Who};
+use super::definitions::{Gives, On, OperatorClause, Who};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::term::{EventSet, Operator, SetList};
+use crate::term::{EventSet, Operator, Relation, SetList};
 
 /// Alphabets larger than this are never listed.
 const LARGE_ALPHABET: usize = 256;
@@ -44,7 +44,7 @@ pub enum Then {
     Terminate,
 }
 
-pub type Firings = SmallVec<[Firing; 2]>;
+pub type Firings = SmallVec<[Firing; 1]>;
 
 impl Party {
     /// Each member with its event, in order, for a firing by `event` of `operand` among `active` operands.
@@ -87,13 +87,15 @@ struct OwnerIndex {
 impl Semantics {
     /// The firings in which active operand number `operand` takes part by performing `event`.
     /// Priority is left out: see [`Semantics::blocking_flag`].
+    #[inline(always)]
     pub fn fire(&mut self, operator: Operator, operand: u32, event: Event) -> Result<Firings> {
-        if matches!(event, Event::TAU | Event::EXPIRY | Event::ACCEPTANCE) {
-            return Ok(smallvec![Firing { event, party: Party::Alone, then: Then::Stay }]);
+        let only = |event, party, then| Ok(Firings::from_buf([Firing { event, party, then }]));
+        if matches!(event, Event::TAU | Event::EXPIRY | Event::ACCEPTANCE | Event::UNCHASED) {
+            return only(event, Party::Alone, Then::Stay);
         }
         let (definition, set, tock) = operator.definition();
         for clause in definition.clauses(operand) {
-            let (mut partners, mut owners) = (SmallVec::<[Event; 2]>::new(), None);
+            let mut party = if clause.who == Who::All { Party::All } else { Party::Alone };
             let applies = match (clause.on, operator) {
                 (On::Any, _) => true,
                 (On::Tick, _) => event == Event::TICK,
@@ -101,44 +103,51 @@ impl Semantics {
                 (On::Member, _) => self.holds(set, event)?,
                 (On::NonMember, _) => event.is_declared() && !self.holds(set, event)?,
                 (On::Related, Operator::Rename(relation) | Operator::Link(relation)) => {
-                    partners = match operand {
-                        0 => self.evaluator.images(relation, event)?,
-                        _ => self.evaluator.preimages(relation, event)?,
-                    };
-                    !partners.is_empty()
+                    match self.related_firings(clause, relation, operand, event)? {
+                        none if none.is_empty() => false,
+                        firings => return Ok(firings),
+                    }
                 }
                 (On::Owned, Operator::Alphabetised(alphabets, _)) => {
-                    owners.insert(self.owners(alphabets, event)?).binary_search(&operand).is_ok()
+                    let owners = self.owners(alphabets, event)?;
+                    let is_owner = owners.binary_search(&operand).is_ok();
+                    if clause.who == Who::Owners && owners.len() > 1 {
+                        party = Party::These(owners);
+                    }
+                    is_owner
                 }
                 (On::Related | On::Owned, _) => unreachable!("the operator has no such parameter"),
             };
-            if !applies {
-                continue;
+            if applies && clause.gives == Gives::SecondClock {
+                return Err(self.second_clock(tock.unwrap_or(event), event));
+            } else if applies {
+                return only(clause.gives.event(event, event), party, clause.then(operand));
             }
-            let firing = |partner| {
-                let party = match (clause.who, &owners) {
-                    (Who::All, _) => Party::All,
-                    (Who::Owners, Some(owners)) if owners.len() > 1 => Party::These(owners.clone()),
-                    (Who::Linked, _) if operand == 0 => Party::Link(event, partner),
-                    (Who::Linked, _) => Party::Link(partner, event),
-                    (Who::Alone | Who::Owners, _) => Party::Alone,
-                };
-                let event = match clause.gives {
-                    Gives::Same => event,
-                    Gives::Image => partner,
-                    Gives::Tau => Event::TAU,
-                    Gives::Time => Event::TIME,
-                    Gives::SecondClock => return Err(self.second_clock(tock.unwrap_or(event), event)),
-                };
-                Ok(Firing { event, party, then: clause.then(operand) })
-            };
-            return if partners.is_empty() {
-                Ok(smallvec![firing(event)?])
-            } else {
-                partners.into_iter().map(firing).collect()
-            };
         }
         Ok(Firings::new())
+    }
+
+    /// One for each event to which `relation` relates `event`.
+    fn related_firings(
+        &mut self,
+        clause: &OperatorClause,
+        relation: Relation,
+        operand: u32,
+        event: Event,
+    ) -> Result<Firings> {
+        let partners = match operand {
+            0 => self.evaluator.images(relation, event)?,
+            _ => self.evaluator.preimages(relation, event)?,
+        };
+        let firing = |partner| {
+            let party = match (clause.who, operand) {
+                (Who::Linked, 0) => Party::Link(event, partner),
+                (Who::Linked, _) => Party::Link(partner, event),
+                _ => Party::Alone,
+            };
+            Firing { event: clause.gives.event(event, partner), party, then: clause.then(operand) }
+        };
+        Ok(partners.into_iter().map(firing).collect())
     }
 
     fn second_clock(&self, first: Event, second: Event) -> Error {

@@ -62,7 +62,7 @@ pub(super) fn width(entries: &[(Event, Box<[Event]>)]) -> usize {
 }
 
 fn is_urgent(event: Event) -> bool {
-    event == Event::TAU || event == Event::TICK
+    matches!(event, Event::TAU | Event::UNCHASED | Event::TICK)
 }
 
 impl Operator {

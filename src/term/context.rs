@@ -73,8 +73,11 @@ impl Context {
 
     /// The label of a τ that only picks what to refuse.
     pub fn acceptance_label(self) -> Event {
-        let is_chased = self.compressions == Compressions::Chased && self.equivalence <= Equivalence::Failures;
-        if is_chased { Event::ACCEPTANCE } else { Event::TAU }
+        match self.compressions {
+            Compressions::Chased if self.equivalence <= Equivalence::Failures => Event::ACCEPTANCE,
+            Compressions::Chased => Event::UNCHASED,
+            _ => Event::TAU,
+        }
     }
 
     pub fn with_blockers(self, more: usize) -> Context {

@@ -196,6 +196,28 @@ fn a_timed_prefix_whose_time_never_stops_mattering_is_named() {
 }
 
 #[test]
+fn a_timed_prefix_is_named_only_where_its_time_is_what_grows() {
+    let options = Options { timeout: Some(Duration::from_millis(500)), ..Options::default() };
+    let text = "channel a, b
+         channel digit : {0..9}
+         COUNT(n) = b -> COUNT(n + 1)
+         SHOW = a@waited -> digit!(waited % 10) -> STOP
+         assert RUN(Events) [TW= (SHOW ||| b -> STOP) [>{5} STOP
+         assert RUN(Events) [TW= (WAIT(1) ; SHOW) [>{1000000000} STOP
+         assert RUN(Events) [TW= a@waited -> if waited < 3 then COUNT(0) else STOP";
+    let named = outcomes(text, options).into_iter().map(|outcome| outcome.reason.unwrap().contains("`waited`"));
+    assert_eq!(named.collect::<Vec<_>>(), [true, false, false]);
+}
+
+#[test]
+fn a_very_long_event_is_cut_short_and_still_told_from_another() {
+    let text = "channel c : Seq(Int)\nassert STOP [T= c.<1..5000> -> STOP\nassert STOP [T= c.<1..5001> -> STOP";
+    let first = |outcome: Outcome| format!("{:?}", outcome.counterexample.unwrap().steps[0].action);
+    let names: Vec<_> = outcomes(text, Options::default()).into_iter().map(first).collect();
+    assert!(names[0].len() < 5000 && names[0] != names[1]);
+}
+
+#[test]
 fn a_last_input_takes_nothing_where_no_field_is_left() {
     holds(
         "channel c, d : Bool

@@ -52,6 +52,37 @@ fn chase_follows_no_tau_that_only_picks_an_acceptance() {
 }
 
 #[test]
+fn chase_follows_no_such_tau_through_priority_either() {
+    for function in ["normal", "diamond", "model_compress"] {
+        assert_passes(&format!(
+            "transparent {function}
+             external chase, prioritise
+             channel tock, high, low
+             FORK = high -> STOP |~| low -> STOP
+             RANKED(P) = prioritise(P, <{{high}}, {{low}}>)
+             Timed(\\ _ @ 0) {{
+               TIMED = high -> STOP |~| low -> STOP
+               PROMPT = URGENT({{high}}, TIMED)
+               SMALL = URGENT({{high}}, {function}(TIMED))
+             }}
+             assert chase(RANKED({function}(FORK))) [F= FORK
+             assert FORK [FD= chase(RANKED({function}(FORK)))
+             assert chase(chase(RANKED(chase({function}(FORK))))) [F= FORK
+             assert high -> STOP [FD= chase(RANKED({function}(high -> STOP [] low -> STOP)))
+             assert chase(RANKED(CHAOS({{high, low}}))) [F= CHAOS({{high, low}})
+             SOME = STOP |~| (high -> STOP [] low -> STOP)
+             assert SOME [V= chase({function}(SOME))
+             assert high -> STOP [T= RANKED(chase({function}(SOME)))
+             BOTH = CHAOS({{high}}) [[high <- high, high <- low]]
+             assert RUN({{high}}) [T= RANKED(chase(BOTH))
+             assert chase(timed_priority({function}(TIMED))) [F= timed_priority(TIMED)
+             assert timed_priority(TIMED) [F= chase(timed_priority({function}(TIMED)))
+             assert chase(SMALL) [F= PROMPT"
+        ));
+    }
+}
+
+#[test]
 fn chase_takes_the_first_tau_as_written_however_it_is_compiled() {
     let script = "external chase
          transparent sbisim

@@ -69,7 +69,7 @@ impl DepthFirstStack {
             self.scratch.successors.truncate(words, pending);
             self.path.truncate(depth);
             if (number as usize) < count {
-                match self.divergence(event, number).filter(|_| product.task.problem.divergences) {
+                match product.task.problem.divergences.then(|| self.divergence(event, number)).flatten() {
                     Some(found) => return Ok(Discovery::Found(found)),
                     None => continue,
                 }

@@ -228,7 +228,8 @@ impl<T: Bound> ZoneWorker<T> {
                         survivors.entries.extend_from_slice(zone.entries);
                     }
                 });
-                if index % 256 == 255 {
+                // A move costs the square of the number of clocks.
+                if index % 256 == 255 || zone.size > 128 {
                     limits.poll().map_err(out_of)?;
                 }
             }

@@ -23,6 +23,7 @@ impl Bounds {
     /// For a value inside a message.
     const BRIEF: Bounds = Bounds { length: 100, depth: 4 };
     const TERM: Bounds = Bounds { length: 2000, depth: 12 };
+    const EVENT: Bounds = Bounds { length: 4000, depth: 12 };
     const FULL: Bounds = Bounds { length: 1 << 26, depth: 12 };
 }
 
@@ -157,8 +158,12 @@ impl Evaluator {
             Event::TICK => "✓".into(),
             Event::TIME => "time".into(),
             Event::EXPIRY => "expiry".into(),
-            Event::ACCEPTANCE => "acceptance".into(),
-            _ => self.print(Bounds::FULL, &mut |_| None, |printer| printer.dot(self.dots.of_event(event))),
+            Event::ACCEPTANCE | Event::UNCHASED => "acceptance".into(),
+            _ => match self.print(Bounds::EVENT, &mut |_| None, |printer| printer.dot(self.dots.of_event(event))) {
+                // The number keeps apart two events that begin alike.
+                cut if cut.ends_with("...") => format!("{cut}#{}", event.0),
+                name => name,
+            },
         }
     }
 
