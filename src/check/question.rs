@@ -249,6 +249,12 @@ impl Asker<'_> {
             _ => Equivalence::Failures,
         };
         let subject = side(self.semantics, process, equivalence, self.timed, self.low)?;
+        if let (&Goal::BoundedResponse { triggers, responses, .. }, Some(tock)) = (&goal, subject.tock)
+            && (self.semantics.evaluator.contains(triggers, tock)?
+                || self.semantics.evaluator.contains(responses, tock)?)
+        {
+            return refuse(self.span, "`tock` is time here, so it can be neither a trigger nor a response");
+        }
         Ok(Problem { goal, subject, divergences, reduce: self.reduce })
     }
 

@@ -67,10 +67,10 @@ pub enum Suitability {
 }
 
 pub trait Search<'a> {
-    /// Goes on until it has an answer, or until the work done since the engine began exceeds `budget`.
+    /// Goes on until it has an answer, or until the work that `statistics` show exceeds `budget`.
     ///
     /// Work is counted and never timed, in units of one explicit transition. `statistics` are the engine's own from
-    /// earlier calls, and are kept up to date even if the search ends in an error.
+    /// earlier calls. A restart may count afresh, and they are kept up to date even if the search ends in an error.
     fn run(self: Box<Self>, expander: &mut Expander, statistics: &mut Statistics, budget: u64) -> Result<Answer<'a>>;
 }
 

@@ -8,7 +8,7 @@ use super::*;
 use crate::diagnostic::{self, Diagnostic};
 
 /// Each cycle costs a search, so no more are looked at than this.
-const MOST_CYCLES: usize = 1000;
+const MOST_CYCLES: usize = 100;
 /// How many expressions are searched for the end of a process.
 const NEARBY: usize = 100;
 
@@ -79,6 +79,18 @@ impl Program {
         path(start, NEARBY, successors, is_end)
     }
 
+    fn is_skip(&self, id: ExprId) -> bool {
+        self[id].kind == ExprKind::Name(Name::Builtin(Builtin::Skip))
+    }
+
+    fn may_stop_time(&self, start: ExprId) -> bool {
+        use Builtin::{Div, Timestop, Urgent};
+        let stops = |id: ExprId| {
+            matches!(self[id].kind, ExprKind::Name(Name::Builtin(Div | Timestop | Urgent)) | ExprKind::Hide(..))
+        };
+        path(start, NEARBY, |id| self.sure_successors(id), stops).is_some()
+    }
+
     fn is_endless(&self, found: &Recursion) -> bool {
         let mut round = CycleEffects::default();
         for (&id, &next) in found.cycle.iter().zip(found.cycle.iter().cycle().skip(1)) {
@@ -99,6 +111,12 @@ impl Program {
     /// Notes what it takes to go from an expression to its part `next`.
     fn pass(&self, id: ExprId, next: ExprId, round: &mut CycleEffects) {
         use ProcessOperator::*;
+        if matches!(self[id].kind, ExprKind::Chain(..) | ExprKind::Compose(..)) {
+            let is_choice = matches!(self[id].kind, ExprKind::Chain(ChainOperator::ExternalChoice, _));
+            let mut siblings = self.sure_successors(id).into_iter().filter(|&operand| operand != next);
+            round.has_deadline |=
+                siblings.any(|sibling| self.may_stop_time(sibling) || is_choice && self.is_skip(sibling));
+        }
         match &self[id].kind {
             ExprKind::Prefix(prefix) => {
                 let channel = self.head_of(prefix.event);

@@ -175,6 +175,7 @@ impl Program {
             UntilAnEvent,
             Throughout,
         }
+        let is_wait = |id: ExprId| matches!(self[id].kind, ExprKind::Apply(name, _) if self[name].kind == ExprKind::Name(Name::Builtin(Builtin::Wait)));
         let enter = |whole: &ExprKind, part, bounded: Bounded| match whole {
             ExprKind::Compose(ProcessOperator::TimedInterrupt(_), left, _) if part == Child::Expr(*left) => {
                 Bounded::Throughout
@@ -182,8 +183,15 @@ impl Program {
             ExprKind::Compose(ProcessOperator::Timeout(_), left, _) if part == Child::Expr(*left) => {
                 bounded.max(Bounded::UntilAnEvent)
             }
-            ExprKind::Compose(_, left, _) if part == Child::Expr(*left) => bounded,
-            ExprKind::Prefix(_) | ExprKind::Compose(..) if bounded == Bounded::UntilAnEvent => Bounded::No,
+            ExprKind::Compose(ProcessOperator::Sequential, left, _) if part == Child::Expr(*left) || is_wait(*left) => {
+                bounded
+            }
+            // An event may come first, if only that of a partner.
+            ExprKind::Prefix(_) | ExprKind::Compose(..) | ExprKind::Chain(ChainOperator::Interleave, _)
+                if bounded == Bounded::UntilAnEvent =>
+            {
+                Bounded::No
+            }
             _ => bounded,
         };
         !self.reach(root, Bounded::No, enter).contains(&(prefix, Bounded::No))

@@ -21,7 +21,7 @@ pub enum Monitor<S> {
     /// Sees a flaw in any τ, and in two transitions by one event. A process without either is deterministic.
     Branching,
     /// Refinement of `RUN` or `CHAOS`, whose set may be too large to list.
-    Confined(EventClasses),
+    Alphabet(EventClasses),
     /// Its state is a node of the normal form.
     Refinement(Box<Normaliser<S>>, Comparison),
     /// Its state is the number of events of the trace that have happened.
@@ -67,7 +67,7 @@ impl EventClasses {
 #[derive(Clone, Copy)]
 pub enum MonitorState<'a> {
     Unchanging,
-    Confined(&'a [Option<u8>]),
+    Alphabet(&'a [Option<u8>]),
     /// `view` is the part of the node that can refuse what the process refuses, where the model records that.
     Node {
         at: u32,
@@ -89,10 +89,10 @@ impl MonitorState<'_> {
     #[inline(always)]
     pub fn after(self, event: Event) -> Reaction {
         match self {
-            MonitorState::Confined(classes) if event.is_visible() & classes[event.index()].is_none() => {
+            MonitorState::Alphabet(classes) if event.is_visible() & classes[event.index()].is_none() => {
                 Reaction::Forbid
             }
-            MonitorState::Unchanging | MonitorState::Confined(_) => Reaction::Become(0),
+            MonitorState::Unchanging | MonitorState::Alphabet(_) => Reaction::Become(0),
             MonitorState::Node { at, comparison, .. } if !comparison.observes(event) => Reaction::Become(at),
             MonitorState::Node { node, view, comparison, .. } => match (node.after(event), view) {
                 (None, _) => Reaction::Forbid,
@@ -141,7 +141,7 @@ impl<S: Specification> Monitor<S> {
             && (comparison.is_of_traces() || comparison == Comparison::Failures)
             && let Some(set) = expander.chaos_of(side, comparison.is_of_traces())?
         {
-            return Ok(Monitor::Confined(EventClasses::new(vec![set])));
+            return Ok(Monitor::Alphabet(EventClasses::new(vec![set])));
         }
         let graph = specification(expander, side)?;
         Ok(Monitor::Refinement(Box::new(Normaliser::new(expander, graph, comparison, divergences)?), comparison))
@@ -150,7 +150,7 @@ impl<S: Specification> Monitor<S> {
     /// Its greatest state so far, and whether that is the greatest of all.
     pub fn greatest_state(&self) -> (u64, bool) {
         match self {
-            Monitor::Idle | Monitor::Deadlock | Monitor::Branching | Monitor::Confined(_) => (0, true),
+            Monitor::Idle | Monitor::Deadlock | Monitor::Branching | Monitor::Alphabet(_) => (0, true),
             Monitor::Refinement(normaliser, _) => (normaliser.node_count() as u64 - 1, normaliser.is_complete()),
             Monitor::Trace { trace, .. } => (trace.len() as u64, true),
             Monitor::Response { .. } => (1, true),
@@ -196,7 +196,7 @@ impl<S: Specification> Monitor<S> {
 
     /// Gets ready for the events of these rules. It must be called whenever a model has gained some.
     pub fn learn(&mut self, expander: &mut Expander, rules: &Rules) -> Result<()> {
-        if let Monitor::Confined(classes) | Monitor::Response { classes, .. } = self {
+        if let Monitor::Alphabet(classes) | Monitor::Response { classes, .. } = self {
             classes.extend(expander, rules)
         } else {
             Ok(())
@@ -224,7 +224,7 @@ impl<S: Specification> Monitor<S> {
     pub fn state(&self, at: u32) -> Option<MonitorState<'_>> {
         Some(match self {
             Monitor::Idle | Monitor::Deadlock | Monitor::Branching => MonitorState::Unchanging,
-            Monitor::Confined(classes) => MonitorState::Confined(&classes.by_event),
+            Monitor::Alphabet(classes) => MonitorState::Alphabet(&classes.by_event),
             Monitor::Refinement(normaliser, comparison) => {
                 MonitorState::Node { at, node: normaliser.node(at)?, view: None, comparison: *comparison }
             }
@@ -288,7 +288,7 @@ impl<S: Specification> Monitor<S> {
     }
 
     fn allowed(&self, expander: &mut Expander, at: u32) -> Result<Vec<Event>> {
-        let Monitor::Confined(classes) = self else {
+        let Monitor::Alphabet(classes) = self else {
             return Ok(visible(self.node(at).iter().flat_map(|node| &node.edges).map(|edge| edge.event)));
         };
         let shown =

@@ -53,7 +53,7 @@ impl Semantics {
     }
 
     /// Work goes on past a need, so that a thousand of them are found in one pass. Its result is then thrown away.
-    pub(super) fn unless_needy<T>(&mut self, result: Result<T>) -> Result<Ready<T>> {
+    pub(super) fn or_needs<T>(&mut self, result: Result<T>) -> Result<Ready<T>> {
         if self.needs.is_empty() { result.map(Ok) } else { Ok(Err(std::mem::take(&mut self.needs))) }
     }
 

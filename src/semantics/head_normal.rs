@@ -24,7 +24,7 @@ impl Semantics {
     /// The state that `term` stands for. A fault in the script gives a state that fails when it is stepped.
     pub fn try_head_normal_form(&mut self, term: TermId, context: Context) -> Result<Ready<TermId>> {
         let head_normal = self.state_of(term, context);
-        self.unless_needy(head_normal)
+        self.or_needs(head_normal)
     }
 
     pub(super) fn state_of(&mut self, term: TermId, context: Context) -> Result<TermId> {

@@ -141,7 +141,7 @@ impl Semantics {
         moves.depth = (0, 0);
         let derived = self.derive(term, context, false, moves).and_then(|()| self.poll(moves));
         self.note_nesting(term, moves.nesting());
-        self.unless_needy(derived)
+        self.or_needs(derived)
     }
 
     /// The head-normal term to which a move leads. `amount` is the delay chosen, if the move has
@@ -149,7 +149,7 @@ impl Semantics {
     #[inline]
     pub fn try_target(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<Ready<TermId>> {
         let target = self.reach(moves, index, amount, context);
-        self.unless_needy(target)
+        self.or_needs(target)
     }
 
     fn reach(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<TermId> {

@@ -12,8 +12,9 @@ use crate::event::Event;
 use crate::property::{Comparison, Fault, Goal, Problem, visible};
 use crate::term::{Compressions, Context, Equivalence, Term, TermId};
 
-/// The work allowed for following sets of terms: so much, and so much more for each step of the run.
-const FUEL: (u64, u64) = (1 << 21, 1 << 8);
+/// The work allowed for following sets of terms.
+const FUEL: u64 = 1 << 21;
+const FUEL_PER_STEP: u64 = 1 << 8;
 
 /// An error says why the fault could not be confirmed. It may add steps to `run`, and make `fault` more exact.
 pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault: &mut Fault) -> Result<()> {
@@ -22,7 +23,7 @@ pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault:
         confirmer.run_down_timers(run)?;
     }
     assert!(confirmer.ends_as_claimed(run, fault)?, "the process does not end as the search claims: {fault:?}");
-    let (fuel, own) = (FUEL.0 + FUEL.1 * run.steps.len() as u64, confirmer.own);
+    let (fuel, own) = (FUEL + FUEL_PER_STEP * run.steps.len() as u64, confirmer.own);
     let confirmed =
         compiler.with_fuel(Some(fuel), |compiler| Confirmer { compiler, problem, own }.breaks_the_claim(run, fault))?;
     assert!(confirmed, "the counterexample does not break the assertion: {fault:?}");

@@ -30,7 +30,7 @@ impl MarkedTerm {
     }
 }
 
-/// Each step of a inert run with the place to which it leads, given the timers at the end. An inert τ stops no timer.
+/// Each step of an inert run with the place to which it leads, given the timers at the end. An inert τ stops no timer.
 fn places(inert_run: InertRun, mut timers: Vec<TimerId>) -> Vec<(MarkedStep, MarkedTerm)> {
     let mut places = Vec::new();
     for marked in inert_run.0.into_iter().rev() {
@@ -67,7 +67,7 @@ pub fn replay(
     // A delay is picked by a look at later laps, and the picks may take two laps for each clock to repeat.
     let clocks: usize = model.clocks.iter().filter_map(|rows| rows.iter().map(|row| row.clocks.len()).max()).sum();
     let later = (0..2 * clocks as i128 + 4).flat_map(|count| lap.iter().map(move |step| (step, count * period)));
-    let Timetable { turns, dues } = Timetable::new(model, stem.iter().map(|step| (step, 0)).chain(later))?;
+    let Timetable { transitions, dues } = Timetable::new(model, stem.iter().map(|step| (step, 0)).chain(later))?;
     let run = Run::new(clocked.process.around(compiler, clocked.process.core), CLOCKED);
     let places = vec![MarkedTerm { term: TermId::TERMINATED, timers: Vec::new() }; clocked.leaves.len()];
     let state = model.initial();
@@ -83,40 +83,41 @@ pub fn replay(
         moves: Moves::default(),
         run,
     };
-    turns[..stem.len()].iter().try_for_each(|turn| replay.turn(turn))?;
-    let (mut ends, mut laps) = (HashMap::new(), turns[stem.len()..].chunks(lap.len().max(1)));
+    transitions[..stem.len()].iter().try_for_each(|transition| replay.take(transition))?;
+    let (mut ends, mut laps) = (HashMap::new(), transitions[stem.len()..].chunks(lap.len().max(1)));
     loop {
         if let Some(start) = ends.insert(replay.run.end(), replay.run.steps.len()) {
             return Ok((replay.run, start));
         }
-        let turns = if lap.is_empty() { &[] } else { laps.next().expect("a loop of the zone graph closes") };
-        turns.iter().try_for_each(|turn| replay.turn(turn))?;
+        let transitions = if lap.is_empty() { &[] } else { laps.next().expect("a loop of the zone graph closes") };
+        transitions.iter().try_for_each(|transition| replay.take(transition))?;
     }
 }
 
 impl TimedReplay<'_> {
-    fn turn(&mut self, turn: &TimetabledMove) -> Result<()> {
+    fn take(&mut self, transition: &TimetabledMove) -> Result<()> {
         let mut inert_runs = Vec::new();
-        for part in &turn.parts {
+        for part in &transition.parts {
             inert_runs.push((part.leaf, self.inert_run(part)?));
         }
         let movers: Vec<_> = inert_runs.iter().map(|(leaf, _)| self.concrete(*leaf)).collect::<Result<_>>()?;
         // A leaf that the move stops, or starts afresh, does not go on along its own inert run.
         inert_runs.retain(|(leaf, _)| {
-            self.model.leaf_state(*leaf, &turn.target) != 0 && turn.started.iter().all(|(other, _)| other != leaf)
+            self.model.leaf_state(*leaf, &transition.target) != 0
+                && transition.started.iter().all(|(other, _)| other != leaf)
         });
-        for (leaf, timers) in &turn.started {
+        for (leaf, timers) in &transition.started {
             inert_runs.push((*leaf, places(self.clocked.leaves[leaf.index()].start.clone(), timers.clone())));
         }
-        self.state.clone_from(&turn.target);
+        self.state.clone_from(&transition.target);
         inert_runs.iter().for_each(|(leaf, inert_run)| self.places[leaf.index()] = inert_run[0].1.clone());
-        if turn.event != Event::EXPIRY {
+        if transition.event != Event::EXPIRY {
             let picker = inert_runs.iter().find(|(_, inert_run)| inert_run[0].0.picks);
             let amount = picker.map_or(Ok(1), |(_, inert_run)| self.amount(&inert_run[0]))?;
-            self.step(turn.event, amount, &movers)?;
+            self.step(transition.event, amount, &movers)?;
         }
         inert_runs.into_iter().try_for_each(|(leaf, inert_run)| self.follow(leaf, inert_run))?;
-        self.rest(turn.until)
+        self.rest(transition.until)
     }
 
     /// Lets the timers that a part needs expire, and finds its own step from there.
@@ -164,7 +165,7 @@ impl TimedReplay<'_> {
         self.follow(leaf, places(inert_run, timers)).map(|()| true)
     }
 
-    /// Takes the inert τs of a inert run whose first step has been made.
+    /// Takes the inert τs of an inert run whose first step has been made.
     fn follow(&mut self, leaf: LeafId, inert_run: Vec<(MarkedStep, MarkedTerm)>) -> Result<()> {
         for (number, step) in inert_run.into_iter().enumerate() {
             let (mover, amount) = (self.concrete(leaf)?, if step.0.picks { self.amount(&step)? } else { 1 });

@@ -31,7 +31,7 @@ pub struct TimetabledMove {
 }
 
 pub struct Timetable {
-    pub turns: Vec<TimetabledMove>,
+    pub transitions: Vec<TimetabledMove>,
     /// When each timer expires, if ever.
     pub dues: Vec<Option<i128>>,
 }
@@ -40,13 +40,13 @@ impl Timetable {
     /// Each transition comes with how much later than it says it is.
     pub fn new<'a>(model: &Model, steps: impl Iterator<Item = (&'a Transition, i128)>) -> Result<Timetable> {
         let (mut timetable, mut running) =
-            (Timetable { turns: Vec::new(), dues: Vec::new() }, vec![Vec::new(); model.clocks.len()]);
+            (Timetable { transitions: Vec::new(), dues: Vec::new() }, vec![Vec::new(); model.clocks.len()]);
         let (mut state, mut now) = (model.initial(), 0);
         for (step, shift) in steps {
             let (until, mut parts) =
                 (i64::try_from(step.until + shift).map_err(|_| Error::time_overflow())?, Vec::new());
             let mut starting: BTreeSet<LeafId> =
-                model.network.leaf_ids().filter(|_| timetable.turns.is_empty()).collect();
+                model.network.leaf_ids().filter(|_| timetable.transitions.is_empty()).collect();
             for (&act, clocked) in step.acts.iter().zip(&step.clocked) {
                 starting.extend(model.started(act));
                 model.perform(act, &mut state);
@@ -60,7 +60,13 @@ impl Timetable {
                 running[leaf.index()] = clocks.map(|clock| timetable.start(clock.timer, now)).collect();
                 started.push((leaf, running[leaf.index()].clone()));
             }
-            timetable.turns.push(TimetabledMove { event: step.event, parts, started, target: state.clone(), until });
+            timetable.transitions.push(TimetabledMove {
+                event: step.event,
+                parts,
+                started,
+                target: state.clone(),
+                until,
+            });
             now = until.into();
         }
         Ok(timetable)

@@ -38,6 +38,11 @@ fn lint_warns_of_certain_growth() {
 fn lint_is_silent_where_the_recursion_may_be_bounded() {
     let bounded = [
         "P = (a -> P) \\ {b}",
+        "P = (a ->{1} P) ||| TIMESTOP",
+        "P = DIV ||| (WAIT(1) ; P)",
+        "P = URGENT({b}, RUN({b})) ||| (a ->{1} P)",
+        "P = SKIP [] (WAIT(1) ; (P ||| STOP))",
+        "P = (DIV [] WAIT(1)) ; (P ||| STOP)",
         "P = (a -> SKIP) ; P",
         "P = (a -> STOP) /\\ b -> P",
         "P = (a -> P) [>{5} b -> P",

@@ -83,6 +83,22 @@ fn chase_follows_no_such_tau_through_priority_either() {
 }
 
 #[test]
+fn a_hidden_event_is_not_taken_for_the_choice_of_an_acceptance() {
+    assert_passes(
+        "transparent normal, diamond
+         channel h, x, go
+         BUSY = h -> BUSY
+         SOON = (h -> BUSY) [> BUSY
+         WILLING = (h -> WILLING) [> STOP
+         assert not (WILLING [| {h} |] SOON) \\ {h} :[divergence free]
+         assert not (SOON [| {h} |] WILLING) \\ {h} :[divergence free]
+         assert not STOP [FD= (CHAOS({h}) [| {h} |] SOON) \\ {h}
+         assert not (CHAOS({h}) [| {h} |] normal(BUSY |~| x -> STOP)) \\ {h} :[divergence free]
+         assert not (CHAOS({h}) [| {h} |] diamond(BUSY |~| x -> STOP)) \\ {h} :[deterministic]",
+    );
+}
+
+#[test]
 fn chase_takes_the_first_tau_as_written_however_it_is_compiled() {
     let script = "external chase
          transparent sbisim
@@ -209,6 +225,12 @@ fn a_module_counts_time_by_its_own_tock() {
         let script = format!("{TWO_CLOCKS} assert {side} :[bounded response]: ({{ask}}, {{answer}}, 99)");
         assert_eq!(outcome(&script, Options { engine, ..Options::default() }).worst_latency, Some(*latency), "{side}");
     }
+}
+
+#[test]
+fn tock_is_refused_as_a_trigger() {
+    let script = "channel tock, answer\nassert RUN({tock}) :[bounded response]: ({tock}, {answer}, 0)";
+    assert!(outcome(script, Options::default()).errors[0].message.contains("neither a trigger nor a response"));
 }
 
 #[test]

@@ -5,6 +5,8 @@
 //! the very end of a run. So it is enough that leaves pick last, in the order of their numbers. That is what FDR gets
 //! from labelling states with their acceptances, and turns 2^n states into n.
 
+use hashbrown::HashSet;
+
 use super::space::{Onward, Space, SpaceBuffers};
 use crate::event::Event;
 use crate::lts::Edge;
@@ -14,16 +16,29 @@ use crate::property::Preserved;
 
 pub struct AcceptancesLast<S> {
     inner: S,
-    /// The leaves that can pick an acceptance, each with the states that stand for those of each of its states.
+    /// The leaves that can pick an acceptance, each with [`acceptances`] of each of its states.
     leaves: Vec<(LeafId, Vec<Vec<u32>>)>,
 }
 
+/// The targets of those τs of `state` that only pick an acceptance.
+///
+/// A pick is known by its effect, so no other step that can be part of a divergence may have the same: neither a hidden
+/// event in which the partners stay where they are, nor a restart.
 fn acceptances(table: &Table, state: u32) -> Vec<u32> {
-    let only_gives_up = |target: u32| {
-        let kept = |edge: &Edge| edge.event != Event::TAU && table.edges(state).binary_search(edge).is_ok();
-        table.is_expanded(target) && table.edges(target).iter().all(kept)
+    let (edges, taus) = (table.edges(state), table.edges_by(state, Event::TAU));
+    if taus.is_empty() {
+        return Vec::new();
+    }
+    let is_kept = |edge: &Edge| edge.event != Event::TAU && edges.binary_search(edge).is_ok();
+    let by_events: HashSet<u32> =
+        edges.iter().filter(|edge| edge.event != Event::TAU).map(|edge| edge.target).collect();
+    let is_pick = |&target: &u32| {
+        table.is_expanded(target)
+            && target != table.initial
+            && table.edges(target).iter().all(is_kept)
+            && (table.edges(target).is_empty() || !by_events.contains(&target))
     };
-    table.edges_by(state, Event::TAU).iter().map(|edge| edge.target).filter(|&target| only_gives_up(target)).collect()
+    taus.iter().map(|edge| edge.target).filter(is_pick).collect()
 }
 
 impl<S> AcceptancesLast<S> {

@@ -154,11 +154,11 @@ impl<'a, W: Width> Frontier<'a, W> {
             let mut states: Vec<&[u64]> = unready.chunks_exact(words).collect();
             states.sort_unstable();
             for (count, state) in states.iter().enumerate() {
-                match product.prepare(expander, state) {
-                    Ok(true) if count % 256 == 255 => expander.spend(0)?,
-                    Ok(true) => {}
-                    Ok(false) => return Ok(LevelEnd::Outgrown),
-                    Err(error) => return Err(error),
+                if !product.prepare(expander, state)? {
+                    return Ok(LevelEnd::Outgrown);
+                }
+                if count % 256 == 255 {
+                    expander.spend(0)?;
                 }
             }
             let retry: Vec<Block> = states

@@ -115,7 +115,8 @@ impl<W: Width> LoopSearch<'_, W> {
         };
         drop(steps);
         let offers = condition == Cycle::Silence && events.iter().any(|event| event.is_visible());
-        // The monitor has judged idling already, and a cycle that idles on its way refuses no more than that.
+        // A delay back to the same state is left out: the monitor has judged that loop, and a longer one through it
+        // refuses no more.
         let moves_on = |target: &[u64]| !offers && target != state;
         scratch.successors.retain(self.width, 0, |event, target| {
             !is_exit && condition.follows(event) && (event != Event::TIME || moves_on(target))

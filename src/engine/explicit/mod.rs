@@ -28,7 +28,7 @@ use crate::limits::Limit;
 use crate::machine::{Fixed, Width};
 use crate::property::{Cycle, Flaw, Goal, Monitor, Preserved};
 
-/// A finite process is sure to be examined for loops at the end, so it is spared that in mid-search once it is this large.
+/// Past this many states, the loops of a finite process are sought only once, when its search ends.
 const LAST_FINITE_LOOP_SEARCH: u64 = 1 << 14;
 /// A search looks ahead again each time that it has grown by this factor.
 const LOOK_AHEAD_FACTOR: u64 = 4;

@@ -98,7 +98,7 @@ impl<'a> Product<'a> {
             if self.cycle.is_some() && !looping.is_empty() {
                 needed = needed.max(Preserved::FinalOffers);
             }
-            match Stubborn::new(Unreduced, &self.machine, needed, &looping) {
+            match Stubborn::new(&self.machine, needed, &looping) {
                 Ok(space) => self.reduced = Some(Box::new(space)),
                 Err(reason) => self.unreduced = Some(reason),
             }
@@ -177,7 +177,7 @@ impl<'a> Product<'a> {
         let monitor = self.monitor.judge(at, Offers { events, idling, marks: &mut scratch.marks })?;
         match monitor {
             MonitorState::Unchanging => return Ok(()),
-            MonitorState::Confined(_) => {
+            MonitorState::Alphabet(_) => {
                 let forbidden = events.iter().position(|&event| monitor.after(event) == Reaction::Forbid);
                 return forbidden.map_or(Ok(()), |position| Err(Halt::Flaw(Flaw::Trace(position))));
             }

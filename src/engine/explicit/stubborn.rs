@@ -11,7 +11,7 @@
 
 use hashbrown::HashMap;
 
-use super::space::{Onward, Space, SpaceBuffers};
+use super::space::{Onward, Space, SpaceBuffers, Unreduced};
 use crate::event::Event;
 use crate::lts;
 use crate::machine::{Machine, Successors};
@@ -19,8 +19,8 @@ use crate::model::{FieldId, LeafId, Model, Part, PartId, Rule, Yield};
 use crate::property::Preserved;
 use crate::stack::with_stack;
 
-pub struct Stubborn<S> {
-    inner: S,
+/// It chooses among the machine's own rules, so it wraps no other space, and any other must wrap it.
+pub struct Stubborn {
     preserves: Preserved,
     /// For each rule, whether it may be taken ahead of all others.
     eligible: Vec<bool>,
@@ -47,10 +47,10 @@ impl Dependencies {
     }
 }
 
-impl<S> Stubborn<S> {
+impl Stubborn {
     /// Prepares to reduce so as to keep what is `needed`, or says why that cannot be done.
     /// `looping` are the rules that may lie on a loop of τs.
-    pub fn new(inner: S, machine: &Machine, needed: Preserved, looping: &[usize]) -> Result<Self, &'static str> {
+    pub fn new(machine: &Machine, needed: Preserved, looping: &[usize]) -> Result<Self, &'static str> {
         let Model { network, rules, .. } = &machine.model;
         if network.root().height > 0 {
             return Err("it is not sound with priority or time");
@@ -68,7 +68,7 @@ impl<S> Stubborn<S> {
             return Err("every transition is visible, or may lie on a loop of hidden events");
         }
         let users = vec![Vec::new(); network.fields.len()];
-        let mut stubborn = Stubborn { inner, preserves, eligible, fields: Vec::new(), movers: HashMap::new(), users };
+        let mut stubborn = Stubborn { preserves, eligible, fields: Vec::new(), movers: HashMap::new(), users };
         (0..).zip(&rules.rules).for_each(|(number, rule)| stubborn.enrol(&machine.model, number, rule));
         Ok(stubborn)
     }
@@ -172,16 +172,16 @@ impl<S> Stubborn<S> {
     }
 }
 
-impl<S: Space> Space for Stubborn<S> {
+impl Space for Stubborn {
     fn preserves(&self) -> Preserved {
-        self.inner.preserves().min(self.preserves)
+        self.preserves
     }
 
     /// Those of a smallest stubborn set, or all of them if no such set may be used.
     fn successors(&self, machine: &Machine, state: &[u64], out: &mut Successors, buffers: &mut SpaceBuffers) -> Onward {
         self.link(machine, state, &mut buffers.dependencies);
         let Some(rules) = self.stubborn_rules(machine, &buffers.dependencies) else {
-            return self.inner.successors(machine, state, out, buffers);
+            return Unreduced.successors(machine, state, out, buffers);
         };
         for rule in rules.into_iter().map(|rule| &machine.model.rules.rules[rule as usize]) {
             for edge in

@@ -83,7 +83,7 @@ impl Automaton {
     }
 
     /// The state of the monitor.
-    pub fn observed(&self, state: u32) -> u32 {
+    pub fn monitor_state(&self, state: u32) -> u32 {
         self.machine.layout.monitor.get(self.states.state(state))
     }
 
@@ -104,7 +104,7 @@ impl Automaton {
 
     /// The number of the monitor's stopwatch among the timers, if it is running.
     pub fn stopwatch(&self, state: u32) -> Option<u16> {
-        self.monitor.is_timing(self.observed(state)).then(|| self.timing(state).timers.len() as u16 - 1)
+        self.monitor.is_timing(self.monitor_state(state)).then(|| self.timing(state).timers.len() as u16 - 1)
     }
 
     #[inline]
@@ -176,7 +176,7 @@ impl Automaton {
     pub fn describe(&mut self, expander: &mut Expander, states: &[u32], threads: &Threads) -> Result<()> {
         for &state in states {
             expander.prepare(&mut self.source, &mut self.machine, self.states.state(state))?;
-            self.monitor.prepare(expander, self.observed(state))?;
+            self.monitor.prepare(expander, self.monitor_state(state))?;
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
         let (chunks, limits): (Vec<_>, _) = (states.chunks(CHUNK).collect(), expander.limits());

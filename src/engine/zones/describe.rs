@@ -1,7 +1,7 @@
 //! Works out, for one discrete state, its moves with their guards and resets, and when time may pass.
 //!
-//! There are no invariants as such. A *deadline* is a set of timers: once all have run out, an urgent
-//! move is certainly possible, or a component refuses time. Time passes while no deadline is due.
+//! A *deadline* is a set of timers: once all have run out, an urgent move is certainly possible, or a component refuses
+//! time. Time passes while no deadline is due. That is a disjunction, so a state may have several invariants.
 
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ use crate::property::Reaction;
 
 /// One state may have this many moves, or ways of letting time pass.
 const MAX_MOVES: usize = 1 << 20;
-const MAX_PAUSES: usize = 1 << 12;
+const MAX_INVARIANTS: usize = 1 << 12;
 
 /// The monitor's state after a move that it forbids.
 pub const FORBIDDEN: u32 = u32::MAX;
@@ -258,7 +258,7 @@ fn invariants(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<TimerBound
                 invariants[index].push(bound(first));
             }
         }
-        if invariants.len() > MAX_PAUSES {
+        if invariants.len() > MAX_INVARIANTS {
             return Err(too_many("deadlines"));
         }
     }
@@ -269,8 +269,10 @@ fn invariants(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<TimerBound
 fn unanswered(mut deadlines: Vec<TimerSet>, moves: &mut [DraftMove]) -> Vec<TimerSet> {
     deadlines.retain(|deadline| {
         let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
-        !moves.iter().any(|step| step.transfer.forced && answers(step))
-            && moves.iter_mut().find(|step| answers(step)).map(|step| step.transfer.forced = true).is_none()
+        let answer = moves.iter_mut().filter(|step| answers(step)).min_by_key(|step| !step.transfer.forced);
+        let Some(step) = answer else { return true };
+        step.transfer.forced = true;
+        false
     });
     deadlines.shrink_to_fit();
     deadlines

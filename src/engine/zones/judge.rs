@@ -9,16 +9,15 @@ use super::silence::silence;
 use crate::engine::Evidence;
 use crate::limits::Limits;
 use crate::model::Expiries;
-use crate::property::{Cycle, Fault, Flaw, Goal, Problem};
+use crate::property::{Cycle, Fault, Goal, Problem};
 
 /// How a search ends.
 pub enum Ruling {
     Holds,
     Fails(Fault, ZonePath),
-    /// The monitor must put the flaw in words.
-    Flawed(Flaw, ZonePath),
-    /// It needs expiries as steps.
-    Doubtful,
+    /// The path ends with a move that the monitor forbids.
+    Forbidden(ZonePath),
+    NeedsExpirySteps,
 }
 
 pub struct Judge<'a> {
@@ -48,9 +47,11 @@ impl Judge<'_> {
                 (Goal::DeadlockFree, ..) if exact && automaton.is_idle(state) => {
                     return fails(Fault::Deadlock, Vec::new());
                 }
-                (Goal::DeadlockFree, ..) if !exact && automaton.is_idle(state) => return Some(Ruling::Doubtful),
+                (Goal::DeadlockFree, ..) if !exact && automaton.is_idle(state) => {
+                    return Some(Ruling::NeedsExpirySteps);
+                }
                 (Goal::DeadlockFree | Goal::TimelockFree, ..) if !exact && automaton.may_stop(state) => {
-                    return Some(Ruling::Doubtful);
+                    return Some(Ruling::NeedsExpirySteps);
                 }
                 (&Goal::BoundedResponse { bound, .. }, Some(stopwatch), _) => {
                     let Some(latency) = i64::try_from(zone.most(stopwatch).into())
@@ -64,7 +65,7 @@ impl Judge<'_> {
                     };
                     evidence.worst_latency = evidence.worst_latency.max(Some(latency));
                     if !exact && (automaton.may_stop(state) || automaton.is_terminated(state)) {
-                        return Some(Ruling::Doubtful);
+                        return Some(Ruling::NeedsExpirySteps);
                     }
                 }
                 _ => {}
@@ -81,7 +82,7 @@ impl Judge<'_> {
     ) -> Result<Option<Ruling>, ZoneStop> {
         let Some(cycle) = self.problem.cycle() else { return Ok(None) };
         let loops = Loops { automaton, graph, cycle, limits };
-        let (path, is_doubtful) = match (cycle, self.expiries) {
+        let (path, needs_steps) = match (cycle, self.expiries) {
             (Cycle::Timelock | Cycle::NoResponse, Expiries::Folded) => (None, loops.may_loop_at_once()?),
             (Cycle::Timelock | Cycle::NoResponse, Expiries::Steps) => (loops.trap()?, false),
             (Cycle::Silence, Expiries::Folded) => (loops.divergence()?, loops.silent_cycles()?.contains(&true)),
@@ -89,14 +90,16 @@ impl Judge<'_> {
             (Cycle::Divergence, _) => (loops.divergence()?, false),
             (Cycle::Zeno | Cycle::Refusal, _) => unreachable!("the engine declines these"),
         };
-        Ok(path.map(|path| Ruling::Fails(cycle.fault(), path)).or(is_doubtful.then_some(Ruling::Doubtful)))
+        Ok(path.map(|path| Ruling::Fails(cycle.fault(), path)).or(needs_steps.then_some(Ruling::NeedsExpirySteps)))
     }
 }
 
 /// After a whole search for a trace, the first zone that got furthest along it.
 pub fn missing_event<T: Bound>(automaton: &Automaton, graph: &ZoneGraph<T>) -> Option<Ruling> {
     automaton.monitor.missing_event(0)?;
-    let (furthest, node) =
-        graph.zones(automaton, 0).map(|(node, state, _)| (std::cmp::Reverse(automaton.observed(state)), node)).min()?;
+    let (furthest, node) = graph
+        .zones(automaton, 0)
+        .map(|(node, state, _)| (std::cmp::Reverse(automaton.monitor_state(state)), node))
+        .min()?;
     Some(Ruling::Fails(automaton.monitor.missing_event(furthest.0)?, graph.path_to(node)))
 }

@@ -100,10 +100,11 @@ impl<T: Bound> Loops<'_, T> {
             }
         }
         let successors = |pair: u32, targets: &mut Vec<u32>| {
-            let (state, young) = pairs[pair as usize].clone();
+            let (state, expirable) = pairs[pair as usize].clone();
             for step in automaton.moves(state).iter().filter(|_| !is_exit(state)) {
                 targets.extend(
-                    young_after(automaton, step, &young).map(|young| pairs.insert_full((step.target, young)).0 as u32),
+                    expirable_after(automaton, step, &expirable)
+                        .map(|expirable| pairs.insert_full((step.target, expirable)).0 as u32),
                 );
             }
             Ok(is_exit(state))
@@ -126,14 +127,14 @@ impl<T: Bound> Loops<'_, T> {
 }
 
 /// The timers that may expire at once after a move, given those before it. `None` if the move needs another.
-fn young_after(automaton: &Automaton, step: &TimedMove, young: &TimerSet) -> Option<TimerSet> {
+fn expirable_after(automaton: &Automaton, step: &TimedMove, expirable: &TimerSet) -> Option<TimerSet> {
     let transfer = automaton.transfer(step);
-    if !transfer.guard.iter().all(|(timer, _)| young.contains(timer)) {
+    if !transfer.guard.iter().all(|(timer, _)| expirable.contains(timer)) {
         return None;
     }
     let timers = if automaton.is_described(step.target) { &automaton.timing(step.target).timers[..] } else { &[] };
     let timers = (0..).zip(timers.iter().zip(&transfer.sources));
-    let young =
-        timers.filter(|(_, (timer, source))| timer.earliest == 0 && (**source == FRESH || young.contains(source)));
-    Some(young.map(|(number, _)| number).collect())
+    let expirable =
+        timers.filter(|(_, (timer, source))| timer.earliest == 0 && (**source == FRESH || expirable.contains(source)));
+    Some(expirable.map(|(number, _)| number).collect())
 }

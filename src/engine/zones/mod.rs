@@ -23,10 +23,10 @@ use self::judge::{Judge, Ruling};
 use self::language::{Language, SpecificationGraph};
 use self::matrix::Bound;
 use self::schedule::ZonePath;
-use self::search::{BatchEnd, WaitingOrder, ZoneGraph, ZoneStop};
+use self::search::{ZoneGraph, ZoneStop};
 use super::{
-    Answer, Assessment, Description, Engine, Evidence, LOOP_SEARCH_FACTOR, Phase, Refutation, Search, SearchOrder,
-    Statistics, Suitability, Task, unreduced,
+    Answer, Assessment, Description, Engine, Evidence, LOOP_SEARCH_FACTOR, Phase, Refutation, Search, Statistics,
+    Suitability, Task, unreduced,
 };
 use crate::compile::{Expander, ModelSource, Style};
 use crate::error::{Error, Result};
@@ -72,7 +72,7 @@ impl Engine for Zones {
         let values = delays.iter().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
         let are_many = values >= thresholds.timer_values
             && delays.iter().any(|&delay| delay > if counts_tocks { FEW_TOCKS } else { SHORT_DELAY });
-        let attempt = Attempt { task, expiries: Expiries::Folded, may_be_exact: are_long || task.is_forced };
+        let attempt = Attempt { task, expiries: Expiries::Folded, may_search_twice: are_long || task.is_forced };
         let suitability = if are_long || are_many { Suitability::Good } else { Suitability::Poor };
         Ok(Assessment::Takes(suitability, Box::new(Compiled { attempt, subject, specification })))
     }
@@ -128,8 +128,8 @@ fn out_of(limit: Limit) -> Error {
 struct Attempt<'a> {
     task: Task<'a>,
     expiries: Expiries,
-    /// Whether a doubt is worth a second search. With short delays the explicit engine does better.
-    may_be_exact: bool,
+    /// Whether to search again with expiries as steps if that is needed. With short delays the explicit engine is faster.
+    may_search_twice: bool,
 }
 
 struct Compiled<'a> {
@@ -183,18 +183,13 @@ impl<'a, T: Bound> Running<'a, T> {
         if !T::has_room_for(automaton.largest) {
             return Running::<T::Wider>::start(attempt, automaton, expander, before);
         }
-        let order = match attempt.task.order {
-            SearchOrder::Auto => WaitingOrder::Progress { after: expander.thresholds().breadth_first_zones },
-            SearchOrder::Breadth => WaitingOrder::Breadth,
-            SearchOrder::Depth => WaitingOrder::Depth,
-        };
-        let (graph, evidence) = (ZoneGraph::<T>::new(&automaton, order, attempt.task.threads), attempt.evidence());
+        let graph = ZoneGraph::<T>::new(&automaton, attempt.task, expander.thresholds().breadth_first_zones);
         let next_loop_search = expander.thresholds().loop_search_states;
         Ok(Answer::Restart(Box::new(Running {
             attempt,
             automaton,
             graph,
-            evidence,
+            evidence: attempt.evidence(),
             judged: 0,
             next_loop_search,
             before,
@@ -218,23 +213,19 @@ impl<'a, T: Bound> Running<'a, T> {
         if ruling.is_some() {
             return Ok(ruling);
         }
-        let batch = graph.step(expander, &mut self.automaton, task.threads);
+        if graph.is_finished() {
+            let ruling = judge.loops(&self.automaton, graph, expander.limits())?;
+            return Ok(ruling.or_else(|| judge::missing_event(&self.automaton, graph)).or(Some(Ruling::Holds)));
+        }
+        let ruling = graph.step(expander, &mut self.automaton, task.threads);
         let (states, transitions) = (self.before.states + graph.visited, self.before.transitions + graph.transitions);
         *statistics = Statistics { states, transitions, depth: graph.depth.into() };
         task.progress.set(Phase::Searching, *statistics);
-        match batch? {
-            BatchEnd::Succeeded => Ok(Some(Ruling::Holds)),
-            BatchEnd::Forbidden(path) => Ok(Some(Ruling::Flawed(Flaw::Trace(0), path))),
-            BatchEnd::More if u64::from(self.judged) < self.next_loop_search => Ok(None),
-            BatchEnd::More => {
-                self.next_loop_search = u64::from(self.judged) * LOOP_SEARCH_FACTOR;
-                judge.loops(&self.automaton, graph, expander.limits())
-            }
-            BatchEnd::Last => {
-                let ruling = judge.loops(&self.automaton, graph, expander.limits())?;
-                Ok(ruling.or_else(|| judge::missing_event(&self.automaton, graph)).or(Some(Ruling::Holds)))
-            }
+        if !matches!(ruling, Ok(None)) || u64::from(self.judged) < self.next_loop_search || graph.is_finished() {
+            return ruling;
         }
+        self.next_loop_search = u64::from(self.judged) * LOOP_SEARCH_FACTOR;
+        judge.loops(&self.automaton, graph, expander.limits())
     }
 
     fn refute(self, expander: &mut Expander, fault: Result<Fault>, path: &ZonePath) -> Answer<'a> {
@@ -262,12 +253,12 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
                 Ok(None) => continue,
                 Ok(Some(Ruling::Holds)) => Ok(Answer::Holds(self.evidence)),
                 Ok(Some(Ruling::Fails(fault, path))) => Ok(self.refute(expander, Ok(fault), &path)),
-                Ok(Some(Ruling::Flawed(flaw, path))) => {
-                    let at = path.last_but_one().map_or(0, |state| self.automaton.observed(state));
-                    let fault = self.automaton.monitor.fault(expander, flaw, at, &[]);
+                Ok(Some(Ruling::Forbidden(path))) => {
+                    let at = path.last_but_one().map_or(0, |state| self.automaton.monitor_state(state));
+                    let fault = self.automaton.monitor.fault(expander, Flaw::Trace(0), at, &[]);
                     Ok(self.refute(expander, fault, &path))
                 }
-                Ok(Some(Ruling::Doubtful)) if self.attempt.may_be_exact => {
+                Ok(Some(Ruling::NeedsExpirySteps)) if self.attempt.may_search_twice => {
                     let (subject, specification) = compile(self.attempt.task.problem, expander, Expiries::Steps)?;
                     Ok(Answer::Restart(Box::new(Compiled {
                         attempt: Attempt { expiries: Expiries::Steps, ..self.attempt },
@@ -275,7 +266,7 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
                         specification,
                     })))
                 }
-                Ok(Some(Ruling::Doubtful)) => {
+                Ok(Some(Ruling::NeedsExpirySteps)) => {
                     Ok(Answer::Declined("its delays are too short for exact zones to pay".into()))
                 }
                 Err(ZoneStop::Outgrown) if size_of::<T>() == size_of::<T::Wider>() => Err(Error::time_overflow()),

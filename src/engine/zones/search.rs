@@ -14,10 +14,12 @@ use smallvec::SmallVec;
 
 use super::automaton::{Automaton, ZoneStepper};
 use super::describe::{FORBIDDEN, IGNORED};
+use super::judge::Ruling;
 use super::matrix::{Bound, Zone, reaches};
 use super::out_of;
 use super::schedule::{TimedEdge, ZonePath};
 use crate::compile::Expander;
+use crate::engine::{SearchOrder, Task};
 use crate::error::Error;
 use crate::limits::{Limit, Limits};
 use crate::threads::Threads;
@@ -30,17 +32,6 @@ const CHUNK: usize = 32;
 const AGEING: u32 = 64;
 const NONE: u32 = u32::MAX;
 
-/// Which zones are expanded first.
-#[derive(Clone, Copy)]
-pub enum WaitingOrder {
-    Breadth,
-    Depth,
-    /// Breadth first for `after` zones, and then those whose leaves have come least far.
-    Progress {
-        after: u32,
-    },
-}
-
 /// Why a search cannot go on.
 pub enum ZoneStop {
     /// It must start again with a wider [`Bound`].
@@ -52,16 +43,6 @@ impl From<Error> for ZoneStop {
     fn from(error: Error) -> ZoneStop {
         ZoneStop::Error(error)
     }
-}
-
-/// What came of expanding one batch.
-pub enum BatchEnd {
-    More,
-    Last,
-    /// The monitor has seen enough.
-    Succeeded,
-    /// The path ends with a move that the monitor forbids.
-    Forbidden(ZonePath),
 }
 
 /// A zone that has been stored, and how it was reached.
@@ -108,7 +89,9 @@ pub struct ZoneGraph<T> {
 }
 
 struct ZoneStore<T> {
-    order: WaitingOrder,
+    order: SearchOrder,
+    /// By default this many zones go breadth first, and then those whose leaves have come least far.
+    breadth_first_zones: u32,
     nodes: Vec<StoredZone>,
     buckets: Vec<Bucket<T>>,
     /// By rank. The lowest goes first.
@@ -165,10 +148,10 @@ impl<T: Bound> ZoneStore<T> {
         bucket.nodes.push(node);
         bucket.entries.extend_from_slice(zone.entries);
         let rank = match self.order {
-            WaitingOrder::Breadth => 0,
-            WaitingOrder::Depth => u32::MAX - depth,
-            WaitingOrder::Progress { after } if overtakes || node < after => 0,
-            WaitingOrder::Progress { .. } => automaton.progress(edge.state).saturating_add(1 + depth / AGEING),
+            SearchOrder::Breadth => 0,
+            SearchOrder::Depth => u32::MAX - depth,
+            SearchOrder::Auto if overtakes || node < self.breadth_first_zones => 0,
+            SearchOrder::Auto => automaton.progress(edge.state).saturating_add(1 + depth / AGEING),
         };
         self.waiting.entry(rank).or_default().push_back(node);
     }
@@ -240,10 +223,11 @@ impl<T: Bound> ZoneWorker<T> {
 }
 
 impl<T: Bound> ZoneGraph<T> {
-    pub fn new(automaton: &Automaton, order: WaitingOrder, threads: &Threads) -> ZoneGraph<T> {
+    pub fn new(automaton: &Automaton, task: Task, breadth_first_zones: u32) -> ZoneGraph<T> {
         let (nodes, waiting, threshold) = Default::default();
         let mut store = ZoneStore {
-            order,
+            order: task.order,
+            breadth_first_zones,
             nodes,
             buckets: vec![Bucket { nodes: SmallVec::new(), entries: Vec::new() }],
             waiting,
@@ -255,7 +239,13 @@ impl<T: Bound> ZoneGraph<T> {
             store.insert(automaton, (NONE, TimedEdge { step: 0, state: 0, invariant }), zone, 0);
         });
         let worker = |_| ZoneWorker { successors: ZoneStepper::new(), threshold: Vec::new(), found: Vec::new() };
-        ZoneGraph { store, workers: (0..threads.count).map(worker).collect(), visited: 0, transitions: 0, depth: 0 }
+        ZoneGraph {
+            store,
+            workers: (0..task.threads.count).map(worker).collect(),
+            visited: 0,
+            transitions: 0,
+            depth: 0,
+        }
     }
 
     /// The number of zones that have been stored at some time. Nodes are numbered in that order.
@@ -278,22 +268,23 @@ impl<T: Bound> ZoneGraph<T> {
         ZonePath { edges, ..ZonePath::default() }
     }
 
-    /// Expands one batch.
+    pub fn is_finished(&self) -> bool {
+        self.store.waiting.is_empty()
+    }
+
+    /// Expands one batch, unless the monitor ends the search.
     pub fn step(
         &mut self,
         expander: &mut Expander,
         automaton: &mut Automaton,
         threads: &Threads,
-    ) -> Result<BatchEnd, ZoneStop> {
+    ) -> Result<Option<Ruling>, ZoneStop> {
         let batch = self.store.batch();
-        if batch.is_empty() {
-            return Ok(BatchEnd::Last);
-        }
         match self.new_states(automaton, &batch) {
             Ok(states) => states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?,
             Err(ending) => {
                 (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
-                return Ok(ending);
+                return Ok(Some(ending));
             }
         }
         self.store.make_room(automaton)?;
@@ -308,11 +299,11 @@ impl<T: Bound> ZoneGraph<T> {
             self.gather(automaton, chunks[survivors.chunk], &survivors, since)?;
             limits.poll().map_err(out_of)?;
         }
-        Ok(BatchEnd::More)
+        Ok(None)
     }
 
     /// The states that a batch reaches for the first time, or else how the search ends.
-    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> Result<Vec<u32>, BatchEnd> {
+    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> Result<Vec<u32>, Ruling> {
         let mut states = Vec::new();
         for &node in batch {
             let Some(zone) = self.store.zone(automaton, node) else { continue };
@@ -320,14 +311,14 @@ impl<T: Bound> ZoneGraph<T> {
                 if automaton.is_described(step.target) || !automaton.allows(zone, step) {
                     continue;
                 }
-                match automaton.observed(step.target) {
+                match automaton.monitor_state(step.target) {
                     IGNORED => {}
                     FORBIDDEN => {
                         let mut path = self.path_to(node);
                         path.edges.push(TimedEdge { step: index, state: step.target, invariant: None });
-                        return Err(BatchEnd::Forbidden(path));
+                        return Err(Ruling::Forbidden(path));
                     }
-                    at if automaton.monitor.has_succeeded(at) => return Err(BatchEnd::Succeeded),
+                    at if automaton.monitor.has_succeeded(at) => return Err(Ruling::Holds),
                     _ => states.push(step.target),
                 }
             }

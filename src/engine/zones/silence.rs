@@ -15,15 +15,15 @@ use crate::property::Cycle;
 
 struct SilentZone<T> {
     edge: TimedEdge,
-    /// A visit, or for a root the node of the first search.
-    parent: Result<u32, u32>,
+    /// An earlier visit, unless this is a root.
+    parent: Option<u32>,
     entries: Vec<T>,
 }
 
 struct SilentZones<'a, T> {
     automaton: &'a Automaton,
     /// The states that lie on a cycle of silent moves, whatever the clocks. The first search has reached all their zones.
-    promising: Vec<bool>,
+    on_silent_cycle: Vec<bool>,
     visits: Vec<SilentZone<T>>,
     /// The path to the zone that was last expanded.
     path: Vec<u32>,
@@ -37,19 +37,20 @@ struct SilentZones<'a, T> {
 }
 
 pub fn silence<T: Bound>(loops: &Loops<T>) -> Result<Option<ZonePath>, ZoneStop> {
-    let (automaton, promising, (path, by_state, threshold)) =
+    let (automaton, on_silent_cycle, (path, by_state, threshold)) =
         (loops.automaton, loops.silent_cycles()?, Default::default());
-    let roots = loops.graph.zones(automaton, 0).filter(|&(_, state, _)| promising[state as usize]);
-    let root = |(node, state, zone): (_, _, Zone<T>)| SilentZone {
+    let roots: Vec<_> =
+        loops.graph.zones(automaton, 0).filter(|&(_, state, _)| on_silent_cycle[state as usize]).collect();
+    let root = |&(_, state, zone): &(u32, u32, Zone<T>)| SilentZone {
         edge: TimedEdge { step: 0, state, invariant: None },
-        parent: Err(node),
+        parent: None,
         entries: zone.entries.to_vec(),
     };
-    let visits: Vec<_> = roots.map(root).collect();
+    let visits: Vec<_> = roots.iter().map(root).collect();
     let (count, stepper, mut is_cyclic) = (visits.len(), ZoneStepper::new(), false);
     let mut zones = SilentZones {
         automaton,
-        promising,
+        on_silent_cycle,
         visits,
         path,
         by_state,
@@ -68,20 +69,20 @@ pub fn silence<T: Bound>(loops: &Loops<T>) -> Result<Option<ZonePath>, ZoneStop>
     };
     let (stem, cycle) = zones.path.split_at(zones.path.partition_point(|&visit| visit <= start));
     let edge = |&visit: &u32| zones.visits[visit as usize].edge;
-    let mut path = loops.graph.path_to(zones.visits[stem[0] as usize].parent.expect_err("a path starts at a root"));
+    let mut path = loops.graph.path_to(roots[stem[0] as usize].0);
     path.edges.extend(stem[1..].iter().map(edge));
     Ok(Some(ZonePath { cycle: cycle.iter().map(edge).chain([last]).collect(), ..path }))
 }
 
 impl<T: Bound> SilentZones<'_, T> {
-    /// Visits are entered depth first, so each comes after all that are not on its path have been left.
+    /// The search is depth first, so this first takes off the path every visit after the parent, as finished.
     fn expand(&mut self, visit: u32, targets: &mut Vec<u32>) {
         if self.closing.is_some() || self.is_outgrown {
             return;
         }
         let (automaton, &SilentZone { edge: TimedEdge { state, .. }, parent, .. }) =
             (self.automaton, &self.visits[visit as usize]);
-        while let Some(left) = self.path.pop_if(|last| Ok(*last) != parent) {
+        while let Some(left) = self.path.pop_if(|last| Some(*last) != parent) {
             let SilentZone { edge, entries, .. } = &mut self.visits[left as usize];
             let (open, finished) = self.by_state.entry(edge.state).or_default();
             open.pop();
@@ -100,7 +101,7 @@ impl<T: Bound> SilentZones<'_, T> {
         self.visits[visit as usize].entries.clone_from(&entries);
         for (index, step) in (0..).zip(automaton.moves(state)) {
             if !step.event.is_visible()
-                && self.promising[step.target as usize]
+                && self.on_silent_cycle[step.target as usize]
                 && automaton.allows(zone, step)
                 && self.closing.is_none()
             {
@@ -130,7 +131,7 @@ impl<T: Bound> SilentZones<'_, T> {
             self.closing = Some((edge, start));
             return Some(start);
         }
-        self.visits.push(SilentZone { edge, parent: Ok(parent), entries });
+        self.visits.push(SilentZone { edge, parent: Some(parent), entries });
         Some(self.visits.len() as u32 - 1)
     }
 }
