@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Compiler;
 use crate::error::Result;
 use crate::event::Event;
-use crate::model::{LeafId, Model, Network, NodeId, NodeKind, Part, PartId, Rule, Rules, Trigger, Triggers, Yield};
+use crate::model::{LeafId, Model, Network, NodeId, NodeKind, PartId, Rule, RulePart, Rules, Trigger, Triggers, Yield};
 use crate::semantics::operator::{Firing, Party, Then};
 use crate::stack::with_stack;
 use crate::term::{EventSet, Operator};
@@ -151,10 +151,10 @@ impl<'a> Deriver<'a> {
             return Ok(lifted);
         }
         let mode = self.network[node].field(0);
-        let mut ways = vec![self.rules.add(Part::Is(mode, operand + 1))];
+        let mut ways = vec![self.rules.add(RulePart::Is(mode, operand + 1))];
         for (result, mut parts) in lifted {
             debug_assert_eq!(result, event, "a switch renames no event of an operand that it can become");
-            parts.insert(0, self.rules.add(Part::Is(mode, 0)));
+            parts.insert(0, self.rules.add(RulePart::Is(mode, 0)));
             ways.push(self.rules.all(&parts));
         }
         Ok(smallvec![(event, self.rules.any(ways).into_iter().collect())])
@@ -185,7 +185,7 @@ impl<'a> Deriver<'a> {
         }
         let mut parts = Conjuncts::new();
         if let Some(flag) = self.compiler.blocking_flag(operator, own.1)? {
-            parts.push(self.rules.add(Part::Is(network[node].field(flag), 0)));
+            parts.push(self.rules.add(RulePart::Is(network[node].field(flag), 0)));
         }
         for (operand, event) in members().filter(|(operand, _)| *operand != own.0) {
             let Some(ways) = self.ways(children[operand as usize], event)? else { return Ok(None) };
@@ -203,7 +203,7 @@ impl<'a> Deriver<'a> {
         if let Some(&part) = self.known.writes.get(&(node, survivor)) {
             return part;
         }
-        let part = self.rules.add(Part::Write(self.rules.writes.len() as u32));
+        let part = self.rules.add(RulePart::Write(self.rules.writes.len() as u32));
         self.rules.writes.push(survivor.map_or_else(|| self.network.stop(node), |k| self.network.resolve(node, k)));
         self.known.writes.insert((node, survivor), part);
         part
@@ -213,7 +213,7 @@ impl<'a> Deriver<'a> {
     fn ways(&mut self, node: NodeId, event: Event) -> Result<Option<PartId>> {
         if let NodeKind::Leaf(leaf) = self.network[node].kind {
             let possible = !self.network[leaf].table.is_closed() || self.known.alphabets.contains(&(leaf, event));
-            return Ok(possible.then(|| self.rules.add(Part::Move(leaf, event))));
+            return Ok(possible.then(|| self.rules.add(RulePart::Move(leaf, event))));
         }
         if let Some(&ways) = self.known.ways.get(&(node, event)) {
             return Ok(ways);

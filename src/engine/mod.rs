@@ -18,7 +18,7 @@ use crate::compile::{Expander, ModelSource};
 use crate::error::Result;
 use crate::lts::Edge;
 use crate::model::{Lasso, Model};
-use crate::property::{Fault, Problem};
+use crate::property::{Problem, Violation};
 use crate::threads::Threads;
 
 /// Loops are also sought in mid-search, or an infinite process could never be found to diverge. That is done each time
@@ -96,10 +96,10 @@ pub struct Evidence {
 
 pub struct Refutation {
     /// The fault is certain, even if an error kept its path from being rebuilt.
-    pub path: Result<(Lasso, Fault)>,
+    pub path: Result<(Lasso, Violation)>,
     pub model: Model,
     pub source: ModelSource,
-    /// Part of a graph with the timewise traces of a timed specification, if the engine made one.
+    /// RulePart of a graph with the timewise traces of a timed specification, if the engine made one.
     pub language: Option<HashMap<u32, Box<[Edge]>>>,
     pub notes: Vec<String>,
 }

@@ -8,7 +8,7 @@ use super::layout::Width;
 use super::tables::LookupTables;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::model::{LeafId, LeafTriggers, Part, PartId, Rule, Trigger, Triggers, Yield};
+use crate::model::{LeafId, LeafTriggers, PartId, Rule, RulePart, Trigger, Triggers, Yield};
 use crate::stack::with_stack;
 
 /// One state may have successors of this many words in all. Synchronised choices can multiply without bound.
@@ -237,8 +237,8 @@ impl Machine {
     #[inline(always)]
     fn may_hold(&self, part: PartId, flagged: &[u64]) -> bool {
         match self.model.rules.conjuncts(&part).first().map(|&first| &self.model.rules[first]) {
-            Some(&Part::Move(leaf, event)) => self.can_move(leaf, event, flagged),
-            Some(&Part::Is(field, value)) => self.layout[field].get(flagged) == value,
+            Some(&RulePart::Move(leaf, event)) => self.can_move(leaf, event, flagged),
+            Some(&RulePart::Is(field, value)) => self.layout[field].get(flagged) == value,
             _ => true,
         }
     }
@@ -251,8 +251,8 @@ impl Machine {
     #[inline]
     pub fn holds(&self, part: PartId, flagged: &[u64]) -> bool {
         self.model.rules.holds(part, &|atom| match *atom {
-            Part::Move(leaf, event) => self.can_move(leaf, event, flagged),
-            Part::Is(field, value) => self.layout[field].get(flagged) == value,
+            RulePart::Move(leaf, event) => self.can_move(leaf, event, flagged),
+            RulePart::Is(field, value) => self.layout[field].get(flagged) == value,
             _ => true,
         })
     }
@@ -276,7 +276,7 @@ impl Machine {
     fn apply<W: Width>(&self, width: W, part: PartId, flagged: &[u64], out: &mut Successors, from: usize) {
         for &part in self.model.rules.conjuncts(&part) {
             match &self.model.rules[part] {
-                &Part::Move(leaf, event) => {
+                &RulePart::Move(leaf, event) => {
                     match self.model.network[leaf].table.edges_by(self.leaf_state(leaf, flagged), event) {
                         [] => return out.targets.truncate(from),
                         [edge] => {
@@ -289,21 +289,21 @@ impl Machine {
                         }),
                     }
                 }
-                &Part::Is(field, value) if self.layout[field].get(flagged) != value => {
+                &RulePart::Is(field, value) if self.layout[field].get(flagged) != value => {
                     return out.targets.truncate(from);
                 }
-                Part::Is(..) => {}
-                &Part::Write(number) => {
+                RulePart::Is(..) => {}
+                &RulePart::Write(number) => {
                     let patch = &self.patches[number as usize];
                     out.targets[from..].chunks_exact_mut(width.words()).for_each(|target| patch.apply(target));
                 }
-                Part::Any(parts) => {
+                RulePart::Any(parts) => {
                     self.apply_any(width, parts, flagged, out, from);
                     if out.targets.len() == from {
                         return;
                     }
                 }
-                Part::All(_) => unreachable!("conjunctions are spliced"),
+                RulePart::All(_) => unreachable!("conjunctions are spliced"),
             }
         }
     }

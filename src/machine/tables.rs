@@ -13,7 +13,7 @@ use super::Machine;
 use super::layout::Width;
 use super::successors::{Stage, Successors};
 use crate::event::Event;
-use crate::model::{FieldId, LeafId, Part, PartId, Rule, Triggers, Ways, Writes, Yield};
+use crate::model::{FieldId, LeafId, PartId, Rule, RulePart, Triggers, Ways, Writes, Yield};
 
 const LANES: usize = 2;
 /// One bit for each case of a group.
@@ -269,8 +269,8 @@ impl Flattener<'_> {
         rules.visit_atoms(rule.rest, &mut |atom| {
             tabulable = tabulable
                 && match *atom {
-                    Part::Move(leaf, _) => self.list_choices(leaf),
-                    Part::Is(field, _) => machine.layout[field].bits() <= machine.thresholds.tabulated_field_bits,
+                    RulePart::Move(leaf, _) => self.list_choices(leaf),
+                    RulePart::Is(field, _) => machine.layout[field].bits() <= machine.thresholds.tabulated_field_bits,
                     _ => true,
                 };
         });
@@ -278,13 +278,14 @@ impl Flattener<'_> {
             return None;
         }
         let moves = |leaf, event| self.choices[&leaf].get(&event).map_or(&[][..], Vec::as_slice);
-        let options =
-            |atom: &Part| if let Part::Move(leaf, event) = *atom { 0..moves(leaf, event).len() as u32 } else { 0..1 };
+        let options = |atom: &RulePart| {
+            if let RulePart::Move(leaf, event) = *atom { 0..moves(leaf, event).len() as u32 } else { 0..1 }
+        };
         let choice = |&(part, option): &(PartId, u32)| match rules[part] {
-            Part::Move(leaf, event) => moves(leaf, event)[option as usize].clone(),
-            Part::Is(field, value) => AtomChoice { test: Some((field, vec![value])), writes: Writes::new() },
-            Part::Write(number) => AtomChoice { test: None, writes: rules.writes[number as usize].clone() },
-            Part::All(_) | Part::Any(_) => unreachable!("not an atom"),
+            RulePart::Move(leaf, event) => moves(leaf, event)[option as usize].clone(),
+            RulePart::Is(field, value) => AtomChoice { test: Some((field, vec![value])), writes: Writes::new() },
+            RulePart::Write(number) => AtomChoice { test: None, writes: rules.writes[number as usize].clone() },
+            RulePart::All(_) | RulePart::Any(_) => unreachable!("not an atom"),
         };
         // Counting first spares the making of cases that would be thrown away.
         let (own, mut ways, mut count) = (moves(rule.leaf, rule.label), Ways::default(), 0);

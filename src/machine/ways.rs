@@ -4,7 +4,7 @@ use super::Machine;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::lts::Edge;
-use crate::model::{Act, Part, Transition, Ways, Yield};
+use crate::model::{Act, RulePart, Transition, Ways, Yield};
 
 /// More transitions than this from one state are not listed in detail.
 const MAX_WAYS: usize = 1 << 20;
@@ -33,9 +33,9 @@ impl Machine {
         mut visit: impl FnMut(&Yield, &[Act]) -> Result<()>,
     ) -> Result<()> {
         let (network, rules) = (&self.model.network, &self.model.rules);
-        let options = |atom: &Part| match *atom {
-            Part::Move(leaf, event) => network[leaf].table.edge_range(self.leaf_state(leaf, state), event),
-            Part::Is(field, value) => 0..u32::from(self.layout[field].get(state) == value),
+        let options = |atom: &RulePart| match *atom {
+            RulePart::Move(leaf, event) => network[leaf].table.edge_range(self.leaf_state(leaf, state), event),
+            RulePart::Is(field, value) => 0..u32::from(self.layout[field].get(state) == value),
             _ => 0..1,
         };
         for (leaf, triggers) in
@@ -50,8 +50,10 @@ impl Machine {
                     acts.clear();
                     acts.push(Act::Move(leaf, Edge { event: rule.label, target: trigger.target }));
                     acts.extend(way.iter().filter_map(|&(part, option)| match rules[part] {
-                        Part::Move(leaf, _) => Some(Act::Move(leaf, network[leaf].table.all_edges()[option as usize])),
-                        Part::Write(number) => Some(Act::Write(number)),
+                        RulePart::Move(leaf, _) => {
+                            Some(Act::Move(leaf, network[leaf].table.all_edges()[option as usize]))
+                        }
+                        RulePart::Write(number) => Some(Act::Write(number)),
                         _ => None,
                     }));
                     visit(&rule.yields, acts)

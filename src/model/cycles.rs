@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Model;
 use super::network::{LeafId, NodeKind};
-use super::rules::{Part, Rule, Yield};
+use super::rules::{Rule, RulePart, Yield};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::{Limits, Meter};
@@ -57,7 +57,7 @@ impl Model {
             }
             for number in doubtful {
                 let (rule, loops) = (&rules[number], |leaf: LeafId, label| !users[leaf.index()][&label].is_off_loops);
-                let atom = |atom: &Part| !matches!(*atom, Part::Move(leaf, label) if !loops(leaf, label));
+                let atom = |atom: &RulePart| !matches!(*atom, RulePart::Move(leaf, label) if !loops(leaf, label));
                 live[number] = loops(rule.leaf, rule.label) && self.rules.holds(rule.rest, &atom);
                 let moves = self.moves_of(rule);
                 spend(moves.len())?;
@@ -76,7 +76,7 @@ impl Model {
     fn moves_of(&self, rule: &Rule) -> Vec<(LeafId, Event)> {
         let mut moves = vec![(rule.leaf, rule.label)];
         self.rules.visit_atoms(rule.rest, &mut |atom| {
-            if let Part::Move(leaf, label) = *atom {
+            if let RulePart::Move(leaf, label) = *atom {
                 moves.push((leaf, label));
             }
         });

@@ -19,7 +19,7 @@ use hashbrown::HashSet;
 
 pub use clocks::{Clock, ClockRow, ClockedEdge, Expiries, FRESH, Timer, TimerSet, TimerSources};
 pub use network::{FieldId, Leaf, LeafId, Network, Node, NodeId, NodeKind, Purpose, Writes};
-pub use rules::{LeafTriggers, Part, PartId, Rule, Rules, Trigger, Triggers, Ways, Yield};
+pub use rules::{LeafTriggers, PartId, Rule, RulePart, Rules, Trigger, Triggers, Ways, Yield};
 pub use table::Table;
 
 use crate::event::Event;
@@ -46,7 +46,7 @@ const _: () = {
 pub enum Act {
     /// A leaf takes an edge of its table.
     Move(LeafId, Edge),
-    /// A [`Part::Write`], which starts or stops leaves.
+    /// A [`RulePart::Write`], which starts or stops leaves.
     Write(u32),
 }
 

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::Model;
 use super::network::LeafId;
-use super::rules::{Part, PartId, Rule};
+use super::rules::{PartId, Rule, RulePart};
 use crate::event::Event;
 use crate::stack::with_stack;
 
@@ -72,10 +72,10 @@ impl Ranking<'_> {
     /// The most that `part` can add to the sum, with the steps that do so. `None` if it can never hold.
     fn worst(&mut self, part: PartId, steps: &mut Vec<LeafStep>) -> Option<i64> {
         match &self.model.rules[part] {
-            &Part::Move(leaf, event) => self.worst_move(leaf, event, steps),
-            Part::Is(..) | Part::Write(..) => Some(0),
-            Part::All(parts) => parts.iter().map(|&part| self.worst(part, steps)).sum(),
-            Part::Any(parts) => {
+            &RulePart::Move(leaf, event) => self.worst_move(leaf, event, steps),
+            RulePart::Is(..) | RulePart::Write(..) => Some(0),
+            RulePart::All(parts) => parts.iter().map(|&part| self.worst(part, steps)).sum(),
+            RulePart::Any(parts) => {
                 let way = |&part| {
                     let mut own = Vec::new();
                     with_stack(|| self.worst(part, &mut own)).map(|rise| (rise, own))

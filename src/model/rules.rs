@@ -31,7 +31,7 @@ pub enum Yield {
 
 /// Conditions read the state before the move. Writes take effect from left to right.
 #[derive(Clone, Debug)]
-pub enum Part {
+pub enum RulePart {
     /// The leaf performs the event.
     Move(LeafId, Event),
     /// A mode or a flag has this value.
@@ -46,7 +46,7 @@ pub enum Part {
 #[derive(Default)]
 pub struct Rules {
     pub rules: Vec<Rule>,
-    parts: Vec<Part>,
+    parts: Vec<RulePart>,
     pub writes: Vec<Writes>,
 }
 
@@ -58,7 +58,7 @@ pub struct Ways {
 }
 
 impl Rules {
-    pub fn add(&mut self, part: Part) -> PartId {
+    pub fn add(&mut self, part: RulePart) -> PartId {
         self.parts.push(part);
         PartId(self.parts.len() as u32 - 1)
     }
@@ -67,7 +67,7 @@ impl Rules {
     #[inline]
     pub fn conjuncts<'a>(&'a self, part: &'a PartId) -> &'a [PartId] {
         match &self[*part] {
-            Part::All(parts) => parts,
+            RulePart::All(parts) => parts,
             _ => std::slice::from_ref(part),
         }
     }
@@ -81,39 +81,39 @@ impl Rules {
             // Copying a long conjunction at each level of a deep network would be quadratic.
             match self.conjuncts(part) {
                 short if short.len() <= LONG_CONJUNCTION => conjuncts.extend_from_slice(short),
-                _ => conjuncts.push(self.add(Part::Any([*part].into()))),
+                _ => conjuncts.push(self.add(RulePart::Any([*part].into()))),
             }
         }
-        self.add(Part::All(conjuncts.into()))
+        self.add(RulePart::All(conjuncts.into()))
     }
 
     pub fn any(&mut self, parts: Vec<PartId>) -> Option<PartId> {
         match parts[..] {
             [] => None,
             [only] => Some(only),
-            _ => Some(self.add(Part::Any(parts.into()))),
+            _ => Some(self.add(RulePart::Any(parts.into()))),
         }
     }
 
     /// Whether `part` holds, given which of its moves and conditions do.
     #[inline]
-    pub fn holds(&self, part: PartId, atom: &impl Fn(&Part) -> bool) -> bool {
+    pub fn holds(&self, part: PartId, atom: &impl Fn(&RulePart) -> bool) -> bool {
         self.conjuncts(&part).iter().all(|&part| match &self[part] {
-            Part::Any(parts) => self.any_holds(parts, atom),
-            Part::Write(..) => true,
+            RulePart::Any(parts) => self.any_holds(parts, atom),
+            RulePart::Write(..) => true,
             other => atom(other),
         })
     }
 
     #[inline(never)]
-    fn any_holds(&self, parts: &[PartId], atom: &impl Fn(&Part) -> bool) -> bool {
+    fn any_holds(&self, parts: &[PartId], atom: &impl Fn(&RulePart) -> bool) -> bool {
         with_stack(|| parts.iter().any(|&part| self.holds(part, atom)))
     }
 
     /// Calls `visit` on every move, condition and write in `part`.
-    pub fn visit_atoms(&self, part: PartId, visit: &mut impl FnMut(&Part)) {
+    pub fn visit_atoms(&self, part: PartId, visit: &mut impl FnMut(&RulePart)) {
         match &self[part] {
-            Part::All(parts) | Part::Any(parts) => {
+            RulePart::All(parts) | RulePart::Any(parts) => {
                 with_stack(|| parts.iter().for_each(|&part| self.visit_atoms(part, visit)))
             }
             atom => visit(atom),
@@ -127,7 +127,7 @@ impl Rules {
         &self,
         part: PartId,
         ways: &mut Ways,
-        options: &impl Fn(&Part) -> Range<u32>,
+        options: &impl Fn(&RulePart) -> Range<u32>,
         visit: &mut impl FnMut(&[(PartId, u32)]) -> Result<(), E>,
     ) -> Result<(), E> {
         ways.chosen.clear();
@@ -144,15 +144,15 @@ impl Rules {
         &self,
         parts: &[PartId],
         ways: &mut Ways,
-        options: &impl Fn(&Part) -> Range<u32>,
+        options: &impl Fn(&RulePart) -> Range<u32>,
         visit: &mut impl FnMut(&[(PartId, u32)]) -> Result<(), E>,
     ) -> Result<(), E> {
         let pending = ways.pending.len();
         ways.pending.extend(parts.iter().rev());
         let Some(part) = ways.pending.pop() else { return visit(&ways.chosen) };
         with_stack(|| match &self[part] {
-            Part::All(parts) => self.complete(parts, ways, options, visit),
-            Part::Any(parts) => {
+            RulePart::All(parts) => self.complete(parts, ways, options, visit),
+            RulePart::Any(parts) => {
                 let mut possible = parts.iter().filter(|&&part| self.holds(part, &|atom| !options(atom).is_empty()));
                 possible.try_for_each(|&part| self.complete(&[part], ways, options, visit))
             }
@@ -168,10 +168,10 @@ impl Rules {
 }
 
 impl Index<PartId> for Rules {
-    type Output = Part;
+    type Output = RulePart;
 
     #[inline]
-    fn index(&self, id: PartId) -> &Part {
+    fn index(&self, id: PartId) -> &RulePart {
         &self.parts[id.index()]
     }
 }

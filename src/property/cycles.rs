@@ -4,7 +4,7 @@
 //! only lists the edges of that part, as they are asked for. A state that has not been expanded yet has no edges and
 //! counts as an exit, so a fault that is found in mid-search is real.
 
-use super::Fault;
+use super::Violation;
 use crate::components::{StrongComponent, Tarjan};
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -68,14 +68,14 @@ impl Cycle {
     }
 
     /// For a refusal, the engine adds what is offered and what is required.
-    pub fn fault(self) -> Fault {
+    pub fn fault(self) -> Violation {
         match self {
-            Cycle::Divergence => Fault::Divergence { start: 0 },
-            Cycle::Zeno => Fault::Zeno { start: 0 },
-            Cycle::Silence => Fault::Silence { start: 0 },
-            Cycle::Refusal => Fault::TimewiseRefusal { start: 0, offers: Vec::new(), acceptances: Vec::new() },
-            Cycle::Timelock => Fault::Timelock,
-            Cycle::NoResponse => Fault::NoResponse { trigger: 0 },
+            Cycle::Divergence => Violation::Divergence { start: 0 },
+            Cycle::Zeno => Violation::Zeno { start: 0 },
+            Cycle::Silence => Violation::Silence { start: 0 },
+            Cycle::Refusal => Violation::TimewiseRefusal { start: 0, offers: Vec::new(), acceptances: Vec::new() },
+            Cycle::Timelock => Violation::Timelock,
+            Cycle::NoResponse => Violation::NoResponse { trigger: 0 },
         }
     }
 }

@@ -4,7 +4,7 @@
 //! event. It does not count time: where that matters it says that a stopwatch runs, and the engine keeps that.
 
 use super::normaliser::{NormalNode, Normaliser, Specification};
-use super::{Comparison, Fault, Flaw, Goal, Halt, Offers, Problem, Reaction, visible};
+use super::{Comparison, Flaw, Goal, Halt, Offers, Problem, Reaction, Violation, visible};
 use crate::compile::{Expander, Side};
 use crate::error::Result;
 use crate::event::Event;
@@ -270,19 +270,19 @@ impl<S: Specification> Monitor<S> {
     }
 
     /// A flaw in words, given the events of the state that has it.
-    pub fn fault(&self, expander: &mut Expander, flaw: Flaw, at: u32, events: &[Event]) -> Result<Fault> {
+    pub fn fault(&self, expander: &mut Expander, flaw: Flaw, at: u32, events: &[Event]) -> Result<Violation> {
         let (offers, acceptances) =
             (visible(events.iter().copied()), self.node(at).map_or(Vec::new(), |node| node.acceptances.clone()));
         Ok(match flaw {
-            Flaw::Deadlock => Fault::Deadlock,
-            Flaw::Refusal => Fault::Refusal { offers, acceptances },
-            Flaw::Revival(event) => Fault::Revival { offers, event },
-            Flaw::Nondeterminism(event) => Fault::Nondeterminism { offers, event },
-            Flaw::RefusedEvent(event) => Fault::RefusedEvent { offers, event },
-            Flaw::Trace(_) => Fault::Trace { allows: self.allowed(expander, at)? },
-            Flaw::RefusalTrace(_) => Fault::RefusalTrace { offers, acceptances },
-            Flaw::IdleRefusal(_) => Fault::TimewiseRefusal { start: 0, offers, acceptances },
-            Flaw::LateResponse(_) => Fault::LateResponse { trigger: 0, bound: self.bound().unwrap_or(0) },
+            Flaw::Deadlock => Violation::Deadlock,
+            Flaw::Refusal => Violation::Refusal { offers, acceptances },
+            Flaw::Revival(event) => Violation::Revival { offers, event },
+            Flaw::Nondeterminism(event) => Violation::Nondeterminism { offers, event },
+            Flaw::RefusedEvent(event) => Violation::RefusedEvent { offers, event },
+            Flaw::Trace(_) => Violation::Trace { allows: self.allowed(expander, at)? },
+            Flaw::RefusalTrace(_) => Violation::RefusalTrace { offers, acceptances },
+            Flaw::IdleRefusal(_) => Violation::TimewiseRefusal { start: 0, offers, acceptances },
+            Flaw::LateResponse(_) => Violation::LateResponse { trigger: 0, bound: self.bound().unwrap_or(0) },
             Flaw::Success | Flaw::Branching => unreachable!("not a fault"),
         })
     }
@@ -297,9 +297,9 @@ impl<S: Specification> Monitor<S> {
     }
 
     /// The fault of a whole search in which the monitor got no further than `furthest`, if that is one.
-    pub fn missing_event(&self, furthest: u32) -> Option<Fault> {
+    pub fn missing_event(&self, furthest: u32) -> Option<Violation> {
         let Monitor::Trace { trace, .. } = self else { return None };
-        trace.get(furthest as usize).map(|&event| Fault::MissingEvent { event })
+        trace.get(furthest as usize).map(|&event| Violation::MissingEvent { event })
     }
 }
 

@@ -5,11 +5,11 @@
 //! compression. A disagreement is a bug of ours, so it panics: no verdict is better than a wrong one.
 
 use super::follow::{Follower, Terms};
-use super::{Action, Run};
+use super::{Run, RunAction};
 use crate::compile::{Compiler, Side};
 use crate::error::Result;
 use crate::event::Event;
-use crate::property::{Comparison, Fault, Goal, Problem, visible};
+use crate::property::{Comparison, Goal, Problem, Violation, visible};
 use crate::term::{Compressions, Context, Equivalence, Term, TermId};
 
 /// The work allowed for following sets of terms.
@@ -17,9 +17,9 @@ const FUEL: u64 = 1 << 21;
 const FUEL_PER_STEP: u64 = 1 << 8;
 
 /// An error says why the fault could not be confirmed. It may add steps to `run`, and make `fault` more exact.
-pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault: &mut Fault) -> Result<()> {
+pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault: &mut Violation) -> Result<()> {
     let mut confirmer = Confirmer { compiler, problem, own: Follower::new(run.context, true) };
-    if *fault == Fault::Deadlock {
+    if *fault == Violation::Deadlock {
         confirmer.run_down_timers(run)?;
     }
     assert!(confirmer.ends_as_claimed(run, fault)?, "the process does not end as the search claims: {fault:?}");
@@ -82,38 +82,38 @@ impl Confirmer<'_> {
     }
 
     /// Checks what can be seen in the states of the run itself.
-    fn ends_as_claimed(&mut self, run: &Run, fault: &Fault) -> Result<bool> {
+    fn ends_as_claimed(&mut self, run: &Run, fault: &Violation) -> Result<bool> {
         let repeats = |start: usize, allowed: fn(Event) -> bool| {
             start < run.steps.len() && run.state(start) == run.end() && run.events().skip(start).all(allowed)
         };
         Ok(match fault {
-            Fault::Deadlock => self.acceptance(run.end())?.is_some_and(|offers| offers.is_empty()),
-            Fault::Termination => run.end() == TermId::TERMINATED,
-            Fault::Refusal { offers, .. } => self.acceptance(run.end())?.as_ref() == Some(offers),
-            Fault::Revival { offers, event }
-            | Fault::Nondeterminism { offers, event }
-            | Fault::RefusedEvent { offers, event } => {
+            Violation::Deadlock => self.acceptance(run.end())?.is_some_and(|offers| offers.is_empty()),
+            Violation::Termination => run.end() == TermId::TERMINATED,
+            Violation::Refusal { offers, .. } => self.acceptance(run.end())?.as_ref() == Some(offers),
+            Violation::Revival { offers, event }
+            | Violation::Nondeterminism { offers, event }
+            | Violation::RefusedEvent { offers, event } => {
                 self.acceptance(run.end())?.as_ref() == Some(offers)
-                    && offers.contains(event) == matches!(fault, Fault::Revival { .. })
+                    && offers.contains(event) == matches!(fault, Violation::Revival { .. })
             }
-            Fault::Divergence { start } => repeats(*start, |event| event == Event::TAU),
-            Fault::Zeno { start } => repeats(*start, |event| event != Event::TIME),
-            Fault::Silence { start } => {
+            Violation::Divergence { start } => repeats(*start, |event| event == Event::TAU),
+            Violation::Zeno { start } => repeats(*start, |event| event != Event::TIME),
+            Violation::Silence { start } => {
                 repeats(*start, |event| !event.is_visible()) && self.offers_over(run, *start)?.is_empty()
             }
-            Fault::TimewiseRefusal { start, offers, .. } => {
+            Violation::TimewiseRefusal { start, offers, .. } => {
                 repeats(*start, |event| !event.is_visible())
                     && run.events().skip(*start).any(|event| event == Event::TIME)
                     && self.offers_over(run, *start)? == *offers
             }
-            Fault::LateResponse { trigger, bound } => {
-                let units = |action| if let Action::Delay(units) = action { i128::from(units) } else { 0 };
+            Violation::LateResponse { trigger, bound } => {
+                let units = |action| if let RunAction::Delay(units) = action { i128::from(units) } else { 0 };
                 let latency: i128 = run.steps[*trigger..].iter().map(|step| units(step.action)).sum();
                 latency > (*bound).into() && self.is_pending(run, *trigger)?
             }
-            Fault::NoResponse { trigger } => self.is_pending(run, *trigger)?,
-            Fault::Timelock => run.end() != TermId::TERMINATED,
-            Fault::Trace { .. } | Fault::RefusalTrace { .. } | Fault::MissingEvent { .. } => true,
+            Violation::NoResponse { trigger } => self.is_pending(run, *trigger)?,
+            Violation::Timelock => run.end() != TermId::TERMINATED,
+            Violation::Trace { .. } | Violation::RefusalTrace { .. } | Violation::MissingEvent { .. } => true,
         })
     }
 
@@ -136,22 +136,22 @@ impl Confirmer<'_> {
     }
 
     /// Checks what depends on other runs, of the process or of the specification.
-    fn breaks_the_claim(&mut self, run: &Run, fault: &mut Fault) -> Result<bool> {
+    fn breaks_the_claim(&mut self, run: &Run, fault: &mut Violation) -> Result<bool> {
         let trace: Vec<Event> = run.events().filter(|event| event.is_visible()).collect();
         match (&self.problem.goal, &*fault) {
             (&Goal::Refinement(specification, comparison), _) => self.forbids(specification, comparison, run, fault),
-            (_, Fault::Timelock | Fault::NoResponse { .. }) => self.is_trapped(run),
-            (_, &Fault::Nondeterminism { event, .. }) => self.can_perform(&[&trace[..], &[event]].concat()),
-            (Goal::HasTrace { trace: wanted, .. }, Fault::Divergence { .. }) => {
+            (_, Violation::Timelock | Violation::NoResponse { .. }) => self.is_trapped(run),
+            (_, &Violation::Nondeterminism { event, .. }) => self.can_perform(&[&trace[..], &[event]].concat()),
+            (Goal::HasTrace { trace: wanted, .. }, Violation::Divergence { .. }) => {
                 Ok(wanted.starts_with(&trace) && wanted.len() > trace.len())
             }
             (
                 Goal::HasTrace { trace: wanted, .. },
-                &Fault::RefusedEvent { event, .. } | &Fault::MissingEvent { event },
+                &Violation::RefusedEvent { event, .. } | &Violation::MissingEvent { event },
             ) => {
                 let longer = [&trace[..], &[event]].concat();
                 Ok(wanted.starts_with(&longer)
-                    && (*fault != Fault::MissingEvent { event } || !self.can_perform(&longer)?))
+                    && (*fault != Violation::MissingEvent { event } || !self.can_perform(&longer)?))
             }
             _ => Ok(true),
         }
@@ -200,10 +200,16 @@ impl Confirmer<'_> {
     }
 
     /// Also corrects a trace fault that is really due to a refusal earlier in the run.
-    fn forbids(&mut self, specification: Side, comparison: Comparison, run: &Run, fault: &mut Fault) -> Result<bool> {
+    fn forbids(
+        &mut self,
+        specification: Side,
+        comparison: Comparison,
+        run: &Run,
+        fault: &mut Violation,
+    ) -> Result<bool> {
         let (start, timewise) = (self.start(specification)?, comparison.is_timewise());
         // The set may be too large to list.
-        if let (&Term::Run(set) | &Term::Chaos(set), Fault::Trace { .. }, Some(last)) =
+        if let (&Term::Run(set) | &Term::Chaos(set), Violation::Trace { .. }, Some(last)) =
             (self.compiler.evaluator.term(start.0), &*fault, run.events().filter(|event| event.is_visible()).last())
         {
             return Ok(!self.compiler.evaluator.contains(set, last)?);
@@ -220,18 +226,18 @@ impl Confirmer<'_> {
             acceptances.iter().filter(|needs| needs.iter().all(|event| offers.contains(event))).collect::<Vec<_>>()
         };
         Ok(match fault {
-            Fault::Trace { .. } if terms.is_empty() && comparison.records_refusal_before(Event::TIME) => {
+            Violation::Trace { .. } if terms.is_empty() && comparison.records_refusal_before(Event::TIME) => {
                 observations.iter_mut().for_each(|(_, _, offers)| *offers = None);
                 if self.follow(start, &observations, timewise, false)?.is_some_and(|terms| !terms.is_empty()) {
                     let offers = self.acceptance(run.state(run.steps.len() - 1))?.unwrap_or_default();
-                    *fault = Fault::RefusalTrace { offers, acceptances: Vec::new() };
+                    *fault = Violation::RefusalTrace { offers, acceptances: Vec::new() };
                 }
                 true
             }
-            Fault::Trace { .. } | Fault::RefusalTrace { .. } => terms.is_empty(),
-            Fault::Refusal { offers, .. } | Fault::TimewiseRefusal { offers, .. } => within(offers).is_empty(),
-            Fault::Revival { offers, event } => within(offers).iter().all(|acceptance| !acceptance.contains(event)),
-            _ => self.problem.divergences && matches!(fault, Fault::Divergence { .. }),
+            Violation::Trace { .. } | Violation::RefusalTrace { .. } => terms.is_empty(),
+            Violation::Refusal { offers, .. } | Violation::TimewiseRefusal { offers, .. } => within(offers).is_empty(),
+            Violation::Revival { offers, event } => within(offers).iter().all(|acceptance| !acceptance.contains(event)),
+            _ => self.problem.divergences && matches!(fault, Violation::Divergence { .. }),
         })
     }
 
@@ -243,7 +249,7 @@ impl Confirmer<'_> {
             if comparison.observes(event) {
                 let records = comparison.records_refusal_before(event);
                 let offers = if records { self.acceptance(run.state(index))? } else { None };
-                observations.push((event, if let Action::Delay(units) = step.action { units } else { 1 }, offers));
+                observations.push((event, if let RunAction::Delay(units) = step.action { units } else { 1 }, offers));
             }
         }
         Ok(observations)

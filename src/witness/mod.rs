@@ -11,7 +11,7 @@ mod run;
 mod timed_replay;
 mod timers;
 
-pub use run::{Action, Run};
+pub use run::{Run, RunAction};
 
 use self::explain::Counterexample;
 use crate::compile::{Compiler, ModelSource};
@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limit;
 use crate::model::{Lasso, Model};
-use crate::property::{Comparison, Fault, Goal, Problem};
+use crate::property::{Comparison, Goal, Problem, Violation};
 use crate::semantics::{Graph, GraphBody};
 use crate::term::{Compression, Context, TermId, Time};
 
@@ -28,7 +28,7 @@ use crate::term::{Compression, Context, TermId, Time};
 #[derive(Clone, Debug)]
 pub struct Witness {
     pub run: Run,
-    pub fault: Fault,
+    pub fault: Violation,
     /// The implementation as the assertion writes it: not head-normal, and without what the check wraps around it.
     pub subject: TermId,
     /// The head-normal specification of a refinement, and how it is read.
@@ -125,19 +125,19 @@ fn replay(compiler: &mut Compiler, model: &Model, source: &mut ModelSource, lass
 }
 
 /// What a path does, as far as the model alone can tell, and the action at which its cycle starts.
-fn actions(model: &Model, lasso: &Lasso) -> Result<(Vec<Action>, usize)> {
+fn actions(model: &Model, lasso: &Lasso) -> Result<(Vec<RunAction>, usize)> {
     let (mut actions, mut start, mut now) = (Vec::new(), 0, 0);
     for (number, step) in (1..).zip(lasso.stem.iter().chain(&lasso.cycle)) {
         let (cause, until) = (step.event, i64::try_from(step.until).map_err(|_| Error::time_overflow())?);
         match cause {
             Event::EXPIRY => {}
-            Event::TIME => actions.push(Action::Delay(1)),
-            _ => actions.push(Action::Event {
+            Event::TIME => actions.push(RunAction::Delay(1)),
+            _ => actions.push(RunAction::Event {
                 event: if model.unobserved.contains(&cause) { Event::TAU } else { cause },
                 cause,
             }),
         }
-        actions.extend((until > now).then_some(Action::Delay(until - now)));
+        actions.extend((until > now).then_some(RunAction::Delay(until - now)));
         (now, start) = (until, if number == lasso.stem.len() { actions.len() } else { start });
     }
     Ok((actions, start))
@@ -147,18 +147,18 @@ fn actions(model: &Model, lasso: &Lasso) -> Result<(Vec<Action>, usize)> {
 fn complete(
     compiler: &mut Compiler,
     problem: &Problem,
-    actions: &[Action],
+    actions: &[RunAction],
     start: usize,
-    mut fault: Fault,
-) -> Result<Fault> {
+    mut fault: Violation,
+) -> Result<Violation> {
     let events = || actions.iter().map(|action| action.event());
     fault.loop_start().into_iter().for_each(|own| *own = start);
     match &mut fault {
-        Fault::Deadlock if events().any(|event| event == Event::TICK) => fault = Fault::Termination,
-        Fault::Silence { .. } if events().skip(start).all(|event| event != Event::TIME) => {
-            fault = Fault::Divergence { start }
+        Violation::Deadlock if events().any(|event| event == Event::TICK) => fault = Violation::Termination,
+        Violation::Silence { .. } if events().skip(start).all(|event| event != Event::TIME) => {
+            fault = Violation::Divergence { start }
         }
-        Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger } => {
+        Violation::LateResponse { trigger, .. } | Violation::NoResponse { trigger } => {
             *trigger = confirm::pending_since(compiler, problem, events())?.unwrap_or(0);
         }
         _ => {}

@@ -7,23 +7,23 @@ use crate::semantics::{Move, Moves};
 use crate::term::{Context, TermId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum RunAction {
     /// An event transition. `cause` is as in [`Move`].
     Event { event: Event, cause: Event },
     /// This many units pass, in one stride.
     Delay(i64),
 }
 
-impl Action {
+impl RunAction {
     /// The label of the transition: [`Event::TIME`] for a delay.
     pub fn event(self) -> Event {
-        if let Action::Event { event, .. } = self { event } else { Event::TIME }
+        if let RunAction::Event { event, .. } = self { event } else { Event::TIME }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RunStep {
-    pub action: Action,
+    pub action: RunAction,
     /// The index of the move in the [`Moves`] of the term before, and the amount with which it was taken.
     pub choice: (u32, i64),
     pub target: TermId,
@@ -59,8 +59,8 @@ impl Run {
     /// Adds the step of taking move `index` of `moves`, which are those of the last term.
     pub fn push(&mut self, moves: &Moves, index: u32, amount: i64, target: TermId) {
         let action = match *moves.get(index) {
-            Move { event: Event::TIME, .. } => Action::Delay(amount),
-            Move { event, cause, .. } => Action::Event { event, cause },
+            Move { event: Event::TIME, .. } => RunAction::Delay(amount),
+            Move { event, cause, .. } => RunAction::Event { event, cause },
         };
         self.steps.push(RunStep { action, choice: (index, amount), target });
     }

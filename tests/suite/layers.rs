@@ -1,5 +1,6 @@
 //! Holds the modules to the order that `docs/architecture.md` gives them.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -94,5 +95,16 @@ fn only_the_command_line_prints() {
     for (path, module, code) in sources() {
         let prints = ["println!", "print!", "process::exit"].iter().any(|call| code.contains(call));
         assert!(!prints || module == "cli", "{} prints", path.display());
+    }
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    let declaration = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut homes = HashMap::new();
+    for (path, _, code) in sources() {
+        for name in declaration.captures_iter(&code).map(|found| found[1].to_owned()) {
+            assert_eq!(homes.insert(name.clone(), path.clone()), None, "`{name}` is also in {}", path.display());
+        }
     }
 }

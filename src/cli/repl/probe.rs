@@ -13,7 +13,7 @@ use crate::report::counterexample;
 use crate::script::Script;
 use crate::semantics::Moves;
 use crate::term::Time;
-use crate::witness::Action;
+use crate::witness::RunAction;
 use crate::witness::explain::Counterexample;
 use crate::witness::explain::enabled::{DelayLimit, EnabledMove};
 use crate::witness::explain::specification::SpecificationTracker;
@@ -305,7 +305,7 @@ impl Probe {
             return refuse("`has trace` cannot hold times, so only the trace of an untimed process can be saved");
         }
         let arrivals = self.stepper.path().iter().filter_map(|frame| frame.arrival.as_ref());
-        let events = arrivals.map(|arrival| Action::event(arrival.action)).filter(|event| event.is_declared());
+        let events = arrivals.map(|arrival| RunAction::event(arrival.action)).filter(|event| event.is_declared());
         let names: Vec<String> = events.map(|event| self.checker.compiler().evaluator.event_name(event)).collect();
         let process = self.script.program().show(self.process);
         let assertion = format!("assert {process} :[has trace [T]]: <{}>", names.join(", "));

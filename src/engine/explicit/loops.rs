@@ -16,7 +16,7 @@ use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts;
 use crate::machine::{Selection, Width};
-use crate::property::{Cycle, Fault};
+use crate::property::{Cycle, Violation};
 
 const PIECE_SLOTS: usize = 1 << 12;
 
@@ -25,7 +25,7 @@ pub struct Loop {
     state: Vec<u64>,
     pub depth: usize,
     cycle: Path,
-    fault: Fault,
+    fault: Violation,
 }
 
 impl Loop {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::machine::Successors;
 use crate::model::{Lasso, Transition};
-use crate::property::{Fault, Flaw};
+use crate::property::{Flaw, Violation};
 
 /// Each step's event and target.
 pub type Path = Vec<(Event, Vec<u64>)>;
@@ -16,7 +16,7 @@ pub enum Found {
     /// The path from the initial state to one with the flaw.
     Flaw(Path, Flaw),
     /// Such a path, and any cycle at its end.
-    Lasso(Path, Path, Fault),
+    Lasso(Path, Path, Violation),
 }
 
 impl<'a> Product<'a> {
@@ -58,7 +58,7 @@ impl<'a> Product<'a> {
         }))
     }
 
-    fn lasso(&self, expander: &mut Expander, found: Found) -> Result<(Lasso, Fault)> {
+    fn lasso(&self, expander: &mut Expander, found: Found) -> Result<(Lasso, Violation)> {
         let (stem, cycle, fault) = match found {
             Found::Lasso(stem, cycle, fault) => (stem, cycle, fault),
             Found::Flaw(mut stem, flaw) => {

@@ -15,7 +15,7 @@ use super::space::{Onward, Space, SpaceBuffers, Unreduced};
 use crate::event::Event;
 use crate::lts;
 use crate::machine::{Machine, Successors};
-use crate::model::{FieldId, LeafId, Model, Part, PartId, Rule, Yield};
+use crate::model::{FieldId, LeafId, Model, PartId, Rule, RulePart, Yield};
 use crate::property::Preserved;
 use crate::stack::with_stack;
 
@@ -75,18 +75,18 @@ impl Stubborn {
 
     fn enrol(&mut self, model: &Model, number: u32, rule: &Rule) {
         let (mut fields, mut used) = (Vec::new(), Vec::<FieldId>::new());
-        let mut visit = |atom: &Part| match *atom {
-            Part::Move(leaf, event) => {
+        let mut visit = |atom: &RulePart| match *atom {
+            RulePart::Move(leaf, event) => {
                 self.movers.entry((leaf, event)).or_default().push(number);
                 fields.push(model.network[leaf].field.0);
                 let starts = model.network[leaf].exits.iter().flat_map(|&(_, next)| model.network.start(next));
                 used.extend(starts.map(|(field, _)| field));
             }
-            Part::Is(field, _) => used.push(field),
-            Part::Write(number) => used.extend(model.rules.writes[number as usize].iter().map(|&(field, _)| field)),
-            Part::All(_) | Part::Any(_) => {}
+            RulePart::Is(field, _) => used.push(field),
+            RulePart::Write(number) => used.extend(model.rules.writes[number as usize].iter().map(|&(field, _)| field)),
+            RulePart::All(_) | RulePart::Any(_) => {}
         };
-        visit(&Part::Move(rule.leaf, rule.label));
+        visit(&RulePart::Move(rule.leaf, rule.label));
         model.rules.visit_atoms(rule.rest, &mut visit);
         used.iter().for_each(|field| self.users[field.index()].push(number));
         fields.extend(used.iter().map(|field| field.0));
@@ -129,17 +129,17 @@ impl Stubborn {
     /// Adds some fields, one of which must change before `part`, which does not hold, can.
     fn scapegoats(machine: &Machine, part: PartId, state: &[u64], fields: &mut Vec<u32>) {
         match &machine.model.rules[part] {
-            Part::Move(leaf, _) => fields.push(machine.model.network[*leaf].field.0),
-            Part::Is(field, _) => fields.push(field.0),
-            Part::Write(..) => {}
-            Part::All(parts) => {
+            RulePart::Move(leaf, _) => fields.push(machine.model.network[*leaf].field.0),
+            RulePart::Is(field, _) => fields.push(field.0),
+            RulePart::Write(..) => {}
+            RulePart::All(parts) => {
                 parts
                     .iter()
                     .find(|&&part| !machine.holds(part, state))
                     .into_iter()
                     .for_each(|&part| Self::scapegoats(machine, part, state, fields));
             }
-            Part::Any(parts) => {
+            RulePart::Any(parts) => {
                 with_stack(|| parts.iter().for_each(|&part| Self::scapegoats(machine, part, state, fields)))
             }
         }

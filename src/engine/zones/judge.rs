@@ -9,12 +9,12 @@ use super::silence::silence;
 use crate::engine::Evidence;
 use crate::limits::Limits;
 use crate::model::Expiries;
-use crate::property::{Cycle, Fault, Goal, Problem};
+use crate::property::{Cycle, Goal, Problem, Violation};
 
 /// How a search ends.
 pub enum Ruling {
     Holds,
-    Fails(Fault, ZonePath),
+    Fails(Violation, ZonePath),
     /// The path ends with a move that the monitor forbids.
     Forbidden(ZonePath),
     NeedsExpirySteps,
@@ -41,11 +41,11 @@ impl Judge<'_> {
             evidence.stopped_clock |= stopped.is_some();
             match (&self.problem.goal, automaton.stopwatch(state), stopped) {
                 (Goal::DeadlockFree, ..) if automaton.is_terminated(state) => {
-                    return fails(Fault::Termination, Vec::new());
+                    return fails(Violation::Termination, Vec::new());
                 }
-                (Goal::DeadlockFree, _, Some(ending)) if exact => return fails(Fault::Deadlock, ending),
+                (Goal::DeadlockFree, _, Some(ending)) if exact => return fails(Violation::Deadlock, ending),
                 (Goal::DeadlockFree, ..) if exact && automaton.is_idle(state) => {
-                    return fails(Fault::Deadlock, Vec::new());
+                    return fails(Violation::Deadlock, Vec::new());
                 }
                 (Goal::DeadlockFree, ..) if !exact && automaton.is_idle(state) => {
                     return Some(Ruling::NeedsExpirySteps);
@@ -59,7 +59,7 @@ impl Judge<'_> {
                         .filter(|&latency| latency <= bound && zone.most(stopwatch) != T::INFINITE)
                     else {
                         return fails(
-                            Fault::LateResponse { trigger: 0, bound },
+                            Violation::LateResponse { trigger: 0, bound },
                             vec![(stopwatch, i128::from(bound) + 1, None)],
                         );
                     };

@@ -32,7 +32,7 @@ use crate::compile::{Expander, ModelSource, Style};
 use crate::error::{Error, Result};
 use crate::limits::Limit;
 use crate::model::{Expiries, Model};
-use crate::property::{Comparison, Fault, Flaw, Goal, Monitor, Problem};
+use crate::property::{Comparison, Flaw, Goal, Monitor, Problem, Violation};
 
 /// With delays this short a zone is hardly more than one state.
 const SHORT_DELAY: i64 = 2;
@@ -228,7 +228,7 @@ impl<'a, T: Bound> Running<'a, T> {
         judge.loops(&self.automaton, graph, expander.limits())
     }
 
-    fn refute(self, expander: &mut Expander, fault: Result<Fault>, path: &ZonePath) -> Answer<'a> {
+    fn refute(self, expander: &mut Expander, fault: Result<Violation>, path: &ZonePath) -> Answer<'a> {
         let path = fault.and_then(|fault| Ok((schedule::lasso(&self.automaton, path, expander.limits())?, fault)));
         let Automaton { machine, source, monitor, .. } = self.automaton;
         let language = match &monitor {

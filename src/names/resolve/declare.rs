@@ -31,10 +31,10 @@ pub(super) enum RightSide {
     Unknown(Span),
 }
 
-pub(super) type Worklist<'a> = Vec<(Enclosing, Pending<'a>)>;
+pub(super) type Undeclared<'a> = Vec<(Enclosing, Pending<'a>)>;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn declare_all(&mut self, declarations: &[DeclarationId], tasks: &mut Worklist<'a>) {
+    pub(super) fn declare_all(&mut self, declarations: &[DeclarationId], tasks: &mut Undeclared<'a>) {
         let (tree, sources) = (self.tree, self.sources);
         let clause = |id: DeclarationId| match &tree[id].kind {
             DeclarationKind::Clause(clause) => Some((clause, tree[id].span)),
@@ -59,7 +59,7 @@ impl<'a> Resolver<'a> {
         &mut self,
         id: DeclarationId,
         clauses: Vec<(&'a tree::AstClause, Span)>,
-        tasks: &mut Worklist<'a>,
+        tasks: &mut Undeclared<'a>,
     ) -> Option<Pending<'a>> {
         let declaration = &self.tree[id];
         match &declaration.kind {
@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
         id
     }
 
-    fn declare_datatype(&mut self, name: &Identifier, variants: &'a [Variant], tasks: &mut Worklist<'a>) {
+    fn declare_datatype(&mut self, name: &Identifier, variants: &'a [Variant], tasks: &mut Undeclared<'a>) {
         let datatype = self.declare_name(name);
         let mut constructors = Vec::new();
         for variant in variants {
@@ -159,7 +159,7 @@ impl<'a> Resolver<'a> {
         word: Span,
         duration: Option<AstId>,
         body: &[DeclarationId],
-        tasks: &mut Worklist<'a>,
+        tasks: &mut Undeclared<'a>,
     ) {
         let duration = duration.map(|function| {
             let id = self.add_definition(DURATION_NAME, self.tree[function].span);
@@ -174,7 +174,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Declares the variables of pattern bindings, now that the constructors are known.
-    pub(super) fn declare_bindings(&mut self, tasks: Worklist<'a>) -> Worklist<'a> {
+    pub(super) fn declare_bindings(&mut self, tasks: Undeclared<'a>) -> Undeclared<'a> {
         let convert = |(context, task)| match task {
             Pending::Binding(pattern, source) => {
                 (context, self.within(context, |this| this.declare_binding(pattern, source)))
@@ -212,7 +212,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn replace(&mut self, name: &str, value: AstId, tasks: &mut Worklist<'a>) {
+    pub(super) fn replace(&mut self, name: &str, value: AstId, tasks: &mut Undeclared<'a>) {
         let defines = |id: DefinitionId| {
             let is_it =
                 |task: &Pending| matches!(*task, Pending::Value(other, _) | Pending::Nametype(other, _) if other == id);

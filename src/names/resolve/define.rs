@@ -1,7 +1,7 @@
 //! The second pass over a scope, which resolves the right sides.
 
 use super::Resolver;
-use super::declare::{Pending, RightSide, Worklist};
+use super::declare::{Pending, RightSide, Undeclared};
 use crate::diagnostic::Diagnostic;
 use crate::names::*;
 use crate::source::Span;
@@ -9,7 +9,7 @@ use crate::syntax::tree::{self, AstId, Variant};
 
 impl<'a> Resolver<'a> {
     /// Bodies see the type variables of annotations, and a section looks at the fields of `tock`, so those go first.
-    pub(super) fn define_all(&mut self, mut tasks: Worklist<'a>) {
+    pub(super) fn define_all(&mut self, mut tasks: Undeclared<'a>) {
         tasks.sort_by_key(|task| !matches!(task.1, Pending::Annotation(..) | Pending::Fields(..)));
         for (context, task) in tasks {
             self.within(context, |this| this.define(task));

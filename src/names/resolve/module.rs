@@ -1,7 +1,7 @@
 //! Modules and instances, which are flattened into the program.
 
 use super::Resolver;
-use super::declare::{BYTES_PER_PART, Pending, RightSide, Worklist};
+use super::declare::{BYTES_PER_PART, Pending, RightSide, Undeclared};
 use crate::diagnostic::Diagnostic;
 use crate::names::scope::{Enclosing, Entity, Module, ModuleId, ScopeId};
 use crate::syntax::tree::{self, AstId, DeclarationId, DeclarationKind, Identifier};
@@ -13,7 +13,12 @@ const MODULE_DEPTH_LIMIT: usize = 100;
 const COPY_COST: usize = 80;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn declare_module(&mut self, id: DeclarationId, syntax: &'a tree::AstModule, tasks: &mut Worklist<'a>) {
+    pub(super) fn declare_module(
+        &mut self,
+        id: DeclarationId,
+        syntax: &'a tree::AstModule,
+        tasks: &mut Undeclared<'a>,
+    ) {
         let context = self.context;
         let module =
             self.scopes.add_module(Module { declaration: Some(id), context, members: None, instantiated: false });
@@ -31,7 +36,7 @@ impl<'a> Resolver<'a> {
         name: &Identifier,
         target: &Identifier,
         arguments: &[AstId],
-        tasks: &mut Worklist<'a>,
+        tasks: &mut Undeclared<'a>,
     ) {
         let Some((module, syntax)) = self.module_to_copy(id, target) else { return };
         let (needed, given) = (syntax.parameters.len(), arguments.len());
@@ -81,7 +86,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Makes a copy of each parameterised module that has none yet, so that its faults are still found.
-    pub(super) fn declare_templates(&mut self, tasks: &mut Worklist<'a>) {
+    pub(super) fn declare_templates(&mut self, tasks: &mut Undeclared<'a>) {
         while let Some(id) = self.parameterised.pop() {
             let Module { declaration: Some(declaration), context, instantiated: false, .. } = *self.scopes.module(id)
             else {
@@ -101,7 +106,7 @@ impl<'a> Resolver<'a> {
         name: &Identifier,
         around: Enclosing,
         arguments: Vec<RightSide>,
-        tasks: &mut Worklist<'a>,
+        tasks: &mut Undeclared<'a>,
     ) -> ScopeId {
         let qualifier = self.scopes.qualify(self.context.scope, &name.text) + "::";
         self.spend(COPY_COST + qualifier.len() / BYTES_PER_PART, name.span);

@@ -35,18 +35,18 @@ pub struct HistoryDescriber<'a> {
 }
 
 /// Whether the fault lies in what is on offer while time passes.
-pub fn depends_on_offers(fault: &property::Fault) -> bool {
-    matches!(fault, property::Fault::RefusalTrace { .. } | property::Fault::TimewiseRefusal { .. })
+pub fn depends_on_offers(fault: &property::Violation) -> bool {
+    matches!(fault, property::Violation::RefusalTrace { .. } | property::Violation::TimewiseRefusal { .. })
 }
 
 /// A step of a run as a report has it. `origin` says what a τ without a name is.
-pub fn action(compiler: &Compiler, namer: &mut NameCache, action: witness::Action, origin: Internal) -> Action {
+pub fn action(compiler: &Compiler, namer: &mut NameCache, action: witness::RunAction, origin: Internal) -> Action {
     match action {
-        witness::Action::Delay(units) => Action::Delay(units),
-        witness::Action::Event { event: Event::TICK, .. } => Action::Termination,
-        witness::Action::Event { event: Event::TAU, cause } if !cause.is_declared() => Action::Internal(origin),
-        witness::Action::Event { event: Event::TAU, cause } => Action::Hidden(namer.event(compiler, cause)),
-        witness::Action::Event { event, .. } => Action::Visible(namer.event(compiler, event)),
+        witness::RunAction::Delay(units) => Action::Delay(units),
+        witness::RunAction::Event { event: Event::TICK, .. } => Action::Termination,
+        witness::RunAction::Event { event: Event::TAU, cause } if !cause.is_declared() => Action::Internal(origin),
+        witness::RunAction::Event { event: Event::TAU, cause } => Action::Hidden(namer.event(compiler, cause)),
+        witness::RunAction::Event { event, .. } => Action::Visible(namer.event(compiler, event)),
     }
 }
 
@@ -119,7 +119,7 @@ impl<'a> HistoryDescriber<'a> {
         let mut steps: Vec<Step> = Vec::with_capacity(self.history.steps.len());
         for step in std::mem::take(&mut self.history.steps) {
             self.poll(step.parts.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
-            let is_delay = matches!(step.action, witness::Action::Delay(_));
+            let is_delay = matches!(step.action, witness::RunAction::Delay(_));
             let offers = step.offers.as_ref().filter(|_| with_offers);
             steps.push(Step {
                 time: steps.last().map_or(0, Step::end_time),
@@ -184,7 +184,7 @@ impl<'a> HistoryDescriber<'a> {
     /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
     fn unmoved(&self, fault: &Fault) -> HashSet<ComponentId> {
         let steps = &self.history.steps;
-        match steps.iter().rposition(|step| matches!(step.action, witness::Action::Delay(_))) {
+        match steps.iter().rposition(|step| matches!(step.action, witness::RunAction::Delay(_))) {
             Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
                 let moved: HashSet<ComponentId> =
                     steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.component).collect();

@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::property::visible;
 use crate::semantics::{Derivation, Moves};
 use crate::term::{Context, Equivalence, Operator, Term, Time};
-use crate::witness::{Action, Run};
+use crate::witness::{Run, RunAction};
 
 pub struct History {
     /// The components that are there from the start.
@@ -29,7 +29,7 @@ pub struct FaultSteps {
 
 #[derive(Clone)]
 pub struct HistoryStep {
-    pub action: Action,
+    pub action: RunAction,
     /// What a τ is, should it have no name.
     pub origin: Internal,
     /// A delay lists only the compressed leaves.
@@ -60,7 +60,7 @@ impl History {
             compiler.moves(run.state(position), run.context, &mut moves)?;
             let (index, amount) = step.choice;
             let mut parts = tree.parts(end, &moves, index);
-            if let Action::Delay(_) = step.action {
+            if let RunAction::Delay(_) = step.action {
                 parts.retain(|part| matches!(compiler.evaluator.term(tree[part.node].term), Term::Graph { .. }));
             }
             parts.shrink_to_fit();
@@ -88,7 +88,7 @@ impl History {
             position += 1;
             self.marks.renumber(before, position, kept);
             match (&mut last.action, step.action) {
-                (Action::Delay(total), Action::Delay(units))
+                (RunAction::Delay(total), RunAction::Delay(units))
                     if before.loop_start != Some(position) && (!offers_matter || last.offers == step.offers) =>
                 {
                     *total = total.saturating_add(units);
@@ -105,9 +105,9 @@ impl History {
 }
 
 /// Whether what is refused before a step can matter: while time passes, and under refusal testing in any stable state.
-fn is_refusal_observed(action: Action, context: Context, moves: &Moves) -> bool {
+fn is_refusal_observed(action: RunAction, context: Context, moves: &Moves) -> bool {
     let tests_refusals = (context.time, context.equivalence) == (Time::Untimed, Equivalence::Refusals);
-    matches!(action, Action::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
+    matches!(action, RunAction::Delay(_)) || tests_refusals && moves.iter().all(|(_, step)| step.event != Event::TAU)
 }
 
 /// The labels of some moves, ascending and without repeats.

@@ -60,15 +60,15 @@ fn within_fuel<T>(compiler: &mut Compiler, work: impl FnOnce(&mut Compiler) -> T
     compiler.with_fuel(Some(FUEL), work)
 }
 
-fn marks(fault: &property::Fault) -> FaultSteps {
-    use property::Fault::*;
+fn marks(fault: &property::Violation) -> FaultSteps {
+    use property::Violation::*;
     let trigger = if let LateResponse { trigger, .. } | NoResponse { trigger } = *fault { Some(trigger) } else { None };
     FaultSteps { loop_start: fault.clone().loop_start().copied(), trigger }
 }
 
 /// Whether the fault lies in what the last state refuses.
-fn ends_in_refusal(fault: &property::Fault) -> bool {
-    use property::Fault::*;
+fn ends_in_refusal(fault: &property::Violation) -> bool {
+    use property::Violation::*;
     matches!(fault, Refusal { .. } | Revival { .. } | Nondeterminism { .. } | RefusedEvent { .. })
         || matches!(fault, Deadlock | Timelock | NoResponse { .. })
 }

@@ -51,8 +51,8 @@ impl NameCache {
     }
 
     /// `trigger` is the step that asked for a response, now that steps have been added and merged.
-    pub fn fault(&mut self, compiler: &Compiler, fault: &property::Fault, trigger: Option<usize>) -> Fault {
-        use property::Fault as Found;
+    pub fn fault(&mut self, compiler: &Compiler, fault: &property::Violation, trigger: Option<usize>) -> Fault {
+        use property::Violation as Found;
         let trigger = trigger.unwrap_or(0);
         match fault {
             Found::Trace { allows } => Fault::Trace { allows: self.events(compiler, allows) },

@@ -13,8 +13,8 @@ use crate::witness;
 /// Nothing is evaluated, so this cannot fail, and it takes time in proportion to the number of actions.
 pub fn outline(
     compiler: &Compiler,
-    actions: &[witness::Action],
-    fault: &property::Fault,
+    actions: &[witness::RunAction],
+    fault: &property::Violation,
     timed: bool,
 ) -> Counterexample {
     let (before, mut marks, mut namer) = (super::marks(fault), FaultSteps::default(), NameCache::default());

@@ -9,7 +9,7 @@ use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::term::{Context, TermId};
-use crate::witness::Action;
+use crate::witness::RunAction;
 use crate::witness::follow::{Follower, Terms};
 
 /// Follows the specification by its traces. It remembers how far it has got, so a step on or back costs one step.
@@ -17,7 +17,7 @@ pub struct SpecificationTracker {
     start: TermId,
     follower: Follower,
     /// Each step followed, or `None` for the start, with what the specification may be after it.
-    followed: Vec<(Option<Action>, Terms)>,
+    followed: Vec<(Option<RunAction>, Terms)>,
 }
 
 pub enum Allowance {
@@ -68,13 +68,13 @@ impl SpecificationTracker {
         Ok(Allowance::Events(Vec::from_iter(events)))
     }
 
-    fn step(&mut self, compiler: &mut Compiler, action: Option<Action>) -> Result<Terms> {
+    fn step(&mut self, compiler: &mut Compiler, action: Option<RunAction>) -> Result<Terms> {
         let mut terms = self.followed.last().map_or(Terms::from([self.start]), |(_, before)| before.clone());
         let Some(action) = action else { return self.follower.close(compiler, &mut terms).map(|_| terms) };
         let repeats = match action {
             _ if self.follower.is_silent(action.event()) => 0,
-            Action::Delay(units) => units,
-            Action::Event { .. } => 1,
+            RunAction::Delay(units) => units,
+            RunAction::Event { .. } => 1,
         };
         for _ in 0..repeats {
             let mut next = self.follower.after(compiler, &terms, action.event(), None)?;

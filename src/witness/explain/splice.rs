@@ -22,7 +22,7 @@ use crate::event::Event;
 use crate::semantics::{Graph, Moves};
 use crate::stack::with_stack;
 use crate::term::{Compression, Equivalence, Term};
-use crate::witness::Action;
+use crate::witness::RunAction;
 
 /// The most compressions that are opened inside further copies of a graph. A graph is compiled once however many
 /// copies there are, so the time that the check took does not bound this work.
@@ -126,7 +126,7 @@ fn project(compiler: &Compiler, tree: &ComponentTree, history: &History) -> Proj
     let graphs = history.updates().map(|update| update.initial).filter(is_graph);
     let mut projections: Projections = graphs.map(|initial| (initial, Projection::default())).collect();
     for (position, step) in history.steps.iter().enumerate() {
-        let amount = if let Action::Delay(units) = step.action { units } else { 1 };
+        let amount = if let RunAction::Delay(units) = step.action { units } else { 1 };
         for part in &step.parts {
             let Some(projection) = projections.get_mut(&initial(tree, part)) else { continue };
             projection.steps.push((*part, amount));
@@ -233,13 +233,13 @@ impl InnerRun {
 
     /// The time that can pass before the next inner step. A `tock` is one unit.
     fn stride(&self) -> i64 {
-        if let Some(HistoryStep { action: Action::Delay(units), .. }) = self.stem.front() { *units } else { 1 }
+        if let Some(HistoryStep { action: RunAction::Delay(units), .. }) = self.stem.front() { *units } else { 1 }
     }
 
     /// Lets at most a stride pass, and returns what changes.
     fn pass(&mut self, units: i64) -> Vec<Update> {
         match self.stem.front_mut() {
-            Some(HistoryStep { action: Action::Delay(left), .. }) if *left > units => {
+            Some(HistoryStep { action: RunAction::Delay(left), .. }) if *left > units => {
                 *left -= units;
                 Vec::new()
             }
@@ -259,8 +259,8 @@ impl Splicer<'_> {
                 marks.loop_start = Some(self.steps.len());
             }
             match step.action {
-                Action::Delay(units) => self.delay(step, units),
-                Action::Event { .. } => self.event(step),
+                RunAction::Delay(units) => self.delay(step, units),
+                RunAction::Event { .. } => self.event(step),
             }
             if history.marks.trigger == Some(position) {
                 marks.trigger = Some(self.steps.len().saturating_sub(1));
@@ -317,7 +317,7 @@ impl Splicer<'_> {
             if left == 0 {
                 updates.extend(self.translate(std::mem::take(&mut step.updates)));
             }
-            let (action, offers) = (Action::Delay(units), step.offers.clone());
+            let (action, offers) = (RunAction::Delay(units), step.offers.clone());
             self.steps.push(HistoryStep { action, origin: step.origin, parts: Vec::new(), updates, offers });
         }
     }

@@ -319,7 +319,7 @@ fn is_faithful(told: &Counterexample) -> bool {
     }
     let actions = || told.witness.as_ref().unwrap().run.steps.iter().map(|step| step.action);
     let time: i64 =
-        actions().map(|action| if let crate::witness::Action::Delay(units) = action { units } else { 0 }).sum();
+        actions().map(|action| if let crate::witness::RunAction::Delay(units) = action { units } else { 0 }).sum();
     told.components.iter().map(|component| component.last_state.is_some()).eq(living)
         && told.trace().count() == actions().filter(|action| action.event().is_visible()).count()
         && told.end_time() == time

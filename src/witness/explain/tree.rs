@@ -20,7 +20,7 @@ use crate::semantics::operator::Then;
 use crate::semantics::{Derivation, Move, Moves};
 use crate::stack::with_stack;
 use crate::term::{Context, Operands, Operator, Term, TermId};
-use crate::witness::Action;
+use crate::witness::RunAction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TreeId(u32);
@@ -87,9 +87,9 @@ pub struct MoveTaken<'a> {
 }
 
 impl MoveTaken<'_> {
-    pub fn action(self) -> Action {
+    pub fn action(self) -> RunAction {
         let &Move { event, cause, .. } = self.moves.get(self.index);
-        if event == Event::TIME { Action::Delay(self.amount) } else { Action::Event { event, cause } }
+        if event == Event::TIME { RunAction::Delay(self.amount) } else { RunAction::Event { event, cause } }
     }
 }
 

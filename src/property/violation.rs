@@ -7,7 +7,7 @@ use crate::event::Event;
 /// A `start` is the index of a step. The steps from there to the end form a loop, which can repeat for ever.
 /// An engine leaves each `start` and `trigger` at 0, and replay finds them. Lists of events are in no set order, and hold neither τ nor evolution.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum Violation {
     /// The specification cannot follow the last step, an event or the last unit of a delay. It `allows` only these.
     Trace { allows: Vec<Event> },
     /// The last state is stable and `offers` only these, but the specification must offer one of `acceptances`.
@@ -43,10 +43,10 @@ pub enum Fault {
     NoResponse { trigger: usize },
 }
 
-impl Fault {
+impl Violation {
     /// The step at which the loop starts, if the fault is one.
     pub fn loop_start(&mut self) -> Option<&mut usize> {
-        use Fault::{Divergence, Silence, TimewiseRefusal, Zeno};
+        use Violation::{Divergence, Silence, TimewiseRefusal, Zeno};
         match self {
             TimewiseRefusal { start, .. } | Divergence { start } | Silence { start } | Zeno { start } => Some(start),
             _ => None,
