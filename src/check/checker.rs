@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::driver::{self, Decision, Record};
-use super::{EngineKind, Options, Outcome, Verdict, question};
+use super::{Options, Outcome, Verdict, question};
 use crate::compile::{Compiler, Style};
 use crate::diagnostic::{Diagnostic, catch_panic};
 use crate::engine::{Evidence, Phase, Statistics, Task};
@@ -103,20 +103,7 @@ impl Checker {
     pub fn check(&mut self, assertion: &Assertion) -> Outcome {
         let (model, timed) =
             catch_panic(|| question::model_of(self.compiler.evaluator.program(), &assertion.claim)).unwrap_or_default();
-        let mut outcome = Outcome {
-            span: assertion.span,
-            verdict: Verdict::Error,
-            model,
-            timed,
-            engine: EngineKind::Discrete,
-            statistics: Statistics::default(),
-            elapsed: Default::default(),
-            counterexample: None,
-            errors: Vec::new(),
-            reason: None,
-            notes: Vec::new(),
-            worst_latency: None,
-        };
+        let mut outcome = Outcome { model, timed, ..Outcome::new(assertion.span, Verdict::Error) };
         if self.options.interrupt.load(std::sync::atomic::Ordering::Relaxed) {
             let reason = Some("interrupted before it began".into());
             return Outcome { verdict: Verdict::Inconclusive, reason, ..outcome };

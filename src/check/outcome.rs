@@ -49,3 +49,23 @@ pub struct Outcome {
     /// The longest time for which a response was pending, when a bounded response holds and its trigger happens.
     pub worst_latency: Option<i64>,
 }
+
+impl Outcome {
+    /// That of an assertion for which no search has been made.
+    pub(crate) fn new(span: Span, verdict: Verdict) -> Outcome {
+        Outcome {
+            span,
+            verdict,
+            model: "",
+            timed: false,
+            engine: EngineKind::Discrete,
+            statistics: Statistics::default(),
+            elapsed: Duration::ZERO,
+            counterexample: None,
+            errors: Vec::new(),
+            reason: None,
+            notes: Vec::new(),
+            worst_latency: None,
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! only lists the edges of that part, as they are asked for. A state that has not been expanded yet has no edges and
 //! counts as an exit, so a fault that is found in mid-search is real.
 
-use super::Violation;
+use super::{Refusal, Violation};
 use crate::components::{StrongComponent, Tarjan};
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -70,10 +70,10 @@ impl Cycle {
     /// For a refusal, the engine adds what is offered and what is required.
     pub fn fault(self) -> Violation {
         match self {
-            Cycle::Divergence => Violation::Divergence { start: 0 },
-            Cycle::Zeno => Violation::Zeno { start: 0 },
-            Cycle::Silence => Violation::Silence { start: 0 },
-            Cycle::Refusal => Violation::TimewiseRefusal { start: 0, offers: Vec::new(), acceptances: Vec::new() },
+            Cycle::Divergence => Violation::Divergence,
+            Cycle::Zeno => Violation::Zeno,
+            Cycle::Silence => Violation::Silence,
+            Cycle::Refusal => Violation::TimewiseRefusal(Refusal { offers: Vec::new(), acceptances: Vec::new() }),
             Cycle::Timelock => Violation::Timelock,
             Cycle::NoResponse => Violation::NoResponse { trigger: 0 },
         }

@@ -5,16 +5,16 @@
 
 mod cycles;
 
+mod fault;
 mod flaw;
 mod monitor;
 mod normaliser;
-mod violation;
 
 pub use cycles::Cycle;
+pub use fault::{Fault, Offered, Refusal, Text, Violation, visible};
 pub use flaw::{EventMarks, Flaw, Halt, Offers, Reaction};
 pub use monitor::{Monitor, MonitorState};
 pub use normaliser::Specification;
-pub use violation::{Violation, visible};
 
 use crate::compile::Side;
 use crate::event::Event;

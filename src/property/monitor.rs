@@ -4,7 +4,7 @@
 //! event. It does not count time: where that matters it says that a stopwatch runs, and the engine keeps that.
 
 use super::normaliser::{NormalNode, Normaliser, Specification};
-use super::{Comparison, Flaw, Goal, Halt, Offers, Problem, Reaction, Violation, visible};
+use super::{Comparison, Flaw, Goal, Halt, Offered, Offers, Problem, Reaction, Refusal, Violation, visible};
 use crate::compile::{Expander, Side};
 use crate::error::Result;
 use crate::event::Event;
@@ -275,13 +275,13 @@ impl<S: Specification> Monitor<S> {
             (visible(events.iter().copied()), self.node(at).map_or(Vec::new(), |node| node.acceptances.clone()));
         Ok(match flaw {
             Flaw::Deadlock => Violation::Deadlock,
-            Flaw::Refusal => Violation::Refusal { offers, acceptances },
-            Flaw::Revival(event) => Violation::Revival { offers, event },
-            Flaw::Nondeterminism(event) => Violation::Nondeterminism { offers, event },
-            Flaw::RefusedEvent(event) => Violation::RefusedEvent { offers, event },
+            Flaw::Refusal => Violation::Refusal(Refusal { offers, acceptances }),
+            Flaw::Revival(event) => Violation::Revival(Offered { offers, event }),
+            Flaw::Nondeterminism(event) => Violation::Nondeterminism(Offered { offers, event }),
+            Flaw::RefusedEvent(event) => Violation::RefusedEvent(Offered { offers, event }),
             Flaw::Trace(_) => Violation::Trace { allows: self.allowed(expander, at)? },
-            Flaw::RefusalTrace(_) => Violation::RefusalTrace { offers, acceptances },
-            Flaw::IdleRefusal(_) => Violation::TimewiseRefusal { start: 0, offers, acceptances },
+            Flaw::RefusalTrace(_) => Violation::RefusalTrace(Refusal { offers, acceptances }),
+            Flaw::IdleRefusal(_) => Violation::TimewiseRefusal(Refusal { offers, acceptances }),
             Flaw::LateResponse(_) => Violation::LateResponse { trigger: 0, bound: self.bound().unwrap_or(0) },
             Flaw::Success | Flaw::Branching => unreachable!("not a fault"),
         })

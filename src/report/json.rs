@@ -60,7 +60,7 @@ fn counterexample<'a>(sources: &Sources, found: &'a Counterexample) -> impl Seri
         trace: LazyArray::new(found.trace()),
         end_time: found.end_time(),
         loop_start: found.loop_start,
-        event: found.fault.event().or_else(offending),
+        event: found.fault.event().map(|event| &**event).or_else(offending),
         allows: if let Fault::Trace { allows } = &found.fault { Some(allows) } else { None },
         offers: found.fault.offers(),
         acceptances: found.fault.refusal().map(|refusal| &refusal.acceptances),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::check::{EngineKind, Outcome, Verdict};
+use crate::check::{Outcome, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::names::{Assertion, Claim, ExprId, Program};
 use crate::source::{Sources, Span};
@@ -75,20 +75,7 @@ impl ScriptReport {
         let span = self.sources.add(&self.file, "").expect("no text has been added").span();
         let claim = Claim::Boolean(ExprId(0));
         let assertion = Assertion { span, negated: false, claim, options: Default::default() };
-        let outcome = Outcome {
-            span,
-            verdict: Verdict::Inconclusive,
-            model: "",
-            timed: false,
-            engine: EngineKind::Discrete,
-            statistics: Default::default(),
-            elapsed,
-            counterexample: None,
-            errors: Vec::new(),
-            reason: Some(reason),
-            notes: Vec::new(),
-            worst_latency: None,
-        };
+        let outcome = Outcome { elapsed, reason: Some(reason), ..Outcome::new(span, Verdict::Inconclusive) };
         let checked = Checked { text: "load".into(), subject: "load".into(), specification: None, assertion, outcome };
         self.entries.push(Answered::Assertion(Box::new(checked)));
     }

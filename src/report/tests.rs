@@ -45,7 +45,8 @@ fn an_outline_has_its_trace_and_no_states() {
     let [text, junit, html, plain, json, fdr] = formats(|checker, outcome| {
         let witness = outcome.counterexample.take().unwrap().witness.unwrap();
         let actions: Vec<_> = witness.run.steps.iter().map(|step| step.action).collect();
-        outcome.counterexample = Some(explain::outline(checker.compiler(), &actions, &witness.fault, true));
+        outcome.counterexample =
+            Some(explain::outline(checker.compiler(), (&actions, witness.loop_start), &witness.fault, true));
     });
     assert!(text.contains("2 units pass") && !text.contains("ends as"), "{text}");
     assert!([text, junit, html, json].iter().all(|report| report.contains("At time 2 the implementation can do b")));

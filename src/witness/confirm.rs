@@ -9,7 +9,7 @@ use super::{Run, RunAction};
 use crate::compile::{Compiler, Side};
 use crate::error::Result;
 use crate::event::Event;
-use crate::property::{Comparison, Goal, Problem, Violation, visible};
+use crate::property::{Comparison, Goal, Offered, Problem, Refusal, Violation, visible};
 use crate::term::{Compressions, Context, Equivalence, Term, TermId};
 
 /// The work allowed for following sets of terms.
@@ -17,12 +17,17 @@ const FUEL: u64 = 1 << 21;
 const FUEL_PER_STEP: u64 = 1 << 8;
 
 /// An error says why the fault could not be confirmed. It may add steps to `run`, and make `fault` more exact.
-pub fn confirm(compiler: &mut Compiler, problem: &Problem, run: &mut Run, fault: &mut Violation) -> Result<()> {
+pub fn confirm(
+    compiler: &mut Compiler,
+    problem: &Problem,
+    (run, start): (&mut Run, usize),
+    fault: &mut Violation,
+) -> Result<()> {
     let mut confirmer = Confirmer { compiler, problem, own: Follower::new(run.context, true) };
     if *fault == Violation::Deadlock {
         confirmer.run_down_timers(run)?;
     }
-    assert!(confirmer.ends_as_claimed(run, fault)?, "the process does not end as the search claims: {fault:?}");
+    assert!(confirmer.ends_as_claimed(run, start, fault)?, "the process does not end as the search claims: {fault:?}");
     let (fuel, own) = (FUEL + FUEL_PER_STEP * run.steps.len() as u64, confirmer.own);
     let confirmed =
         compiler.with_fuel(Some(fuel), |compiler| Confirmer { compiler, problem, own }.breaks_the_claim(run, fault))?;
@@ -81,30 +86,28 @@ impl Confirmer<'_> {
         }
     }
 
-    /// Checks what can be seen in the states of the run itself.
-    fn ends_as_claimed(&mut self, run: &Run, fault: &Violation) -> Result<bool> {
-        let repeats = |start: usize, allowed: fn(Event) -> bool| {
+    /// Checks what can be seen in the states of the run itself. Any loop begins at step `start`.
+    fn ends_as_claimed(&mut self, run: &Run, start: usize, fault: &Violation) -> Result<bool> {
+        let repeats = |allowed: fn(Event) -> bool| {
             start < run.steps.len() && run.state(start) == run.end() && run.events().skip(start).all(allowed)
         };
         Ok(match fault {
             Violation::Deadlock => self.acceptance(run.end())?.is_some_and(|offers| offers.is_empty()),
             Violation::Termination => run.end() == TermId::TERMINATED,
-            Violation::Refusal { offers, .. } => self.acceptance(run.end())?.as_ref() == Some(offers),
-            Violation::Revival { offers, event }
-            | Violation::Nondeterminism { offers, event }
-            | Violation::RefusedEvent { offers, event } => {
+            Violation::Refusal(Refusal { offers, .. }) => self.acceptance(run.end())?.as_ref() == Some(offers),
+            Violation::Revival(Offered { offers, event })
+            | Violation::Nondeterminism(Offered { offers, event })
+            | Violation::RefusedEvent(Offered { offers, event }) => {
                 self.acceptance(run.end())?.as_ref() == Some(offers)
-                    && offers.contains(event) == matches!(fault, Violation::Revival { .. })
+                    && offers.contains(event) == matches!(fault, Violation::Revival(_))
             }
-            Violation::Divergence { start } => repeats(*start, |event| event == Event::TAU),
-            Violation::Zeno { start } => repeats(*start, |event| event != Event::TIME),
-            Violation::Silence { start } => {
-                repeats(*start, |event| !event.is_visible()) && self.offers_over(run, *start)?.is_empty()
-            }
-            Violation::TimewiseRefusal { start, offers, .. } => {
-                repeats(*start, |event| !event.is_visible())
-                    && run.events().skip(*start).any(|event| event == Event::TIME)
-                    && self.offers_over(run, *start)? == *offers
+            Violation::Divergence => repeats(|event| event == Event::TAU),
+            Violation::Zeno => repeats(|event| event != Event::TIME),
+            Violation::Silence => repeats(|event| !event.is_visible()) && self.offers_over(run, start)?.is_empty(),
+            Violation::TimewiseRefusal(Refusal { offers, .. }) => {
+                repeats(|event| !event.is_visible())
+                    && run.events().skip(start).any(|event| event == Event::TIME)
+                    && self.offers_over(run, start)? == *offers
             }
             Violation::LateResponse { trigger, bound } => {
                 let units = |action| if let RunAction::Delay(units) = action { i128::from(units) } else { 0 };
@@ -113,7 +116,7 @@ impl Confirmer<'_> {
             }
             Violation::NoResponse { trigger } => self.is_pending(run, *trigger)?,
             Violation::Timelock => run.end() != TermId::TERMINATED,
-            Violation::Trace { .. } | Violation::RefusalTrace { .. } | Violation::MissingEvent { .. } => true,
+            Violation::Trace { .. } | Violation::RefusalTrace(_) | Violation::MissingEvent { .. } => true,
         })
     }
 
@@ -141,13 +144,15 @@ impl Confirmer<'_> {
         match (&self.problem.goal, &*fault) {
             (&Goal::Refinement(specification, comparison), _) => self.forbids(specification, comparison, run, fault),
             (_, Violation::Timelock | Violation::NoResponse { .. }) => self.is_trapped(run),
-            (_, &Violation::Nondeterminism { event, .. }) => self.can_perform(&[&trace[..], &[event]].concat()),
-            (Goal::HasTrace { trace: wanted, .. }, Violation::Divergence { .. }) => {
+            (_, &Violation::Nondeterminism(Offered { event, .. })) => {
+                self.can_perform(&[&trace[..], &[event]].concat())
+            }
+            (Goal::HasTrace { trace: wanted, .. }, Violation::Divergence) => {
                 Ok(wanted.starts_with(&trace) && wanted.len() > trace.len())
             }
             (
                 Goal::HasTrace { trace: wanted, .. },
-                &Violation::RefusedEvent { event, .. } | &Violation::MissingEvent { event },
+                &Violation::RefusedEvent(Offered { event, .. }) | &Violation::MissingEvent { event },
             ) => {
                 let longer = [&trace[..], &[event]].concat();
                 Ok(wanted.starts_with(&longer)
@@ -230,14 +235,18 @@ impl Confirmer<'_> {
                 observations.iter_mut().for_each(|(_, _, offers)| *offers = None);
                 if self.follow(start, &observations, timewise, false)?.is_some_and(|terms| !terms.is_empty()) {
                     let offers = self.acceptance(run.state(run.steps.len() - 1))?.unwrap_or_default();
-                    *fault = Violation::RefusalTrace { offers, acceptances: Vec::new() };
+                    *fault = Violation::RefusalTrace(Refusal { offers, acceptances: Vec::new() });
                 }
                 true
             }
-            Violation::Trace { .. } | Violation::RefusalTrace { .. } => terms.is_empty(),
-            Violation::Refusal { offers, .. } | Violation::TimewiseRefusal { offers, .. } => within(offers).is_empty(),
-            Violation::Revival { offers, event } => within(offers).iter().all(|acceptance| !acceptance.contains(event)),
-            _ => self.problem.divergences && matches!(fault, Violation::Divergence { .. }),
+            Violation::Trace { .. } | Violation::RefusalTrace(_) => terms.is_empty(),
+            Violation::Refusal(Refusal { offers, .. }) | Violation::TimewiseRefusal(Refusal { offers, .. }) => {
+                within(offers).is_empty()
+            }
+            Violation::Revival(Offered { offers, event }) => {
+                within(offers).iter().all(|acceptance| !acceptance.contains(event))
+            }
+            _ => self.problem.divergences && matches!(fault, Violation::Divergence),
         })
     }
 

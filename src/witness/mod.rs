@@ -29,6 +29,8 @@ use crate::term::{Compression, Context, TermId, Time};
 pub struct Witness {
     pub run: Run,
     pub fault: Violation,
+    /// The step at which the loop starts, if the fault is one.
+    pub loop_start: usize,
     /// The implementation as the assertion writes it: not head-normal, and without what the check wraps around it.
     pub subject: TermId,
     /// The head-normal specification of a refinement, and how it is read.
@@ -83,35 +85,32 @@ fn counterexample(
         }
     }
     let (lasso, fault) = rebuilt.note(LOST, path)?;
-    let (mut actions, start) = rebuilt.note(LOST, actions(&model, &lasso))?;
-    let outlined = rebuilt.note(LOST, complete(compiler, &problem, &actions, start, fault.clone()))?;
+    let (mut actions, outlined_start) = rebuilt.note(LOST, actions(&model, &lasso))?;
+    let outlined = rebuilt.note(LOST, complete(compiler, &problem, &actions, outlined_start, fault.clone()))?;
     let replayed = replay(compiler, &model, &mut source, &lasso).and_then(|(run, start)| {
         let actions: Vec<_> = run.steps.iter().map(|step| step.action).collect();
-        Ok((complete(compiler, &problem, &actions, start, fault)?, run))
+        Ok((complete(compiler, &problem, &actions, start, fault)?, run, start))
     });
     drop((model, source, lasso));
-    let Some((mut fault, mut run)) = rebuilt.note("the counterexample was not confirmed or explained", replayed) else {
-        return Some(explain::outline(compiler, &actions, &outlined, problem.subject.timed));
+    let Some((mut fault, mut run, loop_start)) =
+        rebuilt.note("the counterexample was not confirmed or explained", replayed)
+    else {
+        return Some(explain::outline(compiler, (&actions, outlined_start), &outlined, problem.subject.timed));
     };
-    rebuilt.note(
-        "the run was replayed, but its fault was not confirmed",
-        confirm::confirm(compiler, &problem, &mut run, &mut fault),
-    );
+    let confirmed = confirm::confirm(compiler, &problem, (&mut run, loop_start), &mut fault);
+    rebuilt.note("the run was replayed, but its fault was not confirmed", confirmed);
     actions = run.steps.iter().map(|step| step.action).collect();
     let explained = specification(compiler, &problem, language.map(GraphBody::Partial)).and_then(|specification| {
         let timewise = matches!(problem.goal, Goal::Refinement(_, comparison) if comparison.is_timewise());
-        explain::explain(
-            compiler,
-            Witness { run, fault: fault.clone(), subject: problem.subject.written, specification, timewise },
-        )
+        let (fault, subject) = (fault.clone(), problem.subject.written);
+        explain::explain(compiler, Witness { run, fault, loop_start, subject, specification, timewise })
     });
     let Some((counterexample, is_open)) = rebuilt.note("the counterexample was not explained", explained) else {
-        return Some(explain::outline(compiler, &actions, &fault, problem.subject.timed));
+        return Some(explain::outline(compiler, (&actions, loop_start), &fault, problem.subject.timed));
     };
-    rebuilt.note(
-        "the steps inside a compressed component were not confirmed or shown",
-        is_open.then_some(()).ok_or(Error::Fuel),
-    );
+    if !is_open {
+        rebuilt.note::<()>("the steps inside a compressed component were not confirmed or shown", Err(Error::Fuel));
+    }
     rebuilt.note("the explanation may lack detail", compiler.spend(0));
     Some(counterexample)
 }
@@ -152,12 +151,9 @@ fn complete(
     mut fault: Violation,
 ) -> Result<Violation> {
     let events = || actions.iter().map(|action| action.event());
-    fault.loop_start().into_iter().for_each(|own| *own = start);
     match &mut fault {
         Violation::Deadlock if events().any(|event| event == Event::TICK) => fault = Violation::Termination,
-        Violation::Silence { .. } if events().skip(start).all(|event| event != Event::TIME) => {
-            fault = Violation::Divergence { start }
-        }
+        Violation::Silence if events().skip(start).all(|event| event != Event::TIME) => fault = Violation::Divergence,
         Violation::LateResponse { trigger, .. } | Violation::NoResponse { trigger } => {
             *trigger = confirm::pending_since(compiler, problem, events())?.unwrap_or(0);
         }

@@ -15,6 +15,10 @@ pub enum RunAction {
 }
 
 impl RunAction {
+    pub fn of(&Move { event, cause, .. }: &Move, amount: i64) -> RunAction {
+        if event == Event::TIME { RunAction::Delay(amount) } else { RunAction::Event { event, cause } }
+    }
+
     /// The label of the transition: [`Event::TIME`] for a delay.
     pub fn event(self) -> Event {
         if let RunAction::Event { event, .. } = self { event } else { Event::TIME }
@@ -58,10 +62,7 @@ impl Run {
 
     /// Adds the step of taking move `index` of `moves`, which are those of the last term.
     pub fn push(&mut self, moves: &Moves, index: u32, amount: i64, target: TermId) {
-        let action = match *moves.get(index) {
-            Move { event: Event::TIME, .. } => RunAction::Delay(amount),
-            Move { event, cause, .. } => RunAction::Event { event, cause },
-        };
+        let action = RunAction::of(moves.get(index), amount);
         self.steps.push(RunStep { action, choice: (index, amount), target });
     }
 }

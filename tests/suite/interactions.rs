@@ -63,6 +63,8 @@ fn chase_follows_no_such_tau_through_priority_either() {
              Timed(\\ _ @ 0) {{
                TIMED = high -> STOP |~| low -> STOP
                PROMPT = URGENT({{high}}, TIMED)
+               WHOLE = timed_priority(TIMED)
+               LESS = timed_priority({function}(TIMED))
                SMALL = URGENT({{high}}, {function}(TIMED))
              }}
              assert chase(RANKED({function}(FORK))) [F= FORK
@@ -75,8 +77,8 @@ fn chase_follows_no_such_tau_through_priority_either() {
              assert high -> STOP [T= RANKED(chase({function}(SOME)))
              BOTH = CHAOS({{high}}) [[high <- high, high <- low]]
              assert RUN({{high}}) [T= RANKED(chase(BOTH))
-             assert chase(timed_priority({function}(TIMED))) [F= timed_priority(TIMED)
-             assert timed_priority(TIMED) [F= chase(timed_priority({function}(TIMED)))
+             assert chase(LESS) [F= WHOLE
+             assert WHOLE [F= chase(LESS)
              assert chase(SMALL) [F= PROMPT"
         ));
     }

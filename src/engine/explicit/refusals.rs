@@ -11,7 +11,7 @@ use super::product::Scratch;
 use crate::error::Result;
 use crate::event::Event;
 use crate::machine::{Successors, Width};
-use crate::property::{Violation, visible};
+use crate::property::{Refusal, Violation, visible};
 use crate::stack::with_stack;
 
 /// The states in which time may pass, each with what it offers.
@@ -33,7 +33,7 @@ impl<W: Width> LoopSearch<'_, W> {
         let sources = [state].into_iter().chain(cycle.iter().map(|(_, target)| &target[..]));
         let delaying = sources.zip(cycle).filter(|(_, (event, _))| *event == Event::TIME);
         let offers = visible(delaying.flat_map(|(source, _)| self.offers(source)));
-        Violation::TimewiseRefusal { start: 0, offers, acceptances: self.acceptances(state).to_vec() }
+        Violation::TimewiseRefusal(Refusal { offers, acceptances: self.acceptances(state).to_vec() })
     }
 
     fn offers(&self, state: &[u64]) -> Vec<Event> {

@@ -1,13 +1,8 @@
 //! A counterexample as plain data: everything that a report says of a failure, with no term or event number left.
 
-use std::sync::Arc;
-
+pub use crate::property::{Fault, Offered, Refusal, Text};
 use crate::source::Span;
 use crate::witness::Witness;
-
-/// The name of an event or a state. Long runs repeat a few of them, so they are shared.
-/// It comes from the script, and must be escaped for whatever it is written into.
-pub type Text = Arc<str>;
 
 /// A run of the implementation, told component by component, and what is wrong with it.
 #[derive(Clone, Debug)]
@@ -139,117 +134,6 @@ pub enum Obstacle {
     NeverOfferedBy(String),
     /// The component's alphabet in a parallel composition lacks it.
     OutsideAlphabet,
-}
-
-/// What is wrong. Lists of events are in the order of the script's declarations, and may hold `✓`.
-#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Fault {
-    /// The specification cannot follow the last step: an event, or the last unit of a delay.
-    Trace {
-        /// What it can do instead.
-        allows: Vec<Text>,
-    },
-    /// The last state is stable, and refuses more than the specification may.
-    Refusal(Refusal),
-    /// The specification cannot take the last step having refused what the run refused before it.
-    RefusalTrace(Refusal),
-    /// The loop of τs and delays refuses for ever more than the specification may.
-    TimewiseRefusal(Refusal),
-    /// The last state is stable and can do `event`. No stable state of the specification refuses as much and can.
-    Revival(Offered),
-    /// The last state is stable and refuses `event`, though after the same trace it is possible.
-    Nondeterminism(Offered),
-    /// `has trace`: the last state is stable and refuses the trace's next `event`.
-    RefusedEvent(Offered),
-    /// `has trace`: the run is the longest possible part of the trace.
-    MissingEvent {
-        /// The event that can never come next.
-        event: Text,
-    },
-    /// The loop is of τs.
-    Divergence,
-    /// The last state can do no event, now or later.
-    Deadlock,
-    /// The last step is ✓, which fails deadlock freedom.
-    Termination,
-    /// The loop is of τs and delays, with nothing on offer whenever time passes.
-    Silence,
-    /// From the last state, no sequence of steps lets time pass or terminates.
-    Timelock,
-    /// The loop is of events with no delay.
-    Zeno,
-    /// A response is still pending at the end, too long after its trigger.
-    LateResponse {
-        /// The index of the step that asked for it.
-        trigger: usize,
-        /// The time allowed.
-        bound: i64,
-    },
-    /// A response is pending, and no sequence of steps leads to it or to a delay.
-    NoResponse {
-        /// The index of the step that asked for it.
-        trigger: usize,
-    },
-}
-
-/// What the implementation offers, beside what the specification demands.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
-    /// All that the implementation offers.
-    pub offers: Vec<Text>,
-    /// The specification offers at least one of these sets in full.
-    pub acceptances: Vec<Vec<Text>>,
-}
-
-/// What a stable state offers, and the event at issue.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Offered {
-    /// All that the state offers.
-    pub offers: Vec<Text>,
-    /// The event at issue.
-    pub event: Text,
-}
-
-impl Fault {
-    /// A name for programs to read, in lower case with underscores.
-    pub fn kind(&self) -> &'static str {
-        self.into()
-    }
-
-    pub(crate) fn lies_in_last_step(&self) -> bool {
-        matches!(self, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination)
-    }
-
-    pub(crate) fn refusal(&self) -> Option<&Refusal> {
-        match self {
-            Fault::Refusal(refusal) | Fault::RefusalTrace(refusal) | Fault::TimewiseRefusal(refusal) => Some(refusal),
-            _ => None,
-        }
-    }
-
-    fn offered(&self) -> Option<&Offered> {
-        match self {
-            Fault::Revival(state) | Fault::Nondeterminism(state) | Fault::RefusedEvent(state) => Some(state),
-            _ => None,
-        }
-    }
-
-    /// All that the implementation offers, if that is at issue.
-    pub(crate) fn offers(&self) -> Option<&[Text]> {
-        self.refusal().map(|refusal| &refusal.offers[..]).or(self.offered().map(|state| &state.offers[..]))
-    }
-
-    /// The event at issue, unless it is a step of the run.
-    pub(crate) fn event(&self) -> Option<&str> {
-        if let Fault::MissingEvent { event } = self { Some(event) } else { self.offered().map(|state| &*state.event) }
-    }
-
-    /// The step that asked for a response.
-    pub(crate) fn trigger(&self) -> Option<usize> {
-        let (Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger }) = *self else { return None };
-        Some(trigger)
-    }
 }
 
 impl Action {

@@ -14,11 +14,10 @@ use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::names::ExprId;
-use crate::property;
+use crate::property::Violation;
 use crate::source::Span;
 use crate::term::Time;
-use crate::witness;
-use crate::witness::Witness;
+use crate::witness::{RunAction, Witness};
 
 /// Limits are polled once in this many events and states. So a short run is described even after the timeout.
 const POLL_INTERVAL: usize = 4096;
@@ -35,18 +34,18 @@ pub struct HistoryDescriber<'a> {
 }
 
 /// Whether the fault lies in what is on offer while time passes.
-pub fn depends_on_offers(fault: &property::Violation) -> bool {
-    matches!(fault, property::Violation::RefusalTrace { .. } | property::Violation::TimewiseRefusal { .. })
+pub fn depends_on_offers(fault: &Violation) -> bool {
+    matches!(fault, Violation::RefusalTrace { .. } | Violation::TimewiseRefusal { .. })
 }
 
 /// A step of a run as a report has it. `origin` says what a τ without a name is.
-pub fn action(compiler: &Compiler, namer: &mut NameCache, action: witness::RunAction, origin: Internal) -> Action {
+pub fn action(compiler: &Compiler, namer: &mut NameCache, action: RunAction, origin: Internal) -> Action {
     match action {
-        witness::RunAction::Delay(units) => Action::Delay(units),
-        witness::RunAction::Event { event: Event::TICK, .. } => Action::Termination,
-        witness::RunAction::Event { event: Event::TAU, cause } if !cause.is_declared() => Action::Internal(origin),
-        witness::RunAction::Event { event: Event::TAU, cause } => Action::Hidden(namer.event(compiler, cause)),
-        witness::RunAction::Event { event, .. } => Action::Visible(namer.event(compiler, event)),
+        RunAction::Delay(units) => Action::Delay(units),
+        RunAction::Event { event: Event::TICK, .. } => Action::Termination,
+        RunAction::Event { event: Event::TAU, cause } if !cause.is_declared() => Action::Internal(origin),
+        RunAction::Event { event: Event::TAU, cause } => Action::Hidden(namer.event(compiler, cause)),
+        RunAction::Event { event, .. } => Action::Visible(namer.event(compiler, event)),
     }
 }
 
@@ -119,7 +118,7 @@ impl<'a> HistoryDescriber<'a> {
         let mut steps: Vec<Step> = Vec::with_capacity(self.history.steps.len());
         for step in std::mem::take(&mut self.history.steps) {
             self.poll(step.parts.len() + step.updates.len() + step.offers.as_ref().map_or(0, Vec::len))?;
-            let is_delay = matches!(step.action, witness::RunAction::Delay(_));
+            let is_delay = matches!(step.action, RunAction::Delay(_));
             let offers = step.offers.as_ref().filter(|_| with_offers);
             steps.push(Step {
                 time: steps.last().map_or(0, Step::end_time),
@@ -184,7 +183,7 @@ impl<'a> HistoryDescriber<'a> {
     /// If a timed run ends in a forbidden event, the components that have not moved since time last passed.
     fn unmoved(&self, fault: &Fault) -> HashSet<ComponentId> {
         let steps = &self.history.steps;
-        match steps.iter().rposition(|step| matches!(step.action, witness::RunAction::Delay(_))) {
+        match steps.iter().rposition(|step| matches!(step.action, RunAction::Delay(_))) {
             Some(delay) if matches!(fault, Fault::Trace { .. }) && delay + 1 < steps.len() => {
                 let moved: HashSet<ComponentId> =
                     steps[delay + 1..].iter().flat_map(|step| &step.updates).map(|update| update.component).collect();

@@ -30,7 +30,7 @@ use self::history::{FaultSteps, History};
 use self::tree::ComponentTree;
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
-use crate::property;
+use crate::property::Violation;
 use crate::witness::Witness;
 
 /// The work, in steps of the evaluator, that each optional part of an explanation may take. It is well under a second.
@@ -44,7 +44,10 @@ const FUEL: u64 = 3_000_000;
 pub(crate) fn explain(compiler: &mut Compiler, witness: Witness) -> Result<(Counterexample, bool)> {
     let (mut tree, run) = (ComponentTree::default(), &witness.run);
     let root = tree.builder(compiler).root(run.start, witness.subject, run.context)?;
-    let history = History { marks: marks(&witness.fault), ..History::follow(compiler, &mut tree, root, run)? };
+    let history = History {
+        marks: marks(&witness.fault, witness.loop_start),
+        ..History::follow(compiler, &mut tree, root, run)?
+    };
     let (mut history, is_open) = splice::splice(compiler, &mut tree, history, ends_in_refusal(&witness.fault));
     history.merge_delays(describe::depends_on_offers(&witness.fault));
     Ok((HistoryDescriber::new(compiler, &tree, history).describe(witness)?, is_open))
@@ -60,15 +63,12 @@ fn within_fuel<T>(compiler: &mut Compiler, work: impl FnOnce(&mut Compiler) -> T
     compiler.with_fuel(Some(FUEL), work)
 }
 
-fn marks(fault: &property::Violation) -> FaultSteps {
-    use property::Violation::*;
-    let trigger = if let LateResponse { trigger, .. } | NoResponse { trigger } = *fault { Some(trigger) } else { None };
-    FaultSteps { loop_start: fault.clone().loop_start().copied(), trigger }
+fn marks(fault: &Violation, loop_start: usize) -> FaultSteps {
+    FaultSteps { loop_start: fault.is_loop().then_some(loop_start), trigger: fault.trigger() }
 }
 
 /// Whether the fault lies in what the last state refuses.
-fn ends_in_refusal(fault: &property::Violation) -> bool {
-    use property::Violation::*;
-    matches!(fault, Refusal { .. } | Revival { .. } | Nondeterminism { .. } | RefusedEvent { .. })
-        || matches!(fault, Deadlock | Timelock | NoResponse { .. })
+fn ends_in_refusal(fault: &Violation) -> bool {
+    fault.offered().is_some()
+        || matches!(fault, Fault::Refusal(_) | Fault::Deadlock | Fault::Timelock | Fault::NoResponse { .. })
 }

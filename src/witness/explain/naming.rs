@@ -9,7 +9,7 @@ use super::tree::{ComponentId, ComponentTree};
 use super::{Fault, Offered, Refusal, Text};
 use crate::compile::Compiler;
 use crate::event::Event;
-use crate::property;
+use crate::property::Violation;
 use crate::term::{Operator, Term, TermId};
 
 /// The longest text of a state, in characters.
@@ -51,41 +51,36 @@ impl NameCache {
     }
 
     /// `trigger` is the step that asked for a response, now that steps have been added and merged.
-    pub fn fault(&mut self, compiler: &Compiler, fault: &property::Violation, trigger: Option<usize>) -> Fault {
-        use property::Violation as Found;
+    pub fn fault(&mut self, compiler: &Compiler, fault: &Violation, trigger: Option<usize>) -> Fault {
         let trigger = trigger.unwrap_or(0);
         match fault {
-            Found::Trace { allows } => Fault::Trace { allows: self.events(compiler, allows) },
-            Found::Refusal { offers, acceptances } => Fault::Refusal(self.refusal(compiler, offers, acceptances)),
-            Found::RefusalTrace { offers, acceptances } => {
-                Fault::RefusalTrace(self.refusal(compiler, offers, acceptances))
-            }
-            Found::TimewiseRefusal { offers, acceptances, .. } => {
-                Fault::TimewiseRefusal(self.refusal(compiler, offers, acceptances))
-            }
-            Found::Revival { offers, event } => Fault::Revival(self.offered(compiler, offers, *event)),
-            Found::Nondeterminism { offers, event } => Fault::Nondeterminism(self.offered(compiler, offers, *event)),
-            Found::RefusedEvent { offers, event } => Fault::RefusedEvent(self.offered(compiler, offers, *event)),
-            Found::MissingEvent { event } => Fault::MissingEvent { event: self.event(compiler, *event) },
-            Found::Divergence { .. } => Fault::Divergence,
-            Found::Deadlock => Fault::Deadlock,
-            Found::Termination => Fault::Termination,
-            Found::Silence { .. } => Fault::Silence,
-            Found::Timelock => Fault::Timelock,
-            Found::Zeno { .. } => Fault::Zeno,
-            Found::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
-            Found::NoResponse { .. } => Fault::NoResponse { trigger },
+            Fault::Trace { allows } => Fault::Trace { allows: self.events(compiler, allows) },
+            Fault::Refusal(refusal) => Fault::Refusal(self.refusal(compiler, refusal)),
+            Fault::RefusalTrace(refusal) => Fault::RefusalTrace(self.refusal(compiler, refusal)),
+            Fault::TimewiseRefusal(refusal) => Fault::TimewiseRefusal(self.refusal(compiler, refusal)),
+            Fault::Revival(state) => Fault::Revival(self.offered(compiler, state)),
+            Fault::Nondeterminism(state) => Fault::Nondeterminism(self.offered(compiler, state)),
+            Fault::RefusedEvent(state) => Fault::RefusedEvent(self.offered(compiler, state)),
+            Fault::MissingEvent { event } => Fault::MissingEvent { event: self.event(compiler, *event) },
+            Fault::Divergence => Fault::Divergence,
+            Fault::Deadlock => Fault::Deadlock,
+            Fault::Termination => Fault::Termination,
+            Fault::Silence => Fault::Silence,
+            Fault::Timelock => Fault::Timelock,
+            Fault::Zeno => Fault::Zeno,
+            Fault::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
+            Fault::NoResponse { .. } => Fault::NoResponse { trigger },
         }
     }
 
-    fn refusal(&mut self, compiler: &Compiler, offers: &[Event], acceptances: &[Vec<Event>]) -> Refusal {
+    fn refusal(&mut self, compiler: &Compiler, Refusal { offers, acceptances }: &Refusal<Event>) -> Refusal {
         let mut acceptances: Vec<Vec<Text>> = acceptances.iter().map(|events| self.events(compiler, events)).collect();
         acceptances.sort_by(|left, right| left.len().cmp(&right.len()).then_with(|| left.cmp(right)));
         Refusal { offers: self.events(compiler, offers), acceptances }
     }
 
-    fn offered(&mut self, compiler: &Compiler, offers: &[Event], event: Event) -> Offered {
-        Offered { offers: self.events(compiler, offers), event: self.event(compiler, event) }
+    fn offered(&mut self, compiler: &Compiler, Offered { offers, event }: &Offered<Event>) -> Offered {
+        Offered { offers: self.events(compiler, offers), event: self.event(compiler, *event) }
     }
 }
 

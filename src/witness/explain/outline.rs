@@ -5,19 +5,19 @@ use super::history::FaultSteps;
 use super::naming::NameCache;
 use super::{Action, Component, Counterexample, Internal, Step};
 use crate::compile::Compiler;
-use crate::property;
-use crate::witness;
+use crate::property::Violation;
+use crate::witness::RunAction;
 
 /// The trace with its times, and the fault in words. The steps that `fault` points at are indices into `actions`.
 ///
 /// Nothing is evaluated, so this cannot fail, and it takes time in proportion to the number of actions.
 pub fn outline(
     compiler: &Compiler,
-    actions: &[witness::RunAction],
-    fault: &property::Violation,
+    (actions, loop_start): (&[RunAction], usize),
+    fault: &Violation,
     timed: bool,
 ) -> Counterexample {
-    let (before, mut marks, mut namer) = (super::marks(fault), FaultSteps::default(), NameCache::default());
+    let (before, mut marks, mut namer) = (super::marks(fault, loop_start), FaultSteps::default(), NameCache::default());
     let mut steps: Vec<Step> = Vec::with_capacity(actions.len());
     for (position, &taken) in actions.iter().enumerate() {
         marks.renumber(before, position, steps.len());

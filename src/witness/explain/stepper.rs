@@ -15,8 +15,7 @@ use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::semantics::Moves;
 use crate::term::{Context, Term, TermId};
-use crate::witness;
-use crate::witness::Run;
+use crate::witness::{Run, RunAction};
 
 /// A state on the path, and the step that led to it.
 #[derive(Clone)]
@@ -29,14 +28,14 @@ pub struct PathState {
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Arrival {
-    pub action: witness::RunAction,
+    pub action: RunAction,
     origin: Internal,
     components: Vec<ComponentId>,
 }
 
 impl Arrival {
     fn delay(units: i64) -> Arrival {
-        Arrival { action: witness::RunAction::Delay(units), origin: Internal::Other, components: Vec::new() }
+        Arrival { action: RunAction::Delay(units), origin: Internal::Other, components: Vec::new() }
     }
 }
 
@@ -138,7 +137,7 @@ impl Stepper {
     }
 
     pub(super) fn arrival(&self, compiler: &Compiler, from: TreeId, choice: MoveTaken) -> Arrival {
-        if let witness::RunAction::Delay(units) = choice.action() {
+        if let RunAction::Delay(units) = choice.action() {
             return Arrival::delay(units);
         }
         let components = self.tree.parts(from, choice.moves, choice.index).iter().map(|part| part.component).collect();
@@ -229,7 +228,7 @@ impl Stepper {
 
     /// Adds a step. The steps that were stepped back over are dropped, unless this is the same as the first of them.
     fn push(&mut self, compiler: &Compiler, node: TreeId, arrival: Arrival) {
-        let units = if let witness::RunAction::Delay(units) = arrival.action { units } else { 0 };
+        let units = if let RunAction::Delay(units) = arrival.action { units } else { 0 };
         let frame = PathState { node, time: self.here().time.saturating_add(units), arrival: Some(arrival) };
         self.name_new_components(compiler);
         self.position += 1;
@@ -241,8 +240,8 @@ impl Stepper {
 
     fn merge_delays(&mut self) {
         if let [.., first, second] = &mut self.frames[..]
-            && let Some(Arrival { action: witness::RunAction::Delay(earlier), .. }) = first.arrival
-            && let Some(Arrival { action: witness::RunAction::Delay(units), .. }) = &mut second.arrival
+            && let Some(Arrival { action: RunAction::Delay(earlier), .. }) = first.arrival
+            && let Some(Arrival { action: RunAction::Delay(units), .. }) = &mut second.arrival
         {
             *units = units.saturating_add(earlier);
             self.position -= 1;

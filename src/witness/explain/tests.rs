@@ -259,7 +259,7 @@ fn an_outline_has_the_trace_the_times_and_the_fault() {
         let full = checker.check(assertion).counterexample.unwrap();
         let witness = full.witness.as_ref().unwrap();
         let actions: Vec<_> = witness.run.steps.iter().map(|step| step.action).collect();
-        let outline = super::outline(checker.compiler(), &actions, &witness.fault, full.timed);
+        let outline = super::outline(checker.compiler(), (&actions, witness.loop_start), &witness.fault, full.timed);
         assert!(outline.is_outline() && outline.trace().eq(full.trace()));
         assert_eq!((&outline.fault, outline.end_time()), (&full.fault, full.end_time()));
         assert_eq!(outline.loop_start, full.loop_start);

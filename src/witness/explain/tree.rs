@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::names::ExprId;
 use crate::semantics::operator::Then;
-use crate::semantics::{Derivation, Move, Moves};
+use crate::semantics::{Derivation, Moves};
 use crate::stack::with_stack;
 use crate::term::{Context, Operands, Operator, Term, TermId};
 use crate::witness::RunAction;
@@ -88,8 +88,7 @@ pub struct MoveTaken<'a> {
 
 impl MoveTaken<'_> {
     pub fn action(self) -> RunAction {
-        let &Move { event, cause, .. } = self.moves.get(self.index);
-        if event == Event::TIME { RunAction::Delay(self.amount) } else { RunAction::Event { event, cause } }
+        RunAction::of(self.moves.get(self.index), self.amount)
     }
 }
 

@@ -1,0 +1,136 @@
+//! What is wrong at the end of a counterexample: with numbered events as an engine finds it, and with their names in a report.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::event::Event;
+
+/// The name of an event or a state. Long runs repeat a few of them, so they are shared.
+/// It comes from the script, and must be escaped for whatever it is written into.
+pub type Text = Arc<str>;
+
+/// Its lists of events are in no set order. An engine leaves each `trigger` at 0, and replay finds it.
+pub type Violation = Fault<Event>;
+
+/// What is wrong. Lists of events are in the order of the script's declarations, and may hold `✓`.
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fault<E = Text> {
+    /// The specification cannot follow the last step: an event, or the last unit of a delay.
+    Trace {
+        /// What it can do instead.
+        allows: Vec<E>,
+    },
+    /// The last state is stable, and refuses more than the specification may.
+    Refusal(Refusal<E>),
+    /// The specification cannot take the last step having refused what the run refused before it.
+    RefusalTrace(Refusal<E>),
+    /// The loop of τs and delays refuses for ever more than the specification may.
+    TimewiseRefusal(Refusal<E>),
+    /// The last state is stable and can do `event`. No stable state of the specification refuses as much and can.
+    Revival(Offered<E>),
+    /// The last state is stable and refuses `event`, though after the same trace it is possible.
+    Nondeterminism(Offered<E>),
+    /// `has trace`: the last state is stable and refuses the trace's next `event`.
+    RefusedEvent(Offered<E>),
+    /// `has trace`: the run is the longest possible part of the trace.
+    MissingEvent {
+        /// The event that can never come next.
+        event: E,
+    },
+    /// The loop is of τs.
+    Divergence,
+    /// The last state can do no event, now or later.
+    Deadlock,
+    /// The last step is ✓, which fails deadlock freedom.
+    Termination,
+    /// The loop is of τs and delays, with nothing on offer whenever time passes.
+    Silence,
+    /// From the last state, no sequence of steps lets time pass or terminates.
+    Timelock,
+    /// The loop is of events with no delay.
+    Zeno,
+    /// A response is still pending at the end, too long after its trigger.
+    LateResponse {
+        /// The index of the step that asked for it.
+        trigger: usize,
+        /// The time allowed.
+        bound: i64,
+    },
+    /// A response is pending, and no sequence of steps leads to it or to a delay.
+    NoResponse {
+        /// The index of the step that asked for it.
+        trigger: usize,
+    },
+}
+
+/// What the implementation offers, beside what the specification demands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal<E = Text> {
+    /// All that the implementation offers.
+    pub offers: Vec<E>,
+    /// The specification offers at least one of these sets in full.
+    pub acceptances: Vec<Vec<E>>,
+}
+
+/// What a stable state offers, and the event at issue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offered<E = Text> {
+    /// All that the state offers.
+    pub offers: Vec<E>,
+    /// The event at issue.
+    pub event: E,
+}
+
+impl Fault {
+    /// A name for programs to read, in lower case with underscores.
+    pub fn kind(&self) -> &'static str {
+        self.into()
+    }
+}
+
+impl<E> Fault<E> {
+    pub(crate) fn is_loop(&self) -> bool {
+        matches!(self, Fault::TimewiseRefusal(_) | Fault::Divergence | Fault::Silence | Fault::Zeno)
+    }
+
+    pub(crate) fn lies_in_last_step(&self) -> bool {
+        matches!(self, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination)
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&Refusal<E>> {
+        match self {
+            Fault::Refusal(refusal) | Fault::RefusalTrace(refusal) | Fault::TimewiseRefusal(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn offered(&self) -> Option<&Offered<E>> {
+        match self {
+            Fault::Revival(state) | Fault::Nondeterminism(state) | Fault::RefusedEvent(state) => Some(state),
+            _ => None,
+        }
+    }
+
+    /// All that the implementation offers, if that is at issue.
+    pub(crate) fn offers(&self) -> Option<&[E]> {
+        self.refusal().map(|refusal| &refusal.offers[..]).or(self.offered().map(|state| &state.offers[..]))
+    }
+
+    /// The event at issue, unless it is a step of the run.
+    pub(crate) fn event(&self) -> Option<&E> {
+        if let Fault::MissingEvent { event } = self { Some(event) } else { self.offered().map(|state| &state.event) }
+    }
+
+    /// The step that asked for a response.
+    pub(crate) fn trigger(&self) -> Option<usize> {
+        let (Fault::LateResponse { trigger, .. } | Fault::NoResponse { trigger }) = *self else { return None };
+        Some(trigger)
+    }
+}
+
+/// The visible ones among `events`, sorted and each once.
+pub fn visible(events: impl Iterator<Item = Event>) -> Vec<Event> {
+    events.filter(|event| event.is_visible()).sorted_unstable().dedup().collect()
+}
