@@ -7,7 +7,7 @@
 use super::follow::{Follower, Terms};
 use super::{Run, RunAction};
 use crate::compile::{Compiler, Side};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::property::{Comparison, Goal, Offered, Problem, Refusal, Violation, visible};
 use crate::term::{Compressions, Context, Equivalence, Term, TermId};
@@ -233,7 +233,12 @@ impl Confirmer<'_> {
         Ok(match fault {
             Violation::Trace { .. } if terms.is_empty() && comparison.records_refusal_before(Event::TIME) => {
                 observations.iter_mut().for_each(|(_, _, offers)| *offers = None);
-                if self.follow(start, &observations, timewise, false)?.is_some_and(|terms| !terms.is_empty()) {
+                let has_trace = match self.follow(start, &observations, timewise, false) {
+                    // The search never went this way, and the fault is confirmed already.
+                    Err(Error::Imprecise { .. } | Error::Fuel | Error::Script(_)) => false,
+                    terms => terms?.is_some_and(|terms| !terms.is_empty()),
+                };
+                if has_trace {
                     let offers = self.acceptance(run.state(run.steps.len() - 1))?.unwrap_or_default();
                     *fault = Violation::RefusalTrace(Refusal { offers, acceptances: Vec::new() });
                 }

@@ -101,6 +101,22 @@ fn a_hidden_event_is_not_taken_for_the_choice_of_an_acceptance() {
 }
 
 #[test]
+fn a_loop_that_restarts_a_compressed_process_is_confirmed() {
+    assert_passes(
+        "transparent sbisim
+         AGAIN = sbisim(WAIT_BETWEEN(0, 2)) ; AGAIN
+         LATER = sbisim(WAIT_BETWEEN(2, 4)) ; LATER
+         assert not SKIP ; AGAIN :[zeno free]
+         assert not SKIP [FW= LATER",
+    );
+}
+
+#[test]
+fn a_refusal_is_confirmed_without_counting_u_where_the_search_never_went() {
+    assert_passes("channel a\nassert not STOP |~| (a@u -> u < 3 & a -> STOP) [F= WAIT(4) ; a -> STOP");
+}
+
+#[test]
 fn chase_takes_the_first_tau_as_written_however_it_is_compiled() {
     let script = "external chase
          transparent sbisim

@@ -32,7 +32,7 @@ const OPENED_IN_COPIES: usize = 1024;
 #[derive(Default)]
 struct Projection {
     steps: Vec<(ComponentMove, i64)>,
-    /// Whether every step that it takes in the run's loop is a τ, if it takes any.
+    /// Whether every step that it takes in the run's loop is a τ, if it takes any and was there before the loop.
     diverges: Option<bool>,
     /// The leaf at the end, if it lasts until then.
     end: Option<TreeId>,
@@ -125,12 +125,17 @@ fn project(compiler: &Compiler, tree: &ComponentTree, history: &History) -> Proj
         |initial: &TreeId| matches!(compiler.evaluator.term(tree[*initial].term), Term::Graph { state: 0, .. });
     let graphs = history.updates().map(|update| update.initial).filter(is_graph);
     let mut projections: Projections = graphs.map(|initial| (initial, Projection::default())).collect();
+    let stem = &history.steps[..history.marks.loop_start.unwrap_or(0)];
+    let earlier = history.start.iter().chain(stem.iter().flat_map(|step| &step.updates));
+    let before_loop: HashSet<TreeId> = earlier.map(|update| update.initial).filter(is_graph).collect();
     for (position, step) in history.steps.iter().enumerate() {
         let amount = if let RunAction::Delay(units) = step.action { units } else { 1 };
         for part in &step.parts {
             let Some(projection) = projections.get_mut(&initial(tree, part)) else { continue };
             projection.steps.push((*part, amount));
-            if history.marks.loop_start.is_some_and(|start| position >= start) {
+            if history.marks.loop_start.is_some_and(|start| position >= start)
+                && before_loop.contains(&initial(tree, part))
+            {
                 projection.diverges = Some(projection.diverges != Some(false) && part.event == Event::TAU);
             }
         }
@@ -199,7 +204,7 @@ impl Opener<'_> {
         }
         let is_copy = !self.graphs_opened.insert(graph);
         let ending = match projection.end {
-            _ if projection.diverges == Some(true) => RunEnding::Divergent,
+            Some(_) if projection.diverges == Some(true) => RunEnding::Divergent,
             Some(node) if nesting.keeps_refusal => {
                 stable_offers(compiler, tree, node)?.map_or(RunEnding::Any, RunEnding::Within)
             }
