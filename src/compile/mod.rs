@@ -73,12 +73,12 @@ impl Compiler {
     }
 
     /// See [`Semantics::try_target`].
-    #[inline]
+    #[inline(always)]
     pub fn target(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<TermId> {
         self.supplied(|semantics| semantics.try_target(moves, index, amount, context))
     }
 
-    #[inline]
+    #[inline(always)]
     fn supplied<T>(&mut self, mut ask: impl FnMut(&mut Semantics) -> Result<Ready<T>>) -> Result<T> {
         loop {
             match ask(&mut self.semantics)? {

@@ -201,6 +201,7 @@ impl LeafTriggers {
     }
 
     /// Entries must be added state by state.
+    #[inline(always)]
     fn push(&mut self, state: u32, trigger: Trigger) {
         if self.rows.len() <= state as usize {
             self.rows.resize(state as usize + 1, (0, 0));
@@ -233,7 +234,7 @@ impl Triggers {
     }
 
     /// Those of a leaf must be added state by state.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, leaf: LeafId, state: u32, trigger: Trigger) -> crate::error::Result<()> {
         match self.by_leaf[leaf.index()].entries.len() {
             0 => self.leaders.push(leaf),

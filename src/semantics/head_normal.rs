@@ -50,8 +50,14 @@ impl Semantics {
         Ok(())
     }
 
+    /// Whether a term is head-normal in every context.
+    #[inline]
+    pub(super) fn is_atomic(&self, term: TermId) -> bool {
+        !matches!(self.evaluator.term(term), Term::Call(_) | Term::Operator(..) | Term::Compress(..))
+    }
+
     fn unfolded(&mut self, term: TermId, context: Context) -> Result<TermId> {
-        if !matches!(self.evaluator.term(term), Term::Call(_) | Term::Operator(..) | Term::Compress(..)) {
+        if self.is_atomic(term) {
             return Ok(term);
         }
         if let Some(&Unfolding::Done(head_normal)) = self.head_normal.get(&(term, context)) {

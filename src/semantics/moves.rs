@@ -146,8 +146,15 @@ impl Semantics {
 
     /// The head-normal term to which a move leads. `amount` is the delay chosen, if the move has
     /// [`Moves::choices`], and otherwise the number of repetitions, from 1 to [`Moves::stride`].
-    #[inline]
+    #[inline(always)]
     pub fn try_target(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<Ready<TermId>> {
+        // Nearly all moves of a large sequential process are of this kind.
+        if let Derivation::Axiom { target, .. } = moves.get(index).derivation
+            && moves.get(index).event != Event::TICK
+            && self.is_atomic(target)
+        {
+            return Ok(Ok(target));
+        }
         let target = self.reach(moves, index, amount, context);
         self.or_needs(target)
     }

@@ -195,7 +195,8 @@ impl<'a, W: Width> Frontier<'a, W> {
             worker.inbox.expect(store, expected.min(inbox_words));
         }
         let work = |worker: &mut LevelWorker, index: usize| {
-            if index.is_multiple_of(256) {
+            // A level may hold a single state, so small ones are not each reported.
+            if (index + statistics.depth as usize).is_multiple_of(256) || statistics.depth < 256 && index == 0 {
                 let found = worker.blocks.len() * threads * block_words / width.words();
                 task.progress
                     .set(Phase::Searching, Statistics { states: statistics.states + found as u64, ..statistics });
