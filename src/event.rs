@@ -14,7 +14,7 @@ impl Event {
     pub const EXPIRY: Event = Event(3);
     /// A τ by which a state only picks what to refuse, so that `chase` must not follow it. Only found beneath `chase`.
     pub const ACCEPTANCE: Event = Event(4);
-    /// The same where the context sees more than failures. It acts as a τ, and `chase` leaves it in place as one.
+    /// The same where a priority operator lies between. That sees it as a τ, and `chase` leaves it in place as one.
     pub const UNCHASED: Event = Event(5);
     /// The lowest number of an event that a script declares.
     pub const FIRST_DECLARED: u32 = 6;

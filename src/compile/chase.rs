@@ -32,7 +32,7 @@ pub struct Chase {
 
 impl Chase {
     pub fn new(compiler: &mut Compiler, source: TermId, context: Context) -> Result<Chase> {
-        let chased = Context { compressions: Compressions::Chased, ..context };
+        let chased = Context { compressions: Compressions::Chased, pick: Event::ACCEPTANCE, ..context };
         let (head_normal, states) = (compiler.head_normal_form(source, chased)?, IndexSet::from_iter([(0, None)]));
         Ok(Chase {
             explorer: Explorer::new(compiler, head_normal, chased)?,
@@ -138,7 +138,7 @@ impl Chase {
             edge.target = self.number((target, None));
         }
         if picks && self.context.equivalence > Equivalence::Traces {
-            let ((acceptances, diverges), event) = (self.acceptances(compiler, end)?, self.context.acceptance_label());
+            let ((acceptances, diverges), event) = (self.acceptances(compiler, end)?, self.context.pick);
             let picked = acceptances.into_iter().map(|offers| self.number((end, Some(offers))));
             edges.extend(picked.chain(diverges.then_some(number)).map(|target| Edge { event, target }));
         }

@@ -14,7 +14,7 @@ impl Compiler {
         let context = if compression.changes_meaning() && compression != Compression::Chase {
             Context::new(Time::Untimed, Equivalence::Failures)
         } else {
-            Context { compressions: Compressions::Computed, ..outer }
+            Context { compressions: Compressions::Computed, pick: Event::TAU, ..outer }
         };
         if compression == Compression::Chase {
             let chase = Chase::new(self, source, outer)?;
@@ -34,7 +34,7 @@ impl Compiler {
             graph => apply(self, compression, graph?.unwrap_or_default(), context)?,
         };
         if outer.compressions == Compressions::Chased {
-            let label = if compression == Compression::Normal { outer.acceptance_label() } else { Event::UNCHASED };
+            let label = if compression == Compression::Normal { outer.pick } else { Event::UNCHASED };
             graph = graph.relabelled(|event| if event == Event::TAU { label } else { event });
         }
         Ok(self.add_graph(Graph { compression, source, context, body: GraphBody::Whole(graph) }).1)
@@ -43,7 +43,11 @@ impl Compiler {
 
 fn apply(semantics: &mut Semantics, compression: Compression, graph: Lts, context: Context) -> Result<Lts> {
     let limits = &semantics.evaluator.limits().clone();
-    let keep = if context.equivalence == Equivalence::Traces { Keep::Traces } else { Keep::Failures };
+    let keep = match context.equivalence {
+        Equivalence::Traces => Keep::Traces,
+        Equivalence::Failures => Keep::Failures,
+        _ => Keep::Acceptances,
+    };
     let compressed = match compression {
         Compression::Explicate | Compression::LazyEnumerate | Compression::Chase => Ok(graph),
         Compression::StrongBisimulation => lts::sbisim(&graph, limits),

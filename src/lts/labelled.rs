@@ -15,7 +15,7 @@ pub type Acceptance = Vec<Event>;
 pub(super) enum StateLabel {
     /// The state stands for one stable state, which offers the events of its edges.
     Stable,
-    /// The acceptances are minimal and sorted. There are none only if the state diverges.
+    /// The acceptances are sorted, and as a rule minimal. There are none only if the state diverges.
     Unstable { acceptances: Vec<Acceptance>, divergent: bool },
 }
 

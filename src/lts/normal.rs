@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 
 use hashbrown::HashSet;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::branching::branching_quotient;
 use super::labelled::{Labelled, StateLabel, events, minimal_sets};
@@ -21,6 +22,8 @@ pub enum Keep {
     Traces,
     /// Traces, stable failures and divergences, also after a divergence: right for both F and FD.
     Failures,
+    /// The same, with every set that is stably offered after each trace, and not only the least.
+    Acceptances,
 }
 
 /// Diamond elimination: each state takes the events found behind its τs.
@@ -98,8 +101,12 @@ fn expand(subsets: &mut Subsets, lts: &Lts, keep: Keep, limits: &Limits) -> Resu
         let label = if is_plain {
             StateLabel::Stable
         } else {
-            let acceptances = subsets.acceptances(rows).map(|(_, acceptance)| acceptance).collect();
-            StateLabel::new(minimal_sets(acceptances, &mut meter)?, divergent, &steps)
+            let acceptances = subsets.acceptances(rows).map(|(_, acceptance)| acceptance);
+            let acceptances = match keep {
+                Keep::Acceptances => acceptances.sorted_unstable().dedup().collect(),
+                _ => minimal_sets(acceptances.collect(), &mut meter)?,
+            };
+            StateLabel::new(acceptances, divergent, &steps)
         };
         labelled.push_state(&mut subsets.edges(rows, &steps, &mut meter)?, label);
     }

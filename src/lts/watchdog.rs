@@ -31,7 +31,7 @@ pub fn watchdog(lts: &Lts, keep: Keep, alphabet: &[Event], bark: Event, limits: 
         meter.spend(edges.len())?;
         let label = match keep {
             Keep::Traces => StateLabel::Stable,
-            Keep::Failures => probing_label(normal.label(node), allowed, &edges, &mut meter)?,
+            _ => probing_label(normal.label(node), allowed, &edges, &mut meter)?,
         };
         watchdog.push_state(&mut edges, label);
     }

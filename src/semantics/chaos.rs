@@ -17,7 +17,7 @@ impl Semantics {
     pub(super) fn chaos(&mut self, term: TermId, set: EventSet, context: Context, moves: &mut Moves) -> Result<()> {
         let mut step = |event, target| moves.push(term, event, Derivation::Axiom { target, prefix: None });
         if context.equivalence > Equivalence::Traces {
-            step(context.acceptance_label(), self.evaluator.intern(Term::Stop(None)));
+            step(context.pick, self.evaluator.intern(Term::Stop(None)));
         }
         if context.equivalence == Equivalence::Structure {
             moves.push(term, Event::TAU, Derivation::Choose { lo: 0, hi: i64::MAX });
@@ -32,10 +32,7 @@ impl Semantics {
         }
         for subset in self.stable_offers(set, context)? {
             let offer = self.offer_once(subset, term);
-            step(
-                context.acceptance_label(),
-                if context.time == Time::Untimed { offer } else { self.timeout(offer, 1, term) },
-            );
+            step(context.pick, if context.time == Time::Untimed { offer } else { self.timeout(offer, 1, term) });
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::Semantics;
 use crate::error::Result;
+use crate::event::Event;
 use crate::term::{Context, Equivalence, Operator, Priority, PriorityId, Time};
 
 impl Semantics {
@@ -9,6 +10,8 @@ impl Semantics {
     #[inline]
     pub fn operand_context(&mut self, operator: Operator, context: Context) -> Result<Context> {
         let untimed = context.time == Time::Untimed;
+        let sees_picks = context.pick == Event::ACCEPTANCE && operator.is_priority();
+        let context = if sees_picks { Context { pick: Event::UNCHASED, ..context } } else { context };
         Ok(match operator {
             Operator::MaximalProgress => context.at_least(Equivalence::Branching),
             // In a timed process a τ stops time anyway, so what an unstable state offers adds nothing.

@@ -83,12 +83,11 @@ pub(super) fn sound(asked: Compression, context: Context) -> Result<Option<Compr
     Ok(match context.compressions {
         _ if asked.changes_meaning() => Some(asked),
         Compressions::Ignored => None,
-        Compressions::Chased if !removes_taus => None,
         // The normal form is the only graph without τs that is the same however the states are numbered.
-        Compressions::Chased if coarse => Some(Normal),
+        Compressions::Chased => removes_taus.then_some(Normal),
         _ if asked == LazyEnumerate || context.equivalence == Equivalence::Structure => None,
         _ if context.equivalence == Equivalence::Steps => Some(Compression::StrongBisimulation),
         _ if (removes_taus || asked == TauLoopFactor) && !coarse => Some(DelayBisimulation),
-        _ => Some(asked),
+        Compressions::Computed => Some(asked),
     })
 }

@@ -47,6 +47,8 @@ pub struct Context {
     pub isolates_events: bool,
     /// How many visible events it can take to raise the flags of all the priority operators above.
     pub blockers: u8,
+    /// The label of a τ that only picks what to refuse. Beneath `chase` it is one that is not followed.
+    pub pick: Event,
 }
 
 impl Context {
@@ -59,6 +61,7 @@ impl Context {
             compressions: Compressions::Computed,
             isolates_events: refusals,
             blockers: refusals as u8,
+            pick: Event::TAU,
         }
     }
 
@@ -69,15 +72,6 @@ impl Context {
     /// The label under which a construct written at `tock` lets time pass, if it does.
     pub fn evolution(self, tock: Tock) -> Option<Event> {
         if self.time == Time::Untimed { tock } else { Some(Event::TIME) }
-    }
-
-    /// The label of a τ that only picks what to refuse.
-    pub fn acceptance_label(self) -> Event {
-        match self.compressions {
-            Compressions::Chased if self.equivalence <= Equivalence::Failures => Event::ACCEPTANCE,
-            Compressions::Chased => Event::UNCHASED,
-            _ => Event::TAU,
-        }
     }
 
     pub fn with_blockers(self, more: usize) -> Context {

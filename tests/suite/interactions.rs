@@ -117,6 +117,26 @@ fn a_refusal_is_confirmed_without_counting_u_where_the_search_never_went() {
 }
 
 #[test]
+fn chase_means_the_same_in_every_context() {
+    for (before, after, model) in [("", "", "F"), ("", "", "V"), ("", "", "R"), ("prioritise(", ", <{}, {x}>)", "F")] {
+        assert_passes(&format!(
+            "transparent normal
+             external chase, prioritise
+             channel a, b, c, d, x
+             FORK = chase(normal(a -> b -> STOP [] a -> c -> STOP) \\ {{a}})
+             RACE = chase((normal(a -> c -> STOP |~| STOP) [| {{a}} |] (a -> STOP [] b -> d -> STOP)) \\ {{a, b}})
+             LATE = chase((CHAOS({{b}}) [| {{b}} |] a -> (b -> c -> STOP [] d -> STOP)) \\ {{b}})
+             SEEN(P) = {before}P{after}
+             assert not b -> STOP [{model}= SEEN(FORK)
+             assert not c -> STOP [{model}= SEEN(FORK)
+             assert c -> STOP [{model}= SEEN(RACE)
+             assert a -> c -> STOP [{model}= SEEN(LATE)
+             assert not SEEN(chase(normal(a -> b -> STOP [] a -> DIV) \\ {{a}})) :[divergence free]"
+        ));
+    }
+}
+
+#[test]
 fn chase_takes_the_first_tau_as_written_however_it_is_compiled() {
     let script = "external chase
          transparent sbisim

@@ -9,6 +9,7 @@
 //! an expanded one jumps the queue, to overtake the descendants.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use smallvec::SmallVec;
 
@@ -281,8 +282,10 @@ impl<T: Bound> ZoneGraph<T> {
     ) -> Result<Option<Ruling>, ZoneStop> {
         let batch = self.store.batch();
         match self.new_states(automaton, &batch) {
-            Ok(states) => states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?,
-            Err(ending) => {
+            Continue(states) => {
+                states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?
+            }
+            Break(ending) => {
                 (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
                 return Ok(Some(ending));
             }
@@ -303,7 +306,7 @@ impl<T: Bound> ZoneGraph<T> {
     }
 
     /// The states that a batch reaches for the first time, or else how the search ends.
-    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> Result<Vec<u32>, Ruling> {
+    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> ControlFlow<Ruling, Vec<u32>> {
         let mut states = Vec::new();
         for &node in batch {
             let Some(zone) = self.store.zone(automaton, node) else { continue };
@@ -316,16 +319,16 @@ impl<T: Bound> ZoneGraph<T> {
                     FORBIDDEN => {
                         let mut path = self.path_to(node);
                         path.edges.push(TimedEdge { step: index, state: step.target, invariant: None });
-                        return Err(Ruling::Forbidden(path));
+                        return Break(Ruling::Forbidden(path));
                     }
-                    at if automaton.monitor.has_succeeded(at) => return Err(Ruling::Holds),
+                    at if automaton.monitor.has_succeeded(at) => return Break(Ruling::Holds),
                     _ => states.push(step.target),
                 }
             }
         }
         states.sort_unstable();
         states.dedup();
-        Ok(states)
+        Continue(states)
     }
 
     /// Stores the successors of `parents`, but for those of a parent that has been replaced in the meantime.

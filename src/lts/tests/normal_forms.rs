@@ -16,7 +16,7 @@ fn assert_same_meaning(lts: &Lts, compressed: &Lts, keep: Keep) {
     assert!(naive::refines_traces(lts, compressed) && naive::refines_traces(compressed, lts));
     match keep {
         Keep::Traces => assert!(compressed.states().all(|state| compressed.is_stable(state))),
-        Keep::Failures => {
+        Keep::Failures | Keep::Acceptances => {
             for (before, after) in after_each_trace(lts, compressed) {
                 assert_eq!(observe(lts, &before), observe(compressed, &after));
             }

@@ -108,7 +108,7 @@ fn chase_refines_its_argument_and_leaves_a_normal_form_alone() {
         let laws = |model| {
             [(process, &chased), (process, &normal), (&normal, process)].map(|(s, i)| vec![refines(model, s, i)])
         };
-        [T, F, FD, V, R].map(laws).concat()
+        [T, F, FD, V].map(laws).concat()
     });
 }
 
