@@ -34,6 +34,10 @@ impl Compiler {
             graph => apply(self, compression, graph?.unwrap_or_default(), context)?,
         };
         if outer.compressions == Compressions::Chased {
+            // Hiding must not hand `chase` a choice that a normal form would have removed.
+            if compression == Compression::StrongBisimulation {
+                graph = graph.with_choices_as_taus();
+            }
             let label = if compression == Compression::Normal { outer.pick } else { Event::UNCHASED };
             graph = graph.relabelled(|event| if event == Event::TAU { label } else { event });
         }

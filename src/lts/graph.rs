@@ -30,6 +30,26 @@ impl Lts {
         self.starts.push(self.edges.len());
     }
 
+    /// With one edge for each visible event. Where there were several, it leads to a new state with a τ to each target.
+    pub fn with_choices_as_taus(&self) -> Lts {
+        let (mut graph, mut choices, mut edges) = (Lts::default(), Vec::new(), Vec::new());
+        for state in self.states() {
+            for same in self.edges(state).chunk_by(|left, right| left.event == right.event) {
+                if same.len() == 1 || same[0].event == Event::TAU {
+                    edges.extend_from_slice(same);
+                } else {
+                    edges.push(Edge { event: same[0].event, target: (self.state_count() + choices.len()) as u32 });
+                    choices.push(same);
+                }
+            }
+            graph.push_state(&mut edges);
+        }
+        for choice in choices {
+            graph.push_state(&mut choice.iter().map(|edge| Edge::tau(edge.target)).collect());
+        }
+        graph
+    }
+
     /// This graph with each event replaced.
     pub fn relabelled(&self, label: impl Fn(Event) -> Event) -> Lts {
         let (mut graph, mut row) = (Lts::default(), Vec::new());

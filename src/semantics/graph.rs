@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use super::Semantics;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
+use crate::event::Event;
 use crate::lts::{Edge, Lts};
 use crate::term::{Compression, Compressions, Context, Equivalence, Term, TermId, Time};
 
@@ -83,6 +84,10 @@ pub(super) fn sound(asked: Compression, context: Context) -> Result<Option<Compr
     Ok(match context.compressions {
         _ if asked.changes_meaning() => Some(asked),
         Compressions::Ignored => None,
+        // Priority can see that a normal form merges states.
+        Compressions::Chased if context.pick == Event::UNCHASED => {
+            removes_taus.then_some(Compression::StrongBisimulation)
+        }
         // The normal form is the only graph without τs that is the same however the states are numbered.
         Compressions::Chased => removes_taus.then_some(Normal),
         _ if asked == LazyEnumerate || context.equivalence == Equivalence::Structure => None,

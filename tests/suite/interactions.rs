@@ -79,7 +79,11 @@ fn chase_follows_no_such_tau_through_priority_either() {
              assert RUN({{high}}) [T= RANKED(chase(BOTH))
              assert chase(LESS) [F= WHOLE
              assert WHOLE [F= chase(LESS)
-             assert chase(SMALL) [F= PROMPT"
+             assert chase(SMALL) [F= PROMPT
+             Timed(\\ _ @ 0) {{ RACE = timed_priority({function}((SKIP /\\ high -> STOP) ; STOP)) }}
+             assert RACE [T= chase(RACE)
+             HIDDEN = chase(RANKED({function}(tock -> high -> STOP [] tock -> low -> STOP) \\ {{tock}}))
+             assert HIDDEN [F= FORK"
         ));
     }
 }
