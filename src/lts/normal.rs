@@ -4,10 +4,10 @@
 //! factored out, diamond elimination and normalisation are one construction with two ways of naming its nodes.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use hashbrown::HashSet;
 use indexmap::IndexSet;
-use itertools::Itertools;
 
 use super::branching::branching_quotient;
 use super::labelled::{Labelled, StateLabel, events, minimal_sets};
@@ -103,7 +103,7 @@ fn expand(subsets: &mut Subsets, lts: &Lts, keep: Keep, limits: &Limits) -> Resu
         } else {
             let acceptances = subsets.acceptances(rows).map(|(_, acceptance)| acceptance);
             let acceptances = match keep {
-                Keep::Acceptances => acceptances.sorted_unstable().dedup().collect(),
+                Keep::Acceptances => Vec::from_iter(acceptances.collect::<BTreeSet<_>>()),
                 _ => minimal_sets(acceptances.collect(), &mut meter)?,
             };
             StateLabel::new(acceptances, divergent, &steps)
