@@ -50,7 +50,7 @@ mod thresholds;
 mod types;
 mod witness;
 
-pub use check::{Checker, EngineKind as Engine, Options, Outcome, Verdict};
+pub use check::{Checker, EngineKind as Engine, OpenConstants, Options, Outcome, Verdict};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
 pub use engine::{Phase, Progress, SearchOrder, Statistics};
 pub use names::{Assertion, Print, Query};

@@ -7,6 +7,8 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::check::{Checker, Options};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::names::{self, Assertion, ExprId, Print, Program, Query};
@@ -106,6 +108,18 @@ impl Script {
         let added = program.add_expression(&mut self.sources, "<expression>", text);
         let typed = added.and_then(|expr| Ok((expr, Arc::make_mut(&mut self.types).add_expression(program, expr)?)));
         typed.map_err(|diagnostics| LoadError { sources: self.sources.clone(), diagnostics })
+    }
+
+    /// This script with `:[for any]: names` and `:[assuming]: conditions` added to each of its assertions.
+    pub fn leave_open(self, names: &[String], conditions: &[String]) -> Result<Script, LoadError> {
+        if names.is_empty() && conditions.is_empty() {
+            return Ok(self);
+        }
+        let (mut sources, mut program) = (self.sources, Arc::unwrap_or_clone(self.program));
+        let added = program.leave_open(&mut sources, names, conditions);
+        // Each assertion reports the same fault in what they now share.
+        Script::checked(sources, added.map(|()| program))
+            .map_err(|error| LoadError { diagnostics: error.diagnostics.into_iter().unique().collect(), ..error })
     }
 
     /// This script with more declarations after it. They replace its constants, each with a note, and hide its other

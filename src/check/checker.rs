@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::driver::{self, Decision, Record};
 use super::lateness::{self, Lateness};
+use super::proof::{self, Conclusion, Findings, Instance, Instances};
 use super::{Options, Outcome, Verdict, question, tocks};
 use crate::compile::{Compiler, Side, Style};
 use crate::diagnostic::{Diagnostic, catch_panic};
@@ -11,7 +12,7 @@ use crate::engine::{Evidence, Phase, Refutation, Statistics, Task};
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::limits::Limit;
-use crate::names::{Assertion, Claim, ExprId, Program};
+use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program};
 use crate::property::{Goal, Problem};
 use crate::source::Sources;
 use crate::term::{Context, Equivalence, TermId};
@@ -34,7 +35,7 @@ pub struct Checker {
     spent: bool,
 }
 
-fn new_compiler(program: Arc<Program>, types: Arc<Types>, options: &Options) -> Compiler {
+pub(super) fn new_compiler(program: Arc<Program>, types: Arc<Types>, options: &Options) -> Compiler {
     Compiler::new(Evaluator::new(program, types), options.thresholds)
 }
 
@@ -120,10 +121,18 @@ impl Checker {
             outcome.notes.push("symmetry reduction was not applied; the verdict is that of the full search".into());
         }
         let mut record = Record::new(outcome.engine);
-        let holds = self.guarded(|this| this.decide(assertion, &mut record, &mut outcome));
+        outcome.notes.splice(..0, self.advice(assertion));
+        let holds = self.guarded(|this| match &assertion.options {
+            AssertionOptions { any, assuming, .. } if any.is_empty() && assuming.is_empty() => {
+                this.decide(assertion, &mut record, &mut outcome).map(Some)
+            }
+            _ => this.prove(assertion, &mut record, &mut outcome),
+        });
         (outcome.engine, outcome.statistics) = (record.engine, record.statistics);
         match holds {
-            Ok(holds) => outcome.verdict = if holds != assertion.negated { Verdict::Passed } else { Verdict::Failed },
+            Ok(Some(holds)) if holds != assertion.negated => outcome.verdict = Verdict::Passed,
+            Ok(Some(_)) => outcome.verdict = Verdict::Failed,
+            Ok(None) => outcome.verdict = Verdict::Inconclusive,
             Err(Error::Limit(limit, growing)) => {
                 outcome.verdict = Verdict::Inconclusive;
                 outcome.reason = Some(self.reason(assertion, limit, &growing, &record));
@@ -153,9 +162,36 @@ impl Checker {
         reason
     }
 
+    /// As [`Checker::decide`], for all values of the open constants. With no answer, the outcome has the reason.
+    fn prove(&mut self, assertion: &Assertion, record: &mut Record, outcome: &mut Outcome) -> Result<Option<bool>> {
+        let evaluator = &self.compiler.evaluator;
+        let (program, limits) = (evaluator.program().clone(), evaluator.limits().clone());
+        let instances = Instances::new(assertion, program, self.types.clone(), &self.options, &self.threads, limits)?;
+        let mut findings = Findings::new(&instances);
+        let conclusion = proof::prove(&instances, &mut findings);
+        (outcome.open, record.statistics) = (findings.open, findings.statistics);
+        let subject = if assertion.negated { "without its `not`: " } else { "" };
+        outcome.notes.extend(findings.sentences.iter().map(|sentence| format!("{subject}{sentence}")));
+        match conclusion? {
+            Conclusion::Holds => Ok(Some(true)),
+            Conclusion::Independent => self.decide(assertion, record, outcome).map(Some),
+            Conclusion::Undecided(reason) => {
+                outcome.reason = Some(reason);
+                Ok(None)
+            }
+            Conclusion::As(instance) => {
+                let Instance { values, compiler, problem, decision, record: own } = *instance;
+                outcome.open.fails_at = matches!(decision, Decision::Fails(_)).then_some(values);
+                outcome.open.searched_by = None;
+                // A counterexample's terms have their meaning there, but no other assertion may see its constants.
+                (self.compiler, self.spent, *record) = (compiler, true, own);
+                Ok(Some(self.conclude(&problem, decision, record, outcome)))
+            }
+        }
+    }
+
     /// Whether the claim holds, before any `not`.
     fn decide(&mut self, assertion: &Assertion, record: &mut Record, outcome: &mut Outcome) -> Result<bool> {
-        outcome.notes.splice(..0, self.advice(assertion));
         if let Claim::Boolean(expr) = assertion.claim {
             return self.compiler.evaluator.boolean(expr);
         }
@@ -163,7 +199,12 @@ impl Checker {
         let task = task(problem, &self.options, &self.threads);
         let decision = driver::decide(&mut self.compiler, task, self.options.engine, u64::MAX, record);
         self.compiler.drop_postponed();
-        let holds = match decision? {
+        Ok(self.conclude(problem, decision?, record, outcome))
+    }
+
+    /// Gives the outcome the notes and the counterexample of a decision, and says whether the claim holds.
+    fn conclude(&mut self, problem: &Problem, decision: Decision, record: &mut Record, outcome: &mut Outcome) -> bool {
+        let holds = match decision {
             Decision::Holds(evidence) => {
                 outcome.worst_latency = evidence.worst_latency;
                 outcome.notes.extend(notes(problem, evidence));
@@ -185,7 +226,7 @@ impl Checker {
             }
         };
         outcome.notes.extend(problem.depends_on_the_unit().then(|| "checked in whole time units".into()));
-        Ok(holds)
+        holds
     }
 
     fn rebuild(&mut self, mut refutation: Refutation, record: &Record) -> Rebuilt {
@@ -233,7 +274,7 @@ impl Checker {
     }
 }
 
-fn task<'a>(problem: &'a Problem, options: &'a Options, threads: &'a Threads) -> Task<'a> {
+pub(super) fn task<'a>(problem: &'a Problem, options: &'a Options, threads: &'a Threads) -> Task<'a> {
     Task { problem, order: options.search, threads, progress: &options.progress, is_forced: options.engine.is_some() }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::EngineKind;
+use super::proof::Method;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Statistics;
 use crate::source::Span;
@@ -49,6 +50,21 @@ pub struct Outcome {
     /// The longest time for which a response can be pending, when a bounded response holds and its trigger happens.
     /// For one that is late, it is given if little more work finds it.
     pub worst_latency: Option<i64>,
+    /// What is known of the constants that the assertion leaves open. The notes say the same in words.
+    pub open: OpenConstants,
+}
+
+/// What came of `:[for any]`.
+#[derive(Clone, Debug, Default)]
+pub struct OpenConstants {
+    /// In the order written. There are none without that option.
+    pub names: Vec<String>,
+    /// A value for each name, at which the counterexample is a run.
+    pub fails_at: Option<Vec<i64>>,
+    /// For open delays: when the claim under any `not` holds, as an expression of CSP_M.
+    pub condition: Option<String>,
+    /// The method whose search the statistics describe, unless they are those of an ordinary check.
+    pub(crate) searched_by: Option<Method>,
 }
 
 impl Outcome {
@@ -67,6 +83,13 @@ impl Outcome {
             reason: None,
             notes: Vec::new(),
             worst_latency: None,
+            open: OpenConstants::default(),
         }
+    }
+
+    /// The name of the engine or the method of proof whose statistics these are, and what it counts.
+    pub(crate) fn searcher(&self) -> (&'static str, &'static str) {
+        let engine = self.engine.description();
+        self.open.searched_by.map_or((engine.name, engine.unit), Method::name_and_unit)
     }
 }

@@ -53,7 +53,7 @@ pub fn sides(claim: &Claim) -> impl Iterator<Item = ExprId> {
     .into_iter()
 }
 
-fn is_timed(program: &Program, claim: &Claim) -> bool {
+pub fn is_timed(program: &Program, claim: &Claim) -> bool {
     let timed = |side| program.mentions(side).timed_operator.is_some();
     match *claim {
         Claim::Refinement { model: CspModel::TimewiseTraces | CspModel::TimewiseFailures, .. } => true,

@@ -54,6 +54,16 @@ pub struct Overrides {
 }
 
 #[derive(Debug, Default, Args)]
+pub struct OpenOptions {
+    /// Prove each assertion for every value of these top-level constants
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub any: Vec<String>,
+    /// Consider only the values of the open constants for which this is true
+    #[arg(long, value_name = "EXPR")]
+    pub assume: Vec<String>,
+}
+
+#[derive(Debug, Default, Args)]
 pub struct LimitOptions {
     /// Give up on an assertion or expression after this long, compilation included
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]

@@ -7,7 +7,7 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use unicode_width::UnicodeWidthStr;
 
-use super::arguments::{Overrides, SearchOptions};
+use super::arguments::{OpenOptions, Overrides, SearchOptions};
 use super::job::{Job, JobRunner};
 use super::output::{self, Output};
 use super::progress::ProgressLine;
@@ -26,6 +26,8 @@ pub struct CheckArgs {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    open: OpenOptions,
     /// How to write the results
     #[arg(long, value_enum, default_value = "text")]
     format: ResultFormat,
@@ -54,7 +56,9 @@ enum ResultFormat {
 pub fn run(arguments: &CheckArgs) -> Result<Status, CliError> {
     let targets = ScriptTarget::all(&arguments.paths);
     let mut writer = Writer::new(arguments, &targets)?;
-    let load = |number: usize, options: &Options| Job::new(&targets[number], &arguments.overrides.definitions, options);
+    let load = |number: usize, options: &Options| {
+        Job::with_open_constants(&targets[number], &arguments.overrides.definitions, &arguments.open, options)
+    };
     let options = arguments.search.options();
     if targets.len() == 1 && !arguments.paths.iter().any(|path| path.is_dir()) {
         single(load(0, &options), &options, &mut writer)?;

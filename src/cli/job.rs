@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::arguments::OpenOptions;
 use super::system;
 use super::target::{self, ScriptTarget};
 use crate::check::{Checker, Options};
@@ -31,8 +32,18 @@ pub struct Job {
 impl Job {
     /// A script that does not load gives a job that is done, with the errors or the limit in its report.
     pub fn new(target: &ScriptTarget, overrides: &[(String, String)], options: &Options) -> Job {
+        Job::with_open_constants(target, overrides, &OpenOptions::default(), options)
+    }
+
+    pub fn with_open_constants(
+        target: &ScriptTarget,
+        overrides: &[(String, String)],
+        open: &OpenOptions,
+        options: &Options,
+    ) -> Job {
         Job::load(&target.name, options, || {
-            target.load(overrides).and_then(|script| Ok((target.select(&script)?, script)))
+            let script = target.load(overrides)?.leave_open(&open.any, &open.assume)?;
+            Ok((target.select(&script)?, script))
         })
     }
 

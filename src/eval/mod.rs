@@ -49,7 +49,7 @@ use self::value::Value;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::{Limit, Limits};
-use crate::names::{ExprId, Program};
+use crate::names::{DefinitionId, ExprId, Program};
 use crate::source::Span;
 use crate::term::{Closure, EventSet, Term, TermId};
 use crate::types::Types;
@@ -130,6 +130,17 @@ impl Evaluator {
             self.steps = 0;
         }
         left
+    }
+
+    /// Gives a top-level constant another value. Nothing may have been evaluated yet.
+    fn bind_constant(&mut self, constant: DefinitionId, value: Value) {
+        let code = self.code(CodeFor::Definition(constant));
+        self.codes[code].constant = Some(value);
+    }
+
+    /// As if the script defined `constant` as `value`. Nothing may have been evaluated yet.
+    pub fn bind_integer(&mut self, constant: DefinitionId, value: i64) {
+        self.bind_constant(constant, Value::Int(value));
     }
 
     pub fn process(&mut self, expr: ExprId) -> Result<TermId> {

@@ -187,4 +187,8 @@ pub struct AssertionOptions {
     pub partial_order: Option<PartialOrderMode>,
     /// Where `:[symmetry reduce]` is written. Its argument is not kept.
     pub symmetry: Option<Span>,
+    /// `:[for any]: A, B`. Each is the name of a top-level constant.
+    pub any: Vec<ExprId>,
+    /// `:[assuming]: b`. All of them are assumed.
+    pub assuming: Vec<ExprId>,
 }

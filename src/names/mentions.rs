@@ -145,12 +145,17 @@ impl Program {
             .collect()
     }
 
+    /// Each expression that `root` reaches through names, the nearest first.
+    pub fn reached(&self, root: ExprId) -> impl Iterator<Item = ExprId> + use<> {
+        self.reach(root, (), |_, _, ()| ()).into_iter().map(|(id, ())| id)
+    }
+
     /// The channels called `tock` by which an expression may count time, the one at the top level first.
     pub fn tocks(&self, root: ExprId) -> Vec<ConstructorId> {
         let mut tocks: Vec<_> = self.channels().filter(|&id| self.is_tock(id)).collect();
         if tocks.len() > 1 {
             let mut used = HashSet::new();
-            for (id, ()) in self.reach(root, (), |_, _, ()| ()) {
+            for id in self.reached(root) {
                 let section = match self[id].kind {
                     ExprKind::Name(Name::Constructor(channel)) => {
                         used.insert(channel);

@@ -8,6 +8,7 @@ mod expr;
 mod growth;
 mod load;
 mod mentions;
+mod open;
 mod program;
 mod recursion;
 mod redefine;

@@ -1,5 +1,6 @@
 //! Results for a program to read: one JSON object a script, on one line.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::Serialize;
@@ -34,7 +35,7 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         negated: checked.assertion.negated,
         model: outcome.model,
         timed: outcome.timed,
-        engine: outcome.engine.description().name,
+        engine: outcome.searcher().0,
         verdict: verdict_name(outcome.verdict),
         reason: &outcome.reason,
         errors: messages(sources, &outcome.errors),
@@ -44,6 +45,9 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         depth: outcome.statistics.depth,
         seconds: outcome.elapsed.as_secs_f64(),
         worst_latency: outcome.worst_latency,
+        any: &outcome.open.names,
+        fails_at: outcome.open.fails_at.as_ref().map(|values| BTreeMap::from_iter(outcome.open.names.iter().zip(values))),
+        condition: &outcome.open.condition,
         counterexample: outcome.counterexample.as_ref().map(|found| counterexample(sources, found)),
     }
 }

@@ -98,7 +98,7 @@ pub fn counts(tally: Tally, colour: Colour) -> String {
 }
 
 pub(super) fn figures(outcome: &Outcome) -> String {
-    let noun = outcome.engine.description().unit;
+    let (_, noun) = outcome.searcher();
     let size = match outcome.statistics {
         size if size.states == 0 => String::new(),
         size => format!("{}, {} · ", counted(size.states, noun), counted(size.transitions, "transition")),

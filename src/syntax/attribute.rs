@@ -20,9 +20,11 @@ pub enum AttributeKind {
     TauPriority,
     PartialOrder,
     SymmetryReduce,
+    ForAny,
+    Assuming,
 }
 
-const SPELLINGS: [(&str, AttributeKind); 13] = [
+const SPELLINGS: [(&str, AttributeKind); 15] = [
     ("deadlock free", AttributeKind::DeadlockFree),
     ("divergence free", AttributeKind::DivergenceFree),
     ("livelock free", AttributeKind::DivergenceFree),
@@ -36,6 +38,8 @@ const SPELLINGS: [(&str, AttributeKind); 13] = [
     ("tau priority", AttributeKind::TauPriority),
     ("partial order reduce", AttributeKind::PartialOrder),
     ("symmetry reduce", AttributeKind::SymmetryReduce),
+    ("for any", AttributeKind::ForAny),
+    ("assuming", AttributeKind::Assuming),
 ];
 
 impl AttributeKind {
@@ -46,11 +50,12 @@ impl AttributeKind {
     }
 
     pub(super) fn needs_argument(self) -> bool {
-        matches!(self, Self::HasTrace | Self::BoundedResponse | Self::TauPriority | Self::Symmetric)
+        use AttributeKind::*;
+        matches!(self, HasTrace | BoundedResponse | TauPriority | Symmetric | ForAny | Assuming)
     }
 
     fn is_option(self) -> bool {
-        matches!(self, Self::TauPriority | Self::PartialOrder | Self::SymmetryReduce)
+        matches!(self, Self::TauPriority | Self::PartialOrder | Self::SymmetryReduce | Self::ForAny | Self::Assuming)
     }
 
     fn takes_model(self) -> bool {
@@ -128,6 +133,8 @@ impl Builder<'_> {
             (AttributeKind::BoundedResponse, _) => Err("`(triggers, responses)` or `(triggers, responses, bound)`"),
             (AttributeKind::HasTrace, None) => Err("one sequence of events"),
             (AttributeKind::TauPriority, None) => Err("one set of events"),
+            (AttributeKind::ForAny, _) if written.is_empty() => Err("the names of constants"),
+            (AttributeKind::Assuming, _) if written.is_empty() => Err("a condition"),
             (AttributeKind::Symmetric, _) => {
                 let are_sets = !written.is_empty() && written.iter().all(|&id| self.is_symmetric_set(id));
                 let has_colon = self.sources.snippet(head.span).ends_with(':');

@@ -24,6 +24,8 @@ impl Inference<'_> {
             }
         }
         self.check_each(assertion.options.tau_priority.map(|events| (events, Ty::EVENTS)));
+        self.check_each(assertion.options.any.iter().map(|&constant| (constant, Ty::INT)));
+        self.check_each(assertion.options.assuming.iter().map(|&condition| (condition, Ty::BOOL)));
         self.close(assertion.span);
     }
 

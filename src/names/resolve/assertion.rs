@@ -45,10 +45,20 @@ impl Resolver<'_> {
             match option.kind {
                 AttributeKind::TauPriority => options.tau_priority = Some(self.expr(option.arguments[0])),
                 AttributeKind::PartialOrder => options.partial_order = Some(option.mode),
+                AttributeKind::ForAny => options.any = self.open_constants(&option.arguments),
+                AttributeKind::Assuming => options.assuming = self.exprs(&option.arguments),
                 _ => options.symmetry = Some(option.span),
             }
         }
         Assertion { span, negated: written.negated, claim, options }
+    }
+
+    fn open_constants(&mut self, written: &[AstId]) -> Vec<ExprId> {
+        let (errors, names) = (self.errors.len(), self.exprs(written));
+        if self.errors.len() == errors && self.size <= SIZE_LIMIT {
+            self.errors.extend(names.iter().filter_map(|&name| self.program.open_constant(name).err()));
+        }
+        names
     }
 
     /// `id` is a datatype, or the `diff` of one and some of its values.

@@ -1,5 +1,7 @@
 //! Prints assertions in the form that FDR's output has.
 
+use itertools::Itertools;
+
 use crate::names::*;
 
 impl Program {
@@ -7,7 +9,7 @@ impl Program {
     pub fn show_assertion(&self, assertion: &Assertion) -> String {
         let mut text = String::from(if assertion.negated { "not " } else { "" });
         text += &self.show_claim(&assertion.claim);
-        let AssertionOptions { tau_priority, partial_order, symmetry } = assertion.options;
+        let AssertionOptions { tau_priority, partial_order, symmetry, ref any, ref assuming } = assertion.options;
         text.extend(tau_priority.map(|events| format!(" :[tau priority over]: {}", self.show(events))));
         text.extend(partial_order.map(|mode| match mode {
             PartialOrderMode::Precise => " :[partial order reduce]",
@@ -15,6 +17,11 @@ impl Program {
             PartialOrderMode::Fast => " :[partial order reduce [fast]]",
         }));
         text.extend(symmetry.map(|_| " :[symmetry reduce]"));
+        for (words, arguments) in [("for any", any), ("assuming", assuming)] {
+            if !arguments.is_empty() {
+                text += &format!(" :[{words}]: {}", arguments.iter().map(|&id| self.show(id)).join(", "));
+            }
+        }
         text
     }
 
