@@ -112,7 +112,7 @@ impl Script {
 
     /// This script with `:[for any]: names` and `:[assuming]: conditions` added to each of its assertions.
     pub fn leave_open(self, names: &[String], conditions: &[String]) -> Result<Script, LoadError> {
-        if names.is_empty() && conditions.is_empty() {
+        if names.is_empty() && conditions.is_empty() || self.assertions().next().is_none() {
             return Ok(self);
         }
         let (mut sources, mut program) = (self.sources, Arc::unwrap_or_clone(self.program));

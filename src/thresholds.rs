@@ -9,6 +9,7 @@ pub struct Thresholds {
     /// The work allowed for expanding a sequential component in advance. Past it, the leaf is expanded on demand.
     pub leaf_work: u64,
     /// The work allowed for finding that a term with parallel parts is small enough to be one leaf.
+    /// A buffer is expanded in advance only if it can be full in no more ways than this.
     pub small_network_work: u64,
     /// How many networks that start late get fields of their own. A recursion may start ever new ones.
     pub late_networks: usize,
@@ -66,6 +67,8 @@ pub struct Thresholds {
     pub guarded_timers: usize,
     /// The work allowed for finding which choices of a timed counterexample matter.
     pub variant_work: u64,
+    /// The work, in explicit transitions, after which a proof for all capacities may end as inconclusive.
+    pub proof_work: u64,
 }
 
 impl Default for Thresholds {
@@ -101,6 +104,7 @@ impl Default for Thresholds {
             zones_per_block: 16,
             guarded_timers: 4,
             variant_work: 1 << 21,
+            proof_work: 1 << 22,
         }
     }
 }

@@ -171,6 +171,9 @@ impl Checker {
         let conclusion = proof::prove(&instances, &mut findings);
         (outcome.open, record.statistics) = (findings.open, findings.statistics);
         let subject = if assertion.negated { "without its `not`: " } else { "" };
+        if matches!(conclusion, Err(Error::Script(_))) {
+            findings.sentences.clear();
+        }
         outcome.notes.extend(findings.sentences.iter().map(|sentence| format!("{subject}{sentence}")));
         match conclusion? {
             Conclusion::Holds => Ok(Some(true)),

@@ -3,6 +3,7 @@
 //! Compressions are computed here too, since each is a search of its argument's model. So whatever steps terms does it
 //! through a [`Compiler`], which supplies the semantics with what it needs. An engine gets only an [`Expander`].
 
+mod buffers;
 mod build;
 mod cache;
 mod chase;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub use buffers::{BufferLeaf, BufferedModel};
 pub use expander::{Expander, Side, Style};
 pub use explorer::Explorer;
 pub use rows::ModelSource;

@@ -6,6 +6,7 @@
 
 pub mod explicit;
 mod progress;
+pub mod queues;
 pub mod zones;
 
 use std::sync::Arc;

@@ -36,6 +36,8 @@ pub(super) enum Cause {
     Script(String),
     /// A value is outside the field that is declared at this place.
     Outside(String, Span),
+    /// An open constant is used in a way that no method of proof admits: how, and what would be admitted.
+    Inadmissible(&'static str, &'static str),
     TooDeep,
     Limit(Limit, &'static str),
     Worded(Error),
@@ -90,6 +92,7 @@ impl From<EvalError> for Error {
             }
             Cause::Script(message) => located(message),
             Cause::Outside(message, declaration) => located(message).label(declaration, "the field is declared here"),
+            Cause::Inadmissible(message, advice) => located(message.into()).note(advice),
             Cause::TooDeep => located(format!("this recursion is more than {RECURSION_LIMIT} calls deep"))
                 .note("it may be missing a case that ends it"),
         };

@@ -54,6 +54,8 @@ enum Domain {
 pub(super) struct Inputs {
     /// `None` for a set that has been met only once. Many are met only once, since they depend on the state.
     ids: HashMap<(DotId, Domain), Option<InputId>>,
+    /// Those of buffers, by their pairs. The value taken is the event that is given later.
+    of_buffers: HashMap<Value, Option<InputId>>,
     all: Vec<InputValues>,
 }
 
@@ -103,6 +105,19 @@ impl Evaluator {
         Ok(Some(id).filter(|&id| self.input_events(id).len() >= least_width))
     }
 
+    /// The same for the first events of a buffer's `pairs`.
+    pub(super) fn buffer_input(&mut self, pairs: &Value, least_width: usize) -> Fallible<Option<InputId>> {
+        if !self.inputs.of_buffers.contains_key(pairs) {
+            let choice =
+                |[taken, given]: [Value; 2]| if let Value::Dot(taken) = taken { Some((given, taken)) } else { None };
+            let choices = self.as_pairs(pairs)?.into_iter().map(choice).collect::<Option<Vec<_>>>();
+            let added = choices.map(|choices| self.add_choices(choices)).transpose();
+            let id = added.or_else(|fault| self.defer(fault).map(|_| None))?;
+            self.inputs.of_buffers.insert(pairs.clone(), id);
+        }
+        Ok(self.inputs.of_buffers[pairs].filter(|&id| self.input_events(id).len() >= least_width))
+    }
+
     fn add_input(&mut self, step: &FieldStep, begun: DotId) -> Fallible<InputId> {
         let choices = match step {
             &FieldStep::Input(_, width, _) => self.choices(begun, width)?.to_vec(),
@@ -112,6 +127,10 @@ impl Evaluator {
             }
             _ => unreachable!("it is an input"),
         };
+        self.add_choices(choices)
+    }
+
+    fn add_choices(&mut self, choices: Vec<(Value, DotId)>) -> Fallible<InputId> {
         self.spend(choices.len(), "the offers of a prefix")?;
         let with_event = |choice: (Value, DotId)| Ok((self.dot_event(choice.1)?, choice));
         let mut offers = choices.into_iter().map(with_event).collect::<Fallible<Vec<_>>>()?;

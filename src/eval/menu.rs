@@ -63,7 +63,7 @@ impl Evaluator {
         out: &mut Vec<Offer>,
     ) -> Fallible<()> {
         if let CodeFor::Buffer(invocation) = self.codes[closure.code].origin {
-            return self.buffer_offers(closure, invocation, out);
+            return self.buffer_offers(closure, invocation, listing, out);
         }
         let (body, base) = (self.menu(closure.code), self.push_inputs(closure));
         if let Some(elapsed) = elapsed {

@@ -41,6 +41,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub use self::builtin::buffer::OpenBuffer;
 use self::code::CodeFor;
 use self::error::{EvalError, Fallible};
 pub use self::input::{InputId, Listing, SymbolicInputs};

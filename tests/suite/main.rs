@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they are linked once.
 
 mod automata;
+mod capacities;
 mod case_studies;
 mod cli;
 mod differential;
@@ -12,6 +13,7 @@ mod front_limits;
 mod growth;
 mod interactions;
 mod layers;
+mod open_constants;
 mod page;
 mod program;
 mod prompt_constants;

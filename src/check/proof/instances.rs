@@ -96,10 +96,18 @@ impl<'a> Instances<'a> {
         match decision {
             Ok(decision) => Ok(Some(Box::new(Instance { values: values.into(), compiler, problem, decision, record }))),
             Err(Error::Fuel) => Ok(None),
-            Err(Error::Script(error)) => {
-                Err(Arc::unwrap_or_clone(error).note(format!("with {}", self.equations(values))).into())
-            }
-            Err(error) => Err(error),
+            Err(error) => Err(self.met_at(values, error)),
         }
+    }
+
+    /// The same with no bound on the work.
+    pub fn decide(&self, values: &[i64]) -> Result<Box<Instance>> {
+        self.check(values, u64::MAX)?.ok_or(Error::Fuel)
+    }
+
+    /// Says of an error in the script at which `values` it was reached.
+    pub fn met_at(&self, values: &[i64], error: Error) -> Error {
+        let Error::Script(error) = error else { return error };
+        Arc::unwrap_or_clone(error).note(format!("this is reached with {}", self.equations(values))).into()
     }
 }

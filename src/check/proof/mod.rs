@@ -3,7 +3,9 @@
 //! How the constants are used chooses the method, and each method then refuses any use that it cannot reason about. A
 //! method proves on its own, and rechecks its proof. It leaves failures to an ordinary check at given values.
 
+mod capacities;
 mod instances;
+mod ranges;
 
 pub use instances::{Instance, Instances};
 use itertools::Itertools;
@@ -72,7 +74,7 @@ pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusio
     findings.open.searched_by = Some(method);
     let refused = || Err(Diagnostic::error("no method admits this use").at(instances.program[first_use].span).into());
     match method {
-        Method::Queues => refused(),
+        Method::Queues => capacities::prove(instances, findings),
 
         Method::Parameters => refused(),
 

@@ -1,6 +1,6 @@
 //! The built-in constants and functions.
 
-mod buffer;
+pub(super) mod buffer;
 mod map;
 mod process;
 mod relation;
@@ -191,7 +191,7 @@ impl Evaluator {
         }
     }
 
-    fn as_pairs(&mut self, set: &Value) -> Fallible<Vec<[Value; 2]>> {
+    pub(super) fn as_pairs(&mut self, set: &Value) -> Fallible<Vec<[Value; 2]>> {
         let members = self.ordered(set)?;
         self.reserve(2 * members.len(), "a relation")?;
         members.map(|member| self.as_pair(&member)).collect()

@@ -2,6 +2,7 @@
 
 use super::{Bounds, ValuePrinter};
 use crate::eval::dot::DotId;
+use crate::eval::elapsed::RangeOrigin;
 use crate::eval::map::Map;
 use crate::eval::set::{self, Operation, PrefixMarks, Range, SetKind};
 use crate::eval::value::Value;
@@ -25,6 +26,9 @@ impl ValuePrinter<'_, '_> {
             Value::Process(term) => self.term(*term),
             Value::Bits(_) | Value::Set(_) => self.set(value),
             Value::Failed(_) => self.write("error(...)"),
+            Value::Elapsed(range) if let RangeOrigin::Capacity(constant) = range.origin => {
+                self.write(&self.evaluator.program[constant].name)
+            }
             Value::Elapsed(range) if range.most == i64::MAX => self.write(&format!("({} or more)", range.least)),
             Value::Elapsed(range) => self.write(&format!("({} to {})", range.least, range.most)),
             Value::Tuple(row) => self.values("(", &row.items, ")"),
