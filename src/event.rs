@@ -1,5 +1,7 @@
 //! The labels of transitions.
 
+use crate::ids::ids;
+
 /// A small number that stands for an event. The evaluator hands them out on demand, so their
 /// order means nothing to the user, and they need not be consecutive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,5 +34,30 @@ impl Event {
 
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+ids!(AtomId, PositionId);
+
+/// A value that a symmetry might permute, and where it lies in an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Occurrence {
+    pub position: PositionId,
+    pub atom: AtomId,
+    pub is_in_set: bool,
+}
+
+/// An event, as a number for all of it but its atoms, and those. Two events never have the same parts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct EventParts {
+    pub shape: u32,
+    pub occurrences: Box<[Occurrence]>,
+}
+
+impl EventParts {
+    /// The members of a set may come in any order.
+    pub fn new(shape: u32, mut occurrences: Box<[Occurrence]>) -> EventParts {
+        occurrences.chunk_by_mut(|a, b| a.is_in_set && a.position == b.position).for_each(<[_]>::sort_unstable);
+        EventParts { shape, occurrences }
     }
 }

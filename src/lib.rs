@@ -43,6 +43,7 @@ mod script;
 mod semantics;
 mod source;
 mod stack;
+mod symmetry;
 mod syntax;
 mod term;
 mod threads;
@@ -56,6 +57,7 @@ pub use engine::{Phase, Progress, SearchOrder, Statistics};
 pub use names::{Assertion, Print, Query};
 pub use script::{LoadError, Origin, Script};
 pub use source::{Position, Sources, Span};
+pub use symmetry::Symmetry;
 #[doc(hidden)]
 pub use thresholds::Thresholds;
 pub use witness::explain::{Counterexample, counterexample};

@@ -67,6 +67,10 @@ pub struct Thresholds {
     pub guarded_timers: usize,
     /// The work allowed for finding which choices of a timed counterexample matter.
     pub variant_work: u64,
+    /// The work, in explicit transitions, after which a search first looks for symmetry unasked.
+    pub symmetry_work: u64,
+    /// The edges of components that are expanded on demand, from which their symmetry is first guessed.
+    pub surveyed_edges: usize,
     /// The work, in explicit transitions, after which a proof for all capacities may end as inconclusive.
     pub proof_work: u64,
 }
@@ -104,6 +108,8 @@ impl Default for Thresholds {
             zones_per_block: 16,
             guarded_timers: 4,
             variant_work: 1 << 21,
+            symmetry_work: 1 << 20,
+            surveyed_edges: 1 << 15,
             proof_work: 1 << 22,
         }
     }

@@ -15,6 +15,7 @@ use crate::limits::Limit;
 use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program};
 use crate::property::{Goal, Problem};
 use crate::source::Sources;
+use crate::symmetry::Symmetry;
 use crate::term::{Context, Equivalence, TermId};
 use crate::threads::Threads;
 use crate::types::Types;
@@ -68,6 +69,7 @@ impl Checker {
         }
         self.options.progress.set(Phase::Compiling, Statistics::default());
         self.compiler.deepest = Default::default();
+        self.compiler.sources.get_or_insert_with(|| self.sources.clone());
         self.restart_limits();
     }
 
@@ -117,9 +119,6 @@ impl Checker {
         }
         self.begin();
         self.compiler.forget_constants();
-        if assertion.options.symmetry.is_some() {
-            outcome.notes.push("symmetry reduction was not applied; the verdict is that of the full search".into());
-        }
         let mut record = Record::new(outcome.engine);
         outcome.notes.splice(..0, self.advice(assertion));
         let holds = self.guarded(|this| match &assertion.options {
@@ -278,7 +277,16 @@ impl Checker {
 }
 
 pub(super) fn task<'a>(problem: &'a Problem, options: &'a Options, threads: &'a Threads) -> Task<'a> {
-    Task { problem, order: options.search, threads, progress: &options.progress, is_forced: options.engine.is_some() }
+    let is_asked = problem.asks_for_symmetry && options.symmetry == Symmetry::Auto;
+    let symmetry = if is_asked { Symmetry::On } else { options.symmetry };
+    Task {
+        problem,
+        order: options.search,
+        symmetry,
+        threads,
+        progress: &options.progress,
+        is_forced: options.engine.is_some(),
+    }
 }
 
 fn latency_note(latency: i64) -> String {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::EngineKind;
 use crate::engine::{Progress, SearchOrder};
 use crate::limits::Limits;
+use crate::symmetry::Symmetry;
 use crate::thresholds::Thresholds;
 
 /// Settings for checking. None of them changes a verdict, except to make it inconclusive.
@@ -22,6 +23,8 @@ pub struct Options {
     pub engine: Option<EngineKind>,
     /// The order in which states are visited.
     pub search: SearchOrder,
+    /// When to search only one of the states that differ by a permutation of values.
+    pub symmetry: Symmetry,
     #[doc(hidden)]
     pub thresholds: Thresholds,
     /// Set this from another thread to stop promptly.
@@ -38,6 +41,7 @@ impl Default for Options {
             max_memory: None,
             engine: None,
             search: SearchOrder::Auto,
+            symmetry: Symmetry::Auto,
             thresholds: Thresholds::default(),
             interrupt: Arc::default(),
             progress: Arc::default(),

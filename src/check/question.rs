@@ -152,6 +152,7 @@ pub fn problem(semantics: &mut Semantics, assertion: &Assertion) -> Result<Probl
         timed,
         low: assertion.options.tau_priority,
         reduce: assertion.options.partial_order.is_some(),
+        asks_for_symmetry: assertion.options.symmetry.is_some(),
     };
     match &assertion.claim {
         &Claim::Refinement { specification, model, implementation } => {
@@ -170,6 +171,7 @@ struct Asker<'a> {
     /// The events that `:[tau priority over]` names.
     low: Option<ExprId>,
     reduce: bool,
+    asks_for_symmetry: bool,
 }
 
 impl Asker<'_> {
@@ -211,7 +213,13 @@ impl Asker<'_> {
         let specification = side(self.semantics, specification, equivalence, timed_specification, self.low)?;
         let subject = side(self.semantics, implementation, equivalence, self.timed, self.low)?;
         let goal = Goal::Refinement(specification, comparison);
-        Ok(Problem { goal, subject, divergences: has_divergences(model), reduce: self.reduce })
+        Ok(Problem {
+            goal,
+            subject,
+            divergences: has_divergences(model),
+            reduce: self.reduce,
+            asks_for_symmetry: self.asks_for_symmetry,
+        })
     }
 
     fn property(&mut self, process: ExprId, property: &Property, model: Option<CspModel>) -> Result<Problem> {
@@ -255,7 +263,7 @@ impl Asker<'_> {
         {
             return refuse(self.span, "`tock` is time here, so it can be neither a trigger nor a response");
         }
-        Ok(Problem { goal, subject, divergences, reduce: self.reduce })
+        Ok(Problem { goal, subject, divergences, reduce: self.reduce, asks_for_symmetry: self.asks_for_symmetry })
     }
 
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: Option<ExprId>) -> Result<Goal> {

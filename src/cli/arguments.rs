@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use super::{check, eval, graph, lint, refines, repl, sweep, system};
 use crate::check::{EngineKind, Options};
 use crate::engine::SearchOrder;
+use crate::symmetry::Symmetry;
 
 /// A refinement checker for CSP_M and Timed CSP
 ///
@@ -96,6 +97,9 @@ pub struct SearchOptions {
     /// The order in which to visit states
     #[arg(long, default_value = "auto", value_name = "ORDER", value_parser = one_of(ORDERS.into()))]
     pub search: SearchOrder,
+    /// When to search only one of the states that differ by a permutation of values
+    #[arg(long, default_value = "auto", value_name = "WHEN", value_parser = one_of(SYMMETRIES.into()))]
+    pub symmetry: Symmetry,
     #[command(flatten)]
     pub budget: LimitOptions,
 }
@@ -107,6 +111,12 @@ const ORDERS: [(&str, &str, SearchOrder); 3] = [
     ("auto", "Breadth first, with a brief look ahead once the search is large", SearchOrder::Auto),
     ("breadth", "Breadth first alone, for a shortest counterexample", SearchOrder::Breadth),
     ("depth", "Depth first, for a fault that lies deep", SearchOrder::Depth),
+];
+
+const SYMMETRIES: [(&str, &str, Symmetry); 3] = [
+    ("auto", "Once a search is large, if it pays", Symmetry::Auto),
+    ("on", "From the start, saying why if there is none", Symmetry::On),
+    ("off", "Never, even under :[symmetry reduce]", Symmetry::Off),
 ];
 
 fn engines() -> Vec<(&'static str, &'static str, EngineChoice)> {
@@ -125,7 +135,7 @@ impl SearchOptions {
     pub fn options(&self) -> Options {
         let options = self.budget.options();
         let threads = self.threads.map_or(options.threads, usize::from);
-        Options { threads, engine: self.engine, search: self.search, ..options }
+        Options { threads, engine: self.engine, search: self.search, symmetry: self.symmetry, ..options }
     }
 }
 

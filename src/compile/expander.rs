@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::clocks::TimedProcess;
 use super::{Compiler, Explorer, ModelSource};
 use crate::error::Result;
-use crate::event::Event;
+use crate::event::{AtomId, Event, EventParts, PositionId};
 use crate::limits::Limits;
 use crate::lts::Edge;
 use crate::machine::Machine;
-use crate::model::{Expiries, Model};
+use crate::model::{Expiries, LeafId, Model};
 use crate::names::ExprId;
 use crate::term::{Context, EventSet, Term, TermId, Tock};
 
@@ -83,6 +83,46 @@ impl<'a> Expander<'a> {
             machine.extend(edges.0, |model| self.0.add_input_edges(source, model, edges))?;
         }
         Ok(())
+    }
+
+    /// Gives one state of a leaf its whole row, with no input left symbolic. The caller must then ask as after
+    /// [`Expander::prepare`].
+    pub fn list_row(
+        &mut self,
+        source: &mut ModelSource,
+        machine: &mut Machine,
+        leaf: LeafId,
+        state: u32,
+    ) -> Result<()> {
+        let table = &machine.model.network[leaf].table;
+        if table.is_expanded(state) && !table.has_inputs_in(state) {
+            return Ok(());
+        }
+        machine.extend(leaf, |model| self.0.add_whole_row(source, model, leaf, state))
+    }
+
+    pub fn event_parts(&mut self, event: Event) -> Result<EventParts> {
+        self.0.evaluator.event_parts(event)
+    }
+
+    pub fn event_name(&self, event: Event) -> String {
+        self.0.evaluator.event_name(event)
+    }
+
+    pub fn atom_names(&self, atoms: &[AtomId]) -> Vec<String> {
+        self.0.evaluator.atom_names(atoms)
+    }
+
+    pub fn channel_of_position(&self, position: PositionId) -> &str {
+        self.0.evaluator.channel_of_position(position)
+    }
+
+    /// The words for a component that starts as `term`, with the place of its definition if that is known.
+    pub fn component_name(&self, term: TermId) -> String {
+        let (evaluator, term) = (&self.0.evaluator, self.0.call_of(term).unwrap_or(term));
+        let name = evaluator.call_name(term).unwrap_or_else(|| evaluator.show_term(term, &mut |_| None));
+        let place = self.0.sources.as_ref().zip(evaluator.definition_span(term));
+        format!("`{name}`{}", place.map_or(String::new(), |(sources, span)| format!(" ({})", sources.describe(span))))
     }
 
     /// Frees the rows that seem to be used only once, by a search that has expanded so many `states`.

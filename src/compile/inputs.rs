@@ -104,6 +104,23 @@ impl Compiler {
         table.set_input_edges(state, event, &mut buffers.edges)
     }
 
+    /// Gives a state a row with no symbolic input, in place of any that it has. Other rows stay as they would be.
+    pub(super) fn add_whole_row(
+        &mut self,
+        source: &mut ModelSource,
+        model: &mut Model,
+        leaf: LeafId,
+        state: u32,
+    ) -> Result<()> {
+        let was_listed = std::mem::replace(&mut source.leaves.entry(leaf).or_default().inputs.is_listed, true);
+        let added = match model.network[leaf].table.is_expanded(state) {
+            true => self.list_row(source, model, leaf, state),
+            false => self.expand(source, model, leaf, state),
+        };
+        source.leaves.entry(leaf).or_default().inputs.is_listed = was_listed;
+        added
+    }
+
     /// Replaces a symbolic row by a whole one. A state that has been searched must keep a row, even if this fails.
     fn list_row(&mut self, source: &mut ModelSource, model: &mut Model, leaf: LeafId, state: u32) -> Result<()> {
         self.add_symbolic_row(source, model, leaf, state)?;

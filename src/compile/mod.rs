@@ -33,6 +33,7 @@ use crate::eval::Evaluator;
 use crate::model::Table;
 use crate::names::ExprId;
 use crate::semantics::{Moves, Need, Ready, Semantics, Wanted};
+use crate::source::Sources;
 use crate::stack::with_stack;
 use crate::term::{Context, TermId};
 use crate::thresholds::Thresholds;
@@ -41,6 +42,8 @@ use crate::thresholds::Thresholds;
 pub struct Compiler {
     semantics: Semantics,
     pub thresholds: Thresholds,
+    /// For the places that a note names.
+    pub sources: Option<Sources>,
     tables: HashMap<(TermId, Context), Arc<Table>>,
     /// By the number of its graph. Empty only while it is being asked for a row.
     chases: HashMap<u32, Option<Box<chase::Chase>>>,
@@ -67,7 +70,7 @@ impl Compiler {
     pub fn new(evaluator: Evaluator, thresholds: Thresholds) -> Compiler {
         let semantics = Semantics::new(evaluator, thresholds.few_operands);
         let (tables, chases, postponed) = Default::default();
-        Compiler { semantics, thresholds, tables, chases, is_rationed: false, postponed }
+        Compiler { semantics, thresholds, sources: None, tables, chases, is_rationed: false, postponed }
     }
 
     /// See [`Semantics::try_head_normal_form`].

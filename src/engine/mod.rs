@@ -21,6 +21,7 @@ use crate::error::Result;
 use crate::lts::Edge;
 use crate::model::{Lasso, Model};
 use crate::property::{Problem, Violation};
+use crate::symmetry::Symmetry;
 use crate::threads::Threads;
 
 /// Loops are also sought in mid-search, or an infinite process could never be found to diverge. That is done each time
@@ -50,6 +51,7 @@ pub struct Description {
 pub struct Task<'a> {
     pub problem: &'a Problem,
     pub order: SearchOrder,
+    pub symmetry: Symmetry,
     pub threads: &'a Threads,
     pub progress: &'a Progress,
     /// Whether the user named the engine, so that no other will be asked.

@@ -3,6 +3,7 @@
 //! Expressions are compiled to slots when first run. Arguments, local values and the parts of tuples and sequences
 //! are delayed; what a term holds is evaluated, since it identifies a state, but an error there waits to be used.
 
+mod atoms;
 mod builtin;
 mod call;
 mod code;
@@ -85,6 +86,7 @@ pub struct Evaluator {
     /// The continuations that are still to be interned, each with the index of its offer.
     waiting: Vec<(usize, Closure)>,
     inputs: input::Inputs,
+    atoms: atoms::Atoms,
     store: store::Interner,
     dots: dot::Dots,
     outside: unchecked::Outside,

@@ -134,6 +134,10 @@ impl Table {
         !self.inputs.is_empty()
     }
 
+    pub fn has_inputs_in(&self, state: u32) -> bool {
+        self.inputs.contains_key(&state)
+    }
+
     fn is_input(&self, state: u32, event: Event) -> bool {
         self.inputs.get(&state).is_some_and(|inputs| inputs.iter().any(|events| events.binary_search(&event).is_ok()))
     }

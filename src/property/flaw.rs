@@ -43,6 +43,15 @@ pub enum Flaw {
 }
 
 impl Flaw {
+    pub fn map_event(self, map: impl FnOnce(Event) -> Event) -> Flaw {
+        match self {
+            Flaw::Revival(event) => Flaw::Revival(map(event)),
+            Flaw::Nondeterminism(event) => Flaw::Nondeterminism(map(event)),
+            Flaw::RefusedEvent(event) => Flaw::RefusedEvent(map(event)),
+            other => other,
+        }
+    }
+
     pub fn transition(self) -> Option<usize> {
         match self {
             Flaw::Trace(at) | Flaw::RefusalTrace(at) | Flaw::IdleRefusal(at) | Flaw::LateResponse(at) => Some(at),

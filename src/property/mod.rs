@@ -31,6 +31,8 @@ pub struct Problem {
     pub divergences: bool,
     /// Whether partial order reduction is asked for.
     pub reduce: bool,
+    /// Whether symmetry reduction is.
+    pub asks_for_symmetry: bool,
 }
 
 #[derive(Clone)]

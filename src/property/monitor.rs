@@ -200,6 +200,15 @@ impl<S: Specification> Monitor<S> {
         classes.by_event.get(event.index()).is_some_and(|classes| classes & class != 0)
     }
 
+    /// Unless it has a normal form, it treats two events of one class alike. It must have learnt them.
+    pub fn class_of(&self, event: Event) -> u32 {
+        match self {
+            Monitor::Alphabet(classes) | Monitor::Response { classes, .. } => classes.by_event[event.index()].into(),
+            Monitor::Trace { trace, .. } if trace.contains(&event) => event.0,
+            _ => 0,
+        }
+    }
+
     /// Whether to reach this state shows that the property holds, whatever else the process can do.
     pub fn has_succeeded(&self, at: u32) -> bool {
         matches!(self, Monitor::Trace { trace, refusals: false } if at as usize == trace.len())

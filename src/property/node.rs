@@ -77,6 +77,16 @@ impl NormalNode {
         })
     }
 
+    /// Each view that has been made, after the least offers that select it.
+    pub fn known_views(&self) -> Vec<(Vec<Event>, u32)> {
+        let offers = |selection: &AcceptanceSet| {
+            let selected =
+                self.acceptances.iter().enumerate().filter(|(at, _)| selection[at / 64] >> (at % 64) & 1 == 1);
+            super::visible(selected.flat_map(|(_, acceptance)| acceptance.iter().copied()))
+        };
+        self.views.iter().map(|(selection, view)| (offers(selection), *view)).collect()
+    }
+
     pub(super) fn selection(&self, offers: impl Fn(Event) -> bool) -> AcceptanceSet {
         let mut selection = AcceptanceSet::from_elem(0, self.acceptances.len().div_ceil(64));
         for (index, acceptance) in self.acceptances.iter().enumerate() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 /// A module may use those before it, and no other.
-const ORDER: [&str; 28] = [
+const ORDER: [&str; 29] = [
     "ids",
     "stack",
     "event",
@@ -30,6 +30,7 @@ const ORDER: [&str; 28] = [
     "semantics",
     "compile",
     "property",
+    "symmetry",
     "engine",
     "witness",
     "check",
@@ -39,7 +40,7 @@ const ORDER: [&str; 28] = [
 ];
 
 /// These lie above the evaluator, and must still know nothing of it or of the script.
-const BEHIND_THE_BORDER: [&str; 2] = ["property", "engine"];
+const BEHIND_THE_BORDER: [&str; 3] = ["property", "symmetry", "engine"];
 const FRONT: [&str; 5] = ["syntax", "names", "types", "eval", "semantics"];
 
 /// The source files at or below `path`, without those of tests.

@@ -25,6 +25,7 @@ mod reports;
 mod responses;
 mod specs;
 mod sweep;
+mod symmetry;
 #[cfg(unix)]
 mod terminal;
 mod timed_runs;

@@ -34,7 +34,7 @@ pub struct Frontier<'a, W> {
     /// The last level, which has not been expanded.
     blocks: Vec<Block>,
     /// The number of states in each level.
-    sizes: Vec<u64>,
+    pub sizes: Vec<u64>,
     workers: Vec<LevelWorker>,
 }
 

@@ -189,6 +189,7 @@ impl<W: Width> Edges<'_, W> {
         if let Some(taus) = &self.taus {
             if product.is_open(state) {
                 product.machine.successors_by(self.width, taus, state, &mut scratch.successors);
+                product.represent(self.width, scratch, 0);
             }
             return false;
         }

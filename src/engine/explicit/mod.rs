@@ -16,6 +16,7 @@ mod refusals;
 mod space;
 mod store;
 mod stubborn;
+mod symmetry;
 
 use self::breadth_first::{Frontier, LevelEnd};
 use self::depth_first::{DepthFirstStack, Discovery};
@@ -133,7 +134,7 @@ fn speculate<'a>(
 /// Ends a search for what its [`EndlessWatch`] has seen.
 fn after_watch<'a>(product: Product<'a>, expander: &mut Expander, seen: Discovery) -> Result<Answer<'a>> {
     match seen {
-        Discovery::Found(found) => Ok(product.conclude(expander, Ok(found), false)),
+        Discovery::Found(found) => product.conclude(expander, Ok(found), false),
         _ => start(product.widen(expander)?, expander),
     }
 }
@@ -152,8 +153,12 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
         budget: u64,
     ) -> Result<Answer<'a>> {
         let DepthFirstSearch { product, search, watch } = &mut *self;
+        if product.symmetry.is_due(search.work()) && product.look_for_symmetry(expander, search.work(), &[])? {
+            return start(self.product.renew(expander)?, expander);
+        }
+        let next_look = product.symmetry.next_look();
         let discovery = search.advance(product, expander, |search| {
-            search.work() > budget || watch.is_due(search.statistics.states, search.scratch.latency)
+            search.work() > budget.min(next_look) || watch.is_due(search.statistics.states, search.scratch.latency)
         });
         *statistics = search.statistics;
         let discovery = discovery?;
@@ -166,7 +171,7 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
             Discovery::Paused if self.search.work() > budget => Ok(Answer::OutOfBudget(self)),
             Discovery::Paused => Ok(Answer::Restart(self)),
             Discovery::Outgrown => start(self.product.widen(expander)?, expander),
-            Discovery::Found(found) => Ok(self.product.conclude(expander, Ok(found), true)),
+            Discovery::Found(found) => self.product.conclude(expander, Ok(found), true),
             // This search sees only some loops, and does not keep what it takes to show a missing event.
             Discovery::Nothing
                 if self.product.may_have(self.product.cycle, expander.limits())?
@@ -174,7 +179,7 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
             {
                 start_breadth_first(self.product, expander)
             }
-            Discovery::Nothing => Ok(self.product.holds(expander, [&self.search.scratch].into_iter())),
+            Discovery::Nothing => self.product.holds(expander, [&self.search.scratch].into_iter()),
         }
     }
 
@@ -205,6 +210,12 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
             if self.product.work_ahead(expander, self.search.statistics.transitions)? {
                 return start_breadth_first(self.product.renew(expander)?, expander);
             }
+            let work = self.search.statistics.transitions;
+            if self.product.symmetry.is_due(work)
+                && self.product.look_for_symmetry(expander, work, &self.search.sizes)?
+            {
+                return start_breadth_first(self.product.renew(expander)?, expander);
+            }
             self.product.evict(expander, self.expanded);
             self.expanded = self.search.statistics.states;
             self.product.machine.tabulate(self.search.statistics.states);
@@ -212,7 +223,7 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
                 Discovery::Found(_) if self.product.is_provisional() => {
                     return start(self.product.with_finer_monitor(expander)?, expander);
                 }
-                Discovery::Found(found) => return Ok(self.product.conclude(expander, Ok(found), true)),
+                Discovery::Found(found) => return self.product.conclude(expander, Ok(found), true),
                 Discovery::Outgrown => return start(self.product.widen(expander)?, expander),
                 Discovery::Nothing | Discovery::Paused => {}
             }
@@ -241,13 +252,13 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
                 },
                 LevelEnd::Last => match self.find_loop(expander)?.or_else(|| self.missing_event(expander)) {
                     Some(found) => found,
-                    None => return Ok(self.product.holds(expander, self.search.scratches())),
+                    None => return self.product.holds(expander, self.search.scratches()),
                 },
             };
             if self.product.is_provisional() {
                 return start(self.product.with_finer_monitor(expander)?, expander);
             }
-            return Ok(self.product.conclude(expander, found, false));
+            return self.product.conclude(expander, found, false);
         }
         Ok(Answer::OutOfBudget(self))
     }

@@ -1,6 +1,7 @@
 //! From the end of a search to an answer: paths of packed states become paths of the model.
 
 use super::product::{Product, Scratch};
+use super::symmetry::PathLifter;
 use crate::compile::Expander;
 use crate::engine::{Answer, Evidence, Refutation, unreduced};
 use crate::error::Result;
@@ -21,7 +22,14 @@ pub enum Found {
 
 impl<'a> Product<'a> {
     /// The answer of a whole search, which used these buffers.
-    pub fn holds<'s>(self, expander: &mut Expander, scratches: impl Iterator<Item = &'s Scratch>) -> Answer<'a> {
+    pub fn holds<'s>(
+        mut self,
+        expander: &mut Expander,
+        scratches: impl Iterator<Item = &'s Scratch>,
+    ) -> Result<Answer<'a>> {
+        if !self.confirm_symmetry(expander)? {
+            return super::start(self.widen(expander)?, expander);
+        }
         let (mut stopped_clock, mut worst_latency, mut overlapping_triggers) = (false, None, false);
         for scratch in scratches {
             stopped_clock |= scratch.stopped && self.task.problem.subject.timed;
@@ -29,15 +37,23 @@ impl<'a> Product<'a> {
             overlapping_triggers |= scratch.overlapping_triggers;
         }
         self.share_tables(expander);
-        Answer::Holds(Evidence {
-            stopped_clock,
-            worst_latency,
-            overlapping_triggers,
-            notes: self.unreduced.map(unreduced).into_iter().collect(),
-        })
+        let notes = self.notes(expander);
+        Ok(Answer::Holds(Evidence { stopped_clock, worst_latency, overlapping_triggers, notes }))
     }
 
-    pub fn conclude(self, expander: &mut Expander, found: Result<Found>, is_depth_first: bool) -> Answer<'a> {
+    fn notes(&self, expander: &Expander) -> Vec<String> {
+        self.unreduced.map(unreduced).into_iter().chain(self.symmetry.note(expander)).collect()
+    }
+
+    pub fn conclude(
+        mut self,
+        expander: &mut Expander,
+        found: Result<Found>,
+        is_depth_first: bool,
+    ) -> Result<Answer<'a>> {
+        if !self.confirm_symmetry(expander)? {
+            return super::start(self.widen(expander)?, expander);
+        }
         if matches!(found, Ok(Found::Flaw(_, Flaw::Success))) {
             return self.holds(expander, std::iter::empty());
         }
@@ -49,33 +65,35 @@ impl<'a> Product<'a> {
         let shorter = how.map(|how| format!("found {how}, so there may be a shorter counterexample"));
         let (path, notes) = (
             found.and_then(|found| self.lasso(expander, found)),
-            self.unreduced.map(unreduced).into_iter().chain(shorter).collect(),
+            self.notes(expander).into_iter().chain(shorter).collect(),
         );
-        Answer::Fails(Box::new(Refutation {
+        Ok(Answer::Fails(Box::new(Refutation {
             problem: self.task.problem.clone(),
             path,
             model: self.machine.model,
             source: self.source,
             language: None,
             notes,
-        }))
+        })))
     }
 
     fn lasso(&self, expander: &mut Expander, found: Found) -> Result<(Lasso, Violation)> {
+        let mut lifter = PathLifter::new(self);
         let (stem, cycle, fault) = match found {
-            Found::Lasso(stem, cycle, fault) => (stem, cycle, fault),
-            Found::Flaw(mut stem, flaw) => {
-                let state = stem.last().map_or_else(|| self.machine.initial(), |(_, state)| state.clone());
-                let (mut successors, mut cycle) = (Successors::default(), Path::new());
-                self.successors(state.len(), &state, &mut successors, &mut Default::default());
+            Found::Lasso(stem, cycle, fault) => (lifter.follow(&stem), lifter.unroll(&cycle)?, fault),
+            Found::Flaw(stem, flaw) => {
+                let (mut stem, mut cycle, mut successors) = (lifter.follow(&stem), Path::new(), Successors::default());
+                let state = &lifter.stored;
+                self.successors(state.len(), state, &mut successors, &mut Default::default());
                 let last = flaw.transition().and_then(|position| successors.iter(state.len()).nth(position));
                 if matches!(flaw, Flaw::IdleRefusal(_)) { &mut cycle } else { &mut stem }
-                    .extend(last.map(|(event, target)| (event, target.to_vec())));
-                (
-                    stem,
-                    cycle,
-                    self.monitor.fault(expander, flaw, self.machine.layout.monitor.get(&state), &successors.events)?,
-                )
+                    .extend(last.map(|(event, target)| (lifter.event(event), lifter.state(target))));
+                let events: Vec<_> = successors.events.iter().map(|&event| lifter.event(event)).collect();
+                let (flaw, at) = (
+                    flaw.map_event(|event| lifter.event(event)),
+                    self.machine.layout.monitor.get(&lifter.state(state)),
+                );
+                (stem, cycle, self.monitor.fault(expander, flaw, at, &events)?)
             }
         };
         let (mut state, mut scratch) = (self.machine.initial(), Successors::default());

@@ -11,6 +11,7 @@ use crate::limits::Limits;
 use crate::machine::{Layout, Machine, Room, Successors, Width, bits_for};
 use crate::model::{Model, Rule, Yield};
 use crate::property::{Cycle, EventMarks, Flaw, Halt, Monitor, MonitorState, Offers, Preserved, Reaction};
+use crate::symmetry::{Sorter, SymmetryReduction};
 
 /// A field whose values are found on demand grows by this many bits at a time.
 const GROWTH_BITS: u32 = 8;
@@ -27,6 +28,7 @@ pub struct Product<'a> {
     reduced: Option<Box<dyn Space>>,
     /// Why partial order reduction is not used, though it was asked for.
     pub unreduced: Option<&'static str>,
+    pub symmetry: SymmetryReduction,
     open_bits: u32,
     /// Whether some rule gives an event that the cycle follows, among so many.
     looping_rule: (bool, usize),
@@ -38,6 +40,7 @@ pub struct Scratch {
     pub successors: Successors,
     marks: EventMarks,
     buffers: SpaceBuffers,
+    pub sorter: Sorter,
     /// Whether some unterminated state had no transition at all.
     pub stopped: bool,
     /// The greatest state of the monitor.
@@ -62,21 +65,25 @@ impl<'a> Product<'a> {
         compiled: (Model, ModelSource),
         monitor: Monitor<Explorer>,
     ) -> Result<Self> {
-        Product::with_bits(task, expander, compiled, monitor, expander.thresholds().open_field_bits)
+        let (thresholds, symmetry) = (expander.thresholds(), super::symmetry::reduction(task, expander));
+        Product::with_bits(task, expander, compiled, (monitor, symmetry), thresholds.open_field_bits)
     }
 
-    /// The same product with wider fields, for a search that starts again.
-    pub fn widen(self, expander: &mut Expander) -> Result<Self> {
-        if self.open_bits == u32::BITS {
-            return Err(Error::too_many("the states of a component"));
+    /// The same product, for a search that starts again since a field is too narrow, or since its symmetry has failed.
+    pub fn widen(mut self, expander: &mut Expander) -> Result<Self> {
+        if !self.symmetry.take_failure() {
+            if self.open_bits == u32::BITS {
+                return Err(Error::too_many("the states of a component"));
+            }
+            self.open_bits = u32::BITS.min(self.open_bits + GROWTH_BITS);
         }
-        let bits = u32::BITS.min(self.open_bits + GROWTH_BITS);
-        Product::with_bits(self.task, expander, (self.machine.model, self.source), self.monitor, bits)
+        self.renew(expander)
     }
 
     /// The same product laid out afresh, for a search that starts again.
     pub fn renew(self, expander: &mut Expander) -> Result<Self> {
-        Product::with_bits(self.task, expander, (self.machine.model, self.source), self.monitor, self.open_bits)
+        let compiled = (self.machine.model, self.source);
+        Product::with_bits(self.task, expander, compiled, (self.monitor, self.symmetry), self.open_bits)
     }
 
     /// Whether its monitor can only show that the process is deterministic. A flaw then calls for a finer one.
@@ -88,7 +95,7 @@ impl<'a> Product<'a> {
     }
 
     /// The same machine against one resolution of its choices, or failing that against its normal form.
-    pub fn with_finer_monitor(self, expander: &mut Expander) -> Result<Self> {
+    pub fn with_finer_monitor(mut self, expander: &mut Expander) -> Result<Self> {
         let resolves = matches!(self.monitor, Monitor::Branching);
         self.share_tables(expander);
         drop(self.monitor);
@@ -96,14 +103,16 @@ impl<'a> Product<'a> {
             let explorer = expander.explorer(side)?;
             Ok(if resolves { explorer.resolved() } else { explorer })
         })?;
-        Product::new(self.task, expander, (self.machine.model, self.source), monitor)
+        self.symmetry.forget();
+        let (compiled, bits) = ((self.machine.model, self.source), expander.thresholds().open_field_bits);
+        Product::with_bits(self.task, expander, compiled, (monitor, self.symmetry), bits)
     }
 
     fn with_bits(
         task: Task<'a>,
         expander: &mut Expander,
         (model, source): (Model, ModelSource),
-        mut monitor: Monitor<Explorer>,
+        (mut monitor, symmetry): (Monitor<Explorer>, SymmetryReduction),
         least: u32,
     ) -> Result<Self> {
         let (thresholds, (greatest, is_final)) = (expander.thresholds(), monitor.greatest_state());
@@ -127,6 +136,7 @@ impl<'a> Product<'a> {
             cycle,
             reduced: None,
             unreduced: None,
+            symmetry,
             open_bits,
             looping_rule: (false, 0),
         };
@@ -161,7 +171,14 @@ impl<'a> Product<'a> {
 
     /// Lets the monitor work ahead of a search of so many `transitions`, and says whether the product must be renewed.
     pub fn work_ahead(&mut self, expander: &mut Expander, transitions: u64) -> Result<bool> {
-        Ok(!self.is_provisional() && (self.monitor.work_ahead(expander, transitions)? || !self.catch_up(expander)?))
+        if self.is_provisional() {
+            return Ok(false);
+        }
+        let is_renumbered = self.monitor.work_ahead(expander, transitions)?;
+        if is_renumbered {
+            self.symmetry.forget();
+        }
+        Ok(is_renumbered || !self.catch_up(expander)?)
     }
 
     /// Whether the rules so far could make a cycle that is a fault, or there is a trap to look for.
@@ -176,7 +193,7 @@ impl<'a> Product<'a> {
     /// Frees rows that a search which has expanded so many `states` is unlikely to need again.
     /// It must [`Product::restore`] them before it looks back.
     pub fn evict(&mut self, expander: &mut Expander, states: u64) {
-        if !self.machine.is_complete() && !self.may_loop() {
+        if !self.machine.is_complete() && !self.may_loop() && self.symmetry.group().is_none() {
             expander.evict(&mut self.source, &mut self.machine, states);
         }
     }
@@ -214,6 +231,30 @@ impl<'a> Product<'a> {
     /// Appends the transitions of `state` to the scratch's. After a halt it has appended none.
     #[inline(always)]
     pub fn expand<W: Width>(&self, width: W, state: &[u64], scratch: &mut Scratch) -> std::result::Result<(), Halt> {
+        let (group, first) = (self.symmetry.group(), scratch.successors.events.len());
+        if group.is_some_and(|group| !group.is_ready(&self.machine.layout, state)) {
+            return Err(Halt::Unready);
+        }
+        self.expand_in_full(width, state, scratch).map(|()| self.represent(width, scratch, first))
+    }
+
+    /// Replaces the targets from number `first` on by the representatives of their orbits.
+    #[inline(always)]
+    pub fn represent<W: Width>(&self, width: W, scratch: &mut Scratch, first: usize) {
+        let Some(group) = self.symmetry.group() else { return };
+        for target in scratch.successors.targets[first * width.words()..].chunks_exact_mut(width.words()) {
+            group.represent(&self.machine.layout, target, &mut scratch.sorter);
+        }
+    }
+
+    /// As [`Product::expand`], but no symmetry is applied to the targets.
+    #[inline(always)]
+    pub fn expand_in_full<W: Width>(
+        &self,
+        width: W,
+        state: &[u64],
+        scratch: &mut Scratch,
+    ) -> std::result::Result<(), Halt> {
         let at = self.machine.layout.monitor.get(state);
         scratch.furthest = scratch.furthest.max(at);
         if self.monitor.is_satisfied(at) {
@@ -304,12 +345,18 @@ impl<'a> Product<'a> {
     #[inline]
     pub fn is_open(&self, state: &[u64]) -> bool {
         let at = self.machine.layout.monitor.get(state);
-        self.monitor.state(at).is_some() && !self.monitor.is_satisfied(at) && self.machine.is_ready(state)
+        self.monitor.state(at).is_some()
+            && !self.monitor.is_satisfied(at)
+            && self.machine.is_ready(state)
+            && self.symmetry.group().is_none_or(|group| group.is_ready(&self.machine.layout, state))
     }
 
     /// Makes `state` ready, and says whether all fields still fit. If they do not, the product must be widened.
     pub fn prepare(&mut self, expander: &mut Expander, state: &[u64]) -> Result<bool> {
         let at = self.machine.layout.monitor.get(state);
+        if !self.prepare_symmetry(expander, state)? {
+            return Ok(false);
+        }
         self.monitor.prepare(expander, at)?;
         if !self.monitor.is_satisfied(at) {
             expander.prepare(&mut self.source, &mut self.machine, state)?;
@@ -318,6 +365,9 @@ impl<'a> Product<'a> {
             let mut successors = Successors::default();
             self.machine.successors(state.len(), state, &mut successors);
             self.monitor.prepare_offers(expander, at, &successors.events)?;
+            if !self.prepare_symmetry(expander, state)? {
+                return Ok(false);
+            }
         }
         Ok(self.catch_up(expander)? && self.machine.layout.stopwatch.get(state) < u32::MAX)
     }

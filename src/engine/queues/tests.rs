@@ -88,8 +88,10 @@ fn with_control(test: impl FnOnce(&mut Control, &mut Expander)) {
     });
     let goal = Goal::Refinement(specification, Comparison::Traces);
     let model = compiler.buffered_model(subject, &[capacity]).unwrap();
-    let (problem, mut expander) =
-        (Problem { goal, subject, divergences: false, reduce: false }, Expander::new(&mut compiler));
+    let (problem, mut expander) = (
+        Problem { goal, subject, divergences: false, reduce: false, asks_for_symmetry: false },
+        Expander::new(&mut compiler),
+    );
     test(&mut Control::new(&problem, model, &mut expander).unwrap(), &mut expander);
 }
 

@@ -12,13 +12,14 @@ use super::priority::Priorities;
 use super::schedule::{Condition, TimedEdge};
 use super::{ClockedModel, out_of};
 use crate::compile::{Expander, ModelSource};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limit;
 use crate::lts;
 use crate::machine::{Machine, Numbering, Room};
 use crate::model::{ClockRow, Expiries, LeafId, TimerSet};
 use crate::property::Monitor;
+use crate::symmetry::SymmetryReduction;
 use crate::threads::Threads;
 
 /// Threads take this many states at a time.
@@ -47,6 +48,7 @@ pub struct Automaton {
     pub machine: Machine,
     pub source: ModelSource,
     pub monitor: Monitor<SpecificationGraph>,
+    pub symmetry: SymmetryReduction,
     pub expiries: Expiries,
     pub(super) priorities: Priorities,
     /// The words of the machine, and then any that `priorities` add.
@@ -62,20 +64,35 @@ pub struct Automaton {
 impl Automaton {
     pub fn new(
         expander: &mut Expander,
-        (model, source): ClockedModel,
+        model: ClockedModel,
         monitor: Monitor<SpecificationGraph>,
         threads: &Threads,
     ) -> Result<Automaton> {
+        let mut automaton = Automaton::undescribed(expander, model, monitor, SymmetryReduction::default());
+        automaton.describe(expander, &[0], threads).map(|()| automaton)
+    }
+
+    /// One whose initial state is yet to be described.
+    pub fn undescribed(
+        expander: &Expander,
+        (model, source): ClockedModel,
+        monitor: Monitor<SpecificationGraph>,
+        mut symmetry: SymmetryReduction,
+    ) -> Automaton {
         let machine = Machine::new(model, Room { monitor_bits: u32::BITS, ..Room::AMPLE }, expander.thresholds());
         let clocked = source.clocked.as_ref().expect("the model has clocks");
         let (expiries, priorities) = (clocked.expiries, Priorities::new(&machine, clocked.process.features.priority));
+        if clocked.process.features.priority {
+            symmetry = symmetry.ruled_out("zones cannot combine it with priority");
+        }
         let (initial, (moves, timings, transfers)) = (priorities.initial(&machine), Default::default());
         let mut states = Numbering::new(initial.len());
         states.number(initial.len(), &initial);
-        let mut automaton = Automaton {
+        Automaton {
             machine,
             source,
             monitor,
+            symmetry,
             expiries,
             priorities,
             states,
@@ -84,9 +101,7 @@ impl Automaton {
             timings,
             transfers,
             largest: 0,
-        };
-        automaton.describe(expander, &[0], threads)?;
-        Ok(automaton)
+        }
     }
 
     /// The state of the monitor.
@@ -214,6 +229,16 @@ impl Automaton {
     /// Works out the moves of states that have been reached, each of which is new.
     pub fn describe(&mut self, expander: &mut Expander, states: &[u32], threads: &Threads) -> Result<()> {
         for &state in states {
+            if self
+                .symmetry
+                .group()
+                .is_some_and(|group| !group.is_ready(&self.machine.layout, self.states.state(state)))
+            {
+                let words = self.states.state(state).to_vec();
+                if !self.with_symmetry(expander, |symmetry, system| symmetry.prepare(system, &words))? {
+                    return Err(Error::Unsupported("its symmetry has failed".into()));
+                }
+            }
             expander.prepare(&mut self.source, &mut self.machine, self.states.state(state))?;
             self.monitor.prepare(expander, self.monitor_state(state))?;
         }

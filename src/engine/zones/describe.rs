@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 use super::automaton::Automaton;
 use super::matrix::LuBounds;
 use super::priority::Bar;
+use super::symmetry::carry_timers;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::{Act, ClockedEdge, Expiries, FRESH, LeafId, Timer, TimerSet, Transition, Ways, Yield};
 use crate::property::Reaction;
+use crate::symmetry::Sorter;
 
 /// One state may have this many moves, or ways of letting time pass.
 const MAX_MOVES: usize = 1 << 20;
@@ -92,6 +94,19 @@ impl Way<'_> {
 }
 
 impl Automaton {
+    /// The state of the monitor after `event`, from one that is prepared.
+    #[inline]
+    pub(super) fn monitor_after(&self, at: u32, event: Event) -> u32 {
+        if self.machine.model.unobserved.contains(&event) {
+            return at;
+        }
+        match self.monitor.state(at).expect("the monitor is prepared").after(event) {
+            Reaction::Become(next) => next,
+            Reaction::Ignore => IGNORED,
+            Reaction::Forbid | Reaction::ForbidAfterRefusal => FORBIDDEN,
+        }
+    }
+
     /// Visits the ways of a prepared state in a fixed order.
     pub(super) fn visit_ways(
         &self,
@@ -143,6 +158,9 @@ pub struct StateDescriber {
     /// For each leaf, the number of its first timer; and last, how many there are.
     offsets: Vec<u16>,
     fates: Vec<Fate>,
+    /// For each leaf, where its timers end after the last move.
+    ends: Vec<u16>,
+    sorter: Sorter,
 }
 
 fn too_many(what: &str) -> Error {
@@ -153,7 +171,6 @@ impl StateDescriber {
     pub fn describe(&mut self, automaton: &Automaton, state: &[u64]) -> Result<Draft> {
         let field = automaton.machine.layout.monitor;
         let (at, monitor) = (field.get(state), &automaton.monitor);
-        let reacting = monitor.state(at).expect("the monitor is prepared");
         let (mut timing, mut deadlines) = self.clocks(automaton, state)?;
         let bar = automaton.priorities.bar(state, &mut timing);
         let stopwatch = monitor.is_timing(at).then(|| {
@@ -169,19 +186,15 @@ impl StateDescriber {
                 deadlines.push(guard);
                 return Ok(());
             };
-            let next = match if automaton.machine.model.unobserved.contains(&event) {
-                Reaction::Become(at)
-            } else {
-                reacting.after(event)
-            } {
-                Reaction::Become(next) => next,
-                Reaction::Ignore => IGNORED,
-                Reaction::Forbid | Reaction::ForbidAfterRefusal => FORBIDDEN,
-            };
+            let next = automaton.monitor_after(at, event);
             let (mut target, timed) = (SmallVec::from_slice(state), monitor.is_timing(next));
             way.acts.iter().for_each(|&act| automaton.machine.perform(act, &mut target));
             field.set(&mut target, next);
             let mut sources = self.sources(automaton, &way, &target);
+            if let Some(group) = automaton.symmetry.group().filter(|_| next < IGNORED) {
+                group.represent(&automaton.machine.layout, &mut target, &mut self.sorter);
+                carry_timers(&automaton.machine.model, &self.sorter, &self.ends, &mut sources);
+            }
             automaton.priorities.carry_bar((&timing, bar), way.is_strict, (&mut target, &mut sources))?;
             let answers = monitor.answers(event);
             sources.extend(timed.then_some(stopwatch.filter(|_| !answers).unwrap_or(FRESH)));
@@ -264,6 +277,7 @@ impl StateDescriber {
             }
         }
         let mut sources = SmallVec::new();
+        self.ends.clear();
         for (leaf, (&fate, timers)) in (0..).map(LeafId).zip(self.fates.iter().zip(self.offsets.windows(2))) {
             let (first, end) = (timers[0], timers[1]);
             match fate {
@@ -276,6 +290,7 @@ impl StateDescriber {
                 }
                 Fate::Starts => automaton.row(leaf, target).clocks.iter().for_each(|_| sources.push(FRESH)),
             }
+            self.ends.push(sources.len() as u16);
         }
         sources
     }

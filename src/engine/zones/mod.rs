@@ -24,6 +24,7 @@ mod response;
 mod schedule;
 mod search;
 mod state_zones;
+mod symmetry;
 
 use self::automaton::Automaton;
 use self::judge::{Judge, Ruling};
@@ -32,6 +33,7 @@ use self::matrix::Bound;
 use self::refinement::RefinementSearch;
 use self::schedule::ZonePath;
 use self::search::{ZoneGraph, ZoneStop};
+use self::symmetry::EdgeLifter;
 use super::{
     Answer, Assessment, Description, Engine, Evidence, LOOP_SEARCH_FACTOR, Phase, Refutation, Search, Statistics,
     Suitability, Task, unreduced,
@@ -181,8 +183,8 @@ impl<'a> Compiled<'a> {
         if monitor.has_succeeded(0) {
             return Ok(Answer::Holds(attempt.evidence()));
         }
-        let automaton = Automaton::new(expander, subject, monitor, attempt.task.threads)?;
-        Running::<i16>::start(attempt, automaton, expander, before)
+        let automaton = Automaton::undescribed(expander, subject, monitor, symmetry::reduction(attempt.task, expander));
+        attempt.search(automaton, expander, before)
     }
 }
 
@@ -190,6 +192,27 @@ impl<'a> Attempt<'a> {
     fn evidence(&self) -> Evidence {
         let notes = self.task.problem.reduce.then(|| unreduced("it is not sound with time")).into_iter().collect();
         Evidence { stopped_clock: false, worst_latency: None, overlapping_triggers: false, notes }
+    }
+
+    /// Searches an automaton of which nothing has been described.
+    fn search(self, mut automaton: Automaton, expander: &mut Expander, before: Statistics) -> Result<Answer<'a>> {
+        if automaton.symmetry.is_due(0) {
+            automaton.with_symmetry(expander, |symmetry, system| symmetry.look(system, 0))?;
+        }
+        match automaton.describe(expander, &[0], self.task.threads) {
+            Err(_) if automaton.symmetry.take_failure() => self.search_afresh(automaton, expander),
+            described => described.and_then(|()| Running::<i16>::start(self, automaton, expander, before)),
+        }
+    }
+
+    /// Starts again, since a symmetry has been found or has failed.
+    fn search_afresh(
+        self,
+        Automaton { machine, source, monitor, symmetry, .. }: Automaton,
+        expander: &mut Expander,
+    ) -> Result<Answer<'a>> {
+        let automaton = Automaton::undescribed(expander, (machine.model, source), monitor, symmetry);
+        self.search(automaton, expander, Statistics::default()).or_else(|error| self.recover(expander, error))
     }
 
     fn restart(self, expander: &mut Expander) -> Result<Answer<'a>> {
@@ -310,13 +333,30 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
         budget: u64,
     ) -> Result<Answer<'a>> {
         while statistics.transitions * TRANSITION_COST <= budget {
-            return match self.step(expander, statistics) {
+            let work = self.graph.transitions * TRANSITION_COST;
+            if self.automaton.symmetry.is_due(work) {
+                self.automaton.with_symmetry(expander, |symmetry, system| symmetry.look(system, work))?;
+                // A representative costs little beside a zone, so any group pays.
+                if self.automaton.symmetry.group().is_some() {
+                    return self.attempt.search_afresh(self.automaton, expander);
+                }
+            }
+            let ruling = self.step(expander, statistics);
+            if matches!(ruling, Ok(Some(_))) {
+                self.automaton.with_symmetry(expander, |symmetry, system| symmetry.confirm(system))?;
+                self.evidence.notes.extend(self.automaton.symmetry.note(expander));
+            }
+            return match ruling {
+                _ if self.automaton.symmetry.take_failure() => self.attempt.search_afresh(self.automaton, expander),
                 Ok(None) => continue,
                 Ok(Some(Ruling::Holds)) => Ok(Answer::Holds(self.evidence)),
                 Ok(Some(Ruling::Fails(fault, path))) => Ok(self.refute(expander, Ok(fault), &path)),
                 Ok(Some(Ruling::Forbidden(path))) => {
-                    let at = path.last_but_one().map_or(0, |state| self.automaton.monitor_state(state));
-                    let fault = self.automaton.monitor.fault(expander, Flaw::Trace(0), at, &[]);
+                    let (mut lifter, mut before) =
+                        (EdgeLifter::new(&self.automaton), path.edges.iter().rev().skip(1).rev());
+                    let followed = before.try_for_each(|&edge| lifter.follow(edge, 0).map(drop));
+                    let at = lifter.monitor_state();
+                    let fault = followed.and_then(|()| self.automaton.monitor.fault(expander, Flaw::Trace(0), at, &[]));
                     Ok(self.refute(expander, fault, &path))
                 }
                 Ok(Some(Ruling::NeedsExpirySteps)) if self.attempt.may_search_twice => {

@@ -13,6 +13,7 @@ use crate::engine::{Progress, SearchOrder, Task};
 use crate::error::{Error, Result};
 use crate::model::{Expiries, Model, Timer, Transition, Yield};
 use crate::property::{Goal, Monitor, Problem};
+use crate::symmetry::Symmetry;
 use crate::threads::Threads;
 
 /// The search stops after this many zones, and so many more for each location that is allowed.
@@ -67,9 +68,16 @@ impl ReachableAutomaton {
     }
 
     fn attempt(expander: &mut Expander, subject: Side, most: usize) -> Result<Option<ReachableAutomaton>> {
-        let problem = &Problem { goal: Goal::DivergenceFree, subject, divergences: false, reduce: false };
+        let problem = &Problem {
+            goal: Goal::DivergenceFree,
+            subject,
+            divergences: false,
+            reduce: false,
+            asks_for_symmetry: false,
+        };
         let (threads, progress) = (&Threads::new(1), &Progress::default());
-        let task = Task { problem, order: SearchOrder::Breadth, threads, progress, is_forced: true };
+        let task =
+            Task { problem, order: SearchOrder::Breadth, symmetry: Symmetry::Off, threads, progress, is_forced: true };
         let clocked = expander.clocked_model(subject, Expiries::Folded, None)?;
         let mut automaton = Automaton::new(expander, clocked, Monitor::Idle, threads)?;
         let Some(possible) = search(expander, &mut automaton, task, most)? else { return Ok(None) };

@@ -9,9 +9,11 @@ use itertools::Itertools;
 
 use super::automaton::Automaton;
 use super::out_of;
+use super::symmetry::EdgeLifter;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::model::{FRESH, Lasso, Transition, Yield};
+use crate::model::{FRESH, Lasso};
+use crate::symmetry::{LONGEST_LOOP, endless_unrolling};
 
 /// How many places are tried for starting a loop early.
 const EARLY_VISITS: usize = 8;
@@ -54,11 +56,6 @@ impl ZonePath {
     pub fn staying(self) -> ZonePath {
         let cycle = self.edges.last().map(|&last| TimedEdge { step: TimedEdge::STAY, invariant: Some(0), ..last });
         ZonePath { cycle: cycle.into_iter().collect(), needs_time: true, ..self }
-    }
-
-    /// The state before the last move.
-    pub fn last_but_one(&self) -> Option<u32> {
-        self.edges.iter().nth_back(1).map(|edge| edge.state)
     }
 }
 
@@ -225,22 +222,19 @@ pub fn timed_lasso(
     stem: usize,
     period: i128,
 ) -> Result<Lasso> {
-    let (mut transitions, mut before) = (Vec::new(), None);
-    for (edge, until) in edges {
-        // An edge that is no way of the model does nothing to it.
-        let mut transition = Transition::idle(until);
-        if let Some(before) = before.replace(edge.state) {
-            let (mut steps, mut ways) = (0.., Default::default());
-            automaton.visit_ways(automaton.states.state(before), &mut ways, |yields, way| {
-                if let Yield::Transition(event) = *yields
-                    && steps.next() == Some(edge.step)
-                {
-                    transition = way.transition(event, until);
-                }
-                Ok(())
-            })?;
+    let (edges, mut lifter) = (edges.collect_vec(), EdgeLifter::new(automaton));
+    let (first, lap) = edges.split_at(stem);
+    let stem = first.iter().map(|&(edge, until)| lifter.follow(edge, until)).try_collect()?;
+    let (start, mut lasso) = (lifter.permutation(), Lasso { stem, ..Lasso::default() });
+    // Under symmetry a lap may end in a permutation of its start. Some power of that is the identity.
+    while lasso.cycle.len() <= LONGEST_LOOP.max(lap.len()) {
+        for &(edge, until) in lap {
+            lasso.cycle.push(lifter.follow(edge, until + lasso.period)?);
         }
-        transitions.push(transition);
+        lasso.period += period;
+        if lifter.permutation() == start {
+            return Ok(lasso);
+        }
     }
-    Ok(Lasso { cycle: transitions.split_off(stem), stem: transitions, period })
+    Err(endless_unrolling())
 }

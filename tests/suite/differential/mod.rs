@@ -10,13 +10,13 @@ mod implications;
 mod laws;
 pub mod product;
 mod responses;
-mod setup;
+pub mod setup;
 mod tally;
 mod ways;
 
 use crate::reference::generate::Dialect;
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
 }
 

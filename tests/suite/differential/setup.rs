@@ -3,20 +3,21 @@
 use std::fmt::{Display, Formatter, Result};
 
 use fastrand::Rng;
-use tcsp::{Engine, Options, SearchOrder, Thresholds};
+use tcsp::{Engine, Options, SearchOrder, Symmetry, Thresholds};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Setup {
     engine: Option<Engine>,
     threads: usize,
     search: SearchOrder,
+    symmetry: Symmetry,
     thresholds: Thresholds,
 }
 
 impl Setup {
     /// What a user gets, on one thread.
     pub fn plain(engine: Option<Engine>) -> Setup {
-        Setup { engine, threads: 1, search: SearchOrder::Auto, thresholds: Thresholds::default() }
+        Setup { engine, threads: 1, search: SearchOrder::Auto, symmetry: Symmetry::Auto, thresholds: Thresholds::default() }
     }
 
     /// Mostly extremes, so that a tiny script takes the paths that are meant for large ones.
@@ -25,7 +26,8 @@ impl Setup {
             return Setup::plain(engine);
         }
         let search = pick(rng, &[SearchOrder::Auto, SearchOrder::Auto, SearchOrder::Breadth, SearchOrder::Depth]);
-        Setup { engine, threads: pick(rng, &[1, 1, 1, 1, 2, 3]), search, thresholds: random_thresholds(rng) }
+        let (threads, thresholds) = (pick(rng, &[1, 1, 1, 1, 2, 3]), random_thresholds(rng));
+        Setup { engine, threads, search, symmetry: pick(rng, &[Symmetry::Auto, Symmetry::On]), thresholds }
     }
 
     /// Gives one setting after another its usual value, for as long as `shows_fault` holds.
@@ -39,13 +41,14 @@ impl Setup {
     fn plainer(self) -> Vec<Setup> {
         let mut setups =
             vec![Setup::plain(self.engine), Setup { threads: 1, ..self }, Setup { search: SearchOrder::Auto, ..self }];
+        setups.push(Setup { symmetry: Symmetry::Auto, ..self });
         setups.extend(with_one_usual(self.thresholds).into_iter().map(|thresholds| Setup { thresholds, ..self }));
         setups
     }
 
     pub fn options(self) -> Options {
-        let Setup { engine, threads, search, thresholds } = self;
-        Options { engine, threads, search, thresholds, ..Options::default() }
+        let Setup { engine, threads, search, symmetry, thresholds } = self;
+        Options { engine, threads, search, symmetry, thresholds, ..Options::default() }
     }
 }
 
@@ -53,6 +56,7 @@ impl Setup {
 impl Display for Setup {
     fn fmt(&self, f: &mut Formatter) -> Result {
         write!(f, "-- engine: {:?}, threads: {}, search: {:?},", self.engine, self.threads, self.search)?;
+        write!(f, " symmetry: {:?},", self.symmetry)?;
         let [own, usual] = [self.thresholds, Thresholds::default()].map(|thresholds| format!("{thresholds:#?}"));
         let mut unusual = own.lines().zip(usual.lines()).filter(|(own, usual)| own != usual);
         unusual.try_for_each(|(field, _)| write!(f, " {}", field.trim()))
@@ -107,6 +111,8 @@ vary! {
     zones_per_block: [2, 2, 3],
     guarded_timers: [0, 1, 2, 5],
     variant_work: [0, 1 << 6, 1 << 12],
+    symmetry_work: [0, 1 << 4, 1 << 8],
+    surveyed_edges: [0, 1 << 4, 1 << 8],
     proof_work: [1 << 16, 1 << 18],
     first_budget: [0, 1 << 8, 1 << 12, 1 << 14],
 }

@@ -51,7 +51,11 @@ impl<'a> RefinementSearch<'a> {
             refusals: matches!(problem.goal, Goal::Refinement(_, Comparison::TimedFailures)),
             divergences: problem.divergences,
         };
-        let (antichain, evidence) = (Antichain::new(expander.thresholds().zones_per_block), attempt.evidence());
+        let (antichain, mut evidence) = (Antichain::new(expander.thresholds().zones_per_block), attempt.evidence());
+        let symmetry = super::symmetry::reduction(attempt.task, expander);
+        evidence
+            .notes
+            .extend(symmetry.ruled_out("zones cannot permute a specification whose times are compared").note(expander));
         Ok(Answer::Restart(Box::new(RefinementSearch { attempt, sides, antichain, next: 0, work: 0, evidence })))
     }
 
