@@ -50,13 +50,13 @@ fn every_format_says_for_which_values() {
 
 #[test]
 fn the_prompt_walks_the_counterexample_at_its_own_value() {
-    let input = "assert RUN({put, get, done}) [T= SYSTEM :[for any]: SIZE\n:run 4\n:debug\nend\n";
+    let input = "assert RUN({put, get, done}) [T= SYSTEM :[for any]: SIZE\n:run 3\n:debug\nend\n";
     folder().pipe("repl a.csp", input.as_bytes()).prints("fails from SIZE = 4").prints("BUFFER(4,");
 }
 
 #[test]
 fn a_constant_that_was_replaced_at_the_prompt_is_open_in_all_its_uses() {
-    let input = "SIZE = 1\nOTHER = SIZE\n:run 1\n";
+    let input = "SIZE = 1\nOTHER = SIZE\n:run 0\n";
     let script = SCRIPT.replace("BUFFER(SIZE", "BUFFER(OTHER").replace("[T= SYSTEM\n", "[T= SYSTEM :[for any]: SIZE\n");
     Folder::with(&[("a.csp", &script)]).pipe("repl a.csp", input.as_bytes()).prints("fails from SIZE = 4");
 }

@@ -25,14 +25,14 @@ pub type Spelling = Rc<[LetterId]>;
 /// A set of words. With an empty `last` it is just `head`. Otherwise it is those of more than `k` letters that begin with
 /// `head`, end with `last`, and have each run of `k + 1` letters no more often than `windows` says.
 #[derive(Clone)]
-pub struct Contents {
+pub struct WordSet {
     pub head: Spelling,
     pub last: Spelling,
     pub windows: Rc<BTreeMap<Spelling, u32>>,
 }
 
 /// The entries for one state of the machine and the monitor, by the `head` and `last` of each buffer.
-pub type Entries = HashMap<Vec<(Spelling, Spelling)>, Vec<Contents>>;
+pub type Entries = HashMap<Vec<(Spelling, Spelling)>, Vec<WordSet>>;
 
 #[derive(Clone)]
 pub struct Invariant {
@@ -60,7 +60,7 @@ impl Invariant {
                 let spelt =
                     || Rc::new(windows.bounds().iter().map(|&(window, bound)| (spell(window), bound)).collect());
                 let windows = Rc::clone(tables.entry(windows.bounds().to_vec()).or_insert_with(spelt));
-                Contents { head: spell(ends.head), last: spell(ends.last), windows }
+                WordSet { head: spell(ends.head), last: spell(ends.last), windows }
             });
             let contents = contents.collect_vec();
             expander.spend(size(&contents))?;
@@ -79,7 +79,7 @@ impl Invariant {
     pub fn holds(&self, control: &Control, greatest: &[u64], expander: &mut Expander) -> Result<bool> {
         let Control { machine, monitor, buffers, .. } = control;
         let (start, mut scratch) = (self.table.get(&(machine.initial(), 0)), Successors::default());
-        if !covers(start, &vec![Contents::just(&[]); buffers.len()]) {
+        if !covers(start, &vec![WordSet::just(&[]); buffers.len()]) {
             return Ok(false);
         }
         for ((state, at), entries) in &self.table {
@@ -117,7 +117,7 @@ impl Invariant {
     fn is_closed(
         &self,
         control: &Control,
-        contents: &[Contents],
+        contents: &[WordSet],
         (effects, greatest): (&[Effect], &[u64]),
         allowed: Option<&Entries>,
     ) -> bool {
@@ -140,16 +140,16 @@ impl Invariant {
     }
 }
 
-fn key(contents: &[Contents]) -> Vec<(Spelling, Spelling)> {
+fn key(contents: &[WordSet]) -> Vec<(Spelling, Spelling)> {
     contents.iter().map(|each| (each.head.clone(), each.last.clone())).collect()
 }
 
-fn size(contents: &[Contents]) -> usize {
+fn size(contents: &[WordSet]) -> usize {
     1 + contents.iter().map(|each| each.head.len() + each.windows.len()).sum::<usize>()
 }
 
-fn covers(entries: Option<&Entries>, contents: &[Contents]) -> bool {
-    let includes = |(larger, smaller): (&Contents, &Contents)| {
+fn covers(entries: Option<&Entries>, contents: &[WordSet]) -> bool {
+    let includes = |(larger, smaller): (&WordSet, &WordSet)| {
         Rc::ptr_eq(&larger.windows, &smaller.windows)
             || smaller.windows.iter().all(|(window, bound)| larger.windows.get(window) >= Some(bound))
     };
@@ -158,27 +158,27 @@ fn covers(entries: Option<&Entries>, contents: &[Contents]) -> bool {
         .is_some_and(|entry| entry.iter().zip(contents).all(includes))
 }
 
-impl Contents {
-    fn just(word: &[LetterId]) -> Contents {
-        Contents { head: word.into(), last: Spelling::default(), windows: Rc::default() }
+impl WordSet {
+    fn just(word: &[LetterId]) -> WordSet {
+        WordSet { head: word.into(), last: Spelling::default(), windows: Rc::default() }
     }
 
-    fn appended(&self, letter: LetterId, k: usize) -> Contents {
+    fn appended(&self, letter: LetterId, k: usize) -> WordSet {
         let window = [if self.last.is_empty() { &self.head } else { &self.last }, &[letter][..]].concat();
         if self.last.is_empty() && window.len() <= k {
-            return Contents::just(&window);
+            return WordSet::just(&window);
         }
         let (last, mut windows) = (window[1..].into(), self.windows.clone());
         if windows.get(&window[..]) != Some(&MANY) {
             *Rc::make_mut(&mut windows).entry(window.into()).or_default() += 1;
         }
-        Contents { head: self.head.clone(), last, windows }
+        WordSet { head: self.head.clone(), last, windows }
     }
 
     /// A long word begins with some window. Without its first letter it has that one once less, and may be short.
-    fn without_first(&self) -> Vec<Contents> {
+    fn without_first(&self) -> Vec<WordSet> {
         if self.last.is_empty() {
-            return vec![Contents::just(&self.head[1..])];
+            return vec![WordSet::just(&self.head[1..])];
         }
         let mut results = Vec::new();
         for first in self.windows.keys().filter(|window| window.starts_with(&self.head)) {
@@ -191,11 +191,11 @@ impl Contents {
                 (closure(head, edges.clone()), closure(&self.last, edges.map(|(a, b)| (b, a))));
             rest.retain(|(window, _)| after_head.contains(&window[..head.len()]) && before_last.contains(&window[1..]));
             if *head == *self.last {
-                results.push(Contents::just(head));
+                results.push(WordSet::just(head));
             }
             if !rest.is_empty() {
                 let windows = Rc::new(rest.into_iter().map(|(window, bound)| (window.clone(), bound)).collect());
-                results.push(Contents { head: head.into(), last: self.last.clone(), windows });
+                results.push(WordSet { head: head.into(), last: self.last.clone(), windows });
             }
         }
         results

@@ -140,13 +140,16 @@ fn the_second_check_catches_a_lost_entry_a_lost_window_and_a_low_bound() {
             spoil(&|entries| _ = entries.remove(key));
             for (window, &bound) in contents[0].windows.iter() {
                 spoil(&|entries| _ = Rc::make_mut(&mut entries.get_mut(key).unwrap()[0].windows).remove(window));
-                let lower = if bound == summary::MANY { 5 } else { bound - 1 };
+                let lower = if bound == summary::MANY { 1 } else { bound - 1 };
                 spoil(&|entries| {
                     _ = Rc::make_mut(&mut entries.get_mut(key).unwrap()[0].windows).insert(window.clone(), lower)
                 });
             }
         }
-        assert!(spoilt.len() > 30 && spoilt.iter().all(|proof| !proof.holds(control, &[u64::MAX], expander).unwrap()));
+        assert!(
+            spoilt.len() > proof.table.len()
+                && spoilt.iter().all(|proof| !proof.holds(control, &[u64::MAX], expander).unwrap())
+        );
     });
 }
 

@@ -63,7 +63,7 @@ impl Evaluator {
         let mut arguments = SmallVec::<[Value; 4]>::new();
         for (index, node) in nodes.iter().enumerate() {
             arguments.push(match (builtin, index) {
-                (Member, 0) if !matches!(node.op, Op::Slot(_)) => self.eval_plain(node)?,
+                (Member, 0) if !matches!(node.op, Op::Slot(_) | Op::Global(_)) => self.eval_plain(node)?,
                 _ if tolerated == Some(index) => self.eval_or_defer(node)?,
                 _ => self.eval(node)?,
             });

@@ -70,7 +70,7 @@ WATCH(seen) = get.A -> WATCH(seen) [] get.B -> if seen then wrong -> STOP else W
 EVEN = get.B -> EVEN [] get.A -> (get.A -> EVEN [] get.B -> wrong -> STOP)";
     is_proved(pairs, "SAFE [T= WITH(Q, PAIRS, EVEN)");
     // One move receives from the first buffer and sends to the second.
-    is_proved(pairs, "SAFE [T= WITH(QUEUE(C, put, put2) [put2 <-> get2] QUEUE(C, get2, get), PAIRS, EVEN)");
+    is_proved(token, "SAFE [T= WITH(QUEUE(C, put, put2) [put2 <-> get2] QUEUE(C, get2, get), ONCE, WATCH(false))");
 }
 
 #[test]
@@ -176,7 +176,11 @@ fn a_buffer_must_be_permanent_and_beneath_monotone_operators() {
         "Q :[tau priority over]: {get.A}",
     ];
     for place in places {
-        is_refused("transparent chase\nexternal deter", &format!("SAFE [T= {place}"), "must be there from the start");
+        is_refused(
+            "transparent chase\nexternal deter, prioritise",
+            &format!("SAFE [T= {place}"),
+            "must be there from the start",
+        );
     }
 }
 
