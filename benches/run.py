@@ -17,12 +17,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import murphi
 import promela
 import scripts
 import tchecker
 
 BENCHES = Path(__file__).resolve().parent
 SPIN_FLAGS = "-O2 -w -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DNOCOMP -DMURMUR -DMEMLIM=12000"
+RUMUR_FLAGS = (
+    "--threads 1 --symmetry-reduction heuristic --deadlock-detection off --counterexample-trace off"
+    " --scalarset-schedules off"
+)
 UNTIMED = {
     "phils": (10, 5_878_784, "bfs"),
     "scheduler": (18, 7_077_888, "bfs"),
@@ -62,9 +67,9 @@ class Bench:
     def __init__(self, tcsp: Path, folder: Path) -> None:
         self.tcsp, self.folder, self.missed = tcsp, folder, 0
 
-    def check(self, *arguments: object, threads: int = 1, repeats: int = 1) -> Run:
-        """The fastest of some runs. All assertions must hold."""
-        command = [self.tcsp, "check", *arguments, "--format", "json", "--threads", threads]
+    def check(self, *arguments: object, threads: int = 1, repeats: int = 1, symmetry: str = "off") -> Run:
+        """The fastest of some runs. All assertions must hold. Unless it is asked for, no symmetry is used."""
+        command = [self.tcsp, "check", *arguments, "--format", "json", "--threads", threads, "--symmetry", symmetry]
         return min((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)
 
     def script(self, text: str) -> Path:
@@ -116,6 +121,33 @@ class Bench:
         short, long = (self.check(*fischer, "-D", f"D={d}", "-D", f"E={d + 1}", repeats=3) for d in (10, 100_003))
         figures = f"{short.seconds:.2f} s and {long.seconds:.2f} s"
         self.row("fischer, delays of 100,003 against 10", figures, long.seconds / short.seconds, most=1.5)
+
+    def run_rumur(self, model: str) -> Run:
+        """Generating and compiling the verifier is not timed."""
+        (self.folder / "model.m").write_text(model)
+        measure(["rumur", *RUMUR_FLAGS.split(), "--output", "verifier.c", "model.m"], self.folder)
+        measure(["gcc", "-std=c11", "-O3", "-march=native", "-mcx16", "verifier.c", "-o", "verifier"], self.folder)
+        return measure(["./verifier"], self.folder)
+
+    def symmetry(self) -> None:
+        def reduced(name: str, n: int, symmetry: str = "auto") -> Run:
+            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry)
+
+        for name, orbits in (("mcs", 873), ("filter-any", 19_397)):
+            states = reduced(name, 4, "on").figure("visited_states")
+            self.row(f"{name} N = 4, states against orbits", f"{states:,} and {orbits:,}", states / orbits, most=1.2)
+        peer, own = self.run_rumur(murphi.mcs(7)), reduced("mcs", 7)
+        figures = f"Rumur {peer.seconds:.1f} s; tcsp {own.seconds:.2f} s, {own.figure('visited_states'):,} states"
+        self.row("mcs N = 7, speed-up", figures, peer.seconds / own.seconds, least=20)
+        for name, n, most in (("mcs", 9, 30), ("filter-any", 5, 30), ("fischer", 50, 10), ("fischer", 100, 120)):
+            run = reduced(name, n)
+            figures = f"{run.figure('visited_states'):,} visited, {run.mebibytes:.0f} MiB"
+            self.row(f"{name} N = {n}, seconds", figures, run.seconds, most=most)
+        for name in ("phils", "chain", "filter"):
+            arguments = (BENCHES / f"models/{name}.csp", "-D", f"N={UNTIMED[name][0]}")
+            auto, off = (self.check(*arguments, repeats=5, symmetry=when) for when in ("auto", "off"))
+            figures = f"{auto.seconds:.2f} s and {off.seconds:.2f} s"
+            self.row(f"{name}, `auto` against `off`", figures, auto.seconds / off.seconds, most=1.05)
 
     def timed(self) -> None:
         for name, unit in (("alarm", "U"), ("can", "U"), ("bounded-retransmission", "TD")):
@@ -193,6 +225,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     for part in (
         Bench.spin,
         Bench.zones,
+        Bench.symmetry,
         Bench.timed,
         Bench.memory,
         Bench.cliffs,

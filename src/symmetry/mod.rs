@@ -37,11 +37,13 @@ use crate::property::Specification;
 use crate::thresholds::Thresholds;
 
 /// Unasked, a search spends one part in this many of its work on finding whether there is any symmetry.
-const SEARCH_SHARE: u64 = 64;
+const SEARCH_SHARE: u64 = 32;
+/// That takes at least this much for each edge and rule, so no look is begun with less.
+const LEAST_COST: u64 = 24;
 /// Once there is, finding all of it may take this many times more.
 const FOUND_FACTOR: u64 = 64;
 /// The next look comes when the search has grown by this factor.
-const GROWTH: u64 = 4;
+const GROWTH: u64 = 3;
 /// The steps of the evaluator that are allowed when symmetry is asked for.
 const ASKED_FUEL: u64 = 1 << 28;
 /// After a symmetry has failed in mid-search, this many times more is surveyed. That is tried only so often.
@@ -125,6 +127,7 @@ impl SymmetryReduction {
         let (share, edges) = (self.work / SEARCH_SHARE, self.surveyed_edges);
         let found = match self.is_asked {
             true => find(system, ASKED_FUEL, edges, Sought::AllSorts),
+            false if share / LEAST_COST < system.size() => Err(Error::Fuel),
             false => match find(system, share, edges, Sought::OneExchange) {
                 Ok(LookResult::Exchange) => find(system, share * FOUND_FACTOR, edges, Sought::AllSorts),
                 other => other,

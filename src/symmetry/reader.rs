@@ -13,7 +13,7 @@ use crate::compile::{Expander, ModelSource};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::machine::Machine;
-use crate::model::{Clock, FieldId, LeafId, TimerSet, TimerSources};
+use crate::model::{Clock, FieldId, LeafId, Model, TimerSet, TimerSources};
 use crate::property::{Monitor, Specification};
 
 /// A process beside its monitor. Reading it may give it more rows and nodes.
@@ -98,6 +98,13 @@ impl Default for Vocabularies {
 impl<S: Specification> System<'_, '_, S> {
     pub fn monitor_component(&self) -> u32 {
         self.machine.model.network.fields.len() as u32
+    }
+
+    /// The edges of its closed leaves, and its rules.
+    pub fn size(&self) -> u64 {
+        let Model { network, rules, .. } = &self.machine.model;
+        let closed = network.leaves.iter().filter(|leaf| leaf.table.is_closed());
+        (closed.map(|leaf| leaf.table.all_edges().len()).sum::<usize>() + rules.rules.len()) as u64
     }
 
     pub fn leaf(&self, component: u32) -> Option<LeafId> {

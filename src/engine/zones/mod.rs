@@ -50,6 +50,8 @@ const SHORT_DELAY: i64 = 2;
 const FEW_TOCKS: i64 = 5;
 /// A transition between zones costs about as much as this many between explicit states.
 const TRANSITION_COST: u64 = 16;
+/// With many clocks, this many entries of its matrix cost one more.
+const ENTRIES_PER_TRANSITION: u64 = 4;
 
 const UNTIMED: &str = "no process in it is timed";
 const COUNTS_TOCKS: &str = "it reads `tock` as an event, which can be refused like any other";
@@ -265,6 +267,12 @@ impl<'a, T: Bound> Running<'a, T> {
         })))
     }
 
+    /// In explicit transitions, allowing for the size of the latest matrix.
+    fn weighted_work(&self) -> u64 {
+        let entries = self.graph.zones(&self.automaton, 0).next_back().map_or(0, |(.., zone)| zone.entries.len());
+        self.graph.transitions * (TRANSITION_COST + entries as u64 / ENTRIES_PER_TRANSITION)
+    }
+
     /// Expands one batch of zones, and judges what has been found.
     fn step(
         &mut self,
@@ -333,7 +341,7 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
         budget: u64,
     ) -> Result<Answer<'a>> {
         while statistics.transitions * TRANSITION_COST <= budget {
-            let work = self.graph.transitions * TRANSITION_COST;
+            let work = self.weighted_work();
             if self.automaton.symmetry.is_due(work) {
                 self.automaton.with_symmetry(expander, |symmetry, system| symmetry.look(system, work))?;
                 // A representative costs little beside a zone, so any group pays.

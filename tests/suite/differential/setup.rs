@@ -17,7 +17,13 @@ pub struct Setup {
 impl Setup {
     /// What a user gets, on one thread.
     pub fn plain(engine: Option<Engine>) -> Setup {
-        Setup { engine, threads: 1, search: SearchOrder::Auto, symmetry: Symmetry::Auto, thresholds: Thresholds::default() }
+        Setup {
+            engine,
+            threads: 1,
+            search: SearchOrder::Auto,
+            symmetry: Symmetry::Auto,
+            thresholds: Thresholds::default(),
+        }
     }
 
     /// Mostly extremes, so that a tiny script takes the paths that are meant for large ones.

@@ -40,14 +40,22 @@ impl Writer {
     }
 
     fn branch(&mut self, name: &str, count: usize, may_be_timed: bool) -> String {
-        let prefixes = ["a.i", "a.i", "b.i", "a?j", "b?j", "b$j", "p.i?j", "p.i.x", "p?j!x", "q?j!i", "q.i.x", "p?_?j", "s"];
-        let prefix = if self.has_data && self.rng.u8(..3) == 0 { self.pick(&["d.i?w", "d.i.v", "d?j?w"]) } else { self.pick(&prefixes) };
-        let pointer = if prefix.contains('j') { self.pick(&["j", "j", "x"]) } else { self.pick(&["x", "x", "Nil", "i"]) };
+        let prefixes =
+            ["a.i", "a.i", "b.i", "a?j", "b?j", "b$j", "p.i?j", "p.i.x", "p?j!x", "q?j!i", "q.i.x", "p?_?j", "s"];
+        let prefix = if self.has_data && self.rng.u8(..3) == 0 {
+            self.pick(&["d.i?w", "d.i.v", "d?j?w"])
+        } else {
+            self.pick(&prefixes)
+        };
+        let pointer =
+            if prefix.contains('j') { self.pick(&["j", "j", "x"]) } else { self.pick(&["x", "x", "Nil", "i"]) };
         let datum = if prefix.contains('w') { "w" } else { "v" };
         let mut next = || format!("{name}{}(i, {pointer}, {datum})", self.rng.usize(..count));
         let (first, second) = (next(), next());
         let then = match self.rng.u8(..16) {
-            _ if self.flaw(12) => format!("(if {} then {first} else {second})", self.pick(&["i == One", "x == Two", "before(x, i)"])),
+            _ if self.flaw(12) => {
+                format!("(if {} then {first} else {second})", self.pick(&["i == One", "x == Two", "before(x, i)"]))
+            }
             0..3 => format!("(if {pointer} == {} then {first} else {second})", self.pick(&["i", "Nil"])),
             3 => self.pick(&["STOP", "SKIP"]).into(),
             _ => first,
@@ -56,7 +64,9 @@ impl Writer {
         match self.rng.u8(..6) {
             0 | 1 if self.is_timed && may_be_timed => format!("({guard}{prefix} -> (WAIT({delay}) ; {then}))"),
             2 if self.is_timed && may_be_timed => format!("({guard}{prefix} -> (WAIT_BETWEEN(0, {delay}) ; {then}))"),
-            3 if self.is_timed && may_be_timed => format!("(({guard}{prefix} -> {then}) [>{{{delay}}} {name}0(i, x, v))"),
+            3 if self.is_timed && may_be_timed => {
+                format!("(({guard}{prefix} -> {then}) [>{{{delay}}} {name}0(i, x, v))")
+            }
             _ => format!("({guard}{prefix} -> {then})"),
         }
     }
@@ -70,7 +80,10 @@ impl Writer {
     fn system(&mut self) -> String {
         let (own, small) = ("T0(i, Nil, 0)", "(b.i -> SKIP ||| q.i.Nil -> SKIP)");
         let member = match self.rng.u8(..12) {
-            0 => format!("{}({own})", self.pick(if self.is_timed { &["sbisim"] } else { &["sbisim", "normal", "diamond"] })),
+            0 => format!(
+                "{}({own})",
+                self.pick(if self.is_timed { &["sbisim"] } else { &["sbisim", "normal", "diamond"] })
+            ),
             1 => format!("{own}[[a <- b, s <- a.i]]"),
             2 => format!("({small} ; {own})"),
             3 => format!("(({own} ||| b.i -> STOP) /\\ a.i -> STOP)"),
@@ -106,11 +119,22 @@ impl Writer {
         let reduce = self.pick(&["", "", " :[partial order reduce]"]);
         match (self.is_timed, self.rng.u8(..10)) {
             (true, 0..4) => format!("({specification}) [TW= SYSTEM"),
-            (true, 4..7) => format!("SYSTEM :[bounded response]: ({{| a |}}, {}{})", self.events(2), self.pick(&["", ", 4"])),
-            (true, _) => format!("SYSTEM :[{}]", self.pick(&["deadlock free", "timelock free", "zeno free", "divergence free"])),
-            (_, 0..6) => format!("({specification}) [{}= SYSTEM{reduce}", self.pick(&["T", "T", "F", "F", "FD", "V", "R", "RD"])),
-            (_, 6) => format!("SYSTEM :[has trace{}]: {}", self.pick(&["", " [T]"]), self.pick(&["<s, s>", "<a.One, b.One>"])),
-            _ => format!("SYSTEM :[{}]{reduce}", self.pick(&["deadlock free", "deadlock free [F]", "divergence free", "deterministic"])),
+            (true, 4..7) => {
+                format!("SYSTEM :[bounded response]: ({{| a |}}, {}{})", self.events(2), self.pick(&["", ", 4"]))
+            }
+            (true, _) => {
+                format!("SYSTEM :[{}]", self.pick(&["deadlock free", "timelock free", "zeno free", "divergence free"]))
+            }
+            (_, 0..6) => {
+                format!("({specification}) [{}= SYSTEM{reduce}", self.pick(&["T", "T", "F", "F", "FD", "V", "R", "RD"]))
+            }
+            (_, 6) => {
+                format!("SYSTEM :[has trace{}]: {}", self.pick(&["", " [T]"]), self.pick(&["<s, s>", "<a.One, b.One>"]))
+            }
+            _ => format!(
+                "SYSTEM :[{}]{reduce}",
+                self.pick(&["deadlock free", "deadlock free [F]", "divergence free", "deterministic"])
+            ),
         }
     }
 
@@ -119,10 +143,14 @@ impl Writer {
         let sorts = if self.rng.bool() {
             format!("Nil = 0\nOne = 1\nTwo = 2\nPointer = {{0..{count}}}\nbefore(x, y) = x < y")
         } else {
-            format!("datatype Pointer = Nil | {}\nbefore(x, y) = x == One and y == Two", ["One", "Two", "Three"][..count].join(" | "))
+            format!(
+                "datatype Pointer = Nil | {}\nbefore(x, y) = x == One and y == Two",
+                ["One", "Two", "Three"][..count].join(" | ")
+            )
         };
         let sizes = [self.rng.usize(1..=3), self.rng.usize(1..=2), self.rng.usize(1..=2)];
-        let machines = [self.machine("T", sizes[0], true), self.machine("S", sizes[1], true), self.machine("U", sizes[2], false)];
+        let machines =
+            [self.machine("T", sizes[0], true), self.machine("S", sizes[1], true), self.machine("U", sizes[2], false)];
         let (system, claims) = (self.system(), (0..3).map(|_| format!("assert {}\n", self.claim())).join(""));
         format!(
             "transparent sbisim, normal, diamond\nexternal prioritise\n{sorts}\nId = diff(Pointer, {{Nil}})
@@ -141,7 +169,12 @@ LOOSE(seen) =
 fn kept(outcome: &Outcome, is_shortest: bool) -> (Verdict, Option<i64>, bool, Option<usize>) {
     let run = outcome.counterexample.as_ref().filter(|found| is_shortest && found.loop_start.is_none());
     let latency = outcome.worst_latency.filter(|_| outcome.verdict == Verdict::Passed);
-    (outcome.verdict, latency, outcome.notes.iter().any(|note| note.contains("not confirmed")), run.map(|found| found.steps.len()))
+    (
+        outcome.verdict,
+        latency,
+        outcome.notes.iter().any(|note| note.contains("not confirmed")),
+        run.map(|found| found.steps.len()),
+    )
 }
 
 #[test]
@@ -154,15 +187,23 @@ fn the_reduced_search_agrees_with_the_plain_one() {
         let script = Writer { rng: rng.fork(), is_timed, has_data, is_flawed }.script();
         let engine = is_timed.then(|| if rng.u8(..3) == 0 { Engine::Discrete } else { Engine::Zones });
         let setup = Setup::random(engine, &mut rng);
-        let options = Options { timeout: Some(Duration::from_millis(setting("TCSP_MILLISECONDS", 100))), ..setup.options() };
-        let [plain, symmetric] = [Symmetry::Off, Symmetry::On].map(|symmetry| outcomes(&script, Options { symmetry, ..options.clone() }));
+        let options =
+            Options { timeout: Some(Duration::from_millis(setting("TCSP_MILLISECONDS", 100))), ..setup.options() };
+        let [plain, symmetric] =
+            [Symmetry::Off, Symmetry::On].map(|symmetry| outcomes(&script, Options { symmetry, ..options.clone() }));
         for (plain, symmetric) in plain.iter().zip(&symmetric) {
-            let is_cut_short = |outcome: &Outcome| outcome.verdict == Verdict::Inconclusive || outcome.elapsed > options.timeout.unwrap();
+            let is_cut_short = |outcome: &Outcome| {
+                outcome.verdict == Verdict::Inconclusive || outcome.elapsed > options.timeout.unwrap()
+            };
             if is_cut_short(plain) || is_cut_short(symmetric) {
                 continue;
             }
             let is_shortest = options.search == SearchOrder::Breadth && !is_timed && !script.contains("partial order");
-            assert_eq!(kept(symmetric, is_shortest), kept(plain, is_shortest), "seed {seed}\n{setup}\n{script}\n{symmetric:?}");
+            assert_eq!(
+                kept(symmetric, is_shortest),
+                kept(plain, is_shortest),
+                "seed {seed}\n{setup}\n{script}\n{symmetric:?}"
+            );
             let is_reduced = symmetric.notes.iter().any(|note| note.starts_with("reduced by symmetry"));
             (compared, reduced) = (compared + 1, reduced + u64::from(is_reduced));
             passed += u64::from(is_reduced && symmetric.verdict == Verdict::Passed);
