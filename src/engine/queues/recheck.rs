@@ -42,7 +42,7 @@ pub struct Invariant {
 }
 
 /// What one move does to one buffer.
-enum Effect {
+enum BufferChange {
     Nothing,
     Append(Letter),
     Remove(Event),
@@ -103,14 +103,16 @@ impl Invariant {
         Ok(true)
     }
 
-    fn effect(&self, control: &Control, state: &[u64], transition: &Transition, buffer: &BufferLeaf) -> Effect {
-        let Some((_, edge)) = transition.moves().find(|&(leaf, _)| leaf == buffer.leaf) else { return Effect::Nothing };
+    fn effect(&self, control: &Control, state: &[u64], transition: &Transition, buffer: &BufferLeaf) -> BufferChange {
+        let Some((_, edge)) = transition.moves().find(|&(leaf, _)| leaf == buffer.leaf) else {
+            return BufferChange::Nothing;
+        };
         let Some(&[_, message]) = buffer.pairs.iter().find(|pair| pair[0] == edge.event) else {
-            return Effect::Remove(edge.event);
+            return BufferChange::Remove(edge.event);
         };
         let others = transition.moves().filter(|&(leaf, _)| leaf != buffer.leaf && self.letters == Letters::Tagged);
         let senders = others.map(|(leaf, _)| (leaf, control.machine.leaf_state(leaf, state))).collect();
-        Effect::Append(Letter { message, senders })
+        BufferChange::Append(Letter { message, senders })
     }
 
     /// Whether all that one move makes of `contents` is `allowed`.
@@ -118,19 +120,19 @@ impl Invariant {
         &self,
         control: &Control,
         contents: &[WordSet],
-        (effects, greatest): (&[Effect], &[u64]),
+        (effects, greatest): (&[BufferChange], &[u64]),
         allowed: Option<&Entries>,
     ) -> bool {
         let mut results = Vec::new();
         for (before, effect, &most) in itertools::izip!(contents, effects, greatest) {
             results.push(match effect {
-                Effect::Nothing => vec![before.clone()],
-                Effect::Append(_) if before.last.is_empty() && before.head.len() as u64 >= most => return true,
-                Effect::Append(letter) => match control.letters.get_index_of(letter) {
+                BufferChange::Nothing => vec![before.clone()],
+                BufferChange::Append(_) if before.last.is_empty() && before.head.len() as u64 >= most => return true,
+                BufferChange::Append(letter) => match control.letters.get_index_of(letter) {
                     Some(number) => vec![before.appended(LetterId(number as u32), self.k)],
                     None => return false,
                 },
-                Effect::Remove(message) => match before.head.first() {
+                BufferChange::Remove(message) => match before.head.first() {
                     Some(first) if control.letters[first.index()].message == *message => before.without_first(),
                     _ => return true,
                 },

@@ -6,7 +6,8 @@ use tcsp::{Options, Outcome, Thresholds, Verdict};
 
 use crate::program::outcomes;
 
-const PRELUDE: &str = "C = 2
+const PRELUDE: &str = "transparent sbisim, normal
+C = 2
 D = 2
 datatype Message = A | B
 channel put, get, put2, get2 : Message
@@ -134,7 +135,7 @@ fn a_trace_is_sought_at_every_capacity() {
     says("Q :[has trace]: <> :[for any]: C", Verdict::Passed, "has the trace at C = 1");
     let never = "fails for every C, and for unbounded channels";
     let outcome = says(
-        "WITH(Q, FLOOD, RUN(Events)) \\ {| put |} :[has trace [T]]: <get.B> :[for any]: C",
+        "WITH(Q, FLOOD, RUN({| get |})) \\ {| put |} :[has trace [T]]: <get.B> :[for any]: C",
         Verdict::Failed,
         never,
     );

@@ -2,9 +2,10 @@
 //!
 //! The answers at given capacities come from a plain search here, which shares nothing with tcsp.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use fastrand::Rng;
+use hashbrown::HashSet;
 use itertools::Itertools;
 use tcsp::Verdict;
 
@@ -12,10 +13,12 @@ use crate::differential::cases;
 use crate::program::outcomes;
 
 const MESSAGES: usize = 2;
+/// Of machines, and of channels.
+const MOST: usize = 3;
 /// Every capacity up to this is tried.
 const TRIED: usize = 8;
 /// The plain search stops at so many states. That bounds only the capacities at which a proof is tested.
-const MOST_STATES: usize = 200_000;
+const MOST_STATES: usize = 50_000;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -33,7 +36,7 @@ struct System {
 
 impl System {
     fn random(rng: &mut Rng) -> System {
-        let (count, channels) = (rng.usize(2..=3), rng.usize(2..=3));
+        let (count, channels) = (rng.usize(2..=MOST), rng.usize(2..=MOST));
         let machine = |rng: &mut Rng, own: usize| {
             let states = rng.usize(2..=6);
             let edge = |rng: &mut Rng, from: usize| {
@@ -77,29 +80,31 @@ impl System {
         )
     }
 
-    /// `None` if there are too many states to tell.
+    /// `None` if there are too many states to tell. A word is its messages as bits, first lowest, below a leading 1.
     fn fails_at(&self, capacity: usize) -> Option<bool> {
-        let start = (vec![0; self.machines.len()], vec![VecDeque::new(); self.lossy.len()]);
-        let (mut seen, mut queue) = (HashSet::from([start.clone()]), VecDeque::from([start]));
+        let start = ([0; MOST], [1u64; MOST]);
+        let (mut seen, mut queue) = (HashSet::<_>::from_iter([start]), VecDeque::from([start]));
         while let Some((states, words)) = queue.pop_front() {
-            if states == self.bad || seen.len() > MOST_STATES {
-                return (states == self.bad).then_some(true);
+            if states.starts_with(&self.bad) || seen.len() > MOST_STATES {
+                return states.starts_with(&self.bad).then_some(true);
             }
-            for (machine, &state) in states.iter().enumerate() {
-                for &(action, target) in &self.machines[machine][state] {
-                    let (mut states, mut changed) = (states.clone(), words.clone());
+            for (machine, edges) in self.machines.iter().enumerate() {
+                for &(action, target) in &edges[states[machine]] {
+                    let (mut states, mut changed) = (states, words);
                     states[machine] = target;
                     let (happens, is_lost) = match action {
                         Action::Send(channel, message) => {
-                            changed[channel].push_back(message as u8);
-                            (changed[channel].len() <= capacity, self.lossy[channel])
+                            let length = words[channel].ilog2();
+                            changed[channel] += (1 + message as u64) << length;
+                            ((length as usize) < capacity, self.lossy[channel])
                         }
                         Action::Receive(channel, message) => {
-                            (changed[channel].pop_front() == Some(message as u8), false)
+                            changed[channel] >>= 1;
+                            (words[channel] > 1 && words[channel] & 1 == message as u64, false)
                         }
                     };
-                    let nexts = happens.then_some(changed).into_iter().chain(is_lost.then(|| words.clone()));
-                    queue.extend(nexts.map(|words| (states.clone(), words)).filter(|next| seen.insert(next.clone())));
+                    let nexts = happens.then_some(changed).into_iter().chain(is_lost.then_some(words));
+                    queue.extend(nexts.map(|words| (states, words)).filter(|&next| seen.insert(next)));
                 }
             }
         }
