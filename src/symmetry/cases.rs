@@ -47,7 +47,7 @@ pub struct RuleCase {
     pub parts: Vec<CasePart>,
 }
 
-pub type Cases = IndexSet<RuleCase, RandomState>;
+pub type RuleCases = IndexSet<RuleCase, RandomState>;
 
 fn write(writes: &Writes) -> CasePart {
     let last = writes.iter().map(|&(field, value)| (field.0, value)).collect::<BTreeMap<_, _>>();
@@ -84,7 +84,7 @@ fn unordered(model: &Model, mut parts: Vec<CasePart>) -> Vec<CasePart> {
 }
 
 /// `alphabets` are by component.
-pub fn cases<S: Specification>(reader: &mut RowReader<S>, alphabets: &[&Alphabet]) -> Attempted<Cases> {
+pub fn cases<S: Specification>(reader: &mut RowReader<S>, alphabets: &[&Alphabet]) -> Attempted<RuleCases> {
     let system = &mut *reader.system;
     system.monitor.learn(system.expander, &system.machine.model.rules)?;
     let (model, labels, mut ways) = (&system.machine.model, &mut reader.known.labels, Ways::default());
@@ -132,7 +132,7 @@ pub fn cases<S: Specification>(reader: &mut RowReader<S>, alphabets: &[&Alphabet
     Ok(cases)
 }
 
-fn exits(model: &Model) -> Cases {
+fn exits(model: &Model) -> RuleCases {
     let all =
         model.network.leaf_ids().flat_map(|leaf| model.network[leaf].exits.iter().map(move |&(exit, _)| (leaf, exit)));
     let case = |(leaf, value): (LeafId, u32)| {
@@ -144,7 +144,7 @@ fn exits(model: &Model) -> Cases {
 
 impl Transposition {
     /// It is an involution, so if every image is a case, it permutes them.
-    pub fn check_cases<S: Specification>(&mut self, reader: &mut RowReader<S>, cases: &Cases) -> Attempted<()> {
+    pub fn check_cases<S: Specification>(&mut self, reader: &mut RowReader<S>, cases: &RuleCases) -> Attempted<()> {
         for case in cases {
             reader.spend(case.parts.len())?;
             if !self.image_of_case(reader, case).is_some_and(|image| image == *case || cases.contains(&image)) {

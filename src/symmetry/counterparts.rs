@@ -6,7 +6,7 @@
 
 use itertools::Itertools;
 
-use super::cases::{CasePart, CaseResult, Cases, cases};
+use super::cases::{CasePart, CaseResult, RuleCases, cases};
 use super::labels::{Exchange, LabelId};
 use super::mix;
 use super::obstacle::{Attempted, Culprit};
@@ -21,7 +21,7 @@ const MOST_ROUNDS: usize = 8;
 /// What has been read of a system, with all that the proofs for its different exchanges share.
 pub struct Surveyed {
     pub parts: Vec<SurveyedPart>,
-    pub cases: Cases,
+    pub cases: RuleCases,
     /// By round and component, with nothing exchanged. Only leaves have one.
     colours: Vec<Vec<u64>>,
 }

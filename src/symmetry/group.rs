@@ -12,7 +12,7 @@ use super::counterparts::Surveyed;
 use super::labels::{Exchange, entry};
 use super::obstacle::{Attempted, Culprit, Hindrance};
 use super::orbits::{Orbits, Sorter};
-use super::reader::{LocalState, RowReader, System, Vocabularies};
+use super::reader::{LocalState, MonitoredModel, RowReader, Vocabularies};
 use super::sorts::Sort;
 use super::survey::Alphabet;
 use super::transposition::Transposition;
@@ -25,7 +25,7 @@ use crate::property::Specification;
 /// A note names no more values, or channels, than this.
 const NAMED: usize = 6;
 
-pub struct Group {
+pub struct SymmetryGroup {
     pub(super) known: Vocabularies,
     pub(super) proof: GroupProof,
 }
@@ -133,7 +133,7 @@ impl GroupProof {
         reader: &mut RowReader<S>,
         orbit: &[LocalState],
     ) -> Attempted<Vec<LocalState>> {
-        let views = |system: &System<S>, node: LocalState| {
+        let views = |system: &MonitoredModel<S>, node: LocalState| {
             system.monitor.node(node.value).map_or(Vec::new(), |node| node.known_views())
         };
         let (mut paired, mut pending) =
@@ -198,7 +198,7 @@ impl GroupProof {
     }
 }
 
-impl Group {
+impl SymmetryGroup {
     /// Whether a state may be expanded. If not, the reduction must be prepared for it.
     #[inline]
     pub fn is_ready(&self, layout: &Layout, state: &[u64]) -> bool {

@@ -19,7 +19,7 @@ pub struct Exchange {
 }
 
 #[derive(Default)]
-pub struct Labels {
+pub struct LabelTable {
     parts: IndexSet<EventParts, RandomState>,
     events: Vec<Option<Event>>,
     by_event: Vec<Option<LabelId>>,
@@ -42,7 +42,7 @@ impl Exchange {
     }
 }
 
-impl Labels {
+impl LabelTable {
     #[inline]
     pub fn of(&mut self, event: Event, expander: &mut Expander) -> Result<LabelId> {
         if let Some(known) = self.known(event) {

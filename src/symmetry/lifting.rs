@@ -3,7 +3,7 @@
 //! The choice of each representative is made again, and the permutations are composed. A real successor is never matched
 //! against a stored state, since an orbit may have several representatives.
 
-use super::group::Group;
+use super::group::SymmetryGroup;
 use super::orbits::Sorter;
 use super::reader::LocalState;
 use crate::error::Error;
@@ -22,14 +22,14 @@ pub fn endless_unrolling() -> Error {
 /// The permutation that takes the present representative to the state in which the run really is.
 #[derive(Clone)]
 pub struct Lifting<'g> {
-    group: &'g Group,
+    group: &'g SymmetryGroup,
     layout: &'g Layout,
     pub permutation: Vec<u32>,
 }
 
 impl<'g> Lifting<'g> {
     /// At the initial state, which a search stores as it is.
-    pub fn new(group: &'g Group, layout: &'g Layout) -> Self {
+    pub fn new(group: &'g SymmetryGroup, layout: &'g Layout) -> Self {
         Lifting { group, layout, permutation: (0..group.proof.orbits.index_count() as u32).collect() }
     }
 

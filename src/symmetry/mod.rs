@@ -23,12 +23,12 @@ mod survey;
 mod transposition;
 
 use self::counterparts::Surveyed;
-pub use self::group::Group;
 use self::group::GroupProof;
+pub use self::group::SymmetryGroup;
 pub use self::lifting::{LONGEST_LOOP, Lifting, endless_unrolling};
 use self::obstacle::{Attempted, Hindrance};
 pub use self::orbits::Sorter;
-pub use self::reader::System;
+pub use self::reader::MonitoredModel;
 use self::reader::{RowReader, Vocabularies};
 use self::sorts::{SortSearch, Sought};
 use crate::compile::Expander;
@@ -75,7 +75,7 @@ fn mix(first: u64, second: u64) -> u64 {
 /// The symmetry that a search uses, or when it will next look for one.
 #[derive(Default)]
 pub struct SymmetryReduction {
-    group: Option<Box<Group>>,
+    group: Option<Box<SymmetryGroup>>,
     is_asked: bool,
     /// The work of the search at which to look, and the most that it has done at a look.
     next_look: Option<u64>,
@@ -101,7 +101,7 @@ impl SymmetryReduction {
     }
 
     #[inline(always)]
-    pub fn group(&self) -> Option<&Group> {
+    pub fn group(&self) -> Option<&SymmetryGroup> {
         self.group.as_deref()
     }
 
@@ -122,7 +122,7 @@ impl SymmetryReduction {
 
     /// Looks for a group. The search may use one only from its start, and must otherwise [decline](Self::decline) it.
     /// Either way the model and the monitor may have grown.
-    pub fn look<S: Specification>(&mut self, system: &mut System<S>, work: u64) -> Result<()> {
+    pub fn look<S: Specification>(&mut self, system: &mut MonitoredModel<S>, work: u64) -> Result<()> {
         (self.work, self.next_look) = (self.work.max(work), None);
         let (share, edges) = (self.work / SEARCH_SHARE, self.surveyed_edges);
         let found = match self.is_asked {
@@ -133,6 +133,10 @@ impl SymmetryReduction {
                 other => other,
             },
         };
+        // If it is the search's own ration that has run out, the search is begun again with more.
+        if matches!(found, Err(Error::Fuel)) {
+            system.expander.spend(1)?;
+        }
         match found {
             Ok(LookResult::Group(group)) => self.group = Some(group),
             Ok(LookResult::Nothing(reason)) => self.reason = Some(reason),
@@ -164,21 +168,21 @@ impl SymmetryReduction {
     }
 
     /// Makes `state` ready for the group, and says whether that still holds.
-    pub fn prepare<S: Specification>(&mut self, system: &mut System<S>, state: &[u64]) -> Result<bool> {
+    pub fn prepare<S: Specification>(&mut self, system: &mut MonitoredModel<S>, state: &[u64]) -> Result<bool> {
         self.extend(system, |proof, reader| proof.prepare(reader, state))
     }
 
     /// Says whether the group holds for all that has been searched. No verdict may be given without it.
-    pub fn confirm<S: Specification>(&mut self, system: &mut System<S>) -> Result<bool> {
+    pub fn confirm<S: Specification>(&mut self, system: &mut MonitoredModel<S>) -> Result<bool> {
         self.extend(system, |proof, reader| proof.compare_rules(reader))
     }
 
     fn extend<S: Specification>(
         &mut self,
-        system: &mut System<S>,
+        system: &mut MonitoredModel<S>,
         extend: impl FnOnce(&mut GroupProof, &mut RowReader<S>) -> Attempted<()>,
     ) -> Result<bool> {
-        let Some(Group { known, proof }) = self.group.as_deref_mut() else { return Ok(!self.has_failed) };
+        let Some(SymmetryGroup { known, proof }) = self.group.as_deref_mut() else { return Ok(!self.has_failed) };
         let reason = match extend(proof, &mut RowReader::new(system, known)) {
             Ok(()) => return Ok(true),
             Err(Hindrance::Error(error)) => return Err(error),
@@ -205,16 +209,21 @@ impl SymmetryReduction {
 
 enum LookResult {
     Exchange,
-    Group(Box<Group>),
+    Group(Box<SymmetryGroup>),
     /// With the reason.
     Nothing(String),
 }
 
-fn find<S: Specification>(system: &mut System<S>, fuel: u64, edges: usize, sought: Sought) -> Result<LookResult> {
-    let System { expander, source, machine, monitor } = system;
+fn find<S: Specification>(
+    system: &mut MonitoredModel<S>,
+    fuel: u64,
+    edges: usize,
+    sought: Sought,
+) -> Result<LookResult> {
+    let MonitoredModel { expander, source, machine, monitor } = system;
     let mut known = Vocabularies::default();
     let found = expander.rationed(fuel, |expander| {
-        let mut system = System { expander, source, machine, monitor };
+        let mut system = MonitoredModel { expander, source, machine, monitor };
         let reader = &mut RowReader::new(&mut system, &mut known);
         let surveyed = Surveyed::new(reader, edges)?;
         let search = SortSearch::run(reader, &surveyed, sought)?;
@@ -226,7 +235,7 @@ fn find<S: Specification>(system: &mut System<S>, fuel: u64, edges: usize, sough
     });
     match found {
         Ok(Ok(proof)) => {
-            Ok(proof.map_or(LookResult::Exchange, |proof| LookResult::Group(Box::new(Group { known, proof }))))
+            Ok(proof.map_or(LookResult::Exchange, |proof| LookResult::Group(Box::new(SymmetryGroup { known, proof }))))
         }
         Ok(Err(reason)) => Ok(LookResult::Nothing(reason)),
         Err(Hindrance::Unprovable(reason)) => Ok(LookResult::Nothing(reason.into())),

@@ -1,7 +1,7 @@
 //! Why a symmetry was not proved, and the words for that.
 
 use super::labels::Exchange;
-use super::reader::{LocalState, System};
+use super::reader::{LocalState, MonitoredModel};
 use crate::error::Error;
 use crate::event::Event;
 use crate::property::Specification;
@@ -38,7 +38,7 @@ impl From<Culprit> for Hindrance {
     }
 }
 
-impl<S: Specification> System<'_, '_, S> {
+impl<S: Specification> MonitoredModel<'_, '_, S> {
     fn name(&self, component: u32) -> String {
         match self.leaf(component) {
             Some(leaf) => self.expander.component_name(self.machine.model.network[leaf].term),

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::labels::{LabelId, Labels};
+use super::labels::{LabelId, LabelTable};
 use super::obstacle::Attempted;
 use crate::compile::{Expander, ModelSource};
 use crate::error::{Error, Result};
@@ -17,7 +17,7 @@ use crate::model::{Clock, FieldId, LeafId, Model, TimerSet, TimerSources};
 use crate::property::{Monitor, Specification};
 
 /// A process beside its monitor. Reading it may give it more rows and nodes.
-pub struct System<'a, 'e, S> {
+pub struct MonitoredModel<'a, 'e, S> {
     pub expander: &'a mut Expander<'e>,
     pub source: &'a mut ModelSource,
     pub machine: &'a mut Machine,
@@ -61,13 +61,13 @@ pub struct LocalRow {
 
 /// What outlasts a reading.
 pub struct Vocabularies {
-    pub labels: Labels,
+    pub labels: LabelTable,
     characters: IndexSet<Character, RandomState>,
     timings: IndexSet<Vec<(TimerSet, TimerSources, bool)>, RandomState>,
 }
 
 pub struct RowReader<'r, 'a, 'e, S> {
-    pub system: &'r mut System<'a, 'e, S>,
+    pub system: &'r mut MonitoredModel<'a, 'e, S>,
     pub known: &'r mut Vocabularies,
     rows: HashMap<LocalState, Arc<LocalRow>>,
 }
@@ -91,11 +91,11 @@ impl LocalRow {
 impl Default for Vocabularies {
     fn default() -> Self {
         let (characters, timings) = (IndexSet::from_iter([Character::Failing]), IndexSet::from_iter([Vec::new()]));
-        Vocabularies { labels: Labels::default(), characters, timings }
+        Vocabularies { labels: LabelTable::default(), characters, timings }
     }
 }
 
-impl<S: Specification> System<'_, '_, S> {
+impl<S: Specification> MonitoredModel<'_, '_, S> {
     pub fn monitor_component(&self) -> u32 {
         self.machine.model.network.fields.len() as u32
     }
@@ -121,7 +121,7 @@ impl<S: Specification> System<'_, '_, S> {
 }
 
 impl<'r, 'a, 'e, S: Specification> RowReader<'r, 'a, 'e, S> {
-    pub fn new(system: &'r mut System<'a, 'e, S>, known: &'r mut Vocabularies) -> Self {
+    pub fn new(system: &'r mut MonitoredModel<'a, 'e, S>, known: &'r mut Vocabularies) -> Self {
         RowReader { system, known, rows: HashMap::new() }
     }
 
@@ -167,7 +167,7 @@ impl<'r, 'a, 'e, S: Specification> RowReader<'r, 'a, 'e, S> {
     }
 
     fn read_leaf(&mut self, leaf: LeafId, state: u32) -> Result<LocalRow> {
-        let System { expander, source, machine, .. } = &mut *self.system;
+        let MonitoredModel { expander, source, machine, .. } = &mut *self.system;
         expander.list_row(source, machine, leaf, state)?;
         let clocks = machine.model.clocks.get(leaf.index()).map(|rows| &rows[state]);
         let mut edges = Vec::new();
@@ -186,7 +186,7 @@ impl<'r, 'a, 'e, S: Specification> RowReader<'r, 'a, 'e, S> {
     }
 
     fn read_node(&mut self, at: u32) -> Result<LocalRow> {
-        let System { expander, monitor, .. } = &mut *self.system;
+        let MonitoredModel { expander, monitor, .. } = &mut *self.system;
         monitor.prepare(expander, at)?;
         let (node, mut label) =
             (monitor.node(at).expect("it is prepared"), |event| self.known.labels.of(event, expander));

@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::labels::{Exchange, LabelId, Labels, entry};
+use super::labels::{Exchange, LabelId, LabelTable, entry};
 use super::mix;
 use super::obstacle::{Attempted, Culprit, Hindrance};
 use super::reader::{LabelledEdge, LocalRow, LocalState, RowReader};
@@ -45,7 +45,7 @@ impl Transposition {
     }
 
     #[inline]
-    pub fn label(&mut self, labels: &mut Labels, label: LabelId) -> LabelId {
+    pub fn label(&mut self, labels: &mut LabelTable, label: LabelId) -> LabelId {
         *entry(&mut self.labels, label.index()).get_or_insert_with(|| {
             let is_fixed = labels.parts(label).occurrences.iter().all(|&each| self.exchange.image(each) == each.atom);
             if is_fixed { label } else { labels.number(labels.mapped(label, |each| self.exchange.image(each))) }
@@ -207,7 +207,7 @@ impl Transposition {
     }
 
     /// The whole of the proof for one state.
-    fn maps_row(&mut self, labels: &mut Labels, local: LocalState, own: &LocalRow, other: &LocalRow) -> bool {
+    fn maps_row(&mut self, labels: &mut LabelTable, local: LocalState, own: &LocalRow, other: &LocalRow) -> bool {
         let edge = |edge: &LabelledEdge| {
             let target = self.image(local.with(edge.target))?.value;
             Some(LabelledEdge { label: self.label(labels, edge.label), target, ..*edge })

@@ -10,7 +10,7 @@ use crate::engine::Task;
 use crate::error::Result;
 use crate::event::Event;
 use crate::property::Cycle;
-use crate::symmetry::{GATHERS_OFFERS, LONGEST_LOOP, Lifting, SymmetryReduction, System, endless_unrolling};
+use crate::symmetry::{GATHERS_OFFERS, LONGEST_LOOP, Lifting, MonitoredModel, SymmetryReduction, endless_unrolling};
 
 /// A group is tried on the first levels, which hold no more than one in this many of the states so far.
 const TRIAL_SHARE: u64 = 8;
@@ -30,10 +30,10 @@ impl<'a> Product<'a> {
     fn with_system<T>(
         &mut self,
         expander: &mut Expander,
-        work: impl FnOnce(&mut SymmetryReduction, &mut System<Explorer>) -> T,
+        work: impl FnOnce(&mut SymmetryReduction, &mut MonitoredModel<Explorer>) -> T,
     ) -> T {
         let Product { source, machine, monitor, symmetry, .. } = self;
-        work(symmetry, &mut System { expander, source, machine, monitor })
+        work(symmetry, &mut MonitoredModel { expander, source, machine, monitor })
     }
 
     pub(super) fn prepare_symmetry(&mut self, expander: &mut Expander, state: &[u64]) -> Result<bool> {

@@ -15,7 +15,7 @@ use crate::engine::Task;
 use crate::error::Result;
 use crate::model::{Act, FieldId, Model, Transition, Yield};
 use crate::property::Cycle;
-use crate::symmetry::{GATHERS_OFFERS, Lifting, Sorter, SymmetryReduction, System};
+use crate::symmetry::{GATHERS_OFFERS, Lifting, MonitoredModel, Sorter, SymmetryReduction};
 
 pub fn reduction(task: Task, expander: &Expander) -> SymmetryReduction {
     let reduction = SymmetryReduction::new(task.symmetry, &expander.thresholds());
@@ -46,10 +46,10 @@ impl Automaton {
     pub fn with_symmetry<T>(
         &mut self,
         expander: &mut Expander,
-        work: impl FnOnce(&mut SymmetryReduction, &mut System<SpecificationGraph>) -> T,
+        work: impl FnOnce(&mut SymmetryReduction, &mut MonitoredModel<SpecificationGraph>) -> T,
     ) -> T {
         let Automaton { source, machine, monitor, symmetry, .. } = self;
-        work(symmetry, &mut System { expander, source, machine, monitor })
+        work(symmetry, &mut MonitoredModel { expander, source, machine, monitor })
     }
 
     /// The move of this number from a packed state, if it is a way of the model.
