@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::ranges::{self, Ranges};
+use super::ranges::{self, ConstantRanges};
 use super::{Conclusion, Findings, Instance, Instances};
 use crate::check::question;
 use crate::compile::Expander;
@@ -81,13 +81,13 @@ fn describe(instances: &Instances, ranges: &[RangeInclusive<i64>]) -> String {
 /// The search over one range of each constant.
 struct CapacityProof<'a> {
     instances: &'a Instances<'a>,
-    ranges: &'a Ranges,
+    ranges: &'a ConstantRanges,
     /// The most work that each search gets. It is set once the least capacities have been searched.
     allowance: Option<u64>,
 }
 
 impl<'a> CapacityProof<'a> {
-    fn new(instances: &'a Instances<'a>, ranges: &'a Ranges) -> Self {
+    fn new(instances: &'a Instances<'a>, ranges: &'a ConstantRanges) -> Self {
         CapacityProof { instances, ranges, allowance: None }
     }
 

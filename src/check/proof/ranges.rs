@@ -11,11 +11,12 @@ use crate::error::{Error, Result};
 use crate::names::ExprId;
 
 /// One for each open constant. A range with no end ends at `i64::MAX`.
-pub type Ranges = Vec<RangeInclusive<i64>>;
+pub type ConstantRanges = Vec<RangeInclusive<i64>>;
 
 /// Those from `least` up, in ascending order. There is at least one, and no two have a point in common.
-pub fn assumed(instances: &Instances, least: i64) -> Result<Vec<Ranges>> {
-    let (mut pending, mut assumed) = (vec![vec![least..=i64::MAX; instances.constants.len()]], Vec::<Ranges>::new());
+pub fn assumed(instances: &Instances, least: i64) -> Result<Vec<ConstantRanges>> {
+    let (mut pending, mut assumed) =
+        (vec![vec![least..=i64::MAX; instances.constants.len()]], Vec::<ConstantRanges>::new());
     let conditions = &instances.assertion.options.assuming;
     while let Some(ranges) = pending.pop() {
         match is_assumed(instances, &ranges) {
@@ -50,7 +51,7 @@ fn names(instances: &Instances) -> impl Iterator<Item = ExprId> {
 }
 
 /// An error comes with the condition that raised it.
-fn is_assumed(instances: &Instances, ranges: &Ranges) -> std::result::Result<bool, (ExprId, Error)> {
+fn is_assumed(instances: &Instances, ranges: &ConstantRanges) -> std::result::Result<bool, (ExprId, Error)> {
     let mut compiler = instances.compiler();
     for ((&constant, name), range) in instances.constants.iter().zip(names(instances)).zip(ranges) {
         compiler.evaluator.bind_range(constant, name, range.clone());

@@ -28,14 +28,14 @@ pub struct Letter {
 }
 
 #[derive(Clone, Copy)]
-pub enum Transfer {
+pub enum BufferAccess {
     Send { plain: LetterId, tagged: LetterId },
     Receive(Event),
 }
 
 pub struct ControlMove {
     /// Each with the number of its buffer. No buffer has two.
-    pub transfers: SmallVec<[(u32, Transfer); 1]>,
+    pub accesses: SmallVec<[(u32, BufferAccess); 1]>,
     pub target: u32,
 }
 
@@ -127,25 +127,25 @@ impl Control {
                 Reaction::Ignore => continue,
                 Reaction::Forbid | Reaction::ForbidAfterRefusal => VIOLATED,
             };
-            let transfers = self.transfers(&state, &transition);
-            moves.push(ControlMove { transfers, target: self.number(self.machine.target(&state, &transition), next) });
+            let accesses = self.accesses(&state, &transition);
+            moves.push(ControlMove { accesses, target: self.number(self.machine.target(&state, &transition), next) });
         }
         Ok(moves.into())
     }
 
-    fn transfers(&mut self, state: &[u64], transition: &Transition) -> SmallVec<[(u32, Transfer); 1]> {
-        let mut transfers = SmallVec::new();
+    fn accesses(&mut self, state: &[u64], transition: &Transition) -> SmallVec<[(u32, BufferAccess); 1]> {
+        let mut accesses = SmallVec::new();
         for (leaf, edge) in transition.moves() {
             let Some(&(buffer, stored)) = self.roles.get(&(leaf, edge.event)) else { continue };
-            let transfer = stored.map_or(Transfer::Receive(edge.event), |message| {
+            let access = stored.map_or(BufferAccess::Receive(edge.event), |message| {
                 let others = transition.moves().map(|(other, _)| other).filter(|&other| other != leaf);
                 let senders = others.map(|other| (other, self.machine.leaf_state(other, state))).collect();
                 let [plain, tagged] = [Vec::new(), senders]
                     .map(|senders| LetterId(self.letters.insert_full(Letter { message, senders }).0 as u32));
-                Transfer::Send { plain, tagged }
+                BufferAccess::Send { plain, tagged }
             });
-            transfers.push((buffer, transfer));
+            accesses.push((buffer, access));
         }
-        transfers
+        accesses
     }
 }

@@ -8,7 +8,7 @@
 
 use std::collections::VecDeque;
 
-use super::control::{Control, ControlMove, Transfer};
+use super::control::{BufferAccess, Control, ControlMove};
 use super::summary::{Ends, Summaries, Summary, Windows};
 use super::words::WordId;
 use crate::compile::Expander;
@@ -133,7 +133,7 @@ impl SummarySearch {
         Ok(Pause::Goal)
     }
 
-    /// Makes the transfers of a move from number `done` on, and leaves `contents` as it found them.
+    /// Makes the accesses of a move from number `done` on, and leaves `contents` as it found them.
     fn follow(
         &mut self,
         control: &Control,
@@ -141,25 +141,25 @@ impl SummarySearch {
         done: usize,
         contents: &mut [Summary],
     ) {
-        let Some(&(buffer, transfer)) = step.transfers.get(done) else {
+        let Some(&(buffer, access)) = step.accesses.get(done) else {
             self.transitions += 1;
             return self.store(control, step.target, contents);
         };
         let (buffer, base) = (buffer as usize, self.results.len());
         let (before, words) = (&contents[buffer], &self.summaries.words);
-        match transfer {
-            Transfer::Send { .. }
+        match access {
+            BufferAccess::Send { .. }
                 if before.ends.is_exact() && words.length(before.ends.head) >= self.capacities[buffer] =>
             {
                 if self.stopped[buffer].last() != Some(&state) {
                     self.stopped[buffer].push(state);
                 }
             }
-            Transfer::Send { plain, tagged } => {
+            BufferAccess::Send { plain, tagged } => {
                 let after = self.summaries.send(before, if self.letters == Letters::Tagged { tagged } else { plain });
                 self.results.push(after);
             }
-            Transfer::Receive(message) => {
+            BufferAccess::Receive(message) => {
                 if words.first(before.ends.head).is_some_and(|first| control.message(first) == message) {
                     self.summaries.receive(before, &mut self.results);
                 }
