@@ -43,11 +43,11 @@ pub enum Flaw {
 }
 
 impl Flaw {
+    /// Maps any event that it takes from a state. That of a trace which is asked for is the same in every state.
     pub fn map_event(self, map: impl FnOnce(Event) -> Event) -> Flaw {
         match self {
             Flaw::Revival(event) => Flaw::Revival(map(event)),
             Flaw::Nondeterminism(event) => Flaw::Nondeterminism(map(event)),
-            Flaw::RefusedEvent(event) => Flaw::RefusedEvent(map(event)),
             other => other,
         }
     }

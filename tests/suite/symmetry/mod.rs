@@ -114,6 +114,15 @@ fn a_counterexample_is_a_real_run_and_as_short_as_before() {
 }
 
 #[test]
+fn an_event_of_a_trace_that_can_never_happen_is_not_permuted() {
+    let outcome = reduced(
+        "channel go, stop : {1..3}\nchannel next
+        assert ((||| i : {1..3} @ go.i -> stop.i -> STOP) \\ {| go, stop |}) ||| next -> STOP :[has trace]: <next, stop.1>",
+    );
+    assert!(outcome.counterexample.unwrap().summary.contains("stop.1"));
+}
+
+#[test]
 fn a_loop_is_unrolled_until_it_really_closes() {
     let outcome = reduced(
         "channel pass : {1..3}.{1..3}\nHOLDS(i) = pass.i?j:diff({1..3}, {i}) -> HOLDS(j)
