@@ -144,9 +144,12 @@ impl<'p, 'a> PathLifter<'p, 'a> {
         if event == Event::TAU {
             product.machine.successors(source.len(), &source, &mut scratch.successors);
         }
+        let stopwatch = product.machine.layout.stopwatch;
         let mut leads_there = |successor: &[u64]| {
             let mut representative = successor.to_vec();
             group.represent(&product.machine.layout, &mut representative, &mut scratch.sorter);
+            // The search for an endless response does not count time.
+            stopwatch.set(&mut representative, stopwatch.get(target));
             representative == target
         };
         let found =
