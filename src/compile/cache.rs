@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::machine::Machine;
 use crate::model::{LeafId, Model, Table};
 
+/// Once a leaf has been evicted it keeps this many times fewer edges, which then stay in the processor's cache.
+const LATER_SHARE: usize = 32;
+
 /// The rows of one leaf that is expanded on demand.
 #[derive(Default)]
 pub(super) struct RowCache {
@@ -48,7 +51,8 @@ impl Compiler {
             let Some(own) = source.leaves.get_mut(&leaf) else { continue };
             let (cache, table) = (&mut own.cache, &mut machine.model.network.leaves[leaf.index()].table);
             let is_used_once = states <= 4 * cache.made && cache.remade * 4 <= cache.made;
-            let is_large = table.all_edges().len() > self.thresholds.kept_edges;
+            let kept_edges = self.thresholds.kept_edges / if cache.was_evicted.is_empty() { 1 } else { LATER_SHARE };
+            let is_large = table.all_edges().len() > kept_edges;
             if is_used_once && is_large && !table.is_closed() && !table.has_inputs() {
                 // A row that is made again must be as whole as it was.
                 own.inputs.is_listed = true;

@@ -8,6 +8,7 @@ use super::field::InputWidth;
 use super::generator::Order;
 use super::input::Listing;
 use super::scalar::Scalar;
+use super::store::Continuation;
 use super::value::Value;
 use crate::error::Result;
 use crate::event::Event;
@@ -43,7 +44,7 @@ impl Evaluator {
         let before = out.len();
         let result = self.list_offers(&closure, elapsed, &mut listing, out);
         let mut waiting = std::mem::take(&mut self.waiting);
-        self.suspend_all(&waiting, out);
+        self.suspend_all(&mut waiting, out);
         waiting.clear();
         self.waiting = waiting;
         if let Listing::Only(event) = listing {
@@ -233,7 +234,7 @@ impl Evaluator {
             }
             Op::Suspend(code, inputs) => {
                 let closure = self.eval_closure(*code, inputs)?;
-                self.waiting.push((out.len(), closure));
+                self.waiting.push(Continuation { closure, offer: out.len(), hash: 0 });
                 TermId::TERMINATED
             }
             _ => self.operand(&prefix.then)?,

@@ -34,6 +34,7 @@ mod tests;
 mod thunk;
 mod unchecked;
 mod value;
+mod word_lists;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -81,8 +82,8 @@ pub struct Evaluator {
     menu_fits: HashMap<ExprId, compile::MenuFit>,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
-    /// The continuations that are still to be interned, each with the index of its offer.
-    waiting: Vec<(usize, Closure)>,
+    /// Those that are still to be interned.
+    waiting: Vec<store::Continuation>,
     inputs: input::Inputs,
     store: store::Interner,
     dots: dot::Dots,

@@ -3,16 +3,24 @@
 //! A closure holds each value as one word, so that finding a state costs one short hash and no pointer chasing.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::dot::DotId;
 use super::error::Fallible;
-use super::value::Value;
+use super::value::{Value, map_items};
+use super::word_lists::WordLists;
 use super::{Evaluator, IndexSet, Offer};
+use crate::hash_index::HashIndex;
+use crate::intrinsics::prefetch;
 use crate::term::{Closure, CodeId, INLINE_WORDS, Term, TermId, Word};
+
+/// So many values are kept as they are, which makes them quickest to read. Later ones are packed if they can be.
+pub(super) const WHOLE_VALUES: usize = 1 << 12;
+/// A longer sequence may share its parts with others, and costs too much to unpack.
+const MOST_PACKED_ITEMS: usize = 16;
 
 impl Word {
     const TAG_BITS: u32 = 3;
@@ -27,6 +35,11 @@ impl Word {
     const PROCESS: u32 = 3;
     const BITS: u32 = 4;
     const TABLE: u32 = 5;
+    /// A tuple or a sequence of inline values, as a list of words. The last of those says which.
+    const PACKED: u32 = 7;
+
+    const TUPLE: Word = Word(0);
+    const SEQUENCE: Word = Word(1);
 
     fn new(tag: u32, payload: u32) -> Word {
         debug_assert!(payload < Word::CAPACITY);
@@ -71,6 +84,7 @@ impl Closure {
 }
 
 impl std::hash::Hash for Closure {
+    #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         let [a, b, c, d, e] = self.words.map(|word| u64::from(word.0));
         state.write_u64(a << 32 | b);
@@ -82,35 +96,57 @@ impl std::hash::Hash for Closure {
 #[derive(Default)]
 pub struct Interner {
     values: IndexSet<Value>,
-    long_closures: IndexSet<Box<[Word]>>,
+    /// Packed values, and the inputs of long closures.
+    lists: WordLists,
     terms: Vec<Term>,
-    /// Each term's id beside its hash, so that growing the table does not visit the terms.
-    index: HashTable<(TermId, u32)>,
+    index: HashIndex,
+    /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
+    earlier_runs: Vec<Range<u32>>,
+    last_run: u32,
+}
+
+/// What follows the offer of this index.
+pub struct Continuation {
+    pub closure: Closure,
+    pub offer: usize,
+    /// Filled in when it is interned.
+    pub hash: u64,
 }
 
 impl Interner {
     /// Whether ids are about to run out. The margin is far more than is used between two polls.
     pub fn is_nearly_full(&self) -> bool {
-        self.values.len().max(self.terms.len() / 8) > (Word::CAPACITY - (1 << 24)) as usize
+        self.values.len().max(self.lists.count()).max(self.terms.len() / 8) > (Word::CAPACITY - (1 << 24)) as usize
     }
 }
 
 /// The rest of a call or a menu follows from its closure, so that alone is hashed.
 #[inline]
-fn digest(term: &Term) -> u32 {
+fn digest(term: &Term) -> u64 {
     match term {
-        Term::Call(closure) | Term::Menu(closure, _) => short_hash(closure),
-        _ => short_hash(term),
+        Term::Call(closure) | Term::Menu(closure, _) => hash(closure),
+        _ => hash(term),
     }
 }
 
-#[inline]
-fn short_hash(content: &impl std::hash::Hash) -> u32 {
-    (FixedState::default().hash_one(content) >> 32) as u32
+#[inline(always)]
+fn hash(content: &impl std::hash::Hash) -> u64 {
+    FixedState::default().hash_one(content)
 }
 
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+/// The words of a value that can be packed.
+fn packed(value: &Value) -> Option<SmallVec<[Word; 32]>> {
+    let (items, kind) = match value {
+        Value::Tuple(row) => (&row.items[..], Word::TUPLE),
+        Value::Sequence(chunk, 0) if chunk.rest.is_none() => (chunk.elements.as_array()?, Word::SEQUENCE),
+        _ => return None,
+    };
+    let mut words =
+        SmallVec::from_buf_and_len([kind; 32], (items.len() <= MOST_PACKED_ITEMS).then_some(items.len() + 1)?);
+    for (word, item) in words.iter_mut().zip(items) {
+        *word = Word::inline(item)?;
+    }
+    Some(words)
 }
 
 impl Evaluator {
@@ -125,33 +161,38 @@ impl Evaluator {
     }
 
     pub fn intern(&mut self, term: Term) -> TermId {
-        let Interner { terms, index, .. } = &mut self.store;
-        let hash = digest(&term);
-        if let Some(entry) = index.find(spread(hash), |entry| entry.1 == hash && terms[entry.0.index()] == term) {
-            return entry.0;
-        }
-        let id = TermId(terms.len() as u32);
-        terms.push(term);
-        index.insert_unique(spread(hash), (id, hash), |entry| spread(entry.1));
-        id
+        let (Interner { terms, index, earlier_runs, last_run, .. }, hash) = (&mut self.store, digest(&term));
+        TermId(index.find(hash, |id| terms[id as usize] == term).unwrap_or_else(|| {
+            let id = terms.len() as u32;
+            let earlier = || earlier_runs.iter().cloned().flatten().chain(*last_run..id);
+            index.insert(id, hash, || earlier().map(|id| (id, digest(&terms[id as usize]))));
+            terms.push(term);
+            id
+        }))
     }
 
     /// Numbers some terms consecutively, and gives the first. They must be new, and are not found by interning them.
     pub fn append_terms(&mut self, terms: impl Iterator<Item = Term>) -> TermId {
-        let first = TermId(self.store.terms.len() as u32);
-        self.store.terms.extend(terms);
-        first
+        let (first, store) = (self.store.terms.len() as u32, &mut self.store);
+        store.terms.extend(terms);
+        store.earlier_runs.push(std::mem::replace(&mut store.last_run, store.terms.len() as u32)..first);
+        TermId(first)
     }
 
     /// Gives each of these offers the term of its closure. Finding a term means waiting for memory twice, so the
-    /// work is done in two short loops, in which the processor overlaps the waits.
-    pub(super) fn suspend_all(&mut self, waiting: &[(usize, Closure)], offers: &mut [Offer]) {
-        for (offer, closure) in waiting {
-            let hash = short_hash(closure);
-            let likely = self.store.index.find(spread(hash), |entry| entry.1 == hash);
-            offers[*offer].next = likely.map_or(TermId::TERMINATED, |entry| entry.0);
+    /// work is done in short loops, in which the waits overlap.
+    pub(super) fn suspend_all(&mut self, waiting: &mut [Continuation], offers: &mut [Offer]) {
+        let Interner { terms, index, .. } = &self.store;
+        for next in waiting.iter_mut() {
+            next.hash = hash(&next.closure);
+            index.prefetch(next.hash);
         }
-        for (offer, closure) in waiting {
+        for next in waiting.iter() {
+            let likely = index.find(next.hash, |_| true).map_or(TermId::TERMINATED, TermId);
+            prefetch(terms, likely.index());
+            offers[next.offer].next = likely;
+        }
+        for Continuation { closure, offer, .. } in waiting.iter() {
             let next = &mut offers[*offer].next;
             if !matches!(self.term(*next), Term::Call(found) | Term::Menu(found, _) if found == closure) {
                 *next = self.suspend(closure.clone());
@@ -164,10 +205,23 @@ impl Evaluator {
         Word::inline(storable).unwrap_or_else(|| self.table_word(storable))
     }
 
+    /// Values are only ever added, so one that is packed once is packed each time.
     fn table_word(&mut self, storable: &Value) -> Word {
-        let values = &mut self.store.values;
-        let index = values.get_index_of(storable).unwrap_or_else(|| values.insert_full(storable.clone()).0);
-        Word::new(Word::TABLE, index as u32)
+        let Interner { values, lists, .. } = &mut self.store;
+        if let Some(index) = values.get_index_of(storable) {
+            return Word::new(Word::TABLE, index as u32);
+        }
+        match (values.len() >= WHOLE_VALUES).then(|| packed(storable)).flatten() {
+            Some(words) => Word::new(Word::PACKED, lists.number(&words)),
+            None => Word::new(Word::TABLE, values.insert_full(storable.clone()).0 as u32),
+        }
+    }
+
+    #[inline(never)]
+    fn unpacked(&self, list: u32) -> Value {
+        let (&kind, words) = self.store.lists.list(list).split_last().expect("a packed value ends with its kind");
+        let items = map_items(words, |&word| self.value(word));
+        if kind == Word::TUPLE { Value::tuple(items) } else { Value::sequence(items) }
     }
 
     #[inline]
@@ -179,6 +233,7 @@ impl Evaluator {
             Word::DOT => Value::Dot(DotId(payload)),
             Word::PROCESS => Value::Process(TermId(payload)),
             Word::BITS => Value::Bits(u64::from(payload)),
+            Word::PACKED => self.unpacked(payload),
             _ => self.store.values[payload as usize].clone(),
         }
     }
@@ -198,9 +253,7 @@ impl Evaluator {
             }
         } else {
             let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
-            let table = &mut self.store.long_closures;
-            let index = table.get_index_of(&words[..]).unwrap_or_else(|| table.insert_full(words[..].into()).0);
-            closure.words[0] = Word(index as u32);
+            closure.words[0] = Word(self.store.lists.number(&words));
         }
         Ok(closure)
     }
@@ -210,7 +263,7 @@ impl Evaluator {
     pub(super) fn inputs<'a>(&'a self, closure: &'a Closure) -> impl ExactSizeIterator<Item = Value> {
         let words = match self.codes[closure.code].input_count {
             count @ 0..=INLINE_WORDS => &closure.words[..count],
-            _ => &self.store.long_closures[closure.words[0].0 as usize],
+            _ => self.store.lists.list(closure.words[0].0),
         };
         words.iter().map(|&word| self.value(word))
     }

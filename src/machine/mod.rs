@@ -21,7 +21,7 @@ pub use successors::{Selection, Successors};
 use self::layout::Patch;
 use self::successors::Stage;
 use crate::event::Event;
-use crate::model::{Leaf, LeafId, Model, Network, RulePart};
+use crate::model::{Leaf, LeafId, Model, Network, RulePart, Yield};
 use crate::thresholds::Thresholds;
 
 pub struct Machine {
@@ -29,6 +29,8 @@ pub struct Machine {
     pub layout: Layout,
     /// One for each of the model's writes.
     patches: Vec<Patch>,
+    /// For each rule, its event if it only moves its own leaf, whatever the others do.
+    lone_events: Vec<Option<Event>>,
     /// One for each of the model's sets of triggers.
     stages: Vec<Stage>,
     /// The leaves that had a state without a row when it was made.
@@ -48,6 +50,7 @@ impl Machine {
         let mut machine = Machine {
             layout: Layout::new(network, room, thresholds.word_bits),
             patches: Vec::new(),
+            lone_events: Vec::new(),
             stages: model.triggers.iter().map(|_| Stage::default()).collect(),
             open_leaves: network.leaf_ids().filter(|&leaf| network[leaf].is_open()).collect(),
             next_tabulation: thresholds.tabulation_states,
@@ -63,6 +66,11 @@ impl Machine {
     fn refresh(&mut self) {
         let writes = &self.model.rules.writes[self.patches.len()..];
         self.patches.extend(writes.iter().map(|writes| self.layout.patch(writes)));
+        let Model { network, rules, .. } = &self.model;
+        self.lone_events.extend(rules.rules[self.lone_events.len()..].iter().map(|rule| {
+            let Yield::Transition(event) = rule.yields else { return None };
+            (rules.conjuncts(&rule.rest).is_empty() && network[rule.leaf].exits.is_empty()).then_some(event)
+        }));
         self.stages.iter_mut().zip(&self.model.triggers).for_each(|(stage, triggers)| stage.refresh(triggers));
     }
 

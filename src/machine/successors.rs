@@ -9,7 +9,7 @@ use super::layout::Width;
 use super::tables::{LookupTables, TableBuffers};
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::model::{LeafId, PartId, Rule, RulePart, Triggers, Yield};
+use crate::model::{LeafId, PartId, Rule, RulePart, Trigger, Triggers, Yield};
 use crate::stack::with_stack;
 
 /// One state may have successors of this many words in all. Synchronised choices can multiply without bound.
@@ -29,6 +29,7 @@ pub struct Successors {
 }
 
 impl Successors {
+    #[inline(always)]
     pub fn push(&mut self, event: Event, target: &[u64]) {
         self.events.push(event);
         self.targets.extend_from_slice(target);
@@ -224,11 +225,18 @@ impl Machine {
             self.fire_all(width, &self.model.rules.rules[rule as usize], flagged, state, out);
         }
         for &leaf in leaders {
-            let table = &self.model.network[leaf].table;
-            let row = table.row(self.leaf_state(leaf, state));
-            for trigger in triggers.by_leaf[leaf.index()].row(row.initials) {
-                let target = table.all_edges()[(row.start + trigger.position) as usize].target;
-                self.fire(width, &self.model.rules.rules[trigger.rule as usize], target, flagged, state, out);
+            let (table, field) = (&self.model.network[leaf].table, self.layout[self.model.network[leaf].field]);
+            let row = table.row(field.get(state));
+            let edges = &table.all_edges()[row.start as usize..];
+            for &Trigger { position, rule } in triggers.by_leaf[leaf.index()].row(row.initials) {
+                let (target, from) = (edges[position as usize].target, out.targets.len());
+                match self.lone_events[rule as usize] {
+                    Some(event) if from <= MAX_SUCCESSOR_WORDS => {
+                        out.push(event, &state[..width.words()]);
+                        field.set(&mut out.targets[from..], target);
+                    }
+                    _ => self.fire(width, &self.model.rules.rules[rule as usize], target, flagged, state, out),
+                }
             }
         }
     }

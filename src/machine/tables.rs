@@ -213,13 +213,16 @@ impl Machine {
         let (mut flattener, rules) = (Flattener::new(self), &self.model.rules.rules);
         let (mut tabulated, mut interpreted) = (Vec::new(), Vec::new());
         let (mut saving, mut fewest, mut constant) = (0.0, 0, 0);
+        let is_unconditional = |rule: u32| self.model.rules.holds(rules[rule as usize].rest, &|_| false);
         for &leaf in &triggers.leaders {
             let mut led: Vec<u32> = triggers.by_leaf[leaf.index()].all().iter().map(|trigger| trigger.rule).collect();
             led.sort_unstable();
             led.dedup();
             let gain = f64::from(self.thresholds.rows_per_rule) * (0.5 + self.trigger_rate(triggers, leaf));
             let most = ((gain * CASES_PER_ROW) as usize).min(MAX_CASES - fewest);
-            if led.len() > most || !flattener.can_test(leaf) {
+            // Tables would rule none of these out, and each target would be in a column of its own.
+            let is_alone = !self.is_narrow(leaf) && led.iter().all(|&rule| is_unconditional(rule));
+            if led.len() > most || is_alone || !flattener.can_test(leaf) {
                 interpreted.push(leaf);
                 continue;
             }

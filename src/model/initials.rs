@@ -3,7 +3,7 @@
 //! A large component has far fewer of these than it has states, and which rules a state takes part in follows from its
 //! list alone. So rules are derived, indexed and tabulated once for each list.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
@@ -43,10 +43,10 @@ fn event_bit(event: Event) -> u64 {
     1 << (event.0.wrapping_mul(0x9E37_79B9) >> 26)
 }
 
+/// A polynomial in the events, which costs a multiplication for each, is hashed once.
 fn hash(events: impl Iterator<Item = Event>) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    events.for_each(|event| hasher.write_u32(event.0));
-    hasher.finish()
+    let sum = events.fold(1u64, |sum, event| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(event.0.into()));
+    FixedState::default().hash_one(sum)
 }
 
 impl Default for Initials {
@@ -96,7 +96,9 @@ impl Initials {
     pub fn number(&mut self, edges: &[Edge]) -> Option<InitialsId> {
         let wanted = || edges.iter().map(|edge| edge.event);
         let hashed = hash(wanted());
-        if let Some(&id) = self.numbers.find(hashed, |&id| self.events(id).iter().copied().eq(wanted())) {
+        let differences = |events: &[Event]| events.iter().zip(edges).fold(0, |all, (a, b)| all | a.0 ^ b.event.0);
+        let is_wanted = |&id: &InitialsId| self.len(id) as usize == edges.len() && differences(self.events(id)) == 0;
+        if let Some(&id) = self.numbers.find(hashed, is_wanted) {
             return Some(id);
         }
         u32::try_from(self.events.len() + edges.len()).ok()?;

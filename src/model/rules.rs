@@ -151,8 +151,22 @@ impl Rules {
     ) -> Result<(), E> {
         ways.chosen.clear();
         ways.pending.clear();
-        if self.holds(part, &|atom| !options(atom).is_empty()) {
-            self.complete(&[part], ways, options, visit)
+        // Most rules hold in one way or in none, and need no recursion.
+        let mut rest = self.conjuncts(&part);
+        while let [first, others @ ..] = rest
+            && !matches!(self[*first], RulePart::Any(_))
+        {
+            match options(&self[*first]) {
+                none if none.is_empty() => return Ok(()),
+                one if one.len() == 1 => ways.chosen.push((*first, one.start)),
+                _ => break,
+            }
+            rest = others;
+        }
+        if rest.is_empty() {
+            visit(&ways.chosen)
+        } else if rest.iter().all(|&part| self.holds(part, &|atom| !options(atom).is_empty())) {
+            self.complete(rest, ways, options, visit)
         } else {
             Ok(())
         }

@@ -11,10 +11,7 @@ use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts::{self, Edge, Lts};
-use crate::term::{Context, TermId};
-
-const PAGE: usize = 16;
-const NO_STATE: u32 = u32::MAX;
+use crate::term::{Context, TermId, TermMap};
 
 /// State 0 is always the terminated process, which is also how a model marks a leaf that is not running.
 #[derive(Clone, Debug)]
@@ -23,9 +20,7 @@ pub struct Table {
     pub initial: u32,
     /// For each state, one term that it stands for.
     terms: Vec<TermId>,
-    /// The state of each term, in pages. Terms made together are numbered together, so this spares cache misses.
-    page_numbers: HashMap<u32, u32>,
-    pages: Vec<[u32; PAGE]>,
+    states: TermMap,
     rows: Vec<TableRow>,
     edges: Vec<Edge>,
     initials: Initials,
@@ -53,10 +48,9 @@ fn too_many_edges() -> Error {
 impl Table {
     /// A table in which only the terminated state has its row.
     pub fn new(head_normal: TermId, context: Context) -> Table {
-        let (terms, page_numbers, pages, rows, edges, initials, inputs, input_edges) = Default::default();
+        let (terms, states, rows, edges, initials, inputs, input_edges) = Default::default();
         let (initial, closed) = (0, false);
-        let mut table =
-            Table { context, initial, terms, page_numbers, pages, rows, edges, initials, inputs, input_edges, closed };
+        let mut table = Table { context, initial, terms, states, rows, edges, initials, inputs, input_edges, closed };
         table.add_state(TermId::TERMINATED);
         table.set_edges(0, &mut Vec::new()).expect("there is room for no edges");
         table.initial = table.add_state(head_normal);
@@ -76,8 +70,7 @@ impl Table {
     }
 
     pub fn state(&self, term: TermId) -> Option<u32> {
-        let page = self.page_numbers.get(&(term.0 / PAGE as u32))?;
-        Some(self.pages[*page as usize][term.index() % PAGE]).filter(|&state| state != NO_STATE)
+        self.states.get(term)
     }
 
     #[inline]
@@ -151,17 +144,11 @@ impl Table {
     /// The state of `term`, which is added without a row if it is new.
     #[inline]
     pub fn add_state(&mut self, term: TermId) -> u32 {
-        let page = *self.page_numbers.entry(term.0 / PAGE as u32).or_insert_with(|| {
-            self.pages.push([NO_STATE; PAGE]);
-            self.pages.len() as u32 - 1
-        });
-        let state = &mut self.pages[page as usize][term.index() % PAGE];
-        if *state == NO_STATE {
-            *state = self.terms.len() as u32;
+        self.states.get_or_insert_with(term, || {
             self.terms.push(term);
             self.rows.push(UNEXPANDED);
-        }
-        *state
+            self.terms.len() as u32 - 1
+        })
     }
 
     /// Gives a state its row. `edges` may come in any order, and is left empty.
@@ -212,7 +199,7 @@ impl Table {
     pub fn evict(&mut self, expanded: &[u32]) {
         debug_assert!(!self.closed && !self.has_inputs());
         expanded.iter().for_each(|&state| self.rows[state as usize] = UNEXPANDED);
-        self.edges.clear();
+        self.edges = Vec::new();
         self.rows[0].start = 0;
     }
 
@@ -250,8 +237,7 @@ impl Table {
                 }
             }
         }
-        let known = self.pages.iter_mut().flatten().filter(|state| **state != NO_STATE);
-        known.for_each(|state| *state = classes[*state as usize]);
+        self.states.numbers_mut().for_each(|state| *state = classes[*state as usize]);
         self.initial = classes[self.initial as usize];
         Ok(())
     }

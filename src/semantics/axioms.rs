@@ -6,7 +6,6 @@ use super::moves::{Derivation, Moves};
 use super::{Semantics, Wanted};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::eval::Offer;
 use crate::event::Event;
 use crate::term::{Compressions, Context, Elapsed, Term, TermId, Tock};
 
@@ -76,22 +75,19 @@ impl Semantics {
     }
 
     fn menu(&mut self, term: TermId, wanted: &mut Wanted, moves: &mut Moves) -> Result<()> {
-        let push = |moves: &mut Moves, offer: &Offer| {
-            moves.push(term, offer.event, Derivation::Axiom { target: offer.next, prefix: Some(offer.prefix) });
-        };
         let key = match wanted {
             Wanted::All if moves.is_nested() => Some((term, None)),
             Wanted::Event(event) => Some((term, Some(*event))),
             _ => None,
         };
         if let Some(offers) = key.and_then(|key| self.offers.get(&key)) {
-            offers.iter().for_each(|offer| push(moves, offer));
+            moves.push_offers(term, offers);
             return Ok(());
         }
         let mut offers = std::mem::take(&mut moves.offers);
         offers.clear();
         self.evaluator.some_offers(term, wanted.listing(), &mut offers)?;
-        offers.iter().for_each(|offer| push(moves, offer));
+        moves.push_offers(term, &offers);
         if let Some(key) = key {
             self.offers.insert(key, Rc::from(&offers[..]));
         }

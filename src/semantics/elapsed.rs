@@ -67,7 +67,7 @@ impl Semantics {
                 "the `u` of a timed prefix is not just compared with a few constants".into(),
             ));
         };
-        self.head_normal.retain(|(_, context), _| context.equivalence != Equivalence::Structure);
+        self.head_normal.retain(|context| context.equivalence != Equivalence::Structure);
         Ok(starts.insert(at))
     }
 

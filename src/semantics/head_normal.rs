@@ -5,6 +5,7 @@
 //! through choice and hiding finite.
 
 use super::graph::sound;
+use super::unfoldings::Unfolding;
 use super::{Need, Ready, Semantics};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -13,12 +14,6 @@ use crate::term::{Context, Elapsed, Equivalence, Operands, Operator, Term, TermI
 
 /// A process may unfold this many names and operators, one within another, before its first action.
 const MAX_DEPTH: u32 = 250_000;
-
-#[derive(Clone, Copy)]
-pub(super) enum Unfolding {
-    Begun,
-    Done(TermId),
-}
 
 impl Semantics {
     /// The state that `term` stands for. A fault in the script gives a state that fails when it is stepped.
@@ -40,18 +35,19 @@ impl Semantics {
 
     /// Notes that a compression is being computed, unless it is known. Until it is supplied, to need it again is an error.
     pub fn begin_compression(&mut self, term: TermId, context: Context) -> bool {
-        self.head_normal.try_insert((term, context), Unfolding::Begun).is_ok()
+        self.head_normal.get(term, context).is_none()
+            && self.head_normal.replace(term, context, Some(Unfolding::Begun)).is_none()
     }
 
     /// The head-normal form of a term, if that has been worked out.
     pub fn known_head_normal_form(&self, term: TermId, context: Context) -> Option<TermId> {
-        if let Some(&Unfolding::Done(known)) = self.head_normal.get(&(term, context)) { Some(known) } else { None }
+        if let Some(Unfolding::Done(known)) = self.head_normal.get(term, context) { Some(known) } else { None }
     }
 
     pub fn supply_compression(&mut self, term: TermId, context: Context, computed: Result<TermId>) -> Result<()> {
-        self.head_normal.remove(&(term, context));
+        self.head_normal.replace(term, context, None);
         let state = computed.or_else(|error| self.as_state(error))?;
-        self.head_normal.insert((term, context), Unfolding::Done(state));
+        self.head_normal.replace(term, context, Some(Unfolding::Done(state)));
         Ok(())
     }
 
@@ -69,19 +65,19 @@ impl Semantics {
         if self.is_atomic(term) {
             return Ok(term);
         }
-        if let Some(&Unfolding::Done(head_normal)) = self.head_normal.get(&(term, context)) {
+        if let Some(head_normal) = self.known_head_normal_form(term, context) {
             return Ok(head_normal);
         }
         let head_normal = self.guarded(term, context, |this| this.unfold(term, context))?;
         if self.needs.is_empty() {
-            self.head_normal.insert((term, context), Unfolding::Done(head_normal));
+            self.head_normal.replace(term, context, Some(Unfolding::Done(head_normal)));
         }
         Ok(head_normal)
     }
 
     /// Does `work` on `term`, and fails if that comes back to `term` or never ends.
     fn guarded<T>(&mut self, term: TermId, context: Context, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let earlier = self.head_normal.insert((term, context), Unfolding::Begun);
+        let earlier = self.head_normal.replace(term, context, Some(Unfolding::Begun));
         if matches!(earlier, Some(Unfolding::Begun)) {
             return Err(self.unguarded(term, "reaches itself again with no action between"));
         }
@@ -92,10 +88,7 @@ impl Semantics {
             with_stack(|| work(self))
         };
         self.unfolding_depth -= 1;
-        match earlier {
-            Some(mark) => self.head_normal.insert((term, context), mark),
-            None => self.head_normal.remove(&(term, context)),
-        };
+        self.head_normal.replace(term, context, earlier);
         result
     }
 
@@ -117,7 +110,7 @@ impl Semantics {
                 let body = self.evaluator.unfold(term)?;
                 let head_normal = self.unfolded(body, context)?;
                 if !matches!(self.evaluator.term(head_normal), Term::Stop(_) | Term::Skip(_)) {
-                    self.names.entry(head_normal).or_insert(term);
+                    self.names.get_or_insert_with(head_normal, || term.0);
                 }
                 Ok(head_normal)
             }
@@ -150,11 +143,12 @@ impl Semantics {
     /// Collects the branches of nested choices without building the inner ones, which would be quadratic.
     fn gather(&mut self, choice: Operator, term: TermId, context: Context, branches: &mut Operands) -> Result<()> {
         match self.evaluator.term(term) {
-            Term::Call(_) if !matches!(self.head_normal.get(&(term, context)), Some(Unfolding::Done(_))) => self
-                .guarded(term, context, |this| {
+            Term::Call(_) if self.known_head_normal_form(term, context).is_none() => {
+                self.guarded(term, context, |this| {
                     let body = this.evaluator.unfold(term)?;
                     this.gather(choice, body, context, branches)
-                }),
+                })
+            }
             Term::Operator(operator, operands) if *operator == choice => {
                 let operands = operands.clone();
                 with_stack(|| operands.iter().try_for_each(|&operand| self.gather(choice, operand, context, branches)))

@@ -20,6 +20,7 @@ mod narrowing;
 mod nesting;
 pub mod operator;
 pub mod priority;
+mod unfoldings;
 
 use std::rc::Rc;
 
@@ -31,7 +32,7 @@ pub use narrowing::Wanted;
 
 use crate::eval::{Evaluator, Offer};
 use crate::event::Event;
-use crate::term::{Context, PriorityId, TermId};
+use crate::term::{PriorityId, TermId, TermMap};
 
 /// An evaluator, with what has been worked out about its terms.
 pub struct Semantics {
@@ -39,14 +40,14 @@ pub struct Semantics {
     /// Each with the term of its initial state.
     graphs: Vec<(Graph, TermId)>,
     needs: Vec<Need>,
-    head_normal: HashMap<(TermId, Context), head_normal::Unfolding>,
+    head_normal: unfoldings::Unfoldings,
     unfolding_depth: u32,
     /// The work that has been spent since the limits were polled.
     unpolled: usize,
     /// The call that was last unfolded.
     unfolding: TermId,
     /// For each head-normal term, the first call that unfolded to it.
-    names: HashMap<TermId, TermId>,
+    names: TermMap,
     /// Those of some menus, by one event or by all.
     offers: HashMap<(TermId, Option<Event>), Rc<[Offer]>>,
     owners: operator::Owners,
@@ -80,6 +81,6 @@ impl Semantics {
 
     /// The call, such as `PHIL(0)`, of a process that is in this state when it starts.
     pub fn call_of(&self, term: TermId) -> Option<TermId> {
-        self.names.get(&term).copied()
+        self.names.get(term).map(TermId)
     }
 }

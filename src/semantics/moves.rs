@@ -137,6 +137,17 @@ impl Moves {
         self.push_move(Move { source, event, cause: event, derivation });
     }
 
+    pub(super) fn push_offers(&mut self, source: TermId, offers: &[Offer]) {
+        self.open.extend(self.all.len() as u32..(self.all.len() + offers.len()) as u32);
+        self.all.extend(offers.iter().map(|&Offer { event, next, prefix }| Move {
+            source,
+            event,
+            cause: event,
+            derivation: Derivation::Axiom { target: next, prefix: Some(prefix) },
+        }));
+        self.work += offers.len();
+    }
+
     fn push_move(&mut self, step: Move) {
         self.open.push(self.all.len() as u32);
         self.all.push(step);

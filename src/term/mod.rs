@@ -4,8 +4,10 @@
 //! a [`Term::Call`] is unfolded, and a [`Term::Menu`] listed, only when a transition is wanted.
 
 mod context;
+mod map;
 
 pub use context::{Compressions, Context, Equivalence, Time};
+pub use map::TermMap;
 use smallvec::SmallVec;
 
 use crate::event::Event;

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 /// A module may use those before it, and no other.
-const ORDER: [&str; 28] = [
+const ORDER: [&str; 30] = [
     "ids",
+    "intrinsics",
+    "hash_index",
     "stack",
     "event",
     "limits",

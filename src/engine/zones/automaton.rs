@@ -2,6 +2,8 @@
 //!
 //! The moves of a discrete state are worked out once, and then serve for all its zones.
 
+use std::hash::Hash;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
@@ -39,8 +41,60 @@ struct Described {
     progress: u32,
 }
 
-/// What came of some chunks of states, each with its number.
-type Drafts = Vec<(usize, Result<Vec<Draft>>)>;
+const UNDESCRIBED: Described = Described { timing: u32::MAX, moves: (0, 0), progress: 0 };
+
+/// The descriptions of a chunk of states. The few timings and transfers that are new are numbered by `adopt`.
+#[derive(Default)]
+struct DraftChunk {
+    /// Their moves are counted from the first of the chunk.
+    states: Vec<Described>,
+    moves: Vec<TimedMove>,
+    /// Those of the moves, one after another.
+    targets: Vec<u64>,
+    /// Each with the place of the state or the move that has it.
+    timings: Vec<(usize, Timing)>,
+    transfers: Vec<(usize, Transfer)>,
+}
+
+#[derive(Default)]
+struct DraftWorker {
+    describer: StateDescriber,
+    draft: Draft,
+    /// Each with its number.
+    chunks: Vec<(usize, Result<DraftChunk>)>,
+}
+
+/// The number of an item, if it is `known`. If not it is noted as `new`.
+#[inline]
+fn number_of<T: Clone + Eq + Hash>(
+    known: &IndexSet<T, RandomState>,
+    item: (usize, &T),
+    new: &mut Vec<(usize, T)>,
+) -> u32 {
+    known.get_index_of(item.1).unwrap_or_else(|| {
+        new.push((item.0, item.1.clone()));
+        0
+    }) as u32
+}
+
+impl DraftWorker {
+    fn describe(&mut self, automaton: &Automaton, states: &[u32]) -> Result<DraftChunk> {
+        let mut chunk = DraftChunk::default();
+        for &state in states {
+            self.describer.describe(automaton, automaton.states.state(state), &mut self.draft)?;
+            let (Draft { timing, moves, progress }, start) = (&self.draft, chunk.moves.len() as u32);
+            for step in moves {
+                let transfer =
+                    number_of(&automaton.transfers, (chunk.moves.len(), &step.transfer), &mut chunk.transfers);
+                chunk.moves.push(TimedMove { event: step.event, target: 0, transfer });
+                chunk.targets.extend(step.target.iter().copied());
+            }
+            let timing = number_of(&automaton.timings, (chunk.states.len(), timing), &mut chunk.timings);
+            chunk.states.push(Described { timing, moves: (start, chunk.moves.len() as u32), progress: *progress });
+        }
+        Ok(chunk)
+    }
+}
 
 /// State 0 is the initial one.
 pub struct Automaton {
@@ -51,7 +105,7 @@ pub struct Automaton {
     pub(super) priorities: Priorities,
     /// The words of the machine, and then any that `priorities` add.
     pub states: Numbering,
-    descriptions: Vec<Option<Described>>,
+    descriptions: Vec<Described>,
     moves: Vec<TimedMove>,
     timings: IndexSet<Timing, RandomState>,
     transfers: IndexSet<Transfer, RandomState>,
@@ -79,7 +133,7 @@ impl Automaton {
             expiries,
             priorities,
             states,
-            descriptions: vec![None],
+            descriptions: vec![UNDESCRIBED],
             moves,
             timings,
             transfers,
@@ -102,7 +156,7 @@ impl Automaton {
 
     #[inline]
     pub fn is_described(&self, state: u32) -> bool {
-        self.descriptions[state as usize].is_some()
+        self.descriptions[state as usize].timing != UNDESCRIBED.timing
     }
 
     pub fn is_terminated(&self, state: u32) -> bool {
@@ -116,19 +170,19 @@ impl Automaton {
 
     #[inline]
     pub fn timing(&self, state: u32) -> &Timing {
-        &self.timings[self.descriptions[state as usize].expect("the state is described").timing as usize]
+        &self.timings[self.descriptions[state as usize].timing as usize]
     }
 
     /// How far the leaves have come, all told.
     pub fn progress(&self, state: u32) -> u32 {
-        self.descriptions[state as usize].map_or(0, |description| description.progress)
+        self.descriptions[state as usize].progress
     }
 
     /// Empty until the state is described.
     #[inline]
     pub fn moves(&self, state: u32) -> &[TimedMove] {
-        self.descriptions[state as usize]
-            .map_or(&[], |Described { moves, .. }| &self.moves[moves.0 as usize..moves.1 as usize])
+        let (start, end) = self.descriptions[state as usize].moves;
+        &self.moves[start as usize..end as usize]
     }
 
     #[inline]
@@ -219,44 +273,38 @@ impl Automaton {
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
         let (chunks, limits): (Vec<_>, _) = (states.chunks(CHUNK).collect(), expander.limits());
-        let mut describers: Vec<(StateDescriber, Drafts)> =
-            (0..threads.count.min(chunks.len())).map(|_| Default::default()).collect();
-        let work = |(describer, drafts): &mut (StateDescriber, Drafts), chunk: usize| {
-            drafts.push((
-                chunk,
-                chunks[chunk].iter().map(|&state| describer.describe(self, self.states.state(state))).collect(),
-            ));
+        let mut workers: Vec<DraftWorker> = (0..threads.count.min(chunks.len())).map(|_| Default::default()).collect();
+        let work = |worker: &mut DraftWorker, chunk: usize| {
+            let drafts = worker.describe(self, chunks[chunk]);
+            worker.chunks.push((chunk, drafts));
             limits.poll().map_err(out_of)
         };
-        threads.share(&mut describers, chunks.len(), work, |_| Ok(()))?;
-        let mut drafts: Vec<_> = describers.into_iter().flat_map(|(_, drafts)| drafts).collect();
+        threads.share(&mut workers, chunks.len(), work, |_| Ok(()))?;
+        let mut drafts: Vec<_> = workers.into_iter().flat_map(|worker| worker.chunks).collect();
         drafts.sort_unstable_by_key(|(chunk, _)| *chunk);
-        for (chunk, drafts) in drafts {
-            let drafts = drafts?;
-            self.states.prefetch(drafts.iter().flat_map(|draft| &draft.moves).map(|step| &step.target[..]));
-            chunks[chunk].iter().zip(drafts).try_for_each(|(&state, draft)| self.adopt(state, draft))?;
-        }
-        Ok(())
+        drafts.into_iter().try_for_each(|(chunk, drafts)| self.adopt(chunks[chunk], drafts?))
     }
 
-    fn adopt(&mut self, state: u32, Draft { timing, moves, progress }: Draft) -> Result<()> {
-        if self.moves.len() + moves.len() >= u32::MAX as usize / 2 {
+    fn adopt(&mut self, states: &[u32], mut chunk: DraftChunk) -> Result<()> {
+        if self.moves.len() + chunk.moves.len() >= u32::MAX as usize / 2 {
             return Err(out_of(Limit::Capacity));
         }
-        let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
-        self.largest = latest.fold(self.largest, i128::max);
-        let start = self.moves.len() as u32;
-        for step in moves {
-            let (target, transfer) =
-                (self.states.number(step.target.len(), &step.target), self.transfers.insert_full(step.transfer).0);
-            self.moves.push(TimedMove { event: step.event, target, transfer: transfer as u32 });
+        for (place, timing) in chunk.timings {
+            let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
+            self.largest = latest.fold(self.largest, i128::max);
+            chunk.states[place].timing = self.timings.insert_full(timing).0 as u32;
         }
-        self.descriptions.resize(self.states.count(), None);
-        // A copy has no spare capacity.
-        let timing =
-            self.timings.get_index_of(&timing).unwrap_or_else(|| self.timings.insert_full(timing.clone()).0) as u32;
-        self.descriptions[state as usize] =
-            Some(Described { timing, progress, moves: (start, self.moves.len() as u32) });
+        for (place, transfer) in chunk.transfers {
+            chunk.moves[place].transfer = self.transfers.insert_full(transfer).0 as u32;
+        }
+        let (first, width) = (self.moves.len() as u32, self.states.width());
+        self.states.prefetch(width, &chunk.targets);
+        let targets = chunk.targets.chunks_exact(width).map(|target| self.states.number(width, target));
+        self.moves.extend(chunk.moves.iter().zip(targets).map(|(&step, target)| TimedMove { target, ..step }));
+        self.descriptions.resize(self.states.count(), UNDESCRIBED);
+        for (&state, described @ Described { moves: (start, end), .. }) in states.iter().zip(chunk.states) {
+            self.descriptions[state as usize] = Described { moves: (first + start, first + end), ..described };
+        }
         Ok(())
     }
 }

@@ -69,6 +69,7 @@ pub struct DraftMove {
     pub transfer: Transfer,
 }
 
+#[derive(Default)]
 pub struct Draft {
     pub timing: Timing,
     pub moves: Vec<DraftMove>,
@@ -143,6 +144,7 @@ pub struct StateDescriber {
     /// For each leaf, the number of its first timer; and last, how many there are.
     offsets: Vec<u16>,
     fates: Vec<Fate>,
+    deadlines: Vec<TimerSet>,
 }
 
 fn too_many(what: &str) -> Error {
@@ -150,19 +152,22 @@ fn too_many(what: &str) -> Error {
 }
 
 impl StateDescriber {
-    pub fn describe(&mut self, automaton: &Automaton, state: &[u64]) -> Result<Draft> {
+    /// Replaces `draft` by that of `state`.
+    pub fn describe(&mut self, automaton: &Automaton, state: &[u64], draft: &mut Draft) -> Result<()> {
         let field = automaton.machine.layout.monitor;
         let (at, monitor) = (field.get(state), &automaton.monitor);
         let reacting = monitor.state(at).expect("the monitor is prepared");
-        let (mut timing, mut deadlines) = self.clocks(automaton, state)?;
-        let bar = automaton.priorities.bar(state, &mut timing);
+        let Draft { timing, moves, progress } = draft;
+        let mut deadlines = self.clocks(automaton, state, timing)?;
+        let bar = automaton.priorities.bar(state, timing);
         let stopwatch = monitor.is_timing(at).then(|| {
             let lower = monitor.bound().map_or(i128::MAX, |bound| i128::from(bound) + 1);
             timing.timers.push(Timer::ENDLESS);
             timing.lu_bounds.push(LuBounds { lower, upper: -1 });
             timing.timers.len() as u16 - 1
         });
-        let (mut moves, mut ways) = (Vec::<DraftMove>::with_capacity(8), std::mem::take(&mut self.ways));
+        let mut ways = std::mem::take(&mut self.ways);
+        moves.clear();
         automaton.visit_ways(state, &mut ways, |yields, way| {
             let guard = self.guard(&way);
             let &Yield::Transition(event) = yields else {
@@ -182,7 +187,7 @@ impl StateDescriber {
             way.acts.iter().for_each(|&act| automaton.machine.perform(act, &mut target));
             field.set(&mut target, next);
             let mut sources = self.sources(automaton, &way, &target);
-            automaton.priorities.carry_bar((&timing, bar), way.is_strict, (&mut target, &mut sources))?;
+            automaton.priorities.carry_bar((timing, bar), way.is_strict, (&mut target, &mut sources))?;
             let answers = monitor.answers(event);
             sources.extend(timed.then_some(stopwatch.filter(|_| !answers).unwrap_or(FRESH)));
             let forced = !event.is_declared() || stopwatch.is_some() && answers;
@@ -198,24 +203,30 @@ impl StateDescriber {
         self.ways = ways;
         if let Some(bar) = bar {
             deadlines.push([bar.end().0].into_iter().collect());
-            moves.push(bar.lifting(state, &timing));
+            moves.push(bar.lifting(state, timing));
         }
         if !timing.terminated {
             deadlines.retain(|deadline| !deadline.iter().any(|&timer| timing.timers[timer as usize].is_endless()));
             deadlines.sort_unstable_by(|left, right| (left.len(), left).cmp(&(right.len(), right)));
             deadlines.dedup();
-            timing.invariants = invariants(&deadlines, &timing.timers)?;
-            timing.stops = unanswered(deadlines, &mut moves);
+            add_invariants(&deadlines, &timing.timers, &mut timing.invariants)?;
+            timing.stops.extend(deadlines.drain(..).filter(|deadline| !answer(deadline, moves)));
         }
+        self.deadlines = deadlines;
         let (machine, leaves) = (&automaton.machine, automaton.machine.model.network.leaf_ids());
         let depths = leaves.map(|leaf| machine.model.clocks[leaf.index()].depth(machine.leaf_state(leaf, state)));
-        Ok(Draft { timing, moves, progress: depths.fold(0, u32::saturating_add) })
+        *progress = depths.fold(0, u32::saturating_add);
+        Ok(())
     }
 
-    /// The clocks of the leaves, and the deadlines at which a leaf refuses time.
-    fn clocks(&mut self, automaton: &Automaton, state: &[u64]) -> Result<(Timing, Vec<TimerSet>)> {
-        let (mut timing, mut deadlines) = (Timing::default(), Vec::with_capacity(16));
-        (timing.timers, timing.lu_bounds) = (Vec::with_capacity(16), Vec::with_capacity(16));
+    /// Starts `timing` afresh with the clocks of the leaves, and gives the deadlines at which a leaf refuses time.
+    fn clocks(&mut self, automaton: &Automaton, state: &[u64], timing: &mut Timing) -> Result<Vec<TimerSet>> {
+        let mut deadlines = std::mem::take(&mut self.deadlines);
+        deadlines.clear();
+        timing.timers.clear();
+        timing.lu_bounds.clear();
+        timing.invariants.clear();
+        timing.stops.clear();
         timing.terminated = automaton.machine.is_terminated(state);
         timing.lu_bounds.push(LuBounds::ORIGIN);
         self.offsets.clear();
@@ -238,7 +249,7 @@ impl StateDescriber {
             }
         }
         self.offsets.push(timing.timers.len() as u16);
-        Ok((timing, deadlines))
+        Ok(deadlines)
     }
 
     fn guard(&self, way: &Way) -> TimerSet {
@@ -282,11 +293,14 @@ impl StateDescriber {
 }
 
 /// The ways of keeping one timer of each deadline from running out. The shortest deadlines come first.
-fn invariants(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<TimerBounds>> {
-    let mut invariants = vec![TimerBounds::new()];
+fn add_invariants(deadlines: &[TimerSet], timers: &[Timer], invariants: &mut Vec<TimerBounds>) -> Result<()> {
+    invariants.push(TimerBounds::new());
     for deadline in deadlines {
         let bound = |&timer: &u16| (timer, timers[timer as usize].latest);
-        let Some((first, others)) = deadline.split_first() else { return Ok(Vec::new()) };
+        let Some((first, others)) = deadline.split_first() else {
+            invariants.clear();
+            return Ok(());
+        };
         for index in 0..invariants.len() {
             if !invariants[index].iter().any(|(timer, _)| deadline.contains(timer)) {
                 for other in others {
@@ -299,18 +313,12 @@ fn invariants(deadlines: &[TimerSet], timers: &[Timer]) -> Result<Vec<TimerBound
             return Err(too_many("deadlines"));
         }
     }
-    Ok(invariants)
+    Ok(())
 }
 
-/// The deadlines at which no move is sure to be possible. For each of the others, such a move is marked as forced.
-fn unanswered(mut deadlines: Vec<TimerSet>, moves: &mut [DraftMove]) -> Vec<TimerSet> {
-    deadlines.retain(|deadline| {
-        let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
-        let answer = moves.iter_mut().filter(|step| answers(step)).min_by_key(|step| !step.transfer.forced);
-        let Some(step) = answer else { return true };
-        step.transfer.forced = true;
-        false
-    });
-    deadlines.shrink_to_fit();
-    deadlines
+/// Marks as forced a move that is sure to be possible at a deadline, and says whether there is one.
+fn answer(deadline: &TimerSet, moves: &mut [DraftMove]) -> bool {
+    let answers = |step: &DraftMove| step.transfer.guard.iter().all(|(timer, _)| deadline.contains(timer));
+    let answer = moves.iter_mut().filter(|step| answers(step)).min_by_key(|step| !step.transfer.forced);
+    answer.map(|step| step.transfer.forced = true).is_some()
 }

@@ -6,6 +6,7 @@
 //! *simulates* it (the a≼LU test of Herbreteau, Srivathsan and Walukiewicz, 2012).
 
 use std::fmt::Debug;
+use std::hash::Hash;
 use std::ops::{Add, Neg};
 
 use smallvec::SmallVec;
@@ -18,7 +19,7 @@ const HEADROOM: i128 = 16;
 
 /// An integer type for entries. A search starts with the narrowest, and starts again if that is outgrown.
 pub trait Bound:
-    Copy + Ord + Debug + Send + Sync + Add<Output = Self> + Neg<Output = Self> + Into<i128> + 'static
+    Copy + Ord + Hash + Debug + Send + Sync + Add<Output = Self> + Neg<Output = Self> + Into<i128> + 'static
 {
     type Wider: Bound;
     const ZERO: Self;

@@ -1,6 +1,12 @@
 //! The zones that a search keeps for each discrete state.
 //!
 //! A large discrete space has mostly one zone a state. Those lie end to end, and only a state with more gets a bucket.
+//! Many of them are equal too, so one that was stored lately is shared.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashSet;
 
 use super::bucket::{Bucket, BucketFormat};
 use super::matrix::{Bound, LuBounds, Zone, reaches};
@@ -8,6 +14,36 @@ use super::matrix::{Bound, LuBounds, Zone, reaches};
 const NONE: u32 = u32::MAX;
 /// Marks the number of a bucket, as against that of a node.
 const BUCKET: u32 = 1 << 31;
+
+/// The cache of matrices has about one slot for this many nodes.
+const NODES_PER_SLOT: usize = 16;
+
+/// Matrices, end to end.
+struct Singles<T> {
+    entries: Vec<T>,
+    /// A cache, by hash, of where matrices start and how long they are. They may have been overwritten since.
+    recent: Vec<(u32, u32)>,
+    /// The starts of those that several nodes have had, which are never overwritten.
+    shared: HashSet<u32>,
+}
+
+impl<T: Bound> Singles<T> {
+    /// Where a matrix starts. It may take the place of one of its size that is `replaced`.
+    fn store(&mut self, matrix: &[T], replaced: Option<u32>, nodes: usize) -> usize {
+        self.recent.resize((nodes / NODES_PER_SLOT).next_power_of_two(), (0, 0));
+        let slot = FixedState::default().hash_one(matrix) as usize & (self.recent.len() - 1);
+        let (start, length) = self.recent[slot];
+        if self.entries[start as usize..][..length as usize] == *matrix {
+            self.shared.insert(start);
+            return start as usize;
+        }
+        let start = replaced.filter(|start| !self.shared.contains(start)).map_or(self.entries.len(), |at| at as usize);
+        self.entries.resize(self.entries.len().max(start + matrix.len()), T::ZERO);
+        self.entries[start..][..matrix.len()].copy_from_slice(matrix);
+        self.recent[slot] = (start as u32, matrix.len() as u32);
+        start
+    }
+}
 
 /// A state, with the bounds of its clocks.
 type BoundedState<'a> = (u32, &'a [LuBounds]);
@@ -18,7 +54,7 @@ pub struct StateZones<T> {
     homes: Vec<u32>,
     /// For each node: where its entries start among the `singles`, or its slot in a bucket. `NONE` once it is replaced.
     places: Vec<u32>,
-    singles: Vec<T>,
+    singles: Singles<T>,
     buckets: Vec<Bucket<T>>,
 }
 
@@ -30,7 +66,8 @@ enum StateHome<'a, T> {
 
 impl<T: Bound> StateZones<T> {
     pub fn new(zones_per_block: usize) -> Self {
-        StateZones { zones_per_block, homes: Vec::new(), places: Vec::new(), singles: Vec::new(), buckets: Vec::new() }
+        let singles = Singles { entries: Vec::new(), recent: Vec::new(), shared: HashSet::new() };
+        StateZones { zones_per_block, homes: Vec::new(), places: Vec::new(), singles, buckets: Vec::new() }
     }
 
     /// Whether so many numbers are in use that the search must stop before they run out.
@@ -54,7 +91,7 @@ impl<T: Bound> StateZones<T> {
 
     #[inline]
     fn single(&self, node: u32, size: usize) -> Zone<'_, T> {
-        Zone { entries: &self.singles[self.places[node as usize] as usize..][..size * size], size }
+        Zone { entries: &self.singles.entries[self.places[node as usize] as usize..][..size * size], size }
     }
 
     #[inline]
@@ -90,18 +127,17 @@ impl<T: Bound> StateZones<T> {
     pub fn push(&mut self, (state, lu_bounds): BoundedState, zone: Zone<T>, mut replaced: impl FnMut(u32)) -> u32 {
         let (node, format) = (self.places.len() as u32, BucketFormat { lu_bounds, block: self.zones_per_block });
         self.homes.resize(self.homes.len().max(state as usize + 1), NONE);
+        let has_room = self.singles.entries.len() < BUCKET as usize;
         let place = match self.home(state) {
-            StateHome::Empty if self.singles.len() < BUCKET as usize => {
+            StateHome::Empty if has_room => {
                 self.homes[state as usize] = node;
-                self.singles.extend_from_slice(zone.entries);
-                self.singles.len() - zone.entries.len()
+                self.singles.store(zone.entries, None, node as usize)
             }
-            StateHome::Single(other) if self.single(other, zone.size).is_simulated_by(zone, lu_bounds) => {
-                let place = std::mem::replace(&mut self.places[other as usize], NONE) as usize;
+            StateHome::Single(other) if has_room && self.single(other, zone.size).is_simulated_by(zone, lu_bounds) => {
+                let place = std::mem::replace(&mut self.places[other as usize], NONE);
                 self.homes[state as usize] = node;
-                self.singles[place..][..zone.entries.len()].copy_from_slice(zone.entries);
                 replaced(other);
-                place
+                self.singles.store(zone.entries, Some(place), node as usize)
             }
             _ => {
                 let bucket = self.bucket(state, format);

@@ -117,6 +117,12 @@ impl Braun {
         }
     }
 
+    /// The elements, if they are few enough to lie in one array.
+    #[inline]
+    pub fn as_array(&self) -> Option<&[Value]> {
+        if let BraunNode::Leaf(row) = &self.0 { Some(&row.items) } else { None }
+    }
+
     #[inline]
     pub fn range(&self, places: Range<usize>) -> impl ExactSizeIterator<Item = &Value> {
         places.map(|index| self.get(index).expect("the place is in the sequence"))

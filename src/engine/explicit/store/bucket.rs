@@ -6,8 +6,8 @@
 use std::hint::select_unpredictable;
 use std::ops::RangeInclusive;
 
-use super::intrinsics::equal_bytes;
 use super::memory::{CacheLine, LINE_BYTES};
+use crate::intrinsics::equal_bytes;
 
 /// With smaller payloads the tags would not fit one comparison, and larger ones would not fit a word.
 pub const PAYLOAD_BYTES: RangeInclusive<usize> = 3..=8;

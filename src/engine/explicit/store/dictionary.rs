@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 
 use super::bucket::ones;
 use super::geometry::low_bits;
-use super::intrinsics::prefetch;
+use crate::intrinsics::prefetch;
 use crate::limits::{Limit, Limits};
 use crate::machine::Width;
 

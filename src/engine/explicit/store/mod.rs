@@ -18,7 +18,6 @@ mod cuts;
 mod dictionary;
 mod geometry;
 mod inbox;
-mod intrinsics;
 mod level;
 mod memory;
 mod quotient;

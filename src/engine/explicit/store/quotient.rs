@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::ALL_DEPTHS;
 use super::bucket::{Format, SLOTS, ones, with_format};
 use super::geometry::{Contents, Geometry, Home, TablePlace};
-use super::intrinsics::prefetch;
 use super::memory::{LINE_BYTES, Memory};
+use crate::intrinsics::prefetch;
 use crate::limits::{Limit, Limits};
 
 /// Keys are looked up this many at a time, with a bit of a word for each, while the next buckets are fetched.

@@ -1,8 +1,8 @@
 use fastrand::Rng;
 use hashbrown::{HashMap, HashSet};
 
-use super::intrinsics::{equal_bytes, equal_bytes_by_words};
 use super::*;
+use crate::intrinsics::{equal_bytes, equal_bytes_by_words};
 
 /// A store beside the map that it must agree with.
 struct Twins {

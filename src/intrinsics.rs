@@ -1,4 +1,4 @@
-//! The two instructions that the store needs and safe Rust does not offer.
+//! The two instructions that hash tables need and safe Rust does not offer.
 
 /// Asks for the cache line of `items[at]`, which need not exist.
 #[inline(always)]
