@@ -36,9 +36,14 @@ impl Error {
         Error::too_many("a time, which does not fit in 64 bits")
     }
 
-    /// Whether time or memory ran out, or the caller asked to stop. No other way of checking would get further.
+    /// Whether time or memory ran out, or the caller asked to stop.
     pub fn is_final(&self) -> bool {
         matches!(self, Error::Limit(limit, _) if *limit != Limit::Capacity)
+    }
+
+    /// Whether memory ran out. Another way of checking may still fit, once the one that failed is dropped.
+    pub fn is_out_of_memory(&self) -> bool {
+        matches!(self, Error::Limit(Limit::Memory(_), _))
     }
 
     pub fn diagnostic(&self) -> Diagnostic {

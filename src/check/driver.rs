@@ -120,9 +120,10 @@ pub fn decide(
             Ok(Answer::Holds(evidence)) => return Ok(Decision::Holds(evidence)),
             Ok(Answer::Fails(refutation)) => return Ok(Decision::Fails(refutation)),
             Ok(Answer::Restart(search)) => turns.push_front(Turn { search: Some(search), ..turn }),
+            Err(error) if error.is_out_of_memory() && !turn.leads => {}
             Err(error) if error.is_final() => return Err(error),
             // Every later turn would stop at the same `u`. The leader does not count it, and so can go on.
-            Err(Error::Imprecise { prefix, needs }) if !turn.leads && turn.kind == EngineKind::Discrete => {
+            Err(Error::Imprecise { prefix, needs }) if !turn.leads && turn.kind.engine().counts_elapsed() => {
                 compiler.raise_max_constant(prefix, needs);
                 turns.push_front(Turn::new(turn.kind, None, turn.budget));
             }

@@ -2,7 +2,8 @@
 //!
 //! A compression that keeps the meaning, and partial order reduction, cannot change a verdict. But either can make a
 //! check far slower, as well as far faster, and only trying tells which. So while a search is paying for its hints, one
-//! without them gets half as much counted work, and the first to answer does.
+//! without them gets half as much counted work, and the first to answer does. If there is not the memory for both, the
+//! hinted search goes on alone.
 
 use crate::compile::Expander;
 use crate::engine::{Answer, Engine, Search, Statistics, Task};
@@ -84,7 +85,7 @@ impl<'a> Race<'a> {
                 Err(Error::Fuel) => break,
                 // These would stop the other search too, when it came to them.
                 Err(error @ (Error::Script(_) | Error::Imprecise { .. })) => return Err(error),
-                Err(error) if error.is_final() => return Err(error),
+                Err(error) if error.is_final() && !error.is_out_of_memory() => return Err(error),
                 Ok(Answer::Declined(_)) | Err(_) => self.plain = None,
             }
         }
@@ -120,6 +121,9 @@ impl<'a> Search<'a> for Race<'a> {
                 }
                 Err(Error::Postponed) => {
                     "its larger compressions were not computed: the search was faster without them"
+                }
+                Err(error) if error.is_out_of_memory() && self.plain.take().is_some_and(|it| it.search.is_some()) => {
+                    return Ok(Answer::Restart(self));
                 }
                 answer => return answer,
             };

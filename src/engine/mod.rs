@@ -31,6 +31,11 @@ pub trait Engine: Sync {
 
     /// Says how well it suits a task, with the search that would answer it, or declines. This should be cheap.
     fn assess<'a>(&self, task: Task<'a>, expander: &mut Expander) -> Result<Assessment<'a>>;
+
+    /// Whether it counts the `u` of a timed prefix unit by unit, so that counting further mends an imprecise one.
+    fn counts_elapsed(&self) -> bool {
+        false
+    }
 }
 
 /// The words for an engine, and the scale of its figures.

@@ -75,9 +75,9 @@ impl Successors {
         self.targets.truncate(count * width.words());
     }
 
-    /// Whether every list so far has been complete. To be asked before a search is believed.
-    pub fn check(&self) -> Result<()> {
-        if self.overflowed {
+    /// Whether every list since the last check has been complete. To be asked before any of them is believed.
+    pub fn check(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.overflowed) {
             return Err(Error::too_many("the transitions of one state"));
         }
         Ok(())

@@ -89,8 +89,9 @@ impl DepthFirstStack {
                 expanded = product.expand(words, state, &mut self.scratch);
             }
             self.count(product, expander)?;
+            self.scratch.successors.check()?;
             match expanded {
-                Ok(()) => self.scratch.successors.check()?,
+                Ok(()) => {}
                 Err(Halt::Flaw(flaw)) => {
                     return Ok(Discovery::Found(Found::Flaw(self.steps(1..self.path.len()), flaw)));
                 }

@@ -62,6 +62,10 @@ impl Engine for Explicit {
     fn assess<'a>(&self, task: Task<'a>, _: &mut Expander) -> Result<Assessment<'a>> {
         Ok(Assessment::Takes(Suitability::Fair, Box::new(Uncompiled(task))))
     }
+
+    fn counts_elapsed(&self) -> bool {
+        true
+    }
 }
 
 fn out_of(limit: Limit) -> Error {
