@@ -62,6 +62,10 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, old: Layout, size: usize) -> *mut u8 {
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
+            if is_mapped(new) {
+                // Arrays that are large now have left all their smaller sizes behind, and those would count in the peak.
+                mimalloc::collect(true);
+            }
             match (is_mapped(old), is_mapped(new)) {
                 (false, false) => MiMalloc.realloc(block, old, size),
                 (true, true) => or_null(libc::mremap(block.cast(), old.size(), size, libc::MREMAP_MAYMOVE)),

@@ -73,7 +73,8 @@ impl HashIndex {
     fn rebuild(&mut self, greatest: u32, mut items: impl Iterator<Item = (u32, u64)>) {
         let slots = (self.count * 4).div_ceil(3).next_power_of_two().max(LEAST_SLOTS);
         self.slots = Vec::new();
-        self.slots = vec![EMPTY; slots];
+        // A zeroed page that is first read and then written would be faulted in twice.
+        self.slots.resize(slots, EMPTY);
         self.number_mask = u32::MAX >> (greatest.saturating_add(1) | (slots - 1) as u32).leading_zeros();
         let mut batch = Vec::with_capacity(FILL_BATCH);
         loop {

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use crate::threads::Threads;
+
 /// Reading the resident size is a system call, so it is done no more often than this.
 const MEMORY_POLL_MILLIS: u64 = 5;
 
@@ -86,6 +88,8 @@ pub struct Limits {
     next_memory_poll: Arc<AtomicU64>,
     /// The work that meters may still count.
     allowance: Option<Arc<AtomicI64>>,
+    /// Those that the work may use.
+    pub threads: Arc<Threads>,
 }
 
 impl Default for Limits {
@@ -98,16 +102,21 @@ impl Limits {
     /// `max_memory` bounds the resident size of the whole process. Work stops once `interrupt` is set.
     pub fn new(timeout: Option<Duration>, max_memory: Option<u64>, interrupt: Arc<AtomicBool>) -> Self {
         let next_memory_poll = Arc::new(AtomicU64::new(MEMORY_POLL_MILLIS));
-        Limits { started: Instant::now(), timeout, max_memory, interrupt, next_memory_poll, allowance: None }
+        let threads = Arc::new(Threads::new(1));
+        Limits { started: Instant::now(), timeout, max_memory, interrupt, next_memory_poll, allowance: None, threads }
+    }
+
+    pub fn with_threads(self, threads: Arc<Threads>) -> Self {
+        Limits { threads, ..self }
     }
 
     /// Does `work` under these limits, and one on what its [`Meter`]s count, past which they report
-    /// [`Limit::Capacity`]. Also gives what they counted.
+    /// [`Limit::Capacity`]. Also gives what they counted, up to one more than the `most`.
     pub fn metered<T>(&self, most: u64, work: impl FnOnce(&Limits) -> T) -> (T, u64) {
         let most = most.min(i64::MAX as u64) as i64;
         let left = Arc::new(AtomicI64::new(most));
         let result = work(&Limits { allowance: Some(left.clone()), ..self.clone() });
-        (result, most.abs_diff(left.load(Relaxed)))
+        (result, most.abs_diff(left.load(Relaxed).max(-1)))
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -148,7 +157,12 @@ impl Limits {
 
     fn check_memory(&self, extra: u64) -> Result<(), Limit> {
         let Some(max) = self.max_memory else { return Ok(()) };
-        if resident_bytes().saturating_add(extra) > max { Err(Limit::Memory(max)) } else { Ok(()) }
+        let fits = || resident_bytes().saturating_add(extra) <= max;
+        if fits() {
+            return Ok(());
+        }
+        release_memory();
+        if fits() { Ok(()) } else { Err(Limit::Memory(max)) }
     }
 }
 
@@ -177,6 +191,27 @@ impl<'a> Meter<'a> {
             _ => self.limits.poll(),
         }
     }
+
+    /// What `work` makes of each item, in order, on the threads that the limits allow. What is counted does not depend
+    /// on how many those are. See [`Threads::map`].
+    pub fn map<B: Default + Send, I: Sync, R: Send>(
+        &mut self,
+        buffers: &mut Vec<B>,
+        items: &[I],
+        work: impl Fn(&mut B, &I, &mut Meter) -> Result<R, Limit> + Sync,
+    ) -> Result<Vec<R>, Limit> {
+        let limits = self.limits;
+        let results = limits.threads.map(buffers, items, |buffer, item| {
+            let mut meter = Meter::new(limits);
+            work(buffer, item, &mut meter).map(|result| (result, meter.unpolled))
+        })?;
+        results.into_iter().map(|(result, unpolled)| self.spend(unpolled).map(|()| result)).collect()
+    }
+}
+
+/// Returns freed memory to the system at once. The memory limit is on the resident size, which would still count it.
+pub fn release_memory() {
+    mimalloc::collect(true);
 }
 
 /// The resident size of this process.

@@ -29,7 +29,7 @@ pub struct Checker {
     /// For the lines that a reason names.
     sources: Sources,
     options: Options,
-    threads: Threads,
+    threads: Arc<Threads>,
     /// Whether what has been computed must be dropped before more is asked: it is too large, or half made.
     spent: bool,
 }
@@ -43,7 +43,7 @@ impl Checker {
     pub(crate) fn new(program: Arc<Program>, types: Arc<Types>, sources: Sources, options: Options) -> Checker {
         Checker {
             compiler: new_compiler(program, types.clone(), &options),
-            threads: Threads::new(options.threads),
+            threads: Arc::new(Threads::new(options.threads)),
             types,
             sources,
             options,
@@ -58,7 +58,7 @@ impl Checker {
 
     /// Starts the clock of the time limit afresh.
     pub(crate) fn restart_limits(&mut self) {
-        self.compiler.evaluator.set_limits(self.options.start_limits());
+        self.compiler.evaluator.set_limits(self.options.start_limits().with_threads(self.threads.clone()));
     }
 
     fn begin(&mut self) {

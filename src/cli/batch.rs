@@ -14,6 +14,7 @@ use super::progress::{self, ProgressLine, Rate};
 use super::{CliError, system};
 use crate::check::{Options, Verdict};
 use crate::engine::Phase;
+use crate::limits::release_memory;
 use crate::report::words::{counted, grouped};
 use crate::report::{Answered, ScriptReport};
 
@@ -49,7 +50,7 @@ pub fn run(
     let mut set_aside = batch.side_by_side(&load, &mut done)?;
     set_aside.sort_by_key(|(number, _)| *number);
     set_aside.into_iter().try_for_each(|(number, job)| {
-        system::release_memory();
+        release_memory();
         let job = if job.stopped_by.is_some() { load(number, options) } else { job };
         done(number, job.finish(options))
     })

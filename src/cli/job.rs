@@ -3,12 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::system;
 use super::target::{self, ScriptTarget};
 use crate::check::{Checker, Options};
 use crate::diagnostic::catch_panic;
 use crate::engine::{Phase, Statistics};
-use crate::limits::{Limit, resident_bytes};
+use crate::limits::{Limit, release_memory, resident_bytes};
 use crate::names::Query;
 use crate::report::{Answered, Checked, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
@@ -149,7 +148,7 @@ impl<'a> JobRunner<'a> {
     fn make_room(&mut self) {
         if !self.is_interrupted() && self.options.max_memory.is_some_and(|limit| resident_bytes() > limit / 4) {
             self.checker = None;
-            system::release_memory();
+            release_memory();
         }
     }
 }

@@ -63,8 +63,3 @@ fn address_space() -> Option<u64> {
 fn address_space() -> Option<u64> {
     None
 }
-
-/// Returns freed memory to the system at once. The memory limit is on the resident size, which would still count it.
-pub fn release_memory() {
-    mimalloc::collect(true);
-}

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use walkdir::WalkDir;
 
-use super::{CliError, output, system};
+use super::{CliError, output};
 use crate::check::Options;
 use crate::diagnostic::Diagnostic;
-use crate::limits::Stopped;
+use crate::limits::{Stopped, release_memory};
 use crate::names::{ExprId, Query};
 use crate::script::{LoadError, Origin, Script};
 use crate::source::{Sources, Span};
@@ -130,7 +130,7 @@ impl ScriptTarget {
 
 /// Does some loading within the limits of `options`, whose clock starts now.
 pub fn within<T>(options: &Options, load: impl FnOnce() -> T) -> Result<T, Stopped> {
-    options.start_limits().watch(load).inspect_err(|_| system::release_memory())
+    options.start_limits().watch(load).inspect_err(|_| release_memory())
 }
 
 /// As [`within`], for a command that cannot go on without what it loads.

@@ -114,17 +114,16 @@ impl Compiler {
             Some(allowance) => (credit + allowance.max(0)) as u64,
             None => u64::MAX,
         };
-        let mut edges = Vec::new();
+        let size = |graph: &Lts| (graph.state_count() + graph.edge_count()) as u64;
         while let Some(explorer) = &mut work.explorer {
             if available(self, work.credit) == 0 {
                 return Ok(None);
             }
-            explorer.edges(self, work.graph.state_count() as u32, &mut edges)?;
-            self.charge(&mut work.credit, EXPLORATION_COST * (1 + edges.len()) as u64);
-            work.graph.push_state(&mut edges);
+            let before = size(&work.graph);
+            explorer.extend(self, &mut work.graph)?;
+            self.charge(&mut work.credit, EXPLORATION_COST * (size(&work.graph) - before));
             if work.graph.state_count() == explorer.states.count() {
-                (work.explorer, work.estimate) =
-                    (None, REDUCTION_COST * (work.graph.state_count() + work.graph.edge_count()) as u64);
+                (work.explorer, work.estimate) = (None, REDUCTION_COST * size(&work.graph));
             }
         }
         let available = available(self, work.credit);

@@ -127,6 +127,16 @@ impl<'a> Expander<'a> {
         explorer.edges(self.0, state, edges)
     }
 
+    /// Calls `take` with each of `states` in turn and its edges, which it must remove. It may use the threads.
+    pub fn edges_of_each(
+        &mut self,
+        explorer: &mut Explorer,
+        states: &[u32],
+        mut take: impl FnMut(u32, &mut Vec<Edge>),
+    ) -> Result<()> {
+        states.chunks(explorer.batch_size()).try_for_each(|batch| explorer.edges_of_each(self.0, batch, &mut take))
+    }
+
     /// The set of a process that is `CHAOS`, or else `RUN` if `or_run`.
     pub fn chaos_of(&mut self, side: Side, or_run: bool) -> Result<Option<EventSet>> {
         let term = self.0.head_normal_form(side.term, side.context)?;

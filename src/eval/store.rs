@@ -86,10 +86,11 @@ impl Closure {
 impl std::hash::Hash for Closure {
     #[inline(always)]
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let [a, b, c, d, e] = self.words.map(|word| u64::from(word.0));
-        state.write_u64(a << 32 | b);
-        state.write_u64(c << 32 | d);
-        state.write_u64(e << 32 | u64::from(self.code.0));
+        let [Word(a), Word(b), Word(c), Word(d), Word(e)] = self.words;
+        let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+        state.write_u64(pair(a, b));
+        state.write_u64(pair(c, d));
+        state.write_u64(pair(e, self.code.0));
     }
 }
 

@@ -90,10 +90,8 @@ impl Branching {
             .all(|edge| *edge == newest || covered.binary_search(edge).is_ok())
             .then_some(newest.target)
     }
-}
 
-impl Bisimulation for Branching {
-    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
+    fn examine_one(&mut self, state: u32, partition: &Partition, round: &mut Grouping) {
         let (edges, classes) = (partition.lts.edges(state), &partition.class_of[..]);
         let class = classes[state as usize];
         self.signature.clear();
@@ -105,7 +103,21 @@ impl Bisimulation for Branching {
             Some(group) => round.join(state, group),
             None => round.sign(state, class, &mut self.signature),
         }
-        Ok(())
+    }
+}
+
+impl Bisimulation for Branching {
+    fn examine(
+        &mut self,
+        states: &[u32],
+        partition: &Partition,
+        round: &mut Grouping,
+        meter: &mut Meter,
+    ) -> Result<(), Limit> {
+        states.iter().try_for_each(|&state| {
+            self.examine_one(state, partition, round);
+            meter.spend(partition.lts.edges(state).len())
+        })
     }
 
     fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet) {

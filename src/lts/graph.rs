@@ -24,7 +24,7 @@ impl Default for Lts {
 impl Lts {
     /// Adds the next state. `edges` may come in any order, and is left empty for reuse.
     pub fn push_state(&mut self, edges: &mut Vec<Edge>) {
-        edges.sort_unstable();
+        edges.sort_unstable_by_key(|edge| edge.packed());
         edges.dedup();
         self.edges.append(edges);
         self.starts.push(self.edges.len());
@@ -98,6 +98,12 @@ impl Lts {
 impl Edge {
     pub fn tau(target: u32) -> Self {
         Edge { event: Event::TAU, target }
+    }
+
+    /// One number, in the order of the edges, which is quicker to compare.
+    #[inline]
+    pub fn packed(self) -> u64 {
+        u64::from(self.event.0) << 32 | u64::from(self.target)
     }
 
     /// This edge, leading to the class of its target.

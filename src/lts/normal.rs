@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::branching::branching_quotient;
 use super::labelled::{Labelled, StateLabel, events, minimal_sets};
-use super::subsets::{Naming, Subsets};
+use super::subsets::{Naming, OpenNode, Subsets};
 use super::{Edge, Lts, sbisim, tau_loop_factor};
 use crate::event::Event;
 use crate::limits::{Limit, Limits, Meter};
@@ -90,24 +90,24 @@ fn subsets(naming: Naming, lts: &Lts, limits: &Limits) -> Result<Subsets, Limit>
 
 /// Expands the nodes known so far, and all that they lead to.
 fn expand(subsets: &mut Subsets, lts: &Lts, keep: Keep, limits: &Limits) -> Result<Labelled, Limit> {
-    let (mut labelled, mut steps, mut meter, rows) =
-        (Labelled::default(), Vec::new(), Meter::new(limits), |state| lts.edges(state));
+    let (mut labelled, mut meter, rows) = (Labelled::default(), Meter::new(limits), |state| lts.edges(state));
     while labelled.graph.state_count() < subsets.node_count() {
-        let states = subsets.open(rows, labelled.graph.state_count() as u32);
-        let is_plain = keep == Keep::Traces || matches!(states, &[only] if lts.is_stable(only));
-        let divergent = !is_plain && states.iter().any(|&state| lts.has_edge(state, Edge::tau(state)));
-        subsets.steps(rows, &mut steps);
-        let label = if is_plain {
-            StateLabel::Stable
-        } else {
-            let acceptances = subsets.distinct_acceptances(rows, |_| true);
-            let acceptances = match keep {
-                Keep::Acceptances => acceptances,
-                _ => minimal_sets(acceptances, &mut meter)?,
-            };
-            StateLabel::new(acceptances, divergent, &steps)
-        };
-        labelled.push_state(&mut subsets.edges(rows, &steps, &mut meter)?, label);
+        let batch = subsets.batch(&mut (labelled.graph.state_count() as u32..subsets.node_count() as u32), usize::MAX);
+        let mut expansions = subsets.begin(rows, &batch, &mut meter, |node, meter| label(node, lts, keep, meter))?;
+        subsets.finish(rows, &mut expansions, &mut meter)?;
+        expansions.into_iter().for_each(|mut expansion| labelled.push_state(&mut expansion.edges, expansion.label));
     }
     Ok(labelled)
+}
+
+fn label(node: &mut OpenNode, lts: &Lts, keep: Keep, meter: &mut Meter) -> Result<StateLabel, Limit> {
+    let rows = |state| lts.edges(state);
+    if keep == Keep::Traces || matches!(node.states(), &[only] if lts.is_stable(only)) {
+        node.follow(rows);
+        return Ok(StateLabel::Stable);
+    }
+    let divergent = node.states().iter().any(|&state| lts.has_edge(state, Edge::tau(state)));
+    let all = node.distinct_acceptances(rows, |_| true);
+    let acceptances = if keep == Keep::Acceptances { all } else { minimal_sets(all, meter)? };
+    Ok(StateLabel::new(acceptances, divergent, node.follow(rows)))
 }

@@ -20,11 +20,14 @@ pub(super) const UNEXAMINED: u32 = u32::MAX;
 
 /// A kind of bisimulation, given by how a state's signature is computed and what it depends on.
 pub(super) trait Bisimulation {
-    /// The classes may have changed since the last state was examined.
-    fn begin_round(&mut self) {}
-
-    /// Puts `state` in a group of `round`. States come in ascending order.
-    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit>;
+    /// Puts each of `states`, which are ascending, in a group of a new `round`, and counts their edges.
+    fn examine(
+        &mut self,
+        states: &[u32],
+        partition: &Partition,
+        round: &mut Grouping,
+        meter: &mut Meter,
+    ) -> Result<(), Limit>;
 
     /// Adds to the empty set `affected` the states whose signatures may change now that `moved` are in new classes.
     ///
@@ -65,15 +68,17 @@ impl Grouping {
 
     /// Puts `state` with the states of `class` that have the same set of edges, and empties `signature`.
     pub fn sign(&mut self, state: u32, class: u32, signature: &mut Vec<Edge>) {
-        if !signature.is_sorted_by(|&a, &b| packed(a) < packed(b)) {
-            signature.sort_unstable_by_key(|&edge| packed(edge));
-            signature.dedup();
-        }
-        let hash = hash(class, signature);
+        let hash = seal(class, signature, 0);
+        self.sign_sealed(state, class, signature, hash);
+        signature.clear();
+    }
+
+    /// The same for a signature that has its [`seal`].
+    pub fn sign_sealed(&mut self, state: u32, class: u32, signature: &[Edge], hash: u32) {
         let matches = |&(other_hash, group): &(u32, u32)| {
             other_hash == hash && {
                 let group = &self.groups[group as usize];
-                group.class == class && self.signatures[group.signature.clone()] == **signature
+                group.class == class && self.signatures[group.signature.clone()] == *signature
             }
         };
         let group = match self.table.entry(widen(hash), matches, |&(hash, _)| widen(hash)) {
@@ -85,7 +90,6 @@ impl Grouping {
                 entry.insert((hash, self.groups.len() as u32 - 1)).get().1
             }
         };
-        signature.clear();
         self.join(state, group);
     }
 
@@ -99,14 +103,21 @@ impl Grouping {
     }
 }
 
-fn packed(edge: Edge) -> u64 {
-    u64::from(edge.event.0) << 32 | u64::from(edge.target)
+/// Makes a set of the edges from `start` on, and gives its hash.
+pub(super) fn seal(class: u32, edges: &mut Vec<Edge>, start: usize) -> u32 {
+    let signature = &mut edges[start..];
+    if !signature.is_sorted_by(|a, b| a.packed() < b.packed()) {
+        signature.sort_unstable_by_key(|edge| edge.packed());
+        let mut last = None;
+        edges.extract_if(start.., |edge| last.replace(*edge) == Some(*edge)).for_each(drop);
+    }
+    hash(class, &edges[start..])
 }
 
 /// One multiplication for each edge. The top half of the product depends on every bit.
 fn hash(class: u32, signature: &[Edge]) -> u32 {
     let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (signature.iter().fold(mix(1, class.into()), |hash, &edge| mix(hash, packed(edge))) >> 32) as u32
+    (signature.iter().fold(mix(1, class.into()), |hash, &edge| mix(hash, edge.packed())) >> 32) as u32
 }
 
 /// The table takes its tags from the top of a hash and its slots from the bottom.
@@ -150,11 +161,7 @@ pub(super) fn refine(
     let mut worklist = StateWorklist::default();
     worklist.add_all(&refiner.partition);
     while !worklist.due.is_empty() {
-        bisimulation.begin_round();
-        for &state in &worklist.due {
-            bisimulation.examine(state, &refiner.partition, &mut refiner.round)?;
-            meter.spend(lts.edges(state).len())?;
-        }
+        bisimulation.examine(&worklist.due, &refiner.partition, &mut refiner.round, &mut meter)?;
         refiner.split(&worklist.due);
         worklist.advance(&refiner.moved, &refiner.partition, &mut bisimulation);
         meter.spend(worklist.affected.states().len())?;

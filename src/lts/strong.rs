@@ -3,10 +3,14 @@
 use indexmap::IndexSet;
 
 use super::partition::Partition;
-use super::refinement::{Bisimulation, Grouping, refine};
-use super::support::{Rows, StateSet, class_count};
+use super::refinement::{Bisimulation, Grouping, refine, seal};
+use super::support::{Meter, Rows, StateSet, class_count};
 use super::{Edge, Lts};
 use crate::limits::{Limit, Limits};
+
+/// A thread computes this many signatures at a time, and this many are held at once.
+const CHUNK: usize = 512;
+const BATCH: usize = 32 * CHUNK;
 
 /// The quotient by strong bisimulation.
 pub fn sbisim(lts: &Lts, limits: &Limits) -> Result<Lts, Limit> {
@@ -56,14 +60,57 @@ pub(super) fn quotient_keeping(lts: &Lts, classes: &[u32], keep: impl Fn(u32, Ed
 struct Strong {
     /// Built when first needed: small or shallow graphs are finished by whole passes.
     predecessors: Option<Rows>,
-    signature: Vec<Edge>,
+    signatures: Signatures,
+}
+
+/// Those of some states, end to end, and for each its length and its hash.
+#[derive(Default)]
+struct Signatures(Vec<Edge>, Vec<(usize, u32)>);
+
+impl Signatures {
+    fn compute(&mut self, states: &[u32], partition: &Partition, meter: &mut Meter) -> Result<(), Limit> {
+        let (Signatures(edges, seals), classes) = (self, &partition.class_of[..]);
+        states.iter().try_for_each(|&state| {
+            let (start, own) = (edges.len(), partition.lts.edges(state));
+            edges.extend(own.iter().map(|edge| edge.to_class(classes)));
+            let hash = seal(classes[state as usize], edges, start);
+            seals.push((edges.len() - start, hash));
+            meter.spend(own.len())
+        })
+    }
+
+    fn drain_into(&mut self, states: &[u32], partition: &Partition, round: &mut Grouping) {
+        let mut rest = &self.0[..];
+        for (&state, (length, hash)) in states.iter().zip(self.1.drain(..)) {
+            round.sign_sealed(state, partition.class_of[state as usize], &rest[..length], hash);
+            rest = &rest[length..];
+        }
+        self.0.clear();
+    }
 }
 
 impl Bisimulation for Strong {
-    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
-        let (edges, classes) = (partition.lts.edges(state), &partition.class_of[..]);
-        self.signature.extend(edges.iter().map(|edge| edge.to_class(classes)));
-        round.sign(state, classes[state as usize], &mut self.signature);
+    /// A signature depends on no other, so threads can compute them.
+    fn examine(
+        &mut self,
+        states: &[u32],
+        partition: &Partition,
+        round: &mut Grouping,
+        meter: &mut Meter,
+    ) -> Result<(), Limit> {
+        if states.len() <= CHUNK {
+            self.signatures.compute(states, partition, meter)?;
+            self.signatures.drain_into(states, partition, round);
+            return Ok(());
+        }
+        for batch in states.chunks(BATCH) {
+            let chunks: Vec<_> = batch.chunks(CHUNK).collect();
+            let computed = meter.map(&mut Vec::new(), &chunks, |(), chunk, meter| {
+                let mut signatures = Signatures::default();
+                signatures.compute(chunk, partition, meter).map(|()| signatures)
+            })?;
+            chunks.iter().zip(computed).for_each(|(chunk, mut own)| own.drain_into(chunk, partition, round));
+        }
         Ok(())
     }
 

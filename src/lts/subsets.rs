@@ -2,7 +2,13 @@
 //!
 //! A node stands for all that τs reach from some states. The graph is given by a function, so it may be one that is
 //! still being explored, as long as it has the edges of whatever τs reach from the states in question.
+//!
+//! Nodes are expanded in batches. Threads open them, and then name the targets that are not known. One thread numbers
+//! those in order, so the numbers do not depend on how many threads there are.
 
+use std::ops::Range;
+
+use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
@@ -25,58 +31,77 @@ pub enum Naming {
 }
 
 /// The edges of a state, sorted.
-pub trait EdgesOf<'a>: Fn(u32) -> &'a [Edge] + Copy {}
+pub trait EdgesOf<'a>: Fn(u32) -> &'a [Edge] + Copy + Sync {}
 
-impl<'a, F: Fn(u32) -> &'a [Edge] + Copy> EdgesOf<'a> for F {}
+impl<'a, F: Fn(u32) -> &'a [Edge] + Copy + Sync> EdgesOf<'a> for F {}
 
 pub fn taus<'a>(rows: impl EdgesOf<'a>, state: u32) -> impl Iterator<Item = u32> {
     rows(state).iter().take_while(|edge| edge.event == Event::TAU).map(|edge| edge.target)
 }
 
 const NO_NODE: u32 = u32::MAX;
+/// A thread takes nodes whose names have about this many states in all.
+const CHUNK_STATES: usize = 64;
+const BATCH_CHUNKS: usize = 32;
+/// Threads name this many targets at a time, and this many between them before the names are numbered and freed.
+const NAMING_CHUNK: usize = 16;
+const NAMING_BATCH: usize = 512;
+
+type States = SmallVec<[u32; 4]>;
 
 pub struct Subsets {
     pub naming: Naming,
-    nodes: IndexSet<SmallVec<[u32; 4]>, foldhash::fast::FixedState>,
+    nodes: IndexSet<States, FixedState>,
     /// The node that some states lead to, where working it out again would cost much more than they are many.
     aliases: HashMap<Box<[u32]>, u32>,
     /// The same for each single state.
     by_state: Vec<u32>,
-    /// The states of the node in hand.
-    closure: StateSet,
+    /// One for each thread.
+    buffers: Vec<OpenNode>,
 }
 
-impl Subsets {
-    pub fn new(naming: Naming) -> Subsets {
-        let (nodes, aliases, by_state, closure) = Default::default();
-        Subsets { naming, nodes, aliases, by_state, closure }
-    }
+/// A node with all its states.
+#[derive(Default)]
+pub struct OpenNode {
+    closure: StateSet,
+    /// Their edges other than τs, sorted and distinct.
+    steps: Vec<Edge>,
+}
 
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
-    }
+/// A node whose edges may still lack their targets.
+pub struct Expansion<L> {
+    pub label: L,
+    pub edges: Vec<Edge>,
+    /// The place of each such edge, with the states to which it leads.
+    unknown: Vec<(usize, States)>,
+    /// Its states and their steps.
+    pub size: usize,
+}
 
-    /// Takes a node in hand, and gives its states.
-    pub fn open<'a>(&mut self, rows: impl EdgesOf<'a>, node: u32) -> &[u32] {
-        self.closure.clear();
-        self.closure.extend(self.nodes[node as usize].iter().copied());
-        if self.naming != Naming::Closure {
-            self.closure.close(|state| taus(rows, state));
-        }
+impl<L> Expansion<L> {
+    /// The states whose edges are needed to finish it.
+    pub fn reached(&self) -> impl Iterator<Item = u32> {
+        self.unknown.iter().flat_map(|(_, states)| states.iter().copied())
+    }
+}
+
+impl OpenNode {
+    /// Ascending, where nodes are named by their closure.
+    pub fn states(&self) -> &[u32] {
         self.closure.states()
     }
 
-    /// The edges, other than τs, of the node in hand. They are sorted and distinct.
-    pub fn steps<'a>(&self, rows: impl EdgesOf<'a>, steps: &mut Vec<Edge>) {
-        steps.clear();
+    /// Finds its steps. A node for which this is not done gets no edges.
+    pub fn follow<'a>(&mut self, rows: impl EdgesOf<'a>) -> &[Edge] {
         for row in self.closure.states().iter().map(|&state| rows(state)) {
-            steps.extend_from_slice(&row[row.partition_point(|edge| edge.event == Event::TAU)..]);
+            self.steps.extend_from_slice(&row[row.partition_point(|edge| edge.event == Event::TAU)..]);
         }
-        steps.sort_unstable();
-        steps.dedup();
+        self.steps.sort_unstable_by_key(|edge| edge.packed());
+        self.steps.dedup();
+        &self.steps
     }
 
-    /// Each stable state of the node in hand, with what it offers.
+    /// Each stable state, with what it offers.
     pub fn acceptances<'a>(&self, rows: impl EdgesOf<'a>) -> impl Iterator<Item = (u32, impl Iterator<Item = Event>)> {
         let stable = self.closure.states().iter().filter(move |&&state| taus(rows, state).next().is_none());
         stable.map(move |&state| (state, events(rows(state))))
@@ -99,57 +124,11 @@ impl Subsets {
         all
     }
 
-    /// The edges of a node that has these `steps`. It is no longer in hand afterwards.
-    pub fn edges<'a>(&mut self, rows: impl EdgesOf<'a>, steps: &[Edge], meter: &mut Meter) -> Result<Vec<Edge>, Limit> {
-        let mut edges = Vec::new();
-        meter.spend(self.closure.states().len() + steps.len())?;
-        for steps in steps.chunk_by(|left, right| left.event == right.event) {
-            let (event, states) =
-                (steps[0].event, steps.iter().map(|edge| edge.target).collect::<SmallVec<[u32; 4]>>());
-            if self.naming == Naming::EachState {
-                for state in self.name(rows, &states, meter)? {
-                    edges.push(Edge { event, target: self.node(rows, &[state], meter)? });
-                }
-            } else {
-                edges.push(Edge { event, target: self.node(rows, &states, meter)? });
-            }
-        }
-        Ok(edges)
-    }
-
-    /// The node of these states, which are ascending.
-    pub fn node<'a>(&mut self, rows: impl EdgesOf<'a>, states: &[u32], meter: &mut Meter) -> Result<u32, Limit> {
-        let known = match *states {
-            [state] => self.by_state.get(state as usize).copied().filter(|&node| node != NO_NODE),
-            _ => self.aliases.get(states).copied().or_else(|| self.nodes.get_index_of(states).map(|node| node as u32)),
-        };
-        if let Some(node) = known {
-            return Ok(node);
-        }
-        let name = self.name(rows, states, meter)?;
-        let node = self.number(name)?;
-        if let &[state] = states {
-            self.by_state.resize(self.by_state.len().max(state as usize + 1), NO_NODE);
-            self.by_state[state as usize] = node;
-        } else if self.closure.states().len() > 2 * states.len() {
-            self.aliases.insert(states.into(), node);
-        }
-        Ok(node)
-    }
-
-    fn number(&mut self, name: SmallVec<[u32; 4]>) -> Result<u32, Limit> {
-        u32::try_from(self.nodes.insert_full(name).0).map_err(|_| Limit::Capacity)
-    }
-
-    fn name<'a>(
-        &mut self,
-        rows: impl EdgesOf<'a>,
-        states: &[u32],
-        meter: &mut Meter,
-    ) -> Result<SmallVec<[u32; 4]>, Limit> {
-        let mut states = SmallVec::from_slice(states);
+    /// The name of the node of these states, and how many states it took to find it.
+    fn name<'a>(&mut self, rows: impl EdgesOf<'a>, naming: Naming, states: &[u32]) -> (States, usize) {
+        let mut states = States::from_slice(states);
         self.closure.clear();
-        if self.naming == Naming::Closure {
+        if naming == Naming::Closure {
             self.closure.extend(states);
             self.closure.close(|state| taus(rows, state));
             states = self.closure.states().into();
@@ -159,6 +138,164 @@ impl Subsets {
             self.closure.close(|state| taus(rows, state));
             states.retain(|state| !self.closure.contains(*state));
         }
-        meter.spend(self.closure.states().len()).map(|()| states)
+        (states, self.closure.states().len())
+    }
+}
+
+impl Subsets {
+    pub fn new(naming: Naming) -> Subsets {
+        let (nodes, aliases, by_state) = Default::default();
+        Subsets { naming, nodes, aliases, by_state, buffers: vec![OpenNode::default()] }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// As many of `nodes` as make one batch, of about `most` states or fewer, and at least one.
+    pub fn batch(&self, nodes: &mut impl Iterator<Item = u32>, most: usize) -> Vec<u32> {
+        let (mut batch, mut states) = (Vec::new(), 0);
+        while (batch.len() < BATCH_CHUNKS || states < CHUNK_STATES * BATCH_CHUNKS)
+            && states <= most
+            && let Some(node) = nodes.next()
+        {
+            batch.push(node);
+            states += self.nodes[node as usize].len();
+        }
+        batch
+    }
+
+    pub fn open<'a>(&mut self, rows: impl EdgesOf<'a>, node: u32) -> &OpenNode {
+        let mut open = std::mem::take(&mut self.buffers[0]);
+        self.open_in(rows, node, &mut open);
+        self.buffers[0] = open;
+        &self.buffers[0]
+    }
+
+    fn open_in<'a>(&self, rows: impl EdgesOf<'a>, node: u32, open: &mut OpenNode) {
+        open.steps.clear();
+        open.closure.clear();
+        open.closure.extend(self.nodes[node as usize].iter().copied());
+        if self.naming != Naming::Closure {
+            open.closure.close(|state| taus(rows, state));
+        }
+    }
+
+    /// Begins to expand a batch of nodes. `label` says what is to be known of each, and may [`OpenNode::follow`] it.
+    pub fn begin<'a, L: Send>(
+        &mut self,
+        rows: impl EdgesOf<'a>,
+        batch: &[u32],
+        meter: &mut Meter,
+        label: impl Fn(&mut OpenNode, &mut Meter) -> Result<L, Limit> + Sync,
+    ) -> Result<Vec<Expansion<L>>, Limit> {
+        let mut buffers = std::mem::take(&mut self.buffers);
+        let expand = |open: &mut OpenNode, node: u32, meter: &mut Meter| {
+            self.open_in(rows, node, open);
+            let label = label(open, meter)?;
+            self.expansion(rows, open, label, meter)
+        };
+        let chunks = meter.map(&mut buffers, &self.chunks(batch), |open, chunk, meter| {
+            batch[chunk.clone()].iter().map(|&node| expand(open, node, meter)).collect::<Result<Vec<_>, _>>()
+        });
+        self.buffers = buffers;
+        Ok(chunks?.into_iter().flatten().collect())
+    }
+
+    fn chunks(&self, batch: &[u32]) -> Vec<Range<usize>> {
+        let (mut chunks, mut start, mut states) = (Vec::new(), 0, 0);
+        for (end, &node) in (1..).zip(batch) {
+            states += self.nodes[node as usize].len();
+            if states >= CHUNK_STATES || end == batch.len() {
+                chunks.push(start..end);
+                (start, states) = (end, 0);
+            }
+        }
+        chunks
+    }
+
+    fn expansion<'a, L>(
+        &self,
+        rows: impl EdgesOf<'a>,
+        open: &mut OpenNode,
+        label: L,
+        meter: &mut Meter,
+    ) -> Result<Expansion<L>, Limit> {
+        let (size, steps) = (open.states().len() + open.steps.len(), std::mem::take(&mut open.steps));
+        let (mut edges, mut unknown) = (Vec::new(), Vec::new());
+        let mut add = |event, states: States| {
+            let target = self.known(&states);
+            unknown.extend(target.is_none().then_some((edges.len(), states)));
+            edges.push(Edge { event, target: target.unwrap_or(NO_NODE) });
+        };
+        meter.spend(size)?;
+        for steps in steps.chunk_by(|left, right| left.event == right.event) {
+            let (event, states) = (steps[0].event, steps.iter().map(|edge| edge.target).collect::<States>());
+            if self.naming == Naming::EachState {
+                let (kernel, work) = open.name(rows, self.naming, &states);
+                meter.spend(work)?;
+                kernel.into_iter().for_each(|state| add(event, States::from_elem(state, 1)));
+            } else {
+                add(event, states);
+            }
+        }
+        open.steps = steps;
+        Ok(Expansion { label, edges, unknown, size })
+    }
+
+    /// Gives all their edges targets. The graph must by now have the edges of what they have [`Expansion::reached`].
+    pub fn finish<'a, L>(
+        &mut self,
+        rows: impl EdgesOf<'a>,
+        expansions: &mut [Expansion<L>],
+        meter: &mut Meter,
+    ) -> Result<(), Limit> {
+        let mut distinct = IndexSet::<States, FixedState>::default();
+        let mut places = Vec::new();
+        for (index, expansion) in expansions.iter_mut().enumerate() {
+            let unknown = std::mem::take(&mut expansion.unknown).into_iter();
+            places.extend(unknown.map(|(edge, states)| (index, edge, distinct.insert_full(states).0)));
+        }
+        let nodes = self.nodes_of(rows, &Vec::from_iter(distinct), meter)?;
+        places.into_iter().for_each(|(index, edge, target)| expansions[index].edges[edge].target = nodes[target]);
+        Ok(())
+    }
+
+    /// The node of these states, which are ascending.
+    pub fn node<'a>(&mut self, rows: impl EdgesOf<'a>, states: &[u32], meter: &mut Meter) -> Result<u32, Limit> {
+        self.known(states).map_or_else(|| Ok(self.nodes_of(rows, &[states.into()], meter)?[0]), Ok)
+    }
+
+    fn known(&self, states: &[u32]) -> Option<u32> {
+        match *states {
+            [state] => self.by_state.get(state as usize).copied().filter(|&node| node != NO_NODE),
+            _ => self.aliases.get(states).copied().or_else(|| self.nodes.get_index_of(states).map(|node| node as u32)),
+        }
+    }
+
+    fn nodes_of<'a>(&mut self, rows: impl EdgesOf<'a>, all: &[States], meter: &mut Meter) -> Result<Vec<u32>, Limit> {
+        let (mut nodes, naming) = (Vec::with_capacity(all.len()), self.naming);
+        for batch in all.chunks(NAMING_BATCH) {
+            let chunks: Vec<_> = batch.chunks(NAMING_CHUNK).collect();
+            let names = meter.map(&mut self.buffers, &chunks, |open, chunk, meter| {
+                let names = chunk.iter().map(|states| open.name(rows, naming, states));
+                names.map(|name| meter.spend(name.1).map(|()| name)).collect::<Result<Vec<_>, _>>()
+            })?;
+            for (states, name) in batch.iter().zip(names.into_iter().flatten()) {
+                nodes.push(self.number(states, name)?);
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn number(&mut self, states: &[u32], (name, work): (States, usize)) -> Result<u32, Limit> {
+        let node = u32::try_from(self.nodes.insert_full(name).0).map_err(|_| Limit::Capacity)?;
+        if let &[state] = states {
+            self.by_state.resize(self.by_state.len().max(state as usize + 1), NO_NODE);
+            self.by_state[state as usize] = node;
+        } else if work > 2 * states.len() {
+            self.aliases.insert(states.into(), node);
+        }
+        Ok(node)
     }
 }

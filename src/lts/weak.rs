@@ -172,14 +172,19 @@ impl Weak<'_> {
 }
 
 impl Bisimulation for Weak<'_> {
-    fn begin_round(&mut self) {
+    fn examine(
+        &mut self,
+        states: &[u32],
+        partition: &Partition,
+        round: &mut Grouping,
+        meter: &mut Meter,
+    ) -> Result<(), Limit> {
         (self.sets, self.closures) = Default::default();
-    }
-
-    fn examine(&mut self, state: u32, partition: &Partition, round: &mut Grouping) -> Result<(), Limit> {
-        let signature = self.collect(Collect::Steps, state, partition)?;
-        round.sign(state, partition.class_of[state as usize], &mut vec![Edge::tau(signature)]);
-        Ok(())
+        states.iter().try_for_each(|&state| {
+            let signature = self.collect(Collect::Steps, state, partition)?;
+            round.sign(state, partition.class_of[state as usize], &mut vec![Edge::tau(signature)]);
+            meter.spend(partition.lts.edges(state).len())
+        })
     }
 
     fn affected(&mut self, moved: &[u32], partition: &Partition, affected: &mut StateSet) {

@@ -181,7 +181,7 @@ impl Table {
     }
 
     fn append(&mut self, edges: &mut Vec<Edge>) -> Result<Range<u32>> {
-        edges.sort_unstable_by_key(|edge| u64::from(edge.event.0) << 32 | u64::from(edge.target));
+        edges.sort_unstable_by_key(|edge| edge.packed());
         edges.dedup();
         let start = self.edges.len() as u32;
         let end = u32::try_from(self.edges.len() + edges.len()).map_err(|_| too_many_edges())?;

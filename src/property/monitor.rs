@@ -226,6 +226,15 @@ impl<S: Specification> Monitor<S> {
         if let Monitor::Refinement(normaliser, _) = self { normaliser.expand(expander, at) } else { Ok(()) }
     }
 
+    /// Gets ready to be in each of these states. That is faster than one by one.
+    pub fn prepare_each(&mut self, expander: &mut Expander, states: impl Iterator<Item = u32>) -> Result<()> {
+        let Monitor::Refinement(normaliser, _) = self else { return Ok(()) };
+        let mut nodes: Vec<u32> = states.filter(|&at| normaliser.node(at).is_none()).collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        normaliser.expand_each(expander, nodes.into_iter())
+    }
+
     /// Uses a share of a search's `transitions` to make itself smaller. If it says that it has, its states are others,
     /// and the search must start again.
     pub fn work_ahead(&mut self, expander: &mut Expander, transitions: u64) -> Result<bool> {

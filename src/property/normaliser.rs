@@ -14,8 +14,8 @@ use super::{Comparison, Cycle};
 use crate::compile::{Expander, Explorer};
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::limits::{Limit, Meter};
-use crate::lts::{self, Edge, Lts, Naming, Subsets};
+use crate::limits::{Limit, Limits, Meter};
+use crate::lts::{self, Edge, EdgesOf, Lts, Naming, OpenNode, Subsets};
 
 /// Working ahead may take this share of what a search has done, and half of what it has had the normaliser do.
 const SEARCH_SHARE: usize = 16;
@@ -23,6 +23,8 @@ const SEARCH_SHARE: usize = 16;
 const LISTING_COST: usize = 4;
 /// The steps of the evaluator that are allowed for each unit of work ahead.
 const FUEL_PER_WORK: u64 = 4;
+/// A batch that is expanded ahead is sized as if each of its states took this many steps.
+const STEPS_PER_STATE: usize = 64;
 /// A search starts again only for a graph that is this many times smaller.
 const WORTHWHILE_FACTOR: usize = 2;
 
@@ -31,6 +33,17 @@ pub trait Specification {
     /// Appends the edges of a state.
     fn edges(&mut self, expander: &mut Expander, state: u32, edges: &mut Vec<Edge>) -> Result<()>;
 
+    /// Calls `take` with each of `states` in turn and its edges, which it must remove.
+    fn edges_of_each(
+        &mut self,
+        expander: &mut Expander,
+        states: &[u32],
+        mut take: impl FnMut(u32, &mut Vec<Edge>),
+    ) -> Result<()> {
+        let mut edges = Vec::new();
+        states.iter().try_for_each(|&state| self.edges(expander, state, &mut edges).map(|()| take(state, &mut edges)))
+    }
+
     /// Whether it is known to be finite, and to have no state that fails to evaluate.
     fn is_complete(&self) -> bool;
 }
@@ -38,6 +51,15 @@ pub trait Specification {
 impl Specification for Explorer {
     fn edges(&mut self, expander: &mut Expander, state: u32, edges: &mut Vec<Edge>) -> Result<()> {
         expander.edges(self, state, edges)
+    }
+
+    fn edges_of_each(
+        &mut self,
+        expander: &mut Expander,
+        states: &[u32],
+        take: impl FnMut(u32, &mut Vec<Edge>),
+    ) -> Result<()> {
+        expander.edges_of_each(self, states, take)
     }
 
     fn is_complete(&self) -> bool {
@@ -85,6 +107,45 @@ impl KnownRows {
     fn has(&self, state: u32) -> bool {
         self.places.get(state as usize).is_some_and(Option::is_some)
     }
+
+    fn insert(&mut self, state: u32, row: &mut Vec<Edge>) {
+        self.places.resize(self.places.len().max(state as usize + 1), None);
+        self.places[state as usize] = Some((self.edges.len(), self.edges.len() + row.len()));
+        self.edges.append(row);
+    }
+}
+
+/// Whether the τs among some states, which are ascending and closed under them, form a cycle.
+fn diverges<'a>(states: &[u32], rows: impl EdgesOf<'a>, limits: &Limits) -> std::result::Result<bool, Limit> {
+    if states.iter().all(|&state| lts::taus(rows, state).next().is_none()) {
+        return Ok(false);
+    }
+    let taus = |at: u32, targets: &mut Vec<u32>| {
+        let place = |target| states.partition_point(|&other| other < target) as u32;
+        targets.extend(lts::taus(rows, states[at as usize]).map(place));
+        Ok(false)
+    };
+    let mut divergent = false;
+    match Cycle::Divergence.find((states.len(), 0..states.len() as u32), limits, taus, |_| divergent = true) {
+        Ok(()) => Ok(divergent),
+        Err(Error::Limit(limit, _)) => Err(limit),
+        Err(error) => unreachable!("only a limit stops a search of known edges: {error:?}"),
+    }
+}
+
+/// Those of a node, as far as the model can tell them apart.
+fn acceptances<'a>(
+    node: &OpenNode,
+    rows: impl EdgesOf<'a>,
+    comparison: Comparison,
+    meter: &mut Meter,
+) -> std::result::Result<Vec<Vec<Event>>, Limit> {
+    let all = || node.distinct_acceptances(rows, Event::is_visible);
+    match comparison {
+        Comparison::Traces | Comparison::TimewiseTraces | Comparison::Determinism => Ok(Vec::new()),
+        Comparison::Failures | Comparison::TimewiseFailures => lts::minimal_sets(all(), meter),
+        _ => Ok(all()),
+    }
 }
 
 fn out_of(limit: Limit) -> Error {
@@ -118,8 +179,10 @@ impl<S: Specification> Normaliser<S> {
     /// Expands the nodes from `next` on, until the work reaches `until`, and gives the first that is left.
     fn expand_ahead(&mut self, expander: &mut Expander, mut next: usize, until: usize) -> Result<usize> {
         while next < self.nodes.len() && self.work < until {
-            self.expand(expander, next as u32)?;
-            next += 1;
+            let most = (until - self.work) / STEPS_PER_STATE;
+            let batch = self.subsets.batch(&mut (next as u32..self.nodes.len() as u32), most);
+            next += batch.len();
+            self.expand_each(expander, batch.into_iter())?;
         }
         Ok(next)
     }
@@ -180,10 +243,7 @@ impl<S: Specification> Normaliser<S> {
             return Ok(false);
         }
         (self.rows, self.subsets, self.nodes) = (KnownRows::default(), Subsets::new(Naming::Closure), Vec::new());
-        for edges in quotient.states().map(|state| quotient.edges(state)) {
-            self.rows.places.push(Some((self.rows.edges.len(), self.rows.edges.len() + edges.len())));
-            self.rows.edges.extend_from_slice(edges);
-        }
+        quotient.states().for_each(|state| self.rows.insert(state, &mut quotient.edges(state).to_vec()));
         self.add_node(expander, &[0]).map(|_| true)
     }
 
@@ -219,11 +279,10 @@ impl<S: Specification> Normaliser<S> {
         let selection = whole.selection(&offers);
         let Err(at) = whole.views.binary_search_by_key(&&selection, |(selection, _)| selection) else { return Ok(()) };
         let rows = |state| self.rows.row(state);
-        self.subsets.open(rows, node);
         let refusing = |(state, mut own): (u32, _)| {
             Iterator::all(&mut own, |event: Event| !event.is_visible() || offers(event)).then_some(state)
         };
-        let states: Vec<_> = self.subsets.acceptances(rows).filter_map(refusing).collect();
+        let states: Vec<_> = self.subsets.open(rows, node).acceptances(rows).filter_map(refusing).collect();
         let view = self.add_node(expander, &states)?;
         self.expand(expander, view)?;
         self.nodes[node as usize].iter_mut().for_each(|whole| whole.views.insert(at, (selection.clone(), view)));
@@ -231,42 +290,43 @@ impl<S: Specification> Normaliser<S> {
     }
 
     pub fn expand(&mut self, expander: &mut Expander, node: u32) -> Result<()> {
-        if self.node(node).is_some() {
-            return Ok(());
-        }
-        let (limits, rows, mut steps) = (expander.limits().clone(), |state| self.rows.row(state), Vec::new());
-        let states = self.subsets.open(rows, node);
-        let (size, mut divergent) = (states.len(), false);
-        if self.divergences && states.iter().any(|&state| lts::taus(rows, state).next().is_some()) {
-            let taus = |at: u32, targets: &mut Vec<u32>| {
-                let place = |target| states.partition_point(|&other| other < target) as u32;
-                targets.extend(lts::taus(rows, states[at as usize]).map(place));
-                Ok(false)
-            };
-            Cycle::Divergence.find((size, 0..size as u32), &limits, taus, |_| divergent = true)?;
-        }
-        // After a divergence anything is allowed, so what follows is never asked.
-        if !divergent {
-            self.subsets.steps(rows, &mut steps);
-        }
-        let mut meter = Meter::new(&limits);
-        let acceptances = self.acceptances(&mut meter)?;
-        self.load(expander, steps.iter().map(|step| step.target).filter(|&state| !self.rows.has(state)).collect())?;
-        let edges = self.subsets.edges(|state| self.rows.row(state), &steps, &mut meter).map_err(out_of)?;
-        self.nodes.resize_with(self.subsets.node_count(), || None);
-        self.nodes[node as usize] = Some(NormalNode::new(edges.into(), acceptances, divergent));
-        self.work += size + steps.len();
-        expander.spend(size + steps.len())
+        if self.node(node).is_some() { Ok(()) } else { self.expand_batch(expander, &[node]) }
     }
 
-    /// Those of the node in hand, as far as the model can tell them apart.
-    fn acceptances(&self, meter: &mut Meter) -> Result<Vec<Vec<Event>>> {
-        let all = || self.subsets.distinct_acceptances(|state| self.rows.row(state), Event::is_visible);
-        match self.comparison {
-            Comparison::Traces | Comparison::TimewiseTraces | Comparison::Determinism => Ok(Vec::new()),
-            Comparison::Failures | Comparison::TimewiseFailures => lts::minimal_sets(all(), meter).map_err(out_of),
-            _ => Ok(all()),
+    /// Expands those of some distinct nodes that need it. This is faster than one by one, and uses the threads.
+    pub fn expand_each(&mut self, expander: &mut Expander, mut nodes: impl Iterator<Item = u32>) -> Result<()> {
+        loop {
+            let batch =
+                self.subsets.batch(&mut nodes.by_ref().filter(|&node| self.nodes[node as usize].is_none()), usize::MAX);
+            if batch.is_empty() {
+                return Ok(());
+            }
+            self.expand_batch(expander, &batch)?;
         }
+    }
+
+    fn expand_batch(&mut self, expander: &mut Expander, batch: &[u32]) -> Result<()> {
+        let (limits, rows) = (expander.limits().clone(), |state| self.rows.row(state));
+        let (mut meter, comparison, divergences) = (Meter::new(&limits), self.comparison, self.divergences);
+        let label = |node: &mut OpenNode, meter: &mut Meter| {
+            let divergent = divergences && diverges(node.states(), rows, &limits)?;
+            // After a divergence anything is allowed, so what follows is never asked.
+            if !divergent {
+                node.follow(rows);
+            }
+            Ok((acceptances(node, rows, comparison, meter)?, divergent))
+        };
+        let mut expansions = self.subsets.begin(rows, batch, &mut meter, label).map_err(out_of)?;
+        self.load(expander, expansions.iter().flat_map(|expansion| expansion.reached()).collect())?;
+        self.subsets.finish(|state| self.rows.row(state), &mut expansions, &mut meter).map_err(out_of)?;
+        self.nodes.resize_with(self.subsets.node_count(), || None);
+        let work: usize = expansions.iter().map(|expansion| expansion.size).sum();
+        for (&node, expansion) in batch.iter().zip(expansions) {
+            let (acceptances, divergent) = expansion.label;
+            self.nodes[node as usize] = Some(NormalNode::new(expansion.edges.into(), acceptances, divergent));
+        }
+        self.work += work;
+        expander.spend(work)
     }
 
     fn add_node(&mut self, expander: &Expander, states: &[u32]) -> Result<u32> {
@@ -277,25 +337,27 @@ impl<S: Specification> Normaliser<S> {
 
     /// Asks for the rows of `states`, and of all that their τs reach. If that fails it keeps none of the new ones.
     fn load(&mut self, expander: &mut Expander, mut states: Vec<u32>) -> Result<()> {
-        let (KnownRows { places, edges }, mut loaded) = (&mut self.rows, Vec::new());
-        while let Some(state) = states.pop() {
-            places.resize(places.len().max(state as usize + 1), None);
-            if places[state as usize].is_none() {
-                let start = edges.len();
-                let listed = self.specification.edges(expander, state, edges);
-                listed.inspect_err(|_| loaded.iter().for_each(|&state: &u32| places[state as usize] = None))?;
-                let row = &mut edges[start..];
+        let (rows, mut loaded) = (&mut self.rows, Vec::new());
+        loop {
+            states.retain(|&state| !rows.has(state));
+            states.sort_unstable();
+            states.dedup();
+            if states.is_empty() {
+                return Ok(());
+            }
+            let wave = std::mem::take(&mut states);
+            let listed = self.specification.edges_of_each(expander, &wave, |state, row| {
+                self.work += LISTING_COST * (1 + row.len());
                 row.iter_mut()
                     .filter(|edge| !self.comparison.observes(edge.event))
                     .for_each(|edge| edge.event = Event::TAU);
-                row.sort_unstable();
+                row.sort_unstable_by_key(|edge| edge.packed());
                 states.extend(row.iter().take_while(|edge| edge.event == Event::TAU).map(|edge| edge.target));
-                places[state as usize] = Some((start, edges.len()));
+                rows.insert(state, row);
                 loaded.push(state);
-                self.work += LISTING_COST * (1 + edges.len() - start);
-            }
+            });
+            listed.inspect_err(|_| loaded.iter().for_each(|&state| rows.places[state as usize] = None))?;
         }
-        Ok(())
     }
 
     /// Merges the nodes that allow the same behaviour if that makes them `factor` times fewer, and says whether it did.

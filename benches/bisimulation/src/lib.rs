@@ -8,3 +8,5 @@ pub mod event;
 pub mod limits;
 #[path = "../../../src/lts/mod.rs"]
 pub mod lts;
+#[path = "../../../src/threads.rs"]
+pub mod threads;

@@ -11,8 +11,9 @@ use super::probe::{Probe, Reply};
 use crate::check::{Checker, Options, Verdict};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::ProgressLine;
-use crate::cli::{CliError, system, target};
+use crate::cli::{CliError, target};
 use crate::diagnostic::{Diagnostic, Severity, harmless};
+use crate::limits::release_memory;
 use crate::names::{Assertion, DefinitionKind, ExprId, Name, Query};
 use crate::report::graph::{self, GraphFormat, GraphOptions, TimeView};
 use crate::report::text::{Detail, TextFormat};
@@ -218,7 +219,7 @@ impl ReplSession {
     }
 
     fn metered<T>(&self, work: impl FnOnce() -> T) -> T {
-        system::release_memory();
+        release_memory();
         let _meter = ProgressLine::of_check(self.options.progress.clone());
         work()
     }

@@ -176,6 +176,7 @@ impl<'a, W: Width> Frontier<'a, W> {
         }
         let mut states: Vec<&[u64]> = unready.chunks_exact(self.width.words()).collect();
         states.sort_unstable();
+        product.monitor.prepare_each(expander, states.iter().map(|state| product.machine.layout.monitor.get(state)))?;
         for (count, state) in states.iter().enumerate() {
             if !product.prepare(expander, state)? {
                 return Ok(false);

@@ -1,13 +1,17 @@
 //! The timed automaton of a machine and a monitor, built as far as a search needs it.
 //!
-//! The moves of a discrete state are worked out once, and then serve for all its zones.
+//! The moves of a discrete state are worked out once, and then serve for all its zones. The clocks rule many moves out, so
+//! a search can put off giving a target its number, and its memory, until some zone allows the move.
 
-use std::hash::Hash;
+mod drafts;
+
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::describe::{Draft, StateDescriber, Timing, Transfer};
+use self::drafts::DraftChunk;
+use super::describe::{Timing, Transfer};
 use super::language::SpecificationGraph;
 use super::matrix::{Bound, Zone};
 use super::priority::Priorities;
@@ -16,21 +20,29 @@ use super::{ClockedModel, out_of};
 use crate::compile::{Expander, ModelSource};
 use crate::error::Result;
 use crate::event::Event;
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 use crate::lts;
 use crate::machine::{Machine, Numbering, Room};
 use crate::model::{ClockRow, Expiries, LeafId, TimerSet};
 use crate::property::Monitor;
 use crate::threads::Threads;
 
-/// Threads take this many states at a time.
-const CHUNK: usize = 32;
+/// The target of a move that no zone has allowed yet. It is never described.
+const UNNUMBERED: u32 = u32::MAX;
+/// This many targets are looked up together.
+const PREFETCHED: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct TimedMove {
     pub event: Event,
     pub target: u32,
     transfer: u32,
+}
+
+/// One of the moves of a state.
+pub struct MovePlace {
+    state: u32,
+    place: usize,
 }
 
 /// Where the description of a state is kept.
@@ -43,59 +55,6 @@ struct Described {
 
 const UNDESCRIBED: Described = Described { timing: u32::MAX, moves: (0, 0), progress: 0 };
 
-/// The descriptions of a chunk of states. The few timings and transfers that are new are numbered by `adopt`.
-#[derive(Default)]
-struct DraftChunk {
-    /// Their moves are counted from the first of the chunk.
-    states: Vec<Described>,
-    moves: Vec<TimedMove>,
-    /// Those of the moves, one after another.
-    targets: Vec<u64>,
-    /// Each with the place of the state or the move that has it.
-    timings: Vec<(usize, Timing)>,
-    transfers: Vec<(usize, Transfer)>,
-}
-
-#[derive(Default)]
-struct DraftWorker {
-    describer: StateDescriber,
-    draft: Draft,
-    /// Each with its number.
-    chunks: Vec<(usize, Result<DraftChunk>)>,
-}
-
-/// The number of an item, if it is `known`. If not it is noted as `new`.
-#[inline]
-fn number_of<T: Clone + Eq + Hash>(
-    known: &IndexSet<T, RandomState>,
-    item: (usize, &T),
-    new: &mut Vec<(usize, T)>,
-) -> u32 {
-    known.get_index_of(item.1).unwrap_or_else(|| {
-        new.push((item.0, item.1.clone()));
-        0
-    }) as u32
-}
-
-impl DraftWorker {
-    fn describe(&mut self, automaton: &Automaton, states: &[u32]) -> Result<DraftChunk> {
-        let mut chunk = DraftChunk::default();
-        for &state in states {
-            self.describer.describe(automaton, automaton.states.state(state), &mut self.draft)?;
-            let (Draft { timing, moves, progress }, start) = (&self.draft, chunk.moves.len() as u32);
-            for step in moves {
-                let transfer =
-                    number_of(&automaton.transfers, (chunk.moves.len(), &step.transfer), &mut chunk.transfers);
-                chunk.moves.push(TimedMove { event: step.event, target: 0, transfer });
-                chunk.targets.extend(step.target.iter().copied());
-            }
-            let timing = number_of(&automaton.timings, (chunk.states.len(), timing), &mut chunk.timings);
-            chunk.states.push(Described { timing, moves: (start, chunk.moves.len() as u32), progress: *progress });
-        }
-        Ok(chunk)
-    }
-}
-
 /// State 0 is the initial one.
 pub struct Automaton {
     pub machine: Machine,
@@ -107,6 +66,8 @@ pub struct Automaton {
     pub states: Numbering,
     descriptions: Vec<Described>,
     moves: Vec<TimedMove>,
+    /// The targets of the last moves, from this one on, until they are numbered or dropped.
+    held: (usize, Vec<u64>),
     timings: IndexSet<Timing, RandomState>,
     transfers: IndexSet<Transfer, RandomState>,
     /// The largest constant of any state described so far.
@@ -135,6 +96,7 @@ impl Automaton {
             states,
             descriptions: vec![UNDESCRIBED],
             moves,
+            held: (0, Vec::new()),
             timings,
             transfers,
             largest: 0,
@@ -156,7 +118,7 @@ impl Automaton {
 
     #[inline]
     pub fn is_described(&self, state: u32) -> bool {
-        self.descriptions[state as usize].timing != UNDESCRIBED.timing
+        self.descriptions.get(state as usize).is_some_and(|description| description.timing != UNDESCRIBED.timing)
     }
 
     pub fn is_terminated(&self, state: u32) -> bool {
@@ -181,8 +143,14 @@ impl Automaton {
     /// Empty until the state is described.
     #[inline]
     pub fn moves(&self, state: u32) -> &[TimedMove] {
-        let (start, end) = self.descriptions[state as usize].moves;
-        &self.moves[start as usize..end as usize]
+        &self.moves[self.places(state)]
+    }
+
+    /// Where the moves of a state are among all.
+    #[inline]
+    fn places(&self, state: u32) -> Range<usize> {
+        let (start, end) = self.descriptions.get(state as usize).unwrap_or(&UNDESCRIBED).moves;
+        start as usize..end as usize
     }
 
     #[inline]
@@ -267,42 +235,82 @@ impl Automaton {
 
     /// Works out the moves of states that have been reached, each of which is new.
     pub fn describe(&mut self, expander: &mut Expander, states: &[u32], threads: &Threads) -> Result<()> {
+        self.describe_without_targets(expander, states, threads)?;
+        self.number_targets(self.unnumbered(states.iter().copied()), expander.limits(), threads)
+    }
+
+    /// The same, but their targets have no numbers until [`Automaton::number_targets`].
+    pub fn describe_without_targets(
+        &mut self,
+        expander: &mut Expander,
+        states: &[u32],
+        threads: &Threads,
+    ) -> Result<()> {
         for &state in states {
             expander.prepare(&mut self.source, &mut self.machine, self.states.state(state))?;
             self.monitor.prepare(expander, self.monitor_state(state))?;
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
-        let (chunks, limits): (Vec<_>, _) = (states.chunks(CHUNK).collect(), expander.limits());
-        let mut workers: Vec<DraftWorker> = (0..threads.count.min(chunks.len())).map(|_| Default::default()).collect();
-        let work = |worker: &mut DraftWorker, chunk: usize| {
-            let drafts = worker.describe(self, chunks[chunk]);
-            worker.chunks.push((chunk, drafts));
-            limits.poll().map_err(out_of)
-        };
-        threads.share(&mut workers, chunks.len(), work, |_| Ok(()))?;
-        let mut drafts: Vec<_> = workers.into_iter().flat_map(|worker| worker.chunks).collect();
-        drafts.sort_unstable_by_key(|(chunk, _)| *chunk);
-        drafts.into_iter().try_for_each(|(chunk, drafts)| self.adopt(chunks[chunk], drafts?))
+        self.drafts(states, expander.limits(), threads)?.into_iter().try_for_each(|chunk| self.adopt(chunk))
     }
 
-    fn adopt(&mut self, states: &[u32], mut chunk: DraftChunk) -> Result<()> {
+    /// The moves of these states whose targets have no numbers.
+    pub fn unnumbered(&self, states: impl Iterator<Item = u32>) -> Vec<MovePlace> {
+        states.flat_map(|state| self.unnumbered_if(state, |_| true)).collect()
+    }
+
+    #[inline]
+    pub fn unnumbered_if(&self, state: u32, wanted: impl Fn(&TimedMove) -> bool) -> impl Iterator<Item = MovePlace> {
+        let is_wanted = move |&place: &usize| self.moves[place].target == UNNUMBERED && wanted(&self.moves[place]);
+        self.places(state).filter(is_wanted).map(move |place| MovePlace { state, place })
+    }
+
+    /// Numbers the targets of some moves, and drops the others that are held. A state whose targets were dropped
+    /// earlier is worked out again, and all of them are numbered, so that this happens only once.
+    pub fn number_targets(&mut self, moves: Vec<MovePlace>, limits: &Limits, threads: &Threads) -> Result<()> {
+        let (width, (first, held)) = (self.states.width(), &mut self.held);
+        let (mut places, mut targets, mut again) = (Vec::new(), Vec::new(), Vec::new());
+        for MovePlace { state, place } in moves {
+            if let Some(index) = place.checked_sub(*first) {
+                places.push(place);
+                targets.extend(held[index * width..][..width].iter().copied());
+            } else {
+                again.push(state);
+            }
+        }
+        held.clear();
+        *first = self.moves.len();
+        again.sort_unstable();
+        again.dedup();
+        places.extend(again.iter().flat_map(|&state| self.places(state)));
+        self.drafts(&again, limits, threads)?.iter().for_each(|chunk| targets.extend(&chunk.targets));
+        assert_eq!(places.len() * width, targets.len(), "a state has the same moves each time");
+        for (places, targets) in places.chunks(PREFETCHED).zip(targets.chunks(PREFETCHED * width)) {
+            self.states.prefetch(width, targets);
+            for (&place, target) in places.iter().zip(targets.chunks_exact(width)) {
+                self.moves[place].target = self.states.number(width, target);
+            }
+        }
+        self.descriptions.resize(self.states.count(), UNDESCRIBED);
+        Ok(())
+    }
+
+    fn adopt(&mut self, mut chunk: DraftChunk) -> Result<()> {
         if self.moves.len() + chunk.moves.len() >= u32::MAX as usize / 2 {
             return Err(out_of(Limit::Capacity));
         }
         for (place, timing) in chunk.timings {
             let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
             self.largest = latest.fold(self.largest, i128::max);
-            chunk.states[place].timing = self.timings.insert_full(timing).0 as u32;
+            chunk.states[place].1.timing = self.timings.insert_full(timing).0 as u32;
         }
         for (place, transfer) in chunk.transfers {
             chunk.moves[place].transfer = self.transfers.insert_full(transfer).0 as u32;
         }
-        let (first, width) = (self.moves.len() as u32, self.states.width());
-        self.states.prefetch(width, &chunk.targets);
-        let targets = chunk.targets.chunks_exact(width).map(|target| self.states.number(width, target));
-        self.moves.extend(chunk.moves.iter().zip(targets).map(|(&step, target)| TimedMove { target, ..step }));
-        self.descriptions.resize(self.states.count(), UNDESCRIBED);
-        for (&state, described @ Described { moves: (start, end), .. }) in states.iter().zip(chunk.states) {
+        let first = self.moves.len() as u32;
+        self.moves.extend(chunk.moves);
+        self.held.1.extend(chunk.targets);
+        for (state, described @ Described { moves: (start, end), .. }) in chunk.states {
             self.descriptions[state as usize] = Described { moves: (first + start, first + end), ..described };
         }
         Ok(())

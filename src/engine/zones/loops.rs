@@ -40,8 +40,8 @@ impl<T: Bound> Loops<'_, T> {
     pub fn on_cycles(&self, wanted: impl Fn(u32, &TimedMove) -> bool) -> Result<Vec<bool>> {
         let mut on_cycles = vec![false; self.automaton.states.count()];
         let successors = |state, targets: &mut Vec<u32>| {
-            targets
-                .extend(self.automaton.moves(state).iter().filter(|step| wanted(state, step)).map(|step| step.target));
+            let moves = self.automaton.moves(state).iter().filter(|step| wanted(state, step));
+            targets.extend(moves.map(|step| step.target).filter(|&target| self.automaton.is_described(target)));
             Ok(false)
         };
         Cycle::Zeno.find((on_cycles.len(), 0..on_cycles.len() as u32), self.limits, successors, |component| {

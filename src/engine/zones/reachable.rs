@@ -81,6 +81,7 @@ impl ReachableAutomaton {
             if !automaton.is_described(state) {
                 automaton.describe(expander, &[state], threads)?;
             }
+            automaton.number_targets(automaton.unnumbered([state].into_iter()), expander.limits(), threads)?;
             locations.push(location(&automaton, state, &possible, &mut states)?);
         }
         Ok(Some(ReachableAutomaton { model: automaton.machine.model, source: automaton.source, locations }))

@@ -11,7 +11,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::automaton::{Automaton, ZoneStepper};
+use super::automaton::{Automaton, MovePlace, ZoneStepper};
 use super::describe::{FORBIDDEN, IGNORED};
 use super::judge::Ruling;
 use super::matrix::{Bound, Zone};
@@ -22,6 +22,7 @@ use crate::compile::Expander;
 use crate::engine::{SearchOrder, Task};
 use crate::error::Error;
 use crate::limits::{Limit, Limits};
+use crate::model::Expiries;
 use crate::threads::Threads;
 use crate::thresholds::Thresholds;
 
@@ -255,9 +256,13 @@ impl<T: Bound> ZoneGraph<T> {
     ) -> Result<Option<Ruling>, ZoneStop> {
         let batch = self.store.batch();
         match self.new_states(automaton, &batch) {
-            Continue(states) => {
+            // The search for traps follows moves without a zone, and it is made only where expiries are steps.
+            Continue(states) if automaton.expiries == Expiries::Steps => {
                 states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?
             }
+            Continue(states) => states
+                .chunks(BATCH)
+                .try_for_each(|states| automaton.describe_without_targets(expander, states, threads))?,
             Break(ending) => {
                 (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
                 return Ok(Some(ending));
@@ -275,7 +280,14 @@ impl<T: Bound> ZoneGraph<T> {
             self.gather(automaton, chunks[survivors.chunk], &survivors, since)?;
             limits.poll().map_err(out_of)?;
         }
+        automaton.number_targets(self.newly_allowed(automaton, since), limits, threads)?;
         Ok(None)
+    }
+
+    /// The moves that the zones from node `first` on allow, and that have no target yet. Each stored zone needs those.
+    fn newly_allowed(&self, automaton: &Automaton, first: u32) -> Vec<MovePlace> {
+        let allowed = |(_, state, zone)| automaton.unnumbered_if(state, move |step| automaton.allows(zone, step));
+        self.zones(automaton, first).flat_map(allowed).collect()
     }
 
     /// The states that a batch reaches for the first time, or else how the search ends.
