@@ -10,6 +10,7 @@ const LEAST_SLOTS: usize = 8;
 /// While the table is filled, the slots of this many items are fetched together.
 const FILL_BATCH: usize = 32;
 
+#[derive(Clone, Debug)]
 pub struct HashIndex {
     /// A power of two of them, probed linearly. Each holds one more than its number.
     slots: Vec<u32>,

@@ -132,6 +132,10 @@ impl Compiler {
             return Err(Error::too_many("the nesting of a process that recurses through an operator"));
         }
         for (index, step) in moves.iter().filter(|(_, step)| wanted(step.event)) {
+            if let Some(TermId(target)) = self.plain_target(moves, index) {
+                edges.push(Edge { event: step.event, target });
+                continue;
+            }
             for amount in moves.choices(index).unwrap_or(1..=1) {
                 edges.push(Edge { event: step.event, target: self.target(moves, index, amount, table.context)?.0 });
                 if edges.len().is_multiple_of(CHARGE_INTERVAL) {

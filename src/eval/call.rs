@@ -221,7 +221,7 @@ impl Evaluator {
         self.storable_word(value).map_err(|fault| fault.at(input.span))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eval_closure(&mut self, code: CodeId, inputs: &[Ir]) -> Fallible<Closure> {
         self.closure(code, inputs.len(), |this, index| this.input_word(&inputs[index]))
     }

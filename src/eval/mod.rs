@@ -29,6 +29,7 @@ mod sequence;
 mod set;
 mod show;
 mod store;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod thunk;

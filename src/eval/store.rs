@@ -10,11 +10,11 @@ use smallvec::SmallVec;
 
 use super::dot::DotId;
 use super::error::Fallible;
+use super::terms::Terms;
 use super::value::{Value, map_items};
 use super::word_lists::WordLists;
 use super::{Evaluator, IndexSet, Offer};
 use crate::hash_index::HashIndex;
-use crate::intrinsics::prefetch;
 use crate::term::{Closure, CodeId, INLINE_WORDS, Term, TermId, Word};
 
 /// So many values are kept as they are, which makes them quickest to read. Later ones are packed if they can be.
@@ -99,7 +99,7 @@ pub struct Interner {
     values: IndexSet<Value>,
     /// Packed values, and the inputs of long closures.
     lists: WordLists,
-    terms: Vec<Term>,
+    terms: Terms,
     index: HashIndex,
     /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
     earlier_runs: Vec<Range<u32>>,
@@ -117,7 +117,7 @@ pub struct Continuation {
 impl Interner {
     /// Whether ids are about to run out. The margin is far more than is used between two polls.
     pub fn is_nearly_full(&self) -> bool {
-        self.values.len().max(self.lists.count()).max(self.terms.len() / 8) > (Word::CAPACITY - (1 << 24)) as usize
+        self.values.len().max(self.lists.count()).max(self.terms.count() / 8) > (Word::CAPACITY - (1 << 24)) as usize
     }
 }
 
@@ -151,22 +151,23 @@ fn packed(value: &Value) -> Option<SmallVec<[Word; 32]>> {
 }
 
 impl Evaluator {
+    #[inline]
     pub fn term(&self, id: TermId) -> &Term {
-        &self.store.terms[id.index()]
+        self.store.terms.get(id)
     }
 
     /// Ids are dense, from [`TermId::TERMINATED`].
     #[cfg(test)]
     pub fn term_count(&self) -> usize {
-        self.store.terms.len()
+        self.store.terms.count()
     }
 
     pub fn intern(&mut self, term: Term) -> TermId {
         let (Interner { terms, index, earlier_runs, last_run, .. }, hash) = (&mut self.store, digest(&term));
-        TermId(index.find(hash, |id| terms[id as usize] == term).unwrap_or_else(|| {
-            let id = terms.len() as u32;
+        TermId(index.find(hash, |id| *terms.peek(TermId(id)) == term).unwrap_or_else(|| {
+            let id = terms.count() as u32;
             let earlier = || earlier_runs.iter().cloned().flatten().chain(*last_run..id);
-            index.insert(id, hash, || earlier().map(|id| (id, digest(&terms[id as usize]))));
+            index.insert(id, hash, || earlier().map(|id| (id, digest(&terms.peek(TermId(id))))));
             terms.push(term);
             id
         }))
@@ -174,9 +175,9 @@ impl Evaluator {
 
     /// Numbers some terms consecutively, and gives the first. They must be new, and are not found by interning them.
     pub fn append_terms(&mut self, terms: impl Iterator<Item = Term>) -> TermId {
-        let (first, store) = (self.store.terms.len() as u32, &mut self.store);
-        store.terms.extend(terms);
-        store.earlier_runs.push(std::mem::replace(&mut store.last_run, store.terms.len() as u32)..first);
+        let (first, store) = (self.store.terms.count() as u32, &mut self.store);
+        terms.for_each(|term| _ = store.terms.push(term));
+        store.earlier_runs.push(std::mem::replace(&mut store.last_run, store.terms.count() as u32)..first);
         TermId(first)
     }
 
@@ -190,7 +191,7 @@ impl Evaluator {
         }
         for next in waiting.iter() {
             let likely = index.find(next.hash, |_| true).map_or(TermId::TERMINATED, TermId);
-            prefetch(terms, likely.index());
+            terms.prefetch(likely);
             offers[next.offer].next = likely;
         }
         for Continuation { closure, offer, .. } in waiting.iter() {
@@ -240,23 +241,28 @@ impl Evaluator {
     }
 
     /// The closure whose inputs are `input(0)` and on, up to `count`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn closure(
         &mut self,
         code: CodeId,
         count: usize,
         mut input: impl FnMut(&mut Self, usize) -> Fallible<Word>,
     ) -> Fallible<Closure> {
-        let mut closure = Closure::empty(code);
+        // The words are gathered in registers. Stored one by one, they would stall the first copy of the closure.
+        let (mut first_four, mut fifth) = (0, Word(0));
         if count <= INLINE_WORDS {
-            for (index, word) in closure.words[..count].iter_mut().enumerate() {
-                *word = input(self, index)?;
+            for index in 0..count {
+                match input(self, index)? {
+                    Word(word) if index < 4 => first_four |= u128::from(word) << (32 * index),
+                    word => fifth = word,
+                }
             }
         } else {
             let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
-            closure.words[0] = Word(self.store.lists.number(&words));
+            first_four = self.store.lists.number(&words).into();
         }
-        Ok(closure)
+        let word = |index: u32| Word((first_four >> (32 * index)) as u32);
+        Ok(Closure { code, words: [word(0), word(1), word(2), word(3), fifth] })
     }
 
     /// The captured values of a closure, and then its arguments.

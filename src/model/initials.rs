@@ -7,9 +7,9 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
 
 use crate::event::Event;
+use crate::hash_index::HashIndex;
 use crate::ids::ids;
 use crate::lts::Edge;
 
@@ -27,7 +27,7 @@ impl InitialsId {
 pub struct Initials {
     lists: Vec<EventList>,
     events: Vec<Event>,
-    numbers: HashTable<InitialsId>,
+    numbers: HashIndex,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +51,7 @@ fn hash(events: impl Iterator<Item = Event>) -> u64 {
 
 impl Default for Initials {
     fn default() -> Initials {
-        Initials { lists: vec![EventList::default()], events: Vec::new(), numbers: HashTable::new() }
+        Initials { lists: vec![EventList::default()], events: Vec::new(), numbers: HashIndex::default() }
     }
 }
 
@@ -97,9 +97,9 @@ impl Initials {
         let wanted = || edges.iter().map(|edge| edge.event);
         let hashed = hash(wanted());
         let differences = |events: &[Event]| events.iter().zip(edges).fold(0, |all, (a, b)| all | a.0 ^ b.event.0);
-        let is_wanted = |&id: &InitialsId| self.len(id) as usize == edges.len() && differences(self.events(id)) == 0;
-        if let Some(&id) = self.numbers.find(hashed, is_wanted) {
-            return Some(id);
+        let is_wanted = |id| self.len(id) as usize == edges.len() && differences(self.events(id)) == 0;
+        if let Some(id) = self.numbers.find(hashed, |id| is_wanted(InitialsId(id))) {
+            return Some(InitialsId(id));
         }
         u32::try_from(self.events.len() + edges.len()).ok()?;
         let (id, start) = (InitialsId(self.count() as u32), self.events.len() as u32);
@@ -107,7 +107,7 @@ impl Initials {
         self.lists.push(EventList { start, len: edges.len() as u32, filter });
         self.events.extend(wanted());
         let mut numbers = std::mem::take(&mut self.numbers);
-        numbers.insert_unique(hashed, id, |&id| hash(self.events(id).iter().copied()));
+        numbers.insert(id.0, hashed, || (1..id.0).map(|id| (id, hash(self.events(InitialsId(id)).iter().copied()))));
         self.numbers = numbers;
         Some(id)
     }

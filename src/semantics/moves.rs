@@ -185,15 +185,18 @@ impl Semantics {
     /// [`Moves::choices`], and otherwise the number of repetitions, from 1 to [`Moves::stride`].
     #[inline(always)]
     pub fn try_target(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<Ready<TermId>> {
-        // Nearly all moves of a large sequential process are of this kind.
-        if let Derivation::Axiom { target, .. } = moves.get(index).derivation
-            && moves.get(index).event != Event::TICK
-            && self.is_atomic(target)
-        {
+        if let Some(target) = self.plain_target(moves, index) {
             return Ok(Ok(target));
         }
         let target = self.reach(moves, index, amount, context);
         self.or_needs(target)
+    }
+
+    /// The target of a move, if that takes no work. Nearly all moves of a large sequential process are of this kind.
+    #[inline(always)]
+    pub fn plain_target(&self, moves: &Moves, index: u32) -> Option<TermId> {
+        let &Move { event, derivation: Derivation::Axiom { target, .. }, .. } = moves.get(index) else { return None };
+        (event != Event::TICK && self.is_atomic(target)).then_some(target)
     }
 
     fn reach(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<TermId> {

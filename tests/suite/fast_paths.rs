@@ -288,3 +288,46 @@ fn an_acceptance_is_found_among_many_by_its_first_event() {
         Thresholds::default(),
     );
 }
+
+#[test]
+fn many_short_sequences_and_tuples_are_each_one_state() {
+    let outcomes = all_hold(
+        "channel push : {0..5}
+         channel pop, turn
+         QUEUE(s) = #s < 5 & push?x -> QUEUE(s ^ <x>) [] #s > 0 & pop -> QUEUE(tail(s))
+         PAIR((x, y)) = turn -> PAIR((y, x)) [] pop -> PAIR(((x + 1) % 90, y))
+         BOTH(s, t) = pop -> BOTH(<1, 2>, (1, 2)) [] s == <1, 2> and t == (1, 2) & turn -> STOP
+         assert QUEUE(<>) :[deadlock free [F]]
+         assert PAIR((0, 0)) :[deadlock free [F]]
+         assert BOTH(<>, (0, 0)) :[has trace]: <pop, turn>",
+        on_demand(),
+    );
+    assert_eq!([outcomes[0].statistics.states, outcomes[1].statistics.states], [9331, 8100]);
+}
+
+#[test]
+fn normal_forms_and_compressions_are_the_same_on_any_number_of_threads() {
+    let text = "transparent sbisim, diamond, normal, model_compress
+         channel a, b, c
+         channel up, down, hop : {1..7}
+         GUESS = a -> GUESS [] b -> GUESS [] a -> AFTER(10)
+         AFTER(n) = if n == 0 then c -> GUESS else a -> AFTER(n - 1) [] b -> AFTER(n - 1)
+         CELL(i) = up.i -> hop.i -> (down.i -> CELL(i) [] up.i -> down.i -> CELL(i))
+         CELLS = (||| i : {1..6} @ CELL(i)) \\ {hop.1, hop.2, down.3}
+         assert GUESS [F= normal(GUESS)
+         assert model_compress(GUESS) [FD= GUESS
+         assert CELLS [F= diamond(CELLS)
+         assert normal(CELLS) [T= sbisim(CELLS)
+         assert not normal(GUESS) :[deterministic]";
+    let results = [1, 3].map(|threads| {
+        let thresholds = Thresholds { small_network_work: 0, small_compression_work: 1 << 40, ..Thresholds::default() };
+        let outcomes = crate::program::outcomes(text, Options { threads, thresholds, ..Options::default() });
+        assert!(outcomes.iter().all(|outcome| outcome.verdict == Verdict::Passed), "{outcomes:?}");
+        let figures = |outcome: &Outcome| (outcome.statistics.states, outcome.statistics.transitions);
+        outcomes
+            .iter()
+            .map(|outcome| format!("{:?} {:?}", figures(outcome), outcome.counterexample))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(results[0], results[1]);
+}

@@ -50,10 +50,9 @@ pub struct MovePlace {
 struct Described {
     timing: u32,
     moves: (u32, u32),
-    progress: u32,
 }
 
-const UNDESCRIBED: Described = Described { timing: u32::MAX, moves: (0, 0), progress: 0 };
+const UNDESCRIBED: Described = Described { timing: u32::MAX, moves: (0, 0) };
 
 /// State 0 is the initial one.
 pub struct Automaton {
@@ -111,7 +110,7 @@ impl Automaton {
     }
 
     /// The clocks of a leaf in a packed state.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, leaf: LeafId, state: &[u64]) -> &ClockRow {
         &self.machine.model.clocks[leaf.index()][self.machine.leaf_state(leaf, state)]
     }
@@ -137,7 +136,9 @@ impl Automaton {
 
     /// How far the leaves have come, all told.
     pub fn progress(&self, state: u32) -> u32 {
-        self.descriptions[state as usize].progress
+        let (machine, state) = (&self.machine, self.states.state(state));
+        let depth = |leaf: LeafId| machine.model.clocks[leaf.index()].depth(machine.leaf_state(leaf, state));
+        machine.model.network.leaf_ids().map(depth).fold(0, u32::saturating_add)
     }
 
     /// Empty until the state is described.
@@ -310,8 +311,8 @@ impl Automaton {
         let first = self.moves.len() as u32;
         self.moves.extend(chunk.moves);
         self.held.1.extend(chunk.targets);
-        for (state, described @ Described { moves: (start, end), .. }) in chunk.states {
-            self.descriptions[state as usize] = Described { moves: (first + start, first + end), ..described };
+        for (state, Described { timing, moves: (start, end) }) in chunk.states {
+            self.descriptions[state as usize] = Described { timing, moves: (first + start, first + end) };
         }
         Ok(())
     }

@@ -73,8 +73,6 @@ pub struct DraftMove {
 pub struct Draft {
     pub timing: Timing,
     pub moves: Vec<DraftMove>,
-    /// The sum of the depths of the leaves' states.
-    pub progress: u32,
 }
 
 /// One way in which a rule holds: its acts, and for each that concerns the clocks of a leaf, the edge taken.
@@ -157,7 +155,7 @@ impl StateDescriber {
         let field = automaton.machine.layout.monitor;
         let (at, monitor) = (field.get(state), &automaton.monitor);
         let reacting = monitor.state(at).expect("the monitor is prepared");
-        let Draft { timing, moves, progress } = draft;
+        let Draft { timing, moves } = draft;
         let mut deadlines = self.clocks(automaton, state, timing)?;
         let bar = automaton.priorities.bar(state, timing);
         let stopwatch = monitor.is_timing(at).then(|| {
@@ -213,9 +211,6 @@ impl StateDescriber {
             timing.stops.extend(deadlines.drain(..).filter(|deadline| !answer(deadline, moves)));
         }
         self.deadlines = deadlines;
-        let (machine, leaves) = (&automaton.machine, automaton.machine.model.network.leaf_ids());
-        let depths = leaves.map(|leaf| machine.model.clocks[leaf.index()].depth(machine.leaf_state(leaf, state)));
-        *progress = depths.fold(0, u32::saturating_add);
         Ok(())
     }
 

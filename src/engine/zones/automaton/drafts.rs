@@ -52,7 +52,7 @@ impl DraftChunk {
         }
         let timing = number(&draft.timing, self.states.len(), &automaton.timings, &mut self.timings);
         let moves = (start, self.moves.len() as u32);
-        self.states.push((state, Described { timing, moves, progress: draft.progress }));
+        self.states.push((state, Described { timing, moves }));
     }
 }
 
