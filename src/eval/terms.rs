@@ -16,7 +16,7 @@ const PAGE: usize = 32;
 /// This many pages may stay unpacked.
 const OPEN_PAGES: usize = 1 << 10;
 /// Past that, each new page puts this many away.
-const PUT_AWAY: usize = 3;
+const PUT_AWAY: usize = 8;
 /// There may be this many templates, and one more for each page.
 const FREE_TEMPLATES: usize = 256;
 
@@ -173,7 +173,7 @@ mod tests {
         let (mut terms, mut rng, count) = (Terms::default(), Rng::with_seed(0), 4 * OPEN_PAGES * PAGE + 5);
         for index in 0..count {
             assert_eq!(terms.push(term(index)).index(), index);
-            if index % 40 == 0 {
+            if index % 10 == 0 {
                 let earlier = rng.usize(..=index);
                 assert_eq!(*terms.get(TermId(earlier as u32)), term(earlier));
             }

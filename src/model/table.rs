@@ -199,7 +199,9 @@ impl Table {
     pub fn evict(&mut self, expanded: &[u32]) {
         debug_assert!(!self.closed && !self.has_inputs());
         expanded.iter().for_each(|&state| self.rows[state as usize] = UNEXPANDED);
-        self.edges = Vec::new();
+        let used = self.edges.len();
+        self.edges.clear();
+        self.edges.shrink_to(2 * used);
         self.rows[0].start = 0;
     }
 

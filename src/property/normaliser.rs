@@ -162,9 +162,15 @@ impl<S: Specification> Normaliser<S> {
         this.load(expander, vec![0])?;
         this.add_node(expander, &[0])?;
         if this.specification.is_complete() && this.has_fixed_nodes() {
-            if this.expand_ahead(expander, 0, expander.thresholds().eager_normal_form_work)? == this.nodes.len() {
-                this.minimise(expander, 1)?;
-                this.next = Ahead::Complete;
+            match this.expand_ahead(expander, 0, expander.thresholds().eager_normal_form_work) {
+                Ok(next) if next == this.nodes.len() => {
+                    this.minimise(expander, 1)?;
+                    this.next = Ahead::Complete;
+                }
+                Ok(_) => {}
+                // The search may never go there.
+                Err(Error::Limit(Limit::Capacity, _)) => this.next = Ahead::Nothing,
+                Err(error) => return Err(error),
             }
             this.work_ahead = this.work;
         }

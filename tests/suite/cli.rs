@@ -71,6 +71,16 @@ fn a_check_that_runs_out_of_memory_leaves_room_for_the_next() {
 }
 
 #[test]
+fn a_search_without_hints_that_runs_out_of_memory_leaves_the_hinted_one_to_finish() {
+    let text = "transparent sbisim
+        channel a, b
+        CYCLE = a -> a -> b -> CYCLE
+        PART = sbisim((||| j : {1..10} @ CYCLE) [[b <- a]])
+        assert (||| i : {1..20} @ PART) :[deadlock free [F]]";
+    script(text).run("check s.csp --threads 1 --max-memory 100M").exits(0).prints("1 state, 20 transitions");
+}
+
+#[test]
 fn a_script_that_does_not_load_still_has_its_object() {
     let folder = script("P = Q\n");
     assert_eq!(folder.run("check s.csp").refuses("s.csp:1:5").out, "");

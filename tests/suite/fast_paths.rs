@@ -1,7 +1,7 @@
 //! The shapes of real scripts that have a way of their own through the explicit engine.
 
 use fastrand::Rng;
-use tcsp::{Engine, Options, Outcome, Script, Thresholds, Verdict};
+use tcsp::{Engine, Options, Outcome, Script, SearchOrder, Thresholds, Verdict};
 
 /// All the assertions of `text`, which must hold.
 fn all_hold(text: &str, thresholds: Thresholds) -> Vec<Outcome> {
@@ -330,4 +330,19 @@ fn normal_forms_and_compressions_are_the_same_on_any_number_of_threads() {
             .collect::<Vec<_>>()
     });
     assert_eq!(results[0], results[1]);
+}
+
+#[test]
+fn a_state_with_too_many_transitions_stops_only_a_search_that_needs_it() {
+    let text = "channel a, go, big
+         PICK = go -> go -> go -> (big -> STOP [] big -> a -> STOP [] big -> a -> a -> STOP [] big -> go -> STOP)
+         WIDE = [| {go, big} |] i : {1..13} @ PICK
+         COUNT(n) = a -> COUNT((n + 1) % 3000)
+         assert WIDE ||| COUNT(0) [T= COUNT(0)
+         assert WIDE :[deadlock free [F]]";
+    for (eager_normal_form_work, search) in [(0, SearchOrder::Auto), (1 << 19, SearchOrder::Depth)] {
+        let thresholds = Thresholds { word_bits: 1, eager_normal_form_work, ..Thresholds::default() };
+        let outcomes = crate::program::outcomes(text, Options { thresholds, search, ..Options::default() });
+        assert_eq!([outcomes[0].verdict, outcomes[1].verdict], [Verdict::Passed, Verdict::Inconclusive]);
+    }
 }

@@ -14,8 +14,8 @@ use crate::model::{Act, ClockedEdge, Expiries, FRESH, LeafId, Timer, TimerSet, T
 use crate::property::Reaction;
 
 /// One state may have this many moves, or ways of letting time pass.
-const MAX_MOVES: usize = 1 << 20;
-const MAX_INVARIANTS: usize = 1 << 12;
+pub const MAX_MOVES: usize = 1_000_000;
+pub const MAX_INVARIANTS: usize = 1 << 12;
 
 /// The monitor's state after a move that it forbids.
 pub const FORBIDDEN: u32 = u32::MAX;

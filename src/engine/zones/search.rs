@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::automaton::{Automaton, MovePlace, ZoneStepper};
-use super::describe::{FORBIDDEN, IGNORED};
+use super::describe::{FORBIDDEN, IGNORED, MAX_INVARIANTS, MAX_MOVES};
 use super::judge::Ruling;
 use super::matrix::{Bound, Zone};
 use super::out_of;
@@ -33,6 +33,8 @@ const CHUNK: usize = 32;
 /// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
 const AGEING: u32 = 64;
 const NONE: u32 = u32::MAX;
+/// A state may have one move besides those of the model.
+const STEPS: u32 = MAX_MOVES as u32 + 1;
 
 /// Why a search cannot go on.
 pub enum ZoneStop {
@@ -50,9 +52,25 @@ impl From<Error> for ZoneStop {
 /// A zone that has been stored, and how it was reached.
 #[derive(Clone, Copy)]
 struct StoredZone {
-    edge: TimedEdge,
+    state: u32,
     parent: u32,
-    depth: u32,
+    /// The step of its edge, and above that one more than the invariant, if there is one.
+    way: u32,
+}
+
+/// A node in the queue, with the length of its path.
+type Waiting = (u32, u32);
+
+impl StoredZone {
+    fn new(parent: u32, TimedEdge { step, state, invariant }: TimedEdge) -> StoredZone {
+        const { assert!((MAX_MOVES + 1) * (MAX_INVARIANTS + 1) <= u32::MAX as usize + 1) };
+        StoredZone { state, parent, way: step + invariant.map_or(0, |number| u32::from(number) + 1) * STEPS }
+    }
+
+    fn edge(self) -> TimedEdge {
+        let invariant = (self.way / STEPS).checked_sub(1).map(|number| number as u16);
+        TimedEdge { step: self.way % STEPS, state: self.state, invariant }
+    }
 }
 
 /// The successors of some zones that were not known to be redundant.
@@ -90,19 +108,25 @@ struct ZoneStore<T> {
     expanded: Vec<bool>,
     zones: StateZones<T>,
     /// By rank. The lowest goes first.
-    waiting: BTreeMap<u32, VecDeque<u32>>,
+    waiting: BTreeMap<u32, VecDeque<Waiting>>,
     threshold: Vec<T>,
 }
 
 impl<T: Bound> ZoneStore<T> {
     #[inline]
     fn zone(&self, automaton: &Automaton, node: u32) -> Option<Zone<'_, T>> {
-        let state = self.nodes[node as usize].edge.state;
+        let state = self.nodes[node as usize].state;
         self.zones.zone(node, state, automaton.timing(state).lu_bounds.len())
     }
 
     /// Stores a zone that no node before `since` simulates, unless a later one does.
-    fn insert(&mut self, automaton: &Automaton, (parent, edge): (u32, TimedEdge), zone: Zone<T>, since: u32) {
+    fn insert(
+        &mut self,
+        automaton: &Automaton,
+        ((parent, depth), edge): (Waiting, TimedEdge),
+        zone: Zone<T>,
+        since: u32,
+    ) {
         let (state, mut overtakes) = ((edge.state, &automaton.timing(edge.state).lu_bounds[..]), false);
         if self.zones.has_since(edge.state, since) {
             zone.threshold(state.1, &mut self.threshold);
@@ -111,8 +135,8 @@ impl<T: Bound> ZoneStore<T> {
             }
         }
         let node = self.zones.push(state, zone, |replaced| overtakes |= self.expanded[replaced as usize]);
-        let depth = self.nodes.get(parent as usize).map_or(1, |parent| parent.depth + 1);
-        self.nodes.push(StoredZone { edge, parent, depth });
+        let depth = depth + 1;
+        self.nodes.push(StoredZone::new(parent, edge));
         self.expanded.push(false);
         let rank = match self.order {
             SearchOrder::Breadth => 0,
@@ -120,7 +144,7 @@ impl<T: Bound> ZoneStore<T> {
             SearchOrder::Auto if overtakes || node < self.breadth_first_zones => 0,
             SearchOrder::Auto => automaton.progress(edge.state).saturating_add(1 + depth / AGEING),
         };
-        self.waiting.entry(rank).or_default().push_back(node);
+        self.waiting.entry(rank).or_default().push_back((node, depth));
     }
 
     fn has_room(&self, automaton: &Automaton) -> Result<(), ZoneStop> {
@@ -134,12 +158,12 @@ impl<T: Bound> ZoneStore<T> {
     }
 
     /// Some zones of the lowest rank.
-    fn batch(&mut self) -> Vec<u32> {
+    fn batch(&mut self) -> Vec<Waiting> {
         let mut batch = Vec::new();
         while batch.is_empty()
             && let Some(mut queue) = self.waiting.first_entry()
         {
-            let live = |&node: &u32| self.zones.is_kept(node);
+            let live = |&(node, _): &Waiting| self.zones.is_kept(node);
             batch.extend(std::iter::from_fn(|| queue.get_mut().pop_front()).filter(live).take(BATCH));
             if queue.get().is_empty() {
                 queue.remove();
@@ -155,14 +179,14 @@ impl<T: Bound> ZoneWorker<T> {
         automaton: &Automaton,
         store: &ZoneStore<T>,
         chunk: usize,
-        nodes: &[u32],
+        nodes: &[Waiting],
         limits: &Limits,
     ) -> Result<(), Error> {
         let mut survivors =
             Survivors { chunk, edges: Vec::new(), entries: Vec::new(), transitions: 0, outgrown: false };
-        for &node in nodes {
+        for &(node, _) in nodes {
             let Some(zone) = store.zone(automaton, node) else { continue };
-            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].edge.state)) {
+            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].state)) {
                 if !automaton.is_described(step.target) || !automaton.allows(zone, step) {
                     continue;
                 }
@@ -203,7 +227,7 @@ impl<T: Bound> ZoneGraph<T> {
         let mut successors = ZoneStepper::new();
         successors.start(automaton);
         successors.stay(automaton.timing(0), true, |invariant, zone| {
-            store.insert(automaton, (NONE, TimedEdge { step: 0, state: 0, invariant }), zone, 0);
+            store.insert(automaton, ((NONE, 0), TimedEdge { step: 0, state: 0, invariant }), zone, 0);
         });
         let worker = |_| ZoneWorker { successors: ZoneStepper::new(), threshold: Vec::new(), found: Vec::new() };
         ZoneGraph {
@@ -222,7 +246,7 @@ impl<T: Bound> ZoneGraph<T> {
 
     /// The state and the zone of a node, unless it has been replaced.
     pub fn zone(&self, automaton: &Automaton, node: u32) -> Option<(u32, Zone<'_, T>)> {
-        Some((self.store.nodes[node as usize].edge.state, self.store.zone(automaton, node)?))
+        Some((self.store.nodes[node as usize].state, self.store.zone(automaton, node)?))
     }
 
     /// Each node from `first` on that has not been replaced, with its state and its zone.
@@ -238,7 +262,7 @@ impl<T: Bound> ZoneGraph<T> {
     pub fn path_to(&self, node: u32) -> ZonePath {
         let parent = |&node: &u32| Some(self.store.nodes[node as usize].parent).filter(|&parent| parent != NONE);
         let mut edges: Vec<TimedEdge> =
-            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].edge).collect();
+            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].edge()).collect();
         edges.reverse();
         ZonePath { edges, ..ZonePath::default() }
     }
@@ -291,11 +315,11 @@ impl<T: Bound> ZoneGraph<T> {
     }
 
     /// The states that a batch reaches for the first time, or else how the search ends.
-    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> ControlFlow<Ruling, Vec<u32>> {
+    fn new_states(&self, automaton: &Automaton, batch: &[Waiting]) -> ControlFlow<Ruling, Vec<u32>> {
         let mut states = Vec::new();
-        for &node in batch {
+        for &(node, _) in batch {
             let Some(zone) = self.store.zone(automaton, node) else { continue };
-            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].edge.state)) {
+            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].state)) {
                 if automaton.is_described(step.target) || !automaton.allows(zone, step) {
                     continue;
                 }
@@ -320,7 +344,7 @@ impl<T: Bound> ZoneGraph<T> {
     fn gather(
         &mut self,
         automaton: &Automaton,
-        parents: &[u32],
+        parents: &[Waiting],
         survivors: &Survivors<T>,
         since: u32,
     ) -> Result<(), ZoneStop> {
@@ -329,17 +353,17 @@ impl<T: Bound> ZoneGraph<T> {
         }
         self.transitions += survivors.transitions;
         let (mut edges, mut entries) = (survivors.edges.iter().peekable(), &survivors.entries[..]);
-        for &parent in parents {
+        for &(parent, depth) in parents {
             let live = self.store.zones.is_kept(parent);
             self.store.expanded[parent as usize] = live;
-            self.depth = self.depth.max(self.store.nodes[parent as usize].depth);
+            self.depth = self.depth.max(depth);
             self.visited += u64::from(live);
             while let Some(&(_, edge)) = edges.next_if(|(other, _)| *other == parent) {
                 let size = automaton.timing(edge.state).lu_bounds.len();
                 let zone = Zone { entries: &entries[..size * size], size };
                 entries = &entries[size * size..];
                 if live {
-                    self.store.insert(automaton, (parent, edge), zone, since);
+                    self.store.insert(automaton, ((parent, depth), edge), zone, since);
                 }
             }
         }
