@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use mimalloc::MiMalloc;
 
 /// A smaller block is better used again than faulted in afresh.
-const LEAST_MAPPED: usize = 4 << 20;
+const LEAST_MAPPED: usize = 1 << 20;
 /// Every mapping is aligned to a page, which is at least this large.
 const PAGE: usize = 4 << 10;
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::dot::DotId;
 use super::error::Fallible;
-use super::terms::Terms;
+use super::terms::TermPages;
 use super::value::{Value, map_items};
 use super::word_lists::WordLists;
 use super::{Evaluator, IndexSet, Offer};
@@ -99,7 +99,7 @@ pub struct Interner {
     values: IndexSet<Value>,
     /// Packed values, and the inputs of long closures.
     lists: WordLists,
-    terms: Terms,
+    terms: TermPages,
     index: HashIndex,
     /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
     earlier_runs: Vec<Range<u32>>,

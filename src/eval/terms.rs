@@ -23,7 +23,7 @@ const FREE_TEMPLATES: usize = 256;
 type TermPage = Box<[Term; PAGE]>;
 
 #[derive(Default)]
-pub struct Terms {
+pub struct TermPages {
     count: usize,
     /// The last is filled up with terminated processes.
     pages: Vec<OnceCell<TermPage>>,
@@ -52,7 +52,7 @@ fn exchange(term: &mut Term, words: &mut [u32; INLINE_WORDS]) -> Option<()> {
     Some(())
 }
 
-impl Terms {
+impl TermPages {
     pub fn count(&self) -> usize {
         self.count
     }
@@ -63,7 +63,7 @@ impl Terms {
         &self.pages[page].get_or_init(|| self.unpack(page))[id.index() % PAGE]
     }
 
-    /// As [`Terms::get`], but it leaves a packed page as it is.
+    /// As [`TermPages::get`], but it leaves a packed page as it is.
     #[inline]
     pub fn peek(&self, id: TermId) -> Cow<'_, Term> {
         match self.pages[id.index() / PAGE].get() {
@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn terms_are_the_same_after_being_packed_and_unpacked() {
-        let (mut terms, mut rng, count) = (Terms::default(), Rng::with_seed(0), 4 * OPEN_PAGES * PAGE + 5);
+        let (mut terms, mut rng, count) = (TermPages::default(), Rng::with_seed(0), 4 * OPEN_PAGES * PAGE + 5);
         for index in 0..count {
             assert_eq!(terms.push(term(index)).index(), index);
             if index % 10 == 0 {

@@ -25,6 +25,6 @@ pub use graph::{Edge, Lts};
 pub use labelled::minimal_sets;
 pub use normal::{Keep, deter, diamond, model_compress, normal};
 pub use strong::{quotient, sbisim, strong_classes};
-pub use subsets::{EdgesOf, Naming, OpenNode, Subsets, taus};
+pub use subsets::{EdgesOf, Naming, OpenSubset, Subsets, taus};
 pub use watchdog::watchdog;
 pub use weak::{dbisim, wbisim};

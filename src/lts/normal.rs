@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::branching::branching_quotient;
 use super::labelled::{Labelled, StateLabel, events, minimal_sets};
-use super::subsets::{Naming, OpenNode, Subsets};
+use super::subsets::{Naming, OpenSubset, Subsets};
 use super::{Edge, Lts, sbisim, tau_loop_factor};
 use crate::event::Event;
 use crate::limits::{Limit, Limits, Meter};
@@ -100,7 +100,7 @@ fn expand(subsets: &mut Subsets, lts: &Lts, keep: Keep, limits: &Limits) -> Resu
     Ok(labelled)
 }
 
-fn label(node: &mut OpenNode, lts: &Lts, keep: Keep, meter: &mut Meter) -> Result<StateLabel, Limit> {
+fn label(node: &mut OpenSubset, lts: &Lts, keep: Keep, meter: &mut Meter) -> Result<StateLabel, Limit> {
     let rows = |state| lts.edges(state);
     if keep == Keep::Traces || matches!(node.states(), &[only] if lts.is_stable(only)) {
         node.follow(rows);

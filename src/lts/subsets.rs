@@ -47,45 +47,45 @@ const BATCH_CHUNKS: usize = 32;
 const NAMING_CHUNK: usize = 16;
 const NAMING_BATCH: usize = 512;
 
-type States = SmallVec<[u32; 4]>;
+type StateList = SmallVec<[u32; 4]>;
 
 pub struct Subsets {
     pub naming: Naming,
-    nodes: IndexSet<States, FixedState>,
+    nodes: IndexSet<StateList, FixedState>,
     /// The node that some states lead to, where working it out again would cost much more than they are many.
     aliases: HashMap<Box<[u32]>, u32>,
     /// The same for each single state.
     by_state: Vec<u32>,
     /// One for each thread.
-    buffers: Vec<OpenNode>,
+    buffers: Vec<OpenSubset>,
 }
 
 /// A node with all its states.
 #[derive(Default)]
-pub struct OpenNode {
+pub struct OpenSubset {
     closure: StateSet,
     /// Their edges other than τs, sorted and distinct.
     steps: Vec<Edge>,
 }
 
 /// A node whose edges may still lack their targets.
-pub struct Expansion<L> {
+pub struct NodeExpansion<L> {
     pub label: L,
     pub edges: Vec<Edge>,
     /// The place of each such edge, with the states to which it leads.
-    unknown: Vec<(usize, States)>,
+    unknown: Vec<(usize, StateList)>,
     /// Its states and their steps.
     pub size: usize,
 }
 
-impl<L> Expansion<L> {
+impl<L> NodeExpansion<L> {
     /// The states whose edges are needed to finish it.
     pub fn reached(&self) -> impl Iterator<Item = u32> {
         self.unknown.iter().flat_map(|(_, states)| states.iter().copied())
     }
 }
 
-impl OpenNode {
+impl OpenSubset {
     /// Ascending, where nodes are named by their closure.
     pub fn states(&self) -> &[u32] {
         self.closure.states()
@@ -125,8 +125,8 @@ impl OpenNode {
     }
 
     /// The name of the node of these states, and how many states it took to find it.
-    fn name<'a>(&mut self, rows: impl EdgesOf<'a>, naming: Naming, states: &[u32]) -> (States, usize) {
-        let mut states = States::from_slice(states);
+    fn name<'a>(&mut self, rows: impl EdgesOf<'a>, naming: Naming, states: &[u32]) -> (StateList, usize) {
+        let mut states = StateList::from_slice(states);
         self.closure.clear();
         if naming == Naming::Closure {
             self.closure.extend(states);
@@ -145,7 +145,7 @@ impl OpenNode {
 impl Subsets {
     pub fn new(naming: Naming) -> Subsets {
         let (nodes, aliases, by_state) = Default::default();
-        Subsets { naming, nodes, aliases, by_state, buffers: vec![OpenNode::default()] }
+        Subsets { naming, nodes, aliases, by_state, buffers: vec![OpenSubset::default()] }
     }
 
     pub fn node_count(&self) -> usize {
@@ -165,14 +165,14 @@ impl Subsets {
         batch
     }
 
-    pub fn open<'a>(&mut self, rows: impl EdgesOf<'a>, node: u32) -> &OpenNode {
+    pub fn open<'a>(&mut self, rows: impl EdgesOf<'a>, node: u32) -> &OpenSubset {
         let mut open = std::mem::take(&mut self.buffers[0]);
         self.open_in(rows, node, &mut open);
         self.buffers[0] = open;
         &self.buffers[0]
     }
 
-    fn open_in<'a>(&self, rows: impl EdgesOf<'a>, node: u32, open: &mut OpenNode) {
+    fn open_in<'a>(&self, rows: impl EdgesOf<'a>, node: u32, open: &mut OpenSubset) {
         open.steps.clear();
         open.closure.clear();
         open.closure.extend(self.nodes[node as usize].iter().copied());
@@ -181,16 +181,16 @@ impl Subsets {
         }
     }
 
-    /// Begins to expand a batch of nodes. `label` says what is to be known of each, and may [`OpenNode::follow`] it.
+    /// Begins to expand a batch of nodes. `label` says what is to be known of each, and may [`OpenSubset::follow`] it.
     pub fn begin<'a, L: Send>(
         &mut self,
         rows: impl EdgesOf<'a>,
         batch: &[u32],
         meter: &mut Meter,
-        label: impl Fn(&mut OpenNode, &mut Meter) -> Result<L, Limit> + Sync,
-    ) -> Result<Vec<Expansion<L>>, Limit> {
+        label: impl Fn(&mut OpenSubset, &mut Meter) -> Result<L, Limit> + Sync,
+    ) -> Result<Vec<NodeExpansion<L>>, Limit> {
         let mut buffers = std::mem::take(&mut self.buffers);
-        let expand = |open: &mut OpenNode, node: u32, meter: &mut Meter| {
+        let expand = |open: &mut OpenSubset, node: u32, meter: &mut Meter| {
             self.open_in(rows, node, open);
             let label = label(open, meter)?;
             self.expansion(rows, open, label, meter)
@@ -217,40 +217,40 @@ impl Subsets {
     fn expansion<'a, L>(
         &self,
         rows: impl EdgesOf<'a>,
-        open: &mut OpenNode,
+        open: &mut OpenSubset,
         label: L,
         meter: &mut Meter,
-    ) -> Result<Expansion<L>, Limit> {
+    ) -> Result<NodeExpansion<L>, Limit> {
         let (size, steps) = (open.states().len() + open.steps.len(), std::mem::take(&mut open.steps));
         let (mut edges, mut unknown) = (Vec::new(), Vec::new());
-        let mut add = |event, states: States| {
+        let mut add = |event, states: StateList| {
             let target = self.known(&states);
             unknown.extend(target.is_none().then_some((edges.len(), states)));
             edges.push(Edge { event, target: target.unwrap_or(NO_NODE) });
         };
         meter.spend(size)?;
         for steps in steps.chunk_by(|left, right| left.event == right.event) {
-            let (event, states) = (steps[0].event, steps.iter().map(|edge| edge.target).collect::<States>());
+            let (event, states) = (steps[0].event, steps.iter().map(|edge| edge.target).collect::<StateList>());
             if self.naming == Naming::EachState {
                 let (kernel, work) = open.name(rows, self.naming, &states);
                 meter.spend(work)?;
-                kernel.into_iter().for_each(|state| add(event, States::from_elem(state, 1)));
+                kernel.into_iter().for_each(|state| add(event, StateList::from_elem(state, 1)));
             } else {
                 add(event, states);
             }
         }
         open.steps = steps;
-        Ok(Expansion { label, edges, unknown, size })
+        Ok(NodeExpansion { label, edges, unknown, size })
     }
 
-    /// Gives all their edges targets. The graph must by now have the edges of what they have [`Expansion::reached`].
+    /// Gives all their edges targets. The graph must by now have the edges of what they have [`NodeExpansion::reached`].
     pub fn finish<'a, L>(
         &mut self,
         rows: impl EdgesOf<'a>,
-        expansions: &mut [Expansion<L>],
+        expansions: &mut [NodeExpansion<L>],
         meter: &mut Meter,
     ) -> Result<(), Limit> {
-        let mut distinct = IndexSet::<States, FixedState>::default();
+        let mut distinct = IndexSet::<StateList, FixedState>::default();
         let mut places = Vec::new();
         for (index, expansion) in expansions.iter_mut().enumerate() {
             let unknown = std::mem::take(&mut expansion.unknown).into_iter();
@@ -273,7 +273,12 @@ impl Subsets {
         }
     }
 
-    fn nodes_of<'a>(&mut self, rows: impl EdgesOf<'a>, all: &[States], meter: &mut Meter) -> Result<Vec<u32>, Limit> {
+    fn nodes_of<'a>(
+        &mut self,
+        rows: impl EdgesOf<'a>,
+        all: &[StateList],
+        meter: &mut Meter,
+    ) -> Result<Vec<u32>, Limit> {
         let (mut nodes, naming) = (Vec::with_capacity(all.len()), self.naming);
         for batch in all.chunks(NAMING_BATCH) {
             let chunks: Vec<_> = batch.chunks(NAMING_CHUNK).collect();
@@ -288,7 +293,7 @@ impl Subsets {
         Ok(nodes)
     }
 
-    fn number(&mut self, states: &[u32], (name, work): (States, usize)) -> Result<u32, Limit> {
+    fn number(&mut self, states: &[u32], (name, work): (StateList, usize)) -> Result<u32, Limit> {
         let node = u32::try_from(self.nodes.insert_full(name).0).map_err(|_| Limit::Capacity)?;
         if let &[state] = states {
             self.by_state.resize(self.by_state.len().max(state as usize + 1), NO_NODE);

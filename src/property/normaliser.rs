@@ -15,7 +15,7 @@ use crate::compile::{Expander, Explorer};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::{Limit, Limits, Meter};
-use crate::lts::{self, Edge, EdgesOf, Lts, Naming, OpenNode, Subsets};
+use crate::lts::{self, Edge, EdgesOf, Lts, Naming, OpenSubset, Subsets};
 
 /// Working ahead may take this share of what a search has done, and half of what it has had the normaliser do.
 const SEARCH_SHARE: usize = 16;
@@ -135,7 +135,7 @@ fn diverges<'a>(states: &[u32], rows: impl EdgesOf<'a>, limits: &Limits) -> std:
 
 /// Those of a node, as far as the model can tell them apart.
 fn acceptances<'a>(
-    node: &OpenNode,
+    node: &OpenSubset,
     rows: impl EdgesOf<'a>,
     comparison: Comparison,
     meter: &mut Meter,
@@ -314,7 +314,7 @@ impl<S: Specification> Normaliser<S> {
     fn expand_batch(&mut self, expander: &mut Expander, batch: &[u32]) -> Result<()> {
         let (limits, rows) = (expander.limits().clone(), |state| self.rows.row(state));
         let (mut meter, comparison, divergences) = (Meter::new(&limits), self.comparison, self.divergences);
-        let label = |node: &mut OpenNode, meter: &mut Meter| {
+        let label = |node: &mut OpenSubset, meter: &mut Meter| {
             let divergent = divergences && diverges(node.states(), rows, &limits)?;
             // After a divergence anything is allowed, so what follows is never asked.
             if !divergent {

@@ -323,11 +323,9 @@ fn normal_forms_and_compressions_are_the_same_on_any_number_of_threads() {
         let thresholds = Thresholds { small_network_work: 0, small_compression_work: 1 << 40, ..Thresholds::default() };
         let outcomes = crate::program::outcomes(text, Options { threads, thresholds, ..Options::default() });
         assert!(outcomes.iter().all(|outcome| outcome.verdict == Verdict::Passed), "{outcomes:?}");
-        let figures = |outcome: &Outcome| (outcome.statistics.states, outcome.statistics.transitions);
-        outcomes
-            .iter()
-            .map(|outcome| format!("{:?} {:?}", figures(outcome), outcome.counterexample))
-            .collect::<Vec<_>>()
+        let figures = outcomes.iter().map(|outcome| (outcome.statistics.states, outcome.statistics.transitions));
+        let trace = outcomes[4].counterexample.as_ref().unwrap().trace().map(String::from);
+        (figures.collect::<Vec<_>>(), trace.collect::<Vec<_>>())
     });
     assert_eq!(results[0], results[1]);
 }

@@ -59,7 +59,7 @@ struct StoredZone {
 }
 
 /// A node in the queue, with the length of its path.
-type Waiting = (u32, u32);
+type QueuedZone = (u32, u32);
 
 impl StoredZone {
     fn new(parent: u32, TimedEdge { step, state, invariant }: TimedEdge) -> StoredZone {
@@ -108,7 +108,7 @@ struct ZoneStore<T> {
     expanded: Vec<bool>,
     zones: StateZones<T>,
     /// By rank. The lowest goes first.
-    waiting: BTreeMap<u32, VecDeque<Waiting>>,
+    waiting: BTreeMap<u32, VecDeque<QueuedZone>>,
     threshold: Vec<T>,
 }
 
@@ -123,7 +123,7 @@ impl<T: Bound> ZoneStore<T> {
     fn insert(
         &mut self,
         automaton: &Automaton,
-        ((parent, depth), edge): (Waiting, TimedEdge),
+        ((parent, depth), edge): (QueuedZone, TimedEdge),
         zone: Zone<T>,
         since: u32,
     ) {
@@ -158,12 +158,12 @@ impl<T: Bound> ZoneStore<T> {
     }
 
     /// Some zones of the lowest rank.
-    fn batch(&mut self) -> Vec<Waiting> {
+    fn batch(&mut self) -> Vec<QueuedZone> {
         let mut batch = Vec::new();
         while batch.is_empty()
             && let Some(mut queue) = self.waiting.first_entry()
         {
-            let live = |&(node, _): &Waiting| self.zones.is_kept(node);
+            let live = |&(node, _): &QueuedZone| self.zones.is_kept(node);
             batch.extend(std::iter::from_fn(|| queue.get_mut().pop_front()).filter(live).take(BATCH));
             if queue.get().is_empty() {
                 queue.remove();
@@ -179,7 +179,7 @@ impl<T: Bound> ZoneWorker<T> {
         automaton: &Automaton,
         store: &ZoneStore<T>,
         chunk: usize,
-        nodes: &[Waiting],
+        nodes: &[QueuedZone],
         limits: &Limits,
     ) -> Result<(), Error> {
         let mut survivors =
@@ -315,7 +315,7 @@ impl<T: Bound> ZoneGraph<T> {
     }
 
     /// The states that a batch reaches for the first time, or else how the search ends.
-    fn new_states(&self, automaton: &Automaton, batch: &[Waiting]) -> ControlFlow<Ruling, Vec<u32>> {
+    fn new_states(&self, automaton: &Automaton, batch: &[QueuedZone]) -> ControlFlow<Ruling, Vec<u32>> {
         let mut states = Vec::new();
         for &(node, _) in batch {
             let Some(zone) = self.store.zone(automaton, node) else { continue };
@@ -344,7 +344,7 @@ impl<T: Bound> ZoneGraph<T> {
     fn gather(
         &mut self,
         automaton: &Automaton,
-        parents: &[Waiting],
+        parents: &[QueuedZone],
         survivors: &Survivors<T>,
         since: u32,
     ) -> Result<(), ZoneStop> {
