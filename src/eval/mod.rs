@@ -30,11 +30,13 @@ mod sequence;
 mod set;
 mod show;
 mod store;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod thunk;
 mod unchecked;
 mod value;
+mod word_lists;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -83,8 +85,8 @@ pub struct Evaluator {
     menu_fits: HashMap<ExprId, compile::MenuFit>,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
-    /// The continuations that are still to be interned, each with the index of its offer.
-    waiting: Vec<(usize, Closure)>,
+    /// Those that are still to be interned.
+    waiting: Vec<store::Continuation>,
     inputs: input::Inputs,
     atoms: atoms::Atoms,
     store: store::Interner,

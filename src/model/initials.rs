@@ -3,13 +3,13 @@
 //! A large component has far fewer of these than it has states, and which rules a state takes part in follows from its
 //! list alone. So rules are derived, indexed and tabulated once for each list.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
 
 use crate::event::Event;
+use crate::hash_index::HashIndex;
 use crate::ids::ids;
 use crate::lts::Edge;
 
@@ -27,7 +27,7 @@ impl InitialsId {
 pub struct Initials {
     lists: Vec<EventList>,
     events: Vec<Event>,
-    numbers: HashTable<InitialsId>,
+    numbers: HashIndex,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,15 +43,15 @@ fn event_bit(event: Event) -> u64 {
     1 << (event.0.wrapping_mul(0x9E37_79B9) >> 26)
 }
 
+/// A polynomial in the events, which costs a multiplication for each, is hashed once.
 fn hash(events: impl Iterator<Item = Event>) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    events.for_each(|event| hasher.write_u32(event.0));
-    hasher.finish()
+    let sum = events.fold(1u64, |sum, event| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(event.0.into()));
+    FixedState::default().hash_one(sum)
 }
 
 impl Default for Initials {
     fn default() -> Initials {
-        Initials { lists: vec![EventList::default()], events: Vec::new(), numbers: HashTable::new() }
+        Initials { lists: vec![EventList::default()], events: Vec::new(), numbers: HashIndex::default() }
     }
 }
 
@@ -96,8 +96,10 @@ impl Initials {
     pub fn number(&mut self, edges: &[Edge]) -> Option<InitialsId> {
         let wanted = || edges.iter().map(|edge| edge.event);
         let hashed = hash(wanted());
-        if let Some(&id) = self.numbers.find(hashed, |&id| self.events(id).iter().copied().eq(wanted())) {
-            return Some(id);
+        let differences = |events: &[Event]| events.iter().zip(edges).fold(0, |all, (a, b)| all | a.0 ^ b.event.0);
+        let is_wanted = |id| self.len(id) as usize == edges.len() && differences(self.events(id)) == 0;
+        if let Some(id) = self.numbers.find(hashed, |id| is_wanted(InitialsId(id))) {
+            return Some(InitialsId(id));
         }
         u32::try_from(self.events.len() + edges.len()).ok()?;
         let (id, start) = (InitialsId(self.count() as u32), self.events.len() as u32);
@@ -105,7 +107,7 @@ impl Initials {
         self.lists.push(EventList { start, len: edges.len() as u32, filter });
         self.events.extend(wanted());
         let mut numbers = std::mem::take(&mut self.numbers);
-        numbers.insert_unique(hashed, id, |&id| hash(self.events(id).iter().copied()));
+        numbers.insert(id.0, hashed, || (1..id.0).map(|id| (id, hash(self.events(InitialsId(id)).iter().copied()))));
         self.numbers = numbers;
         Some(id)
     }

@@ -137,6 +137,17 @@ impl Moves {
         self.push_move(Move { source, event, cause: event, derivation });
     }
 
+    pub(super) fn push_offers(&mut self, source: TermId, offers: &[Offer]) {
+        self.open.extend(self.all.len() as u32..(self.all.len() + offers.len()) as u32);
+        self.all.extend(offers.iter().map(|&Offer { event, next, prefix }| Move {
+            source,
+            event,
+            cause: event,
+            derivation: Derivation::Axiom { target: next, prefix: Some(prefix) },
+        }));
+        self.work += offers.len();
+    }
+
     fn push_move(&mut self, step: Move) {
         self.open.push(self.all.len() as u32);
         self.all.push(step);
@@ -174,15 +185,18 @@ impl Semantics {
     /// [`Moves::choices`], and otherwise the number of repetitions, from 1 to [`Moves::stride`].
     #[inline(always)]
     pub fn try_target(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<Ready<TermId>> {
-        // Nearly all moves of a large sequential process are of this kind.
-        if let Derivation::Axiom { target, .. } = moves.get(index).derivation
-            && moves.get(index).event != Event::TICK
-            && self.is_atomic(target)
-        {
+        if let Some(target) = self.plain_target(moves, index) {
             return Ok(Ok(target));
         }
         let target = self.reach(moves, index, amount, context);
         self.or_needs(target)
+    }
+
+    /// The target of a move, if that takes no work. Nearly all moves of a large sequential process are of this kind.
+    #[inline(always)]
+    pub fn plain_target(&self, moves: &Moves, index: u32) -> Option<TermId> {
+        let &Move { event, derivation: Derivation::Axiom { target, .. }, .. } = moves.get(index) else { return None };
+        (event != Event::TICK && self.is_atomic(target)).then_some(target)
     }
 
     fn reach(&mut self, moves: &Moves, index: u32, amount: i64, context: Context) -> Result<TermId> {

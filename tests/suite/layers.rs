@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 /// A module may use those before it, and no other.
-const ORDER: [&str; 29] = [
+const ORDER: &[&str] = &[
     "ids",
+    "intrinsics",
+    "hash_index",
     "stack",
     "event",
+    "threads",
     "limits",
     "thresholds",
     "components",
@@ -22,7 +25,6 @@ const ORDER: [&str; 29] = [
     "names",
     "types",
     "error",
-    "threads",
     "term",
     "model",
     "machine",

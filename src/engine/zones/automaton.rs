@@ -1,11 +1,17 @@
 //! The timed automaton of a machine and a monitor, built as far as a search needs it.
 //!
-//! The moves of a discrete state are worked out once, and then serve for all its zones.
+//! The moves of a discrete state are worked out once, and then serve for all its zones. The clocks rule many moves out, so
+//! a search can put off giving a target its number, and its memory, until some zone allows the move.
+
+mod drafts;
+
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::describe::{Draft, StateDescriber, Timing, Transfer};
+use self::drafts::DraftChunk;
+use super::describe::{Timing, Transfer};
 use super::language::SpecificationGraph;
 use super::matrix::{Bound, Zone};
 use super::priority::Priorities;
@@ -14,7 +20,7 @@ use super::{ClockedModel, out_of};
 use crate::compile::{Expander, ModelSource};
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 use crate::lts;
 use crate::machine::{Machine, Numbering, Room};
 use crate::model::{ClockRow, Expiries, LeafId, TimerSet};
@@ -22,8 +28,10 @@ use crate::property::Monitor;
 use crate::symmetry::SymmetryReduction;
 use crate::threads::Threads;
 
-/// Threads take this many states at a time.
-const CHUNK: usize = 32;
+/// The target of a move that no zone has allowed yet. It is never described.
+const UNNUMBERED: u32 = u32::MAX;
+/// This many targets are looked up together.
+const PREFETCHED: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct TimedMove {
@@ -32,16 +40,20 @@ pub struct TimedMove {
     transfer: u32,
 }
 
+/// One of the moves of a state.
+pub struct MovePlace {
+    state: u32,
+    place: usize,
+}
+
 /// Where the description of a state is kept.
 #[derive(Clone, Copy)]
 struct Described {
     timing: u32,
     moves: (u32, u32),
-    progress: u32,
 }
 
-/// What came of some chunks of states, each with its number.
-type Drafts = Vec<(usize, Result<Vec<Draft>>)>;
+const UNDESCRIBED: Described = Described { timing: u32::MAX, moves: (0, 0) };
 
 /// State 0 is the initial one.
 pub struct Automaton {
@@ -53,8 +65,10 @@ pub struct Automaton {
     pub(super) priorities: Priorities,
     /// The words of the machine, and then any that `priorities` add.
     pub states: Numbering,
-    descriptions: Vec<Option<Described>>,
+    descriptions: Vec<Described>,
     moves: Vec<TimedMove>,
+    /// The targets of the last moves, from this one on, until they are numbered or dropped.
+    held: (usize, Vec<u64>),
     timings: IndexSet<Timing, RandomState>,
     transfers: IndexSet<Transfer, RandomState>,
     /// The largest constant of any state described so far.
@@ -96,8 +110,9 @@ impl Automaton {
             expiries,
             priorities,
             states,
-            descriptions: vec![None],
+            descriptions: vec![UNDESCRIBED],
             moves,
+            held: (0, Vec::new()),
             timings,
             transfers,
             largest: 0,
@@ -110,14 +125,14 @@ impl Automaton {
     }
 
     /// The clocks of a leaf in a packed state.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, leaf: LeafId, state: &[u64]) -> &ClockRow {
         &self.machine.model.clocks[leaf.index()][self.machine.leaf_state(leaf, state)]
     }
 
     #[inline]
     pub fn is_described(&self, state: u32) -> bool {
-        self.descriptions[state as usize].is_some()
+        self.descriptions.get(state as usize).is_some_and(|description| description.timing != UNDESCRIBED.timing)
     }
 
     pub fn is_terminated(&self, state: u32) -> bool {
@@ -131,19 +146,27 @@ impl Automaton {
 
     #[inline]
     pub fn timing(&self, state: u32) -> &Timing {
-        &self.timings[self.descriptions[state as usize].expect("the state is described").timing as usize]
+        &self.timings[self.descriptions[state as usize].timing as usize]
     }
 
     /// How far the leaves have come, all told.
     pub fn progress(&self, state: u32) -> u32 {
-        self.descriptions[state as usize].map_or(0, |description| description.progress)
+        let (machine, state) = (&self.machine, self.states.state(state));
+        let depth = |leaf: LeafId| machine.model.clocks[leaf.index()].depth(machine.leaf_state(leaf, state));
+        machine.model.network.leaf_ids().map(depth).fold(0, u32::saturating_add)
     }
 
     /// Empty until the state is described.
     #[inline]
     pub fn moves(&self, state: u32) -> &[TimedMove] {
-        self.descriptions[state as usize]
-            .map_or(&[], |Described { moves, .. }| &self.moves[moves.0 as usize..moves.1 as usize])
+        &self.moves[self.places(state)]
+    }
+
+    /// Where the moves of a state are among all.
+    #[inline]
+    fn places(&self, state: u32) -> Range<usize> {
+        let (start, end) = self.descriptions.get(state as usize).unwrap_or(&UNDESCRIBED).moves;
+        start as usize..end as usize
     }
 
     #[inline]
@@ -228,6 +251,17 @@ impl Automaton {
 
     /// Works out the moves of states that have been reached, each of which is new.
     pub fn describe(&mut self, expander: &mut Expander, states: &[u32], threads: &Threads) -> Result<()> {
+        self.describe_without_targets(expander, states, threads)?;
+        self.number_targets(self.unnumbered(states.iter().copied()), expander.limits(), threads)
+    }
+
+    /// The same, but their targets have no numbers until [`Automaton::number_targets`].
+    pub fn describe_without_targets(
+        &mut self,
+        expander: &mut Expander,
+        states: &[u32],
+        threads: &Threads,
+    ) -> Result<()> {
         for &state in states {
             if self
                 .symmetry
@@ -243,45 +277,68 @@ impl Automaton {
             self.monitor.prepare(expander, self.monitor_state(state))?;
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
-        let (chunks, limits): (Vec<_>, _) = (states.chunks(CHUNK).collect(), expander.limits());
-        let mut describers: Vec<(StateDescriber, Drafts)> =
-            (0..threads.count.min(chunks.len())).map(|_| Default::default()).collect();
-        let work = |(describer, drafts): &mut (StateDescriber, Drafts), chunk: usize| {
-            drafts.push((
-                chunk,
-                chunks[chunk].iter().map(|&state| describer.describe(self, self.states.state(state))).collect(),
-            ));
-            limits.poll().map_err(out_of)
-        };
-        threads.share(&mut describers, chunks.len(), work, |_| Ok(()))?;
-        let mut drafts: Vec<_> = describers.into_iter().flat_map(|(_, drafts)| drafts).collect();
-        drafts.sort_unstable_by_key(|(chunk, _)| *chunk);
-        for (chunk, drafts) in drafts {
-            let drafts = drafts?;
-            self.states.prefetch(drafts.iter().flat_map(|draft| &draft.moves).map(|step| &step.target[..]));
-            chunks[chunk].iter().zip(drafts).try_for_each(|(&state, draft)| self.adopt(state, draft))?;
+        self.drafts(states, expander.limits(), threads)?.into_iter().try_for_each(|chunk| self.adopt(chunk))
+    }
+
+    /// The moves of these states whose targets have no numbers.
+    pub fn unnumbered(&self, states: impl Iterator<Item = u32>) -> Vec<MovePlace> {
+        states.flat_map(|state| self.unnumbered_if(state, |_| true)).collect()
+    }
+
+    #[inline]
+    pub fn unnumbered_if(&self, state: u32, wanted: impl Fn(&TimedMove) -> bool) -> impl Iterator<Item = MovePlace> {
+        let is_wanted = move |&place: &usize| self.moves[place].target == UNNUMBERED && wanted(&self.moves[place]);
+        self.places(state).filter(is_wanted).map(move |place| MovePlace { state, place })
+    }
+
+    /// Numbers the targets of some moves, and drops the others that are held. A state whose targets were dropped
+    /// earlier is worked out again, and all of them are numbered, so that this happens only once.
+    pub fn number_targets(&mut self, moves: Vec<MovePlace>, limits: &Limits, threads: &Threads) -> Result<()> {
+        let (width, (first, held)) = (self.states.width(), &mut self.held);
+        let (mut places, mut targets, mut again) = (Vec::new(), Vec::new(), Vec::new());
+        for MovePlace { state, place } in moves {
+            if let Some(index) = place.checked_sub(*first) {
+                places.push(place);
+                targets.extend(held[index * width..][..width].iter().copied());
+            } else {
+                again.push(state);
+            }
         }
+        held.clear();
+        *first = self.moves.len();
+        again.sort_unstable();
+        again.dedup();
+        places.extend(again.iter().flat_map(|&state| self.places(state)));
+        self.drafts(&again, limits, threads)?.iter().for_each(|chunk| targets.extend(&chunk.targets));
+        assert_eq!(places.len() * width, targets.len(), "a state has the same moves each time");
+        for (places, targets) in places.chunks(PREFETCHED).zip(targets.chunks(PREFETCHED * width)) {
+            self.states.prefetch(width, targets);
+            for (&place, target) in places.iter().zip(targets.chunks_exact(width)) {
+                self.moves[place].target = self.states.number(width, target);
+            }
+        }
+        self.descriptions.resize(self.states.count(), UNDESCRIBED);
         Ok(())
     }
 
-    fn adopt(&mut self, state: u32, Draft { timing, moves, progress }: Draft) -> Result<()> {
-        if self.moves.len() + moves.len() >= u32::MAX as usize / 2 {
+    fn adopt(&mut self, mut chunk: DraftChunk) -> Result<()> {
+        if self.moves.len() + chunk.moves.len() >= u32::MAX as usize / 2 {
             return Err(out_of(Limit::Capacity));
         }
-        let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
-        self.largest = latest.fold(self.largest, i128::max);
-        let start = self.moves.len() as u32;
-        for step in moves {
-            let (target, transfer) =
-                (self.states.number(step.target.len(), &step.target), self.transfers.insert_full(step.transfer).0);
-            self.moves.push(TimedMove { event: step.event, target, transfer: transfer as u32 });
+        for (place, timing) in chunk.timings {
+            let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
+            self.largest = latest.fold(self.largest, i128::max);
+            chunk.states[place].1.timing = self.timings.insert_full(timing).0 as u32;
         }
-        self.descriptions.resize(self.states.count(), None);
-        // A copy has no spare capacity.
-        let timing =
-            self.timings.get_index_of(&timing).unwrap_or_else(|| self.timings.insert_full(timing.clone()).0) as u32;
-        self.descriptions[state as usize] =
-            Some(Described { timing, progress, moves: (start, self.moves.len() as u32) });
+        for (place, transfer) in chunk.transfers {
+            chunk.moves[place].transfer = self.transfers.insert_full(transfer).0 as u32;
+        }
+        let first = self.moves.len() as u32;
+        self.moves.extend(chunk.moves);
+        self.held.1.extend(chunk.targets);
+        for (state, Described { timing, moves: (start, end) }) in chunk.states {
+            self.descriptions[state as usize] = Described { timing, moves: (first + start, first + end) };
+        }
         Ok(())
     }
 }

@@ -11,8 +11,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::automaton::{Automaton, ZoneStepper};
-use super::describe::{FORBIDDEN, IGNORED};
+use super::automaton::{Automaton, MovePlace, ZoneStepper};
+use super::describe::{FORBIDDEN, IGNORED, MAX_INVARIANTS, MAX_MOVES};
 use super::judge::Ruling;
 use super::matrix::{Bound, Zone};
 use super::out_of;
@@ -22,6 +22,7 @@ use crate::compile::Expander;
 use crate::engine::{SearchOrder, Task};
 use crate::error::Error;
 use crate::limits::{Limit, Limits};
+use crate::model::Expiries;
 use crate::threads::Threads;
 use crate::thresholds::Thresholds;
 
@@ -32,6 +33,8 @@ const CHUNK: usize = 32;
 /// A path loses one rank for this many steps, so that an endless one cannot keep the others waiting.
 const AGEING: u32 = 64;
 const NONE: u32 = u32::MAX;
+/// A state may have one move besides those of the model.
+const STEPS: u32 = MAX_MOVES as u32 + 1;
 
 /// Why a search cannot go on.
 pub enum ZoneStop {
@@ -49,9 +52,25 @@ impl From<Error> for ZoneStop {
 /// A zone that has been stored, and how it was reached.
 #[derive(Clone, Copy)]
 struct StoredZone {
-    edge: TimedEdge,
+    state: u32,
     parent: u32,
-    depth: u32,
+    /// The step of its edge, and above that one more than the invariant, if there is one.
+    way: u32,
+}
+
+/// A node in the queue, with the length of its path.
+type QueuedZone = (u32, u32);
+
+impl StoredZone {
+    fn new(parent: u32, TimedEdge { step, state, invariant }: TimedEdge) -> StoredZone {
+        const { assert!((MAX_MOVES + 1) * (MAX_INVARIANTS + 1) <= u32::MAX as usize + 1) };
+        StoredZone { state, parent, way: step + invariant.map_or(0, |number| u32::from(number) + 1) * STEPS }
+    }
+
+    fn edge(self) -> TimedEdge {
+        let invariant = (self.way / STEPS).checked_sub(1).map(|number| number as u16);
+        TimedEdge { step: self.way % STEPS, state: self.state, invariant }
+    }
 }
 
 /// The successors of some zones that were not known to be redundant.
@@ -89,19 +108,25 @@ struct ZoneStore<T> {
     expanded: Vec<bool>,
     zones: StateZones<T>,
     /// By rank. The lowest goes first.
-    waiting: BTreeMap<u32, VecDeque<u32>>,
+    waiting: BTreeMap<u32, VecDeque<QueuedZone>>,
     threshold: Vec<T>,
 }
 
 impl<T: Bound> ZoneStore<T> {
     #[inline]
     fn zone(&self, automaton: &Automaton, node: u32) -> Option<Zone<'_, T>> {
-        let state = self.nodes[node as usize].edge.state;
+        let state = self.nodes[node as usize].state;
         self.zones.zone(node, state, automaton.timing(state).lu_bounds.len())
     }
 
     /// Stores a zone that no node before `since` simulates, unless a later one does.
-    fn insert(&mut self, automaton: &Automaton, (parent, edge): (u32, TimedEdge), zone: Zone<T>, since: u32) {
+    fn insert(
+        &mut self,
+        automaton: &Automaton,
+        ((parent, depth), edge): (QueuedZone, TimedEdge),
+        zone: Zone<T>,
+        since: u32,
+    ) {
         let (state, mut overtakes) = ((edge.state, &automaton.timing(edge.state).lu_bounds[..]), false);
         if self.zones.has_since(edge.state, since) {
             zone.threshold(state.1, &mut self.threshold);
@@ -110,8 +135,8 @@ impl<T: Bound> ZoneStore<T> {
             }
         }
         let node = self.zones.push(state, zone, |replaced| overtakes |= self.expanded[replaced as usize]);
-        let depth = self.nodes.get(parent as usize).map_or(1, |parent| parent.depth + 1);
-        self.nodes.push(StoredZone { edge, parent, depth });
+        let depth = depth + 1;
+        self.nodes.push(StoredZone::new(parent, edge));
         self.expanded.push(false);
         let rank = match self.order {
             SearchOrder::Breadth => 0,
@@ -119,7 +144,7 @@ impl<T: Bound> ZoneStore<T> {
             SearchOrder::Auto if overtakes || node < self.breadth_first_zones => 0,
             SearchOrder::Auto => automaton.progress(edge.state).saturating_add(1 + depth / AGEING),
         };
-        self.waiting.entry(rank).or_default().push_back(node);
+        self.waiting.entry(rank).or_default().push_back((node, depth));
     }
 
     fn has_room(&self, automaton: &Automaton) -> Result<(), ZoneStop> {
@@ -133,12 +158,12 @@ impl<T: Bound> ZoneStore<T> {
     }
 
     /// Some zones of the lowest rank.
-    fn batch(&mut self) -> Vec<u32> {
+    fn batch(&mut self) -> Vec<QueuedZone> {
         let mut batch = Vec::new();
         while batch.is_empty()
             && let Some(mut queue) = self.waiting.first_entry()
         {
-            let live = |&node: &u32| self.zones.is_kept(node);
+            let live = |&(node, _): &QueuedZone| self.zones.is_kept(node);
             batch.extend(std::iter::from_fn(|| queue.get_mut().pop_front()).filter(live).take(BATCH));
             if queue.get().is_empty() {
                 queue.remove();
@@ -154,14 +179,14 @@ impl<T: Bound> ZoneWorker<T> {
         automaton: &Automaton,
         store: &ZoneStore<T>,
         chunk: usize,
-        nodes: &[u32],
+        nodes: &[QueuedZone],
         limits: &Limits,
     ) -> Result<(), Error> {
         let mut survivors =
             Survivors { chunk, edges: Vec::new(), entries: Vec::new(), transitions: 0, outgrown: false };
-        for &node in nodes {
+        for &(node, _) in nodes {
             let Some(zone) = store.zone(automaton, node) else { continue };
-            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].edge.state)) {
+            for (index, step) in (0..).zip(automaton.moves(store.nodes[node as usize].state)) {
                 if !automaton.is_described(step.target) || !automaton.allows(zone, step) {
                     continue;
                 }
@@ -202,7 +227,7 @@ impl<T: Bound> ZoneGraph<T> {
         let mut successors = ZoneStepper::new();
         successors.start(automaton);
         successors.stay(automaton.timing(0), true, |invariant, zone| {
-            store.insert(automaton, (NONE, TimedEdge { step: 0, state: 0, invariant }), zone, 0);
+            store.insert(automaton, ((NONE, 0), TimedEdge { step: 0, state: 0, invariant }), zone, 0);
         });
         let worker = |_| ZoneWorker { successors: ZoneStepper::new(), threshold: Vec::new(), found: Vec::new() };
         ZoneGraph {
@@ -221,7 +246,7 @@ impl<T: Bound> ZoneGraph<T> {
 
     /// The state and the zone of a node, unless it has been replaced.
     pub fn zone(&self, automaton: &Automaton, node: u32) -> Option<(u32, Zone<'_, T>)> {
-        Some((self.store.nodes[node as usize].edge.state, self.store.zone(automaton, node)?))
+        Some((self.store.nodes[node as usize].state, self.store.zone(automaton, node)?))
     }
 
     /// Each node from `first` on that has not been replaced, with its state and its zone.
@@ -237,7 +262,7 @@ impl<T: Bound> ZoneGraph<T> {
     pub fn path_to(&self, node: u32) -> ZonePath {
         let parent = |&node: &u32| Some(self.store.nodes[node as usize].parent).filter(|&parent| parent != NONE);
         let mut edges: Vec<TimedEdge> =
-            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].edge).collect();
+            std::iter::successors(Some(node), parent).map(|node| self.store.nodes[node as usize].edge()).collect();
         edges.reverse();
         ZonePath { edges, ..ZonePath::default() }
     }
@@ -255,9 +280,13 @@ impl<T: Bound> ZoneGraph<T> {
     ) -> Result<Option<Ruling>, ZoneStop> {
         let batch = self.store.batch();
         match self.new_states(automaton, &batch) {
-            Continue(states) => {
+            // The search for traps follows moves without a zone, and it is made only where expiries are steps.
+            Continue(states) if automaton.expiries == Expiries::Steps => {
                 states.chunks(BATCH).try_for_each(|states| automaton.describe(expander, states, threads))?
             }
+            Continue(states) => states
+                .chunks(BATCH)
+                .try_for_each(|states| automaton.describe_without_targets(expander, states, threads))?,
             Break(ending) => {
                 (self.visited, self.transitions) = (self.visited + 1, self.transitions + 1);
                 return Ok(Some(ending));
@@ -275,15 +304,22 @@ impl<T: Bound> ZoneGraph<T> {
             self.gather(automaton, chunks[survivors.chunk], &survivors, since)?;
             limits.poll().map_err(out_of)?;
         }
+        automaton.number_targets(self.newly_allowed(automaton, since), limits, threads)?;
         Ok(None)
     }
 
+    /// The moves that the zones from node `first` on allow, and that have no target yet. Each stored zone needs those.
+    fn newly_allowed(&self, automaton: &Automaton, first: u32) -> Vec<MovePlace> {
+        let allowed = |(_, state, zone)| automaton.unnumbered_if(state, move |step| automaton.allows(zone, step));
+        self.zones(automaton, first).flat_map(allowed).collect()
+    }
+
     /// The states that a batch reaches for the first time, or else how the search ends.
-    fn new_states(&self, automaton: &Automaton, batch: &[u32]) -> ControlFlow<Ruling, Vec<u32>> {
+    fn new_states(&self, automaton: &Automaton, batch: &[QueuedZone]) -> ControlFlow<Ruling, Vec<u32>> {
         let mut states = Vec::new();
-        for &node in batch {
+        for &(node, _) in batch {
             let Some(zone) = self.store.zone(automaton, node) else { continue };
-            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].edge.state)) {
+            for (index, step) in (0..).zip(automaton.moves(self.store.nodes[node as usize].state)) {
                 if automaton.is_described(step.target) || !automaton.allows(zone, step) {
                     continue;
                 }
@@ -308,7 +344,7 @@ impl<T: Bound> ZoneGraph<T> {
     fn gather(
         &mut self,
         automaton: &Automaton,
-        parents: &[u32],
+        parents: &[QueuedZone],
         survivors: &Survivors<T>,
         since: u32,
     ) -> Result<(), ZoneStop> {
@@ -317,17 +353,17 @@ impl<T: Bound> ZoneGraph<T> {
         }
         self.transitions += survivors.transitions;
         let (mut edges, mut entries) = (survivors.edges.iter().peekable(), &survivors.entries[..]);
-        for &parent in parents {
+        for &(parent, depth) in parents {
             let live = self.store.zones.is_kept(parent);
             self.store.expanded[parent as usize] = live;
-            self.depth = self.depth.max(self.store.nodes[parent as usize].depth);
+            self.depth = self.depth.max(depth);
             self.visited += u64::from(live);
             while let Some(&(_, edge)) = edges.next_if(|(other, _)| *other == parent) {
                 let size = automaton.timing(edge.state).lu_bounds.len();
                 let zone = Zone { entries: &entries[..size * size], size };
                 entries = &entries[size * size..];
                 if live {
-                    self.store.insert(automaton, (parent, edge), zone, since);
+                    self.store.insert(automaton, ((parent, depth), edge), zone, since);
                 }
             }
         }
