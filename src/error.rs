@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Limit;
 use crate::names::ExprId;
+use crate::polyhedra::{LinearForm, Overflow};
 use crate::source::Span;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,6 +19,8 @@ pub enum Error {
     /// The answer depends on more than the lower bound known for the `u` of this prefix.
     /// `needs` is the least bound that would decide it, if any would.
     Imprecise { prefix: ExprId, needs: Option<i64> },
+    /// The answer depends on whether this row holds of the open delays.
+    Undecided(Arc<LinearForm>),
     /// The engine in use cannot check this, for the reason given. That is no fault of the script.
     Unsupported(Arc<str>),
     /// The allowance for speculative work ran out.
@@ -48,6 +51,7 @@ impl Error {
             Error::Imprecise { .. } => {
                 Diagnostic::error("the time of a timed prefix was not counted far enough to go on")
             }
+            Error::Undecided(_) => Diagnostic::error("this depends on the value of an open delay"),
             Error::Unsupported(reason) => Diagnostic::error(&**reason),
             Error::Fuel | Error::Postponed => Diagnostic::error("it would be too much work"),
         }
@@ -57,6 +61,12 @@ impl Error {
     pub fn located(&self, span: Span) -> Diagnostic {
         let diagnostic = self.diagnostic();
         if diagnostic.span().is_some() { diagnostic } else { diagnostic.at(span) }
+    }
+}
+
+impl From<Overflow> for Error {
+    fn from(_: Overflow) -> Error {
+        Error::too_many("a coefficient of the open delays, which does not fit in 64 bits")
     }
 }
 

@@ -37,6 +37,7 @@ mod lts;
 mod machine;
 mod model;
 mod names;
+mod polyhedra;
 mod property;
 mod report;
 mod script;

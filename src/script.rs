@@ -122,6 +122,11 @@ impl Script {
             .map_err(|error| LoadError { diagnostics: error.diagnostics.into_iter().unique().collect(), ..error })
     }
 
+    /// See [`Program::close`].
+    pub(crate) fn close(&mut self, is_given: impl Fn(&str) -> bool) {
+        Arc::make_mut(&mut self.program).close(is_given);
+    }
+
     /// This script with more declarations after it. They replace its constants, each with a note, and hide its other
     /// names from whatever is added later, each with a warning.
     pub(crate) fn with_declarations(&self, origin: Origin) -> Result<(Script, Vec<Diagnostic>), LoadError> {

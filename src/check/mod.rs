@@ -16,4 +16,4 @@ mod tocks;
 pub use checker::Checker;
 pub use driver::EngineKind;
 pub use options::Options;
-pub use outcome::{OpenConstants, Outcome, Verdict};
+pub use outcome::{OpenConstants, Outcome, Standing, Verdict};

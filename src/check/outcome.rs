@@ -6,6 +6,7 @@ use super::EngineKind;
 use super::proof::Method;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Statistics;
+use crate::polyhedra::Polyhedron;
 use crate::source::Span;
 use crate::witness::explain::Counterexample;
 
@@ -63,8 +64,20 @@ pub struct OpenConstants {
     pub fails_at: Option<Vec<i64>>,
     /// For open delays: when the claim under any `not` holds, as an expression of CSP_M.
     pub condition: Option<String>,
+    /// The regions behind that, for a drawing. Each union hides what it covers of those before.
+    pub(crate) regions: Option<Vec<(Standing, Vec<Polyhedron>)>>,
     /// The method whose search the statistics describe, unless they are those of an ordinary check.
     pub(crate) searched_by: Option<Method>,
+}
+
+/// What is known of some values of the open delays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Standing {
+    Holds,
+    Fails,
+    Undecided,
+    /// They are not assumed, or a delay makes no sense there.
+    Excluded,
 }
 
 impl Outcome {

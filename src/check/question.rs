@@ -261,6 +261,9 @@ impl Asker<'_> {
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: Option<ExprId>) -> Result<Goal> {
         let evaluator = &mut self.semantics.evaluator;
         let (triggers, responses) = (evaluator.event_set(triggers)?, evaluator.event_set(responses)?);
+        if let Some(open) = bound.map(|expr| evaluator.open_delay(expr)).transpose()?.flatten() {
+            return Ok(Goal::BoundedResponse { triggers, responses, bound: Some(open) });
+        }
         let value = |expr| match evaluator.integer(expr)? {
             bound @ 0.. => Ok(bound),
             bound => refuse(

@@ -53,7 +53,7 @@ pub struct Overrides {
     pub definitions: Vec<(String, String)>,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct OpenOptions {
     /// Prove each assertion for every value of these top-level constants
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]

@@ -11,6 +11,7 @@ use crate::lts::Edge;
 use crate::machine::Machine;
 use crate::model::{Expiries, Model};
 use crate::names::ExprId;
+use crate::polyhedra::LinearForm;
 use crate::term::{Context, EventSet, Term, TermId, Tock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,11 @@ impl<'a> Expander<'a> {
     /// See [`Semantics::split_elapsed`](crate::semantics::Semantics::split_elapsed).
     pub fn split_elapsed(&mut self, prefix: ExprId, at: Option<i64>) -> Result<bool> {
         self.0.split_elapsed(prefix, at)
+    }
+
+    /// What a bound of a timer or of a response stands for, where delays are open.
+    pub fn delay_form(&self, delay: i64) -> LinearForm {
+        self.0.evaluator.delay_form(delay)
     }
 
     /// Makes `state` ready. This is where an evaluation error shows that it has been reached.

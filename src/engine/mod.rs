@@ -5,6 +5,7 @@
 //! again, or to pause, it hands the next [`Search`] back to the driver.
 
 pub mod explicit;
+pub mod parameters;
 mod progress;
 pub mod zones;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub use progress::{Phase, Progress, SearchOrder, Statistics};
+pub use zones::lazy::{LazyAutomaton, LazyMove, LazyState};
 pub use zones::reachable::{ClockBounds, ReachableAutomaton, ReachedLocation, ReachedMove};
 
 use crate::compile::{Expander, ModelSource};

@@ -40,6 +40,7 @@ impl Evaluator {
             (_, Value::Int(n), Value::Elapsed(range)) => {
                 range.compare(*n, |ordering| comparison.holds(Some(ordering.reverse())))
             }
+            (_, Value::Linear(_), _) | (_, _, Value::Linear(_)) => self.compare_forms(comparison, left, right),
             (Comparator::Equal, ..) => self.equal(left, right),
             (Comparator::NotEqual, ..) => self.equal(left, right).map(|equal| !equal),
             (Comparator::LessOrEqual, ..) if left.is_set() => self.is_subset(left, right),

@@ -141,6 +141,7 @@ impl Evaluator {
     pub(super) fn mismatch(&self, wanted: &str, found: &Value) -> EvalError {
         match found {
             Value::Elapsed(range) => range.imprecise(),
+            Value::Linear(_) => self.needs_a_number(found),
             Value::Failed(id) => self.error(*id).into(),
             _ => EvalError::script(format!("expected {wanted}, but found {}", self.brief(found))),
         }

@@ -251,17 +251,16 @@ impl Evaluator {
         }
         match &prefix.section {
             None => Ok(next),
-            Some((_, None)) => self.wait(1, next, tock),
+            Some((_, None)) => self.wait(&Value::Int(1), next, tock),
             Some((_, Some(duration))) => {
                 let units = self.duration(duration, event).map_err(|fault: EvalError| fault.at(duration.span))?;
-                self.wait(units, next, tock).map_err(|fault| fault.at(duration.span))
+                self.wait(&units, next, tock).map_err(|fault| fault.at(duration.span))
             }
         }
     }
 
-    fn duration(&mut self, function: &Ir, event: DotId) -> Fallible<i64> {
+    fn duration(&mut self, function: &Ir, event: DotId) -> Fallible<Value> {
         let function = self.eval(function)?;
-        let units = self.apply(&function, smallvec::smallvec![Value::Dot(event)])?;
-        self.as_int(&units)
+        self.apply(&function, smallvec::smallvec![Value::Dot(event)])
     }
 }

@@ -16,6 +16,7 @@ mod field;
 mod generator;
 mod identity;
 mod input;
+mod linear;
 mod map;
 mod menu;
 mod normal_form;
@@ -94,6 +95,7 @@ pub struct Evaluator {
     transposes: HashMap<Value, Value>,
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexSet<Error>,
+    open: Option<Box<linear::OpenDelays>>,
 }
 
 impl Evaluator {

@@ -19,14 +19,16 @@ impl Evaluator {
     /// The value in [`ValueForm::Plain`], apart from functions and sets too large to list. Any error in it is raised.
     #[inline]
     pub(super) fn plain(&mut self, value: Value) -> Fallible<Value> {
-        if value.form() == ValueForm::Plain { Ok(value) } else { with_stack(|| self.make_plain(&value)) }
+        let is_done = value.form() == ValueForm::Plain && self.open.is_none();
+        if is_done { Ok(value) } else { with_stack(|| self.make_plain(&value)) }
     }
 
     fn make_plain(&mut self, value: &Value) -> Fallible<Value> {
         self.spend(1, "a value")?;
         let value = self.force(value)?;
-        Ok(match &value {
+        let plain = match &value {
             _ if value.form() == ValueForm::Plain => value,
+            Value::Linear(_) => return Err(self.needs_a_number(&value)),
             Value::Elapsed(range) => return Err(range.imprecise()),
             Value::Tuple(row) => Value::tuple(try_map_items(&row.items, |item| self.plain(item.clone()))?),
             Value::Map(map) => self.map_in_form(map, ValueForm::Plain, Self::plain)?,
@@ -35,7 +37,11 @@ impl Evaluator {
             }
             Value::Set(_) => self.listed_if_possible(value)?,
             _ => self.storable(value)?,
-        })
+        };
+        if self.open.is_some() {
+            self.refuse_open_processes(&plain)?;
+        }
+        Ok(plain)
     }
 
     /// Brings the values of a map to a form, by `evaluate`. Its keys are plain already.

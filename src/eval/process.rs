@@ -199,15 +199,19 @@ impl Evaluator {
 
     /// `WAIT(d)`
     pub(super) fn eval_wait(&mut self, delay: &Ir, tock: Tock) -> Fallible<TermId> {
-        let (units, skip) = (self.int(delay)?, self.intern(Term::Skip(tock)));
-        self.wait(units, skip, tock).map_err(|fault| fault.at(delay.span))
+        let (units, skip) = (self.eval(delay)?, self.intern(Term::Skip(tock)));
+        self.wait(&units, skip, tock).map_err(|fault| fault.at(delay.span))
     }
 
-    pub(super) fn wait(&mut self, remaining: i64, then: TermId, tock: Tock) -> Fallible<TermId> {
-        match remaining {
-            ..0 => Err(EvalError::script(format!("a delay cannot be negative, but this one is {remaining}"))),
-            0 => Ok(then),
-            _ => Ok(self.intern(Term::Wait { remaining, then, clock: None, tock })),
-        }
+    pub(super) fn wait(&mut self, units: &Value, then: TermId, tock: Tock) -> Fallible<TermId> {
+        let remaining = match *units {
+            Value::Int(units @ ..0) => {
+                return Err(EvalError::script(format!("a delay cannot be negative, but this one is {units}")));
+            }
+            Value::Int(0) => return Ok(then),
+            Value::Int(units) => units,
+            _ => self.as_open_delay(units)?,
+        };
+        Ok(self.intern(Term::Wait { remaining, then, clock: None, tock }))
     }
 }

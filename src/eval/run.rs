@@ -15,6 +15,11 @@ fn arithmetic_error(operator: Arithmetic, a: i64, b: i64) -> EvalError {
     EvalError::script(format!("{a} {operator} {b} {problem}"))
 }
 
+#[inline]
+fn exactly(operator: Arithmetic, a: i64, b: i64) -> Fallible<Value> {
+    operator.apply(a, b).map(Value::Int).ok_or_else(|| arithmetic_error(operator, a, b))
+}
+
 impl Shape {
     pub fn make(self, parts: Items) -> Value {
         match self {
@@ -48,7 +53,7 @@ impl Evaluator {
             Op::Delay(delayed) => self.eval(&delayed.node),
             Op::Fail(message) => Err(EvalError::script(message)),
             Op::Not(_) | Op::Compare(..) => self.decide(node).map(Value::Bool),
-            Op::Arithmetic(operator, operands) => self.calculate(*operator, operands).map(Value::Int),
+            Op::Arithmetic(operator, operands) => self.calculate(*operator, operands),
             Op::Append(operands) => self.run_append(operands),
             Op::Combine(operation, operands) => self.run_combine(*operation, operands),
             Op::Singleton(member) => self.run_singleton(member),
@@ -139,9 +144,15 @@ impl Evaluator {
         }
     }
 
-    fn calculate(&mut self, operator: Arithmetic, operands: &[Ir; 2]) -> Fallible<i64> {
-        let (a, b) = (self.int(&operands[0])?, self.int(&operands[1])?);
-        operator.apply(a, b).ok_or_else(|| arithmetic_error(operator, a, b))
+    fn calculate(&mut self, operator: Arithmetic, operands: &[Ir; 2]) -> Fallible<Value> {
+        if self.open.is_some() {
+            let (left, right) = (self.eval(&operands[0])?, self.eval(&operands[1])?);
+            if left.is_linear() || right.is_linear() {
+                return self.calculate_forms(operator, &left, &right);
+            }
+            return exactly(operator, self.as_int(&left)?, self.as_int(&right)?);
+        }
+        exactly(operator, self.int(&operands[0])?, self.int(&operands[1])?)
     }
 
     #[inline(never)]

@@ -36,6 +36,8 @@ pub enum Value {
     Bits(u64),
     /// What a failed evaluation leaves behind. The error is raised if the value is ever used.
     Failed(ErrorId),
+    /// An integer that depends on open delays, by the number of its form.
+    Linear(u32),
     Set(Rc<Set>),
     Elapsed(Rc<ElapsedRange>),
     Tuple(Rc<Row>),
@@ -52,7 +54,7 @@ pub enum Value {
 pub enum ValueForm {
     /// To normal form: equal values have the same representation.
     Plain,
-    /// Far enough to be stored in a state. It may hold errors, `u`, large symbolic sets and endless sequences.
+    /// Far enough to be stored in a state. It may hold errors, `u`, open delays, large symbolic sets and endless sequences.
     Storable,
     Lazy,
 }
@@ -173,6 +175,10 @@ impl Value {
         matches!(self, Value::Bits(_) | Value::Set(_))
     }
 
+    pub fn is_linear(&self) -> bool {
+        matches!(self, Value::Linear(_))
+    }
+
     /// Whether this lies on the heap.
     #[inline]
     pub fn is_shared(&self) -> bool {
@@ -193,7 +199,7 @@ impl Value {
             Value::Int(_) | Value::Bool(_) | Value::Char(_) | Value::Dot(_) | Value::Process(_) | Value::Bits(_) => {
                 ValueForm::Plain
             }
-            Value::Failed(_) | Value::Elapsed(_) => ValueForm::Storable,
+            Value::Failed(_) | Value::Linear(_) | Value::Elapsed(_) => ValueForm::Storable,
             Value::Set(set) => set.form(),
             Value::Tuple(row) => row.form,
             Value::Map(map) => map.form,
@@ -210,6 +216,7 @@ impl Value {
             (Value::Process(a), Value::Process(b)) => a.cmp(b),
             (Value::Bits(a), Value::Bits(b)) => a.cmp(b),
             (Value::Failed(a), Value::Failed(b)) => a.cmp(b),
+            (Value::Linear(a), Value::Linear(b)) => a.cmp(b),
             (Value::Elapsed(a), Value::Elapsed(b)) => a.cmp(b),
             (Value::Set(a), Value::Set(b)) => a.class.compare(&b.class, a.width(), || a.kind.cmp(&b.kind)),
             (Value::Tuple(a), Value::Tuple(b)) => a.cmp(b),
@@ -272,6 +279,7 @@ impl Value {
             Value::Bool(b) => u64::from(*b),
             Value::Char(c) => u64::from(*c),
             Value::Dot(DotId(id)) | Value::Process(TermId(id)) | Value::Failed(ErrorId(id)) => u64::from(*id),
+            Value::Linear(number) => u64::from(*number),
             Value::Bits(bits) => *bits,
             Value::Set(set) => set.digest(),
             Value::Tuple(row) => row.digest(),

@@ -31,6 +31,24 @@ impl Program {
         Ok(())
     }
 
+    /// Takes those options from each assertion that leaves open a constant which `is_given` a value.
+    pub fn close(&mut self, is_given: impl Fn(&str) -> bool) {
+        let mut queries = std::mem::take(&mut self.queries);
+        for query in &mut queries {
+            if let Query::Assertion(assertion) = query
+                && self.open_names(assertion).any(&is_given)
+            {
+                (assertion.options.any, assertion.options.assuming) = Default::default();
+            }
+        }
+        self.queries = queries;
+    }
+
+    pub fn open_names<'a>(&'a self, assertion: &'a Assertion) -> impl Iterator<Item = &'a str> {
+        let constants = assertion.options.any.iter().filter_map(|&name| self.open_constant(name).ok());
+        constants.unique().map(|constant| &*self[constant].name)
+    }
+
     /// The top-level constant that `name` is the name of.
     pub fn open_constant(&self, name: ExprId) -> Result<DefinitionId, Diagnostic> {
         match self[name].kind {

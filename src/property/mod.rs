@@ -45,7 +45,7 @@ pub enum Goal {
     },
     TimelockFree,
     ZenoFree,
-    /// The sets may overlap. With no bound, it asks whether some bound will do.
+    /// The sets may overlap. With no bound, it asks whether some bound will do. A negative one is an open delay.
     BoundedResponse {
         triggers: EventSet,
         responses: EventSet,

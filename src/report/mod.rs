@@ -7,6 +7,7 @@ pub mod json;
 pub mod junit;
 mod markup;
 pub mod refines;
+pub mod region;
 mod results;
 pub mod stream;
 pub mod sweep;

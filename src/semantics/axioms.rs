@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::eval::Offer;
 use crate::event::Event;
-use crate::term::{Compressions, Context, Elapsed, Term, TermId, Tock};
+use crate::term::{Compressions, Context, Elapsed, Equivalence, Term, TermId, Tock};
 
 impl Semantics {
     pub(super) fn axioms(
@@ -28,6 +28,11 @@ impl Semantics {
                 let error = Diagnostic::error("this process reaches a timer, but was not taken to be timed")
                     .note("name a timed operator in the process itself, as in `WAIT(0) ; P`");
                 return Err(error.into());
+            }
+            Term::Wait { remaining: ..0, .. } | Term::WaitBetween { hi: ..0, .. }
+                if context.equivalence != Equivalence::Structure =>
+            {
+                return Err(Diagnostic::error("a delay of the specification cannot be left open").into());
             }
             Term::Error(error) => return Err(self.evaluator.error(error)),
             Term::Stop(tock) => evolution = Some((tock, to(term))),

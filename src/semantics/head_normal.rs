@@ -33,7 +33,7 @@ impl Semantics {
 
     fn as_state(&mut self, error: Error) -> Result<TermId> {
         match error {
-            Error::Script(_) | Error::Imprecise { .. } => Ok(self.evaluator.error_term(error)),
+            Error::Script(_) | Error::Imprecise { .. } | Error::Undecided(_) => Ok(self.evaluator.error_term(error)),
             _ => Err(error),
         }
     }

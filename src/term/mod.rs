@@ -56,13 +56,14 @@ pub enum Term {
     TimedMenu(Closure, Elapsed, Tock),
     /// The only timer: `then`, after `remaining > 0` units and with no τ between. `WAIT(d)` is this before `SKIP`.
     /// `clock` is `None` except in a location of the zone engine, where `remaining` is the whole delay.
+    /// A negative one stands for an open delay, which is never counted down.
     Wait {
         remaining: i64,
         then: TermId,
         clock: Option<u32>,
         tock: Tock,
     },
-    /// `0 <= lo <= hi`.
+    /// `0 <= lo <= hi`, or else both are negative and stand for open delays.
     WaitBetween {
         lo: i64,
         hi: i64,

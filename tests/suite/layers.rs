@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 /// A module may use those before it, and no other.
-const ORDER: [&str; 28] = [
+const ORDER: [&str; 29] = [
     "ids",
     "stack",
     "event",
@@ -15,6 +15,7 @@ const ORDER: [&str; 28] = [
     "thresholds",
     "components",
     "dbm",
+    "polyhedra",
     "source",
     "diagnostic",
     "lts",

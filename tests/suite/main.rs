@@ -3,6 +3,7 @@
 mod automata;
 mod case_studies;
 mod cli;
+mod delays;
 mod differential;
 mod documents;
 mod drawings;

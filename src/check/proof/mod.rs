@@ -3,6 +3,7 @@
 //! How the constants are used chooses the method, and each method then refuses any use that it cannot reason about. A
 //! method proves on its own, and rechecks its proof. It leaves failures to an ordinary check at given values.
 
+mod delays;
 mod instances;
 
 pub use instances::{Instance, Instances};
@@ -74,7 +75,7 @@ pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusio
     match method {
         Method::Queues => refused(),
 
-        Method::Parameters => refused(),
+        Method::Parameters => delays::prove(instances, findings),
 
         Method::Views => refused(),
     }

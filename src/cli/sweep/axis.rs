@@ -1,5 +1,7 @@
 //! The values that one constant takes in a sweep. A range is never listed, since bisection visits little of it.
 
+use std::ops::RangeInclusive;
+
 use crate::cli::arguments::definition;
 
 /// A constant, and at least one value for it.
@@ -28,6 +30,12 @@ impl Axis {
     /// Whether it was written as a range or a list. A single expression just replaces the constant.
     pub fn is_swept(&self) -> bool {
         !matches!(self.items[..], [AxisItem::Expression(_)])
+    }
+
+    /// From its least value to its greatest, if all are written as numbers.
+    pub fn bounds(&self) -> Option<RangeInclusive<i64>> {
+        let values: Vec<i64> = (0..self.count).map(|index| self.value(index).parse().ok()).collect::<Option<_>>()?;
+        Some(*values.iter().min()?..=*values.iter().max()?)
     }
 
     /// As CSP_M. `index` is below [`Axis::count`].

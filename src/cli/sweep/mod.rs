@@ -2,6 +2,7 @@
 
 mod axis;
 mod bisect;
+mod region;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -9,7 +10,7 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
-use super::arguments::SearchOptions;
+use super::arguments::{OpenOptions, SearchOptions};
 use super::job::Job;
 use super::output::{self, Output};
 use super::target::ScriptTarget;
@@ -30,7 +31,7 @@ pub struct SweepArgs {
     #[arg(value_name = "FILE[:LINE]")]
     file: PathBuf,
     /// A constant and its values: LO..HI, LO..HI:STEP, a list A,B,C, or one value that stays fixed
-    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", required = true, value_parser = Axis::parse)]
+    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", required_unless_present = "any", value_parser = Axis::parse)]
     axes: Vec<Axis>,
     /// Find where the verdict changes along this constant, by halving [default: the last one swept]
     #[arg(long, value_name = "NAME")]
@@ -41,6 +42,8 @@ pub struct SweepArgs {
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    open: OpenOptions,
     #[command(flatten)]
     search: SearchOptions,
 }
@@ -66,8 +69,10 @@ pub fn run(arguments: &SweepArgs) -> Result<Status, CliError> {
     options.thresholds.variant_work = 0;
     let subject = grid.subject(&output, &options)?;
     let verdict = match &arguments.bisect {
+        None if grid.axes.is_empty() => region::write(&grid, &options, &mut output)?,
         None => {
-            let sweep = grid.sweep(subject, &options)?;
+            let mut sweep = grid.sweep(subject, &options)?;
+            sweep.region = (arguments.format == SweepFormat::Svg).then(|| region::of_grid(&grid, &options)).flatten();
             match arguments.format {
                 SweepFormat::Text => output.write(&sweep::map(&sweep, output.colour(), started.elapsed())),
                 SweepFormat::Csv => output.write(&sweep::csv(&sweep)),
@@ -97,6 +102,7 @@ struct Grid {
     target: ScriptTarget,
     axes: Vec<Axis>,
     fixed: Vec<(String, String)>,
+    open: OpenOptions,
 }
 
 impl Grid {
@@ -105,7 +111,7 @@ impl Grid {
             return Err(CliError::new(format!("-D gives `{}` twice", twice.name)));
         }
         let (axes, fixed): (Vec<_>, Vec<_>) = arguments.axes.iter().cloned().partition(Axis::is_swept);
-        if axes.is_empty() {
+        if axes.is_empty() && (arguments.format != SweepFormat::Svg || arguments.open.any.is_empty()) {
             return Err(CliError::new(
                 "nothing to sweep: give a range such as -D N=1..5, or a list such as -D N=1,2,4",
             ));
@@ -116,17 +122,25 @@ impl Grid {
             ));
         }
         let fixed = fixed.iter().map(|axis| (axis.name.clone(), axis.value(0))).collect();
-        Ok(Grid { target: ScriptTarget::selection(&arguments.file), axes, fixed })
+        Ok(Grid { target: ScriptTarget::selection(&arguments.file), axes, fixed, open: arguments.open.clone() })
     }
 
     fn values(&self, point: &[usize]) -> Vec<String> {
         self.axes.iter().zip(point).map(|(axis, &index)| axis.value(index)).collect()
     }
 
+    /// An assertion that leaves a swept constant open is checked for the given values.
     fn job(&self, point: &[usize], options: &Options) -> Job {
+        let mut job = self.open_job(point, options);
+        job.script.iter_mut().for_each(|script| script.close(|name| self.axes.iter().any(|axis| axis.name == name)));
+        job
+    }
+
+    fn open_job(&self, point: &[usize], options: &Options) -> Job {
         let swept = self.axes.iter().map(|axis| axis.name.clone()).zip(self.values(point));
         let overrides = swept.chain(self.fixed.iter().cloned()).collect_vec();
-        Job::new(&self.target, &overrides, options).only(|query| matches!(query, Query::Assertion(_)))
+        Job::with_open_constants(&self.target, &overrides, &self.open, options)
+            .only(|query| matches!(query, Query::Assertion(_)))
     }
 
     /// Loads the first point, so that a fault which all would share is reported once.
@@ -170,7 +184,7 @@ impl Grid {
     fn sweep(&self, subject: Subject, options: &Options) -> Result<Sweep, CliError> {
         let points = self.check(&product(self.axes.iter().map(|axis| axis.count))?, options)?;
         let values = self.axes.iter().map(|axis| (0..axis.count).map(|index| axis.value(index)).collect()).collect();
-        Ok(Sweep { subject, values, points })
+        Ok(Sweep { subject, values, points, region: None })
     }
 }
 

@@ -14,6 +14,7 @@ mod describe;
 mod endless;
 mod judge;
 mod language;
+pub(super) mod lazy;
 mod loops;
 mod matrix;
 mod priority;

@@ -86,7 +86,7 @@ impl Priorities {
         *barred = 0;
         for (number, &source) in (0..).zip(sources.iter()).filter(|(_, source)| **source != FRESH) {
             let Timer { earliest, latest } = timing.timers[source as usize];
-            if is_strict && earliest < latest || bar.is_some_and(|bar| bar.holds_back(source)) {
+            if is_strict && earliest != latest || bar.is_some_and(|bar| bar.holds_back(source)) {
                 let too_many = || Error::Unsupported("it runs more than 64 timers under priority".into());
                 *barred |= 1u64.checked_shl(number).ok_or_else(too_many)?;
             }

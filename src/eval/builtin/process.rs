@@ -40,7 +40,10 @@ impl Evaluator {
             Chaos => Term::Chaos(events(self, first)?),
             Wait => {
                 let skip = self.intern(Term::Skip(tock));
-                return self.wait(self.as_int(first)?, skip, tock);
+                return self.wait(first, skip, tock);
+            }
+            WaitBetween if arguments.iter().any(Value::is_linear) => {
+                Term::WaitBetween { lo: self.as_open_delay(first)?, hi: self.as_open_delay(&arguments[1])?, tock }
             }
             WaitBetween => match (self.as_int(first)?, self.as_int(&arguments[1])?) {
                 (lo, hi) if 0 <= lo && lo <= hi => Term::WaitBetween { lo, hi, tock },

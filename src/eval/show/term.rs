@@ -76,12 +76,15 @@ impl ValuePrinter<'_, '_> {
                 }
             }
             Term::Wait { remaining, then, .. } => {
-                self.write(&format!("WAIT({remaining})"));
+                self.write(&format!("WAIT({})", self.evaluator.delay_text(remaining)));
                 if !matches!(self.evaluator.term(then), Term::Skip(_)) {
                     self.fill(" ; _", &[Operand(then)]);
                 }
             }
-            Term::WaitBetween { lo, hi, .. } => self.write(&format!("WAIT_BETWEEN({lo}, {hi})")),
+            Term::WaitBetween { lo, hi, .. } => {
+                let [lo, hi] = [lo, hi].map(|delay| self.evaluator.delay_text(delay));
+                self.write(&format!("WAIT_BETWEEN({lo}, {hi})"));
+            }
             Term::InternalChoice(ref only) if only.len() == 1 => {
                 self.chain(ChainOperator::InternalChoice, &[only[0]; 2])
             }
@@ -218,7 +221,7 @@ impl ValuePrinter<'_, '_> {
             Operand(term) if self.needs_brackets(term) => self.fill("(_)", &[Argument(term)]),
             Operand(term) | Argument(term) => self.term(term),
             Delay(timer) => match evaluator.term(timer) {
-                Term::Wait { remaining, .. } => self.value(&Value::Int(*remaining)),
+                Term::Wait { remaining, .. } => self.write(&evaluator.delay_text(*remaining)),
                 _ => self.write("0"),
             },
         }

@@ -24,6 +24,10 @@ impl ValuePrinter<'_, '_> {
             Value::Dot(id) => self.dot(*id),
             Value::Process(term) => self.term(*term),
             Value::Bits(_) | Value::Set(_) => self.set(value),
+            Value::Linear(number) => match self.evaluator.delay_text(!i64::from(*number)) {
+                sum if sum.contains(' ') => self.write(&format!("({sum})")),
+                name => self.write(&name),
+            },
             Value::Failed(_) => self.write("error(...)"),
             Value::Elapsed(range) if range.most == i64::MAX => self.write(&format!("({} or more)", range.least)),
             Value::Elapsed(range) => self.write(&format!("({} to {})", range.least, range.most)),

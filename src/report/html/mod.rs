@@ -9,6 +9,7 @@ use std::fmt::{self, Display, Formatter};
 
 use self::chart::ChartData;
 use super::markup::escape;
+use super::region::RegionPlot;
 use super::stream::{json_line, replaced};
 use super::text::{counts, figures};
 use super::words::place;
@@ -106,6 +107,7 @@ fn assertion(f: &mut Formatter, sources: &Sources, checked: &Checked, charts: &m
     for sentence in outcome.reason.iter().chain(&outcome.notes) {
         subject += &format!("<p class=\"note\">{}</p>", escape(sentence));
     }
+    subject.extend(RegionPlot::new(outcome).map(|region| region.to_string()));
     subject += &messages(sources, &outcome.errors);
     row(f, &badge(outcome.verdict), subject, &place(sources, outcome.span), &figures(outcome))
 }

@@ -14,6 +14,7 @@ pub use plot::plot;
 use std::time::Duration;
 
 use self::latency::Latency;
+use super::region::RegionPlot;
 use super::words::{brief, counted, widest};
 use super::{ScriptReport, Tally};
 use crate::check::Verdict;
@@ -40,6 +41,8 @@ pub struct Sweep {
     pub values: Vec<Vec<String>>,
     /// One for each combination of values, with the last constant varying fastest.
     pub points: Vec<Point>,
+    /// What is derived for all values, if an assertion leaves just the two swept constants open.
+    pub region: Option<RegionPlot>,
 }
 
 /// What came of one choice of values.
@@ -142,7 +145,7 @@ fn one_line(text: &str) -> String {
 }
 
 /// The least of 1, 2, 5, 10, 20, ... by which to step through cells so that labels `label` wide do not meet.
-fn label_stride(label: usize, cell: usize) -> usize {
+pub(super) fn label_stride(label: usize, cell: usize) -> usize {
     let strides = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
     strides.into_iter().find(|stride| stride * cell >= label).expect("the strides grow without end")
 }

@@ -1,6 +1,7 @@
 //! The zone engine: its traps one by one, and its agreement with the discrete engine on random networks.
 
 mod agreement;
+pub mod networks;
 mod refinement;
 mod traps;
 

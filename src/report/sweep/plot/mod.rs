@@ -15,6 +15,7 @@ use super::map::symbol;
 use super::{Point, Subject, Sweep, label_stride, settings, widest};
 use crate::check::Verdict;
 use crate::report::markup::escape;
+use crate::report::region::REGION_SIZE;
 use crate::report::words::grouped;
 use crate::report::{VERDICTS, verdict_name};
 use crate::witness::explain::naming::clipped;
@@ -56,7 +57,9 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
     let headings = (title.width() * 9).max(subtitle.width() * 7) + 2 * PADDING;
     let width = headings.max(layout.right() + LEGEND_WIDTH.max(layout.latency_width + 55) + PADDING);
     let keys = VERDICTS.len() + curves.as_ref().map_or(0, Curves::keys);
-    let height = below(shaded.len()).end().max(TOP + keys * KEY) + PADDING;
+    let grids = below(shaded.len()).end().max(TOP + keys * KEY) + PADDING;
+    let region = sweep.region.as_ref().map_or((0, 0), |_| REGION_SIZE);
+    let (width, height) = (width.max(region.0), grids + region.1);
     write!(
         f,
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
@@ -72,6 +75,7 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
         curves.draw(f, &layout, (layout.legend(), TOP + sweep.tally().given().count() * KEY))?;
     }
     (1..).zip(shaded).try_for_each(|(panels, &response)| shades::draw(f, sweep, &below(panels), response))?;
+    sweep.region.iter().try_for_each(|region| writeln!(f, "<g transform=\"translate(0 {grids})\">{region}</g>"))?;
     writeln!(f, "</svg>")
 }
 

@@ -1,0 +1,156 @@
+//! What is done when a path comes back to a discrete state with new values. A poll against an open delay does so for ever.
+//!
+//! The *hull* has those rows of the earlier polyhedron, and a few more, that the new one satisfies too. None comes from
+//! the new one, which would unroll the loop. *Widening* takes the hull as it is, after Cousot and Halbwachs (1978), and
+//! proves that conditions are sufficient. *Acceleration* finds where all of the hull is reachable, and proves them necessary.
+
+use super::automaton::{OpenClock, OpenTiming, OpenTransfer};
+use super::search::{PieceSearch, ShapeNode, Treatment};
+use super::store::{Passage, Shape, successor};
+use crate::model::FRESH;
+use crate::polyhedra::{Checked, LinearForm, Polyhedron, difference};
+
+/// Acceleration is tried on one more lap than is allowed before widening, but on no more than this.
+const MOST_ACCELERATED_LAPS: usize = 5;
+/// It is given up if the hull falls into more pieces.
+const MOST_PIECES: usize = 32;
+
+/// The way from the last visit to a state back to it.
+struct Lap {
+    from: usize,
+    passages: Vec<Passage>,
+    /// How many earlier visits the path has made.
+    count: usize,
+}
+
+impl PieceSearch<'_> {
+    /// Gives a node that includes the new one.
+    pub fn admit(&mut self, new: ShapeNode) -> Checked<usize> {
+        if let Some(cover) = self.cover(&new)? {
+            return Ok(cover);
+        }
+        let Some(lap) = self.lap(&new) else { return self.insert(new) };
+        let is_early = lap.count <= MOST_ACCELERATED_LAPS.min(self.allowance.laps.saturating_add(1));
+        let survivors = if new.is_exact && is_early { self.survivors(&lap) } else { Vec::new() };
+        let is_stopwatch = |&timer: &usize| matches!(self.timing_of(&lap).clocks[timer], OpenClock::Stopwatch { .. });
+        if let Some(stopwatch) = survivors.iter().copied().find(is_stopwatch) {
+            self.seek_endless_wait(&lap, new.shape, stopwatch)?;
+        }
+        let accelerates = !survivors.is_empty();
+        let widens = lap.count > self.allowance.laps;
+        if !accelerates && !widens {
+            return self.insert(new);
+        }
+        let hull = self.hull(&lap, new.shape)?;
+        if accelerates {
+            self.accelerate(&lap, hull, &new)?;
+        }
+        match self.cover(&new)? {
+            Some(cover) => Ok(cover),
+            None if widens && !self.store.includes(new.shape, hull)? => {
+                self.insert(ShapeNode { shape: hull, is_exact: false, ..new })
+            }
+            None => self.insert(new),
+        }
+    }
+
+    fn lap(&self, new: &ShapeNode) -> Option<Lap> {
+        self.kept.get(&new.state)?;
+        let path = || std::iter::successors(new.parent, |&(node, _)| self.nodes[node].parent);
+        let mut visits = path().enumerate().filter(|(_, (node, _))| self.nodes[*node].state == new.state);
+        let (length, (from, _)) = visits.next()?;
+        let mut passages: Vec<_> = path().take(length + 1).map(|(_, passage)| passage).collect();
+        passages.reverse();
+        Some(Lap { from, passages, count: 1 + visits.count() })
+    }
+
+    fn timing_of(&self, lap: &Lap) -> &OpenTiming {
+        &self.automaton.timings[lap.passages[lap.passages.len() - 1].timing]
+    }
+
+    /// The clocks that run all through a lap, and end it under the number that they began with.
+    fn survivors(&self, lap: &Lap) -> Vec<usize> {
+        let source = |timer: usize, passage: &Passage| {
+            let source = self.automaton.transfers[passage.transfer].sources[timer];
+            (source != FRESH).then_some(usize::from(source))
+        };
+        let counted = self.timing_of(lap).counted();
+        counted.filter(|&timer| lap.passages.iter().rev().try_fold(timer, source) == Some(timer)).collect()
+    }
+
+    fn hull(&mut self, lap: &Lap, new: Shape) -> Checked<Shape> {
+        let (old, clocks) = (self.nodes[lap.from].shape, &self.timing_of(lap).clocks);
+        let counted: Vec<_> = self.timing_of(lap).counted().collect();
+        let mut rows = [self.store.get(old).rows(), self.piece.rows()].concat();
+        for &timer in &counted {
+            rows.push(self.automaton.within(clocks, timer as u16));
+            let own = LinearForm::variable(self.automaton.column(timer));
+            let others = counted.iter().filter(|&&other| other != timer);
+            rows.extend(others.map(|&other| own.clone().with(self.automaton.column(other), -1)));
+        }
+        let mut common = Vec::new();
+        for row in rows {
+            if self.store.implies(new, &row)? && self.store.implies(old, &row)? {
+                common.push(row);
+            }
+        }
+        self.store.add(common.into_iter().collect())
+    }
+
+    /// Stores the hull as exact, for the parameters at which each of its points is known to be reachable or else comes
+    /// from another by a lap that takes time. All are then reachable, by induction on the surviving clock.
+    fn accelerate(&mut self, lap: &Lap, hull: Shape, new: &ShapeNode) -> Checked<()> {
+        let whole = self.store.get(hull).clone();
+        let Some(image) = self.image(lap, &whole)? else { return Ok(()) };
+        let exact = self.kept[&new.state].iter().map(|&node| &self.nodes[node]).filter(|node| node.is_exact);
+        let reached = exact.map(|node| node.shape).chain([new.shape]).map(|shape| &**self.store.get(shape));
+        for region in self.where_covered(&whole, [&image].into_iter().chain(reached.rev()))? {
+            let shape = self.store.add(whole.and(region.rows()))?;
+            if !self.store.is_empty(shape) {
+                self.insert(ShapeNode { shape, treatment: Treatment::Waiting, ..*new })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Raises an alarm where a response can be put off for any length of time. That is so if, leaving the stopwatch
+    /// aside, each of some reachable values comes from another of them by a lap that takes time.
+    fn seek_endless_wait(&mut self, lap: &Lap, reached: Shape, stopwatch: usize) -> Checked<()> {
+        let column = self.automaton.column(stopwatch);
+        let values = self.store.get(reached).eliminate(column)?;
+        let Some(image) = self.image(lap, &values)? else { return Ok(()) };
+        for region in self.where_covered(&values, [&image.eliminate(column)?])? {
+            self.alarm(lap.from, region.rows())?;
+        }
+        Ok(())
+    }
+
+    /// Regions of the parameters in which `whole` has points, all of which lie in `others`.
+    fn where_covered<'a>(
+        &self,
+        whole: &Polyhedron,
+        others: impl IntoIterator<Item = &'a Polyhedron>,
+    ) -> Checked<Vec<Polyhedron>> {
+        let shadow = |polyhedron: &Polyhedron| polyhedron.project(self.automaton.parameters);
+        let (Some(rest), Some(all)) = (difference(whole, others, MOST_PIECES)?, shadow(whole)?) else { return Ok(Vec::new()) };
+        let gaps: Vec<_> = rest.iter().filter_map(|piece| shadow(piece).transpose()).collect::<Checked<_>>()?;
+        Ok(difference(&all, &gaps, MOST_PIECES)?.unwrap_or_default())
+    }
+
+    /// What a lap of at least one unit makes of some values. One more clock, the last, measures it.
+    fn image(&self, lap: &Lap, before: &Polyhedron) -> Checked<Option<Polyhedron>> {
+        let mut extra = self.timing_of(lap).clocks.len();
+        let mut values = before.and(&[LinearForm::default().with(self.automaton.column(extra), -1)]);
+        for passage in &lap.passages {
+            let mut transfer: OpenTransfer = self.automaton.transfers[passage.transfer].clone();
+            let mut timing = self.automaton.timings[passage.timing].clone();
+            transfer.sources.push(std::mem::replace(&mut extra, timing.clocks.len()) as u16);
+            timing.clocks.push(OpenClock::Stopwatch { bound: LinearForm::default() });
+            let after = successor(&values, self.automaton.column(0), &transfer, &timing)?;
+            let Some(after) = after.and(&timing.requirements).minimised()? else { return Ok(None) };
+            values = after;
+        }
+        let column = self.automaton.column(extra);
+        values.and(&[LinearForm::variable(column).with(0, -1)]).eliminate(column)?.minimised()
+    }
+}

@@ -1,0 +1,236 @@
+//! Checks a proof a second time: its polyhedra hold the start, are closed under every move, and allow no fault.
+//!
+//! Nothing is eliminated or widened here. A row holds after a move if it holds before with the new values put in.
+//! Nor is the simplex method trusted: it only proposes weights, under which some rows must add up to a contradiction.
+
+use hashbrown::HashSet;
+
+use super::automaton::{OpenAutomaton, OpenTiming, OpenTransfer};
+use super::search::{Arrival, PieceSearch, Treatment};
+use super::store::{Passage, Shape};
+use crate::model::FRESH;
+use crate::polyhedra::{Checked, LinearForm, Overflow, Polyhedron, Tableau};
+
+/// Rows that are known to hold of some integers, none of which is negative.
+#[derive(Clone)]
+struct Facts {
+    rows: Vec<LinearForm>,
+    tableau: Tableau,
+}
+
+impl Facts {
+    fn new(rows: Vec<LinearForm>) -> Checked<Facts> {
+        Ok(Facts { tableau: Tableau::new(&rows)?, rows })
+    }
+
+    fn add(&mut self, row: LinearForm) -> Checked<()> {
+        self.tableau.add(&row)?;
+        self.rows.push(row);
+        Ok(())
+    }
+
+    fn exclude(&self, more: &[LinearForm]) -> Checked<bool> {
+        let Some(weights) = self.tableau.with(more)?.refutation() else { return Ok(false) };
+        let mut sum = LinearForm::default();
+        for &(number, weight) in &weights {
+            sum = sum.combine(1, weight, self.rows.get(number).unwrap_or_else(|| &more[number - self.rows.len()]))?;
+        }
+        let is_negative = sum.get(0) < 0 && sum.coefficients().iter().all(|&entry| entry <= 0);
+        Ok(is_negative && weights.iter().all(|&(_, weight)| weight >= 0))
+    }
+
+    fn entail(&self, rows: &[LinearForm]) -> Checked<bool> {
+        rows.iter().try_fold(true, |all, row| Ok(all && (self.rows.contains(row) || self.exclude(&[row.negation()?])?)))
+    }
+
+    /// Adds as many of the rows as follow, and says whether all do. One may need another as a lemma.
+    fn derive(&mut self, mut rows: Vec<LinearForm>) -> Checked<bool> {
+        loop {
+            let count = rows.len();
+            for row in std::mem::take(&mut rows) {
+                if self.entail(std::slice::from_ref(&row))? { self.add(row)? } else { rows.push(row) }
+            }
+            if rows.is_empty() || rows.len() == count {
+                return Ok(rows.is_empty());
+            }
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Obligation {
+    Node(usize),
+    Inclusion(Shape, Shape),
+    Step(Shape, Passage, Shape),
+    Impossible(Shape, usize),
+}
+
+struct Recheck<'a> {
+    search: &'a PieceSearch<'a>,
+    automaton: &'a OpenAutomaton,
+    met: HashSet<Obligation>,
+    waiting: Vec<usize>,
+}
+
+/// Whether the nodes of a search prove that no move is forbidden and no response late, anywhere in its piece.
+pub fn is_proof(search: &PieceSearch, start: usize) -> Checked<bool> {
+    let mut recheck = Recheck { search, automaton: search.automaton, met: HashSet::new(), waiting: Vec::new() };
+    let Some((arrival, initial)) = search.start.zip(search.automaton.known_state(0)) else { return Ok(false) };
+    let passage = Passage { transfer: start, timing: initial.timing };
+    let mut holds = recheck.leads_into(search.piece, passage, arrival.shape)? && recheck.is_held(0, arrival)?;
+    while holds && let Some(node) = recheck.waiting.pop() {
+        holds = recheck.is_closed(node)?;
+    }
+    Ok(holds)
+}
+
+impl Recheck<'_> {
+    fn facts(&self, shape: Shape) -> Checked<Facts> {
+        Facts::new(self.search.store.get(shape).rows().into())
+    }
+
+    fn once(&mut self, obligation: Obligation, check: impl FnOnce(&Self) -> Checked<bool>) -> Checked<bool> {
+        Ok(!self.met.insert(obligation) || check(self)?)
+    }
+
+    /// Whether some values of a state lie within an expanded node, which must then be closed.
+    fn is_held(&mut self, state: u32, Arrival { mut shape, node }: Arrival) -> Checked<bool> {
+        let Some(mut number) = node else { return self.facts(shape)?.exclude(&[]) };
+        for _ in 0..self.search.nodes.len() {
+            let node = &self.search.nodes[number];
+            let includes = |this: &Self| this.facts(shape)?.entail(this.search.store.get(node.shape).rows());
+            if node.state != state
+                || shape != node.shape && !self.once(Obligation::Inclusion(node.shape, shape), includes)?
+            {
+                break;
+            }
+            let Treatment::CoveredBy(cover) = node.treatment else {
+                self.waiting.extend(self.met.insert(Obligation::Node(number)).then_some(number));
+                return Ok(true);
+            };
+            (shape, number) = (node.shape, cover);
+        }
+        Ok(false)
+    }
+
+    fn is_closed(&mut self, number: usize) -> Checked<bool> {
+        let node = &self.search.nodes[number];
+        let (Treatment::Expanded(arrivals), Some(state)) = (&node.treatment, self.automaton.known_state(node.state))
+        else {
+            return Ok(false);
+        };
+        let mut holds = arrivals.len() == state.moves.len();
+        if let Some(late) = &self.automaton.timings[state.timing].late {
+            holds &= self.is_impossible(node.shape, std::slice::from_ref(late))?;
+        }
+        for (step, arrival) in state.moves.iter().zip(arrivals) {
+            let target =
+                step.plain.target.and_then(|target| Some((target, self.automaton.known_state(target)?.timing)));
+            holds &= match arrival.zip(target) {
+                Some((arrival, (target, timing))) => {
+                    let passage = Passage { transfer: step.transfer, timing };
+                    let leads =
+                        |this: &Self| this.leads_into(this.search.store.get(node.shape), passage, arrival.shape);
+                    self.once(Obligation::Step(node.shape, passage, arrival.shape), leads)?
+                        && self.is_held(target, arrival)?
+                }
+                None => self.once(Obligation::Impossible(node.shape, step.transfer), |this| {
+                    this.is_impossible(node.shape, &this.automaton.transfers[step.transfer].guard)
+                })?,
+            };
+        }
+        Ok(holds)
+    }
+
+    fn is_impossible(&self, shape: Shape, rows: &[LinearForm]) -> Checked<bool> {
+        let facts = self.facts(shape)?;
+        Ok(facts.exclude(rows)? || self.has_no_integers(&facts, rows)?)
+    }
+
+    /// Rows with a rational solution may have no integer one. Elimination then suggests the lemmas that show it.
+    fn has_no_integers(&self, facts: &Facts, rows: &[LinearForm]) -> Checked<bool> {
+        let mut facts = Facts::new([&facts.rows, rows].concat())?;
+        let mut shadow: Polyhedron = facts.rows.iter().cloned().collect();
+        loop {
+            facts.derive(shadow.rows().into())?;
+            let last = shadow.rows().iter().map(|row| row.coefficients().len()).max().unwrap_or(0);
+            match shadow.minimised()? {
+                Some(least) if last > self.automaton.parameters => shadow = least.eliminate(last)?,
+                _ => return facts.exclude(&[]),
+            }
+        }
+    }
+
+    /// Whether a move starts only delays that make sense, and ends within `after` however long it then waits.
+    fn leads_into(&self, before: &Polyhedron, passage: Passage, after: Shape) -> Checked<bool> {
+        let OpenTransfer { guard, sources } = &self.automaton.transfers[passage.transfer];
+        let OpenTiming { invariant, requirements, .. } = &self.automaton.timings[passage.timing];
+        let (mut facts, first) = (Facts::new([before.rows(), guard].concat())?, self.automaton.column(0));
+        for requirement in requirements {
+            if !facts.entail(std::slice::from_ref(requirement))?
+                && !self.has_no_integers(&facts, &[requirement.negation()?])?
+            {
+                return Ok(false);
+            }
+        }
+        let survivors = sources.iter().filter(|&&source| source != FRESH).map(|&source| first + source as usize + 1);
+        let delay = facts.rows.iter().map(|row| row.columns().len()).chain(survivors).fold(first, usize::max);
+        let in_old_values = |row: &LinearForm| {
+            let mut old = LinearForm::new((0..first).map(|column| row.get(column)).collect());
+            for (timer, &source) in sources.iter().enumerate().filter(|(timer, _)| row.get(first + timer) != 0) {
+                let columns =
+                    [(source != FRESH).then(|| first + source as usize), invariant.is_some().then_some(delay)];
+                for column in columns.into_iter().flatten() {
+                    old = old.combine(1, row.get(first + timer), &LinearForm::variable(column))?;
+                }
+            }
+            Ok::<_, Overflow>(old)
+        };
+        invariant.iter().flatten().try_for_each(|row| facts.add(in_old_values(row)?))?;
+        facts.derive(self.search.store.get(after).rows().iter().map(in_old_values).collect::<Checked<_>>()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::{Compiler, Expander};
+    use crate::engine::parameters::search::{Allowance, Finding};
+    use crate::{Script, Statistics, Thresholds};
+
+    /// Whether a true proof is still accepted after `tamper`.
+    fn survives(tamper: impl FnOnce(&mut PieceSearch)) -> bool {
+        let text = "D = 1\nchannel a, b\nassert CHAOS({}) [TW= ((WAIT(D) ; a ->{D} STOP) [>{5} b -> STOP) \\ {a} :[for any]: D";
+        let script = Script::from_text(text).unwrap();
+        let (assertion, piece) = (script.assertions().next().unwrap(), Polyhedron::from_iter([LinearForm::new(vec![4, -1])]));
+        let mut compiler = Compiler::new(script.evaluator(), Thresholds::default());
+        compiler.evaluator.open_delays(&[script.program().open_constant(assertion.options.any[0]).unwrap()], &piece).unwrap();
+        let problem = crate::check::question::problem(&mut compiler, assertion).unwrap();
+        let expander = &mut Expander::new(&mut compiler);
+        let mut automaton = OpenAutomaton::new(expander, &problem, 1).unwrap();
+        let start = automaton.start(expander).unwrap();
+        let mut search = PieceSearch::new(&mut automaton, &piece, Allowance { polyhedra: 100, laps: 1 });
+        assert!(matches!(search.run(expander, true, &mut Statistics::default()), Ok(Finding::Holds)));
+        tamper(&mut search);
+        is_proof(&search, start).unwrap()
+    }
+
+    #[test]
+    fn a_planted_fault_is_caught() {
+        assert!(survives(|_| ()));
+        assert!(!survives(|search| search.piece = Box::leak(Box::default())));
+        for node in 0..4 {
+            assert!(!survives(|search| search.nodes[node].treatment = Treatment::Waiting));
+            assert!(!survives(|search| search.nodes[node].treatment = Treatment::CoveredBy(node)));
+            assert!(!survives(|search| {
+                let smaller = search.store.get(search.nodes[node].shape).and(&[LinearForm::new(vec![3, -1])]);
+                search.nodes[node].shape = search.store.add(smaller).unwrap();
+            }));
+        }
+        assert!(!survives(|search| search.nodes[0].shape = search.store.add(Polyhedron::default()).unwrap()));
+        assert!(!survives(|search| {
+            let Treatment::Expanded(arrivals) = &mut search.nodes[0].treatment else { panic!("the start is expanded") };
+            arrivals.fill(None);
+        }));
+    }
+}

@@ -1,0 +1,238 @@
+//! The breadth-first search of one convex piece of the parameters' values, as far as the first fault.
+//!
+//! Every integer point of an *exact* polyhedron is reachable, so a fault in one is real. A widened polyhedron and its
+//! descendants are inexact: they serve only to show that there is no fault. So an inexact one never covers an exact one.
+
+use hashbrown::HashMap;
+
+use super::automaton::{OpenAutomaton, OpenMove};
+use super::store::{Passage, Shape, ShapeStore};
+use crate::compile::Expander;
+use crate::engine::Statistics;
+use crate::error::{Error, Result};
+use crate::polyhedra::{Checked, LinearForm, Polyhedron};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Allowance {
+    pub polyhedra: usize,
+    /// How many times a path may come back to a state before it is widened.
+    pub laps: usize,
+}
+
+/// Each region is one of the parameters alone.
+pub enum Finding {
+    Holds,
+    Fails(Polyhedron),
+    /// A delay is reached that breaks this requirement.
+    Malformed(Polyhedron, LinearForm),
+    /// There was a fault, but only in an inexact polyhedron.
+    Doubtful(Polyhedron),
+    OutOfBudget,
+}
+
+/// The values after a move, and a node that holds them all. It has none if they are empty.
+#[derive(Clone, Copy)]
+pub struct Arrival {
+    pub shape: Shape,
+    pub node: Option<usize>,
+}
+
+pub enum Treatment {
+    Waiting,
+    CoveredBy(usize),
+    /// For each move of its state, what comes of it if it is possible.
+    Expanded(Vec<Option<Arrival>>),
+}
+
+pub struct ShapeNode {
+    pub state: u32,
+    pub shape: Shape,
+    pub is_exact: bool,
+    /// The node before it, and the way from there.
+    pub parent: Option<(usize, Passage)>,
+    pub treatment: Treatment,
+}
+
+pub struct PieceSearch<'a> {
+    pub automaton: &'a mut OpenAutomaton,
+    pub piece: &'a Polyhedron,
+    pub allowance: Allowance,
+    pub store: ShapeStore,
+    pub nodes: Vec<ShapeNode>,
+    /// The nodes of each state that are not covered.
+    pub kept: HashMap<u32, Vec<usize>>,
+    pub start: Option<Arrival>,
+    /// The first of each kind.
+    failing: Option<Polyhedron>,
+    malformed: Option<(Polyhedron, LinearForm)>,
+    doubtful: Option<Polyhedron>,
+}
+
+impl<'a> PieceSearch<'a> {
+    pub fn new(automaton: &'a mut OpenAutomaton, piece: &'a Polyhedron, allowance: Allowance) -> Self {
+        let (store, nodes, kept, start, failing, malformed, doubtful) = Default::default();
+        PieceSearch { automaton, piece, allowance, store, nodes, kept, start, failing, malformed, doubtful }
+    }
+
+    /// Unless the piece `is_well_formed`, it looks past a fault for a delay that makes no sense.
+    pub fn run(
+        &mut self,
+        expander: &mut Expander,
+        is_well_formed: bool,
+        statistics: &mut Statistics,
+    ) -> Result<Finding> {
+        let (whole, transfer) = (self.store.add(self.piece.clone())?, self.automaton.start(expander)?);
+        self.start = self.arrive(expander, (None, whole), transfer, 0)?;
+        let mut next = 0;
+        while next < self.nodes.len().min(self.allowance.polyhedra)
+            && self.malformed.is_none()
+            && (self.failing.is_none() || !is_well_formed)
+        {
+            let ShapeNode { is_exact, treatment, .. } = &self.nodes[next];
+            if matches!(treatment, Treatment::Waiting) && (*is_exact || self.may_hold()) {
+                statistics.states += 1;
+                statistics.transitions += self.expand(expander, next)?;
+            }
+            next += 1;
+        }
+        self.finding(next == self.nodes.len())
+    }
+
+    fn may_hold(&self) -> bool {
+        self.doubtful.is_none() && self.failing.is_none()
+    }
+
+    fn finding(&mut self, is_finished: bool) -> Result<Finding> {
+        if self.may_hold() && self.malformed.is_none() {
+            self.seek_traps()?;
+        }
+        Ok(match (self.malformed.take(), self.failing.take(), self.doubtful.take()) {
+            (Some((region, requirement)), ..) => Finding::Malformed(region, requirement),
+            (_, Some(region), _) => Finding::Fails(region),
+            _ if !is_finished => Finding::OutOfBudget,
+            (.., Some(region)) => Finding::Doubtful(region),
+            _ => Finding::Holds,
+        })
+    }
+
+    /// The values of the parameters at which some integer point of a polyhedron satisfies these rows too, if any may.
+    fn shadow(&self, shape: Shape, rows: &[LinearForm]) -> Checked<Option<Polyhedron>> {
+        if !self.store.meets(shape, rows)? {
+            return Ok(None);
+        }
+        self.store.get(shape).and(rows).project(self.automaton.parameters)
+    }
+
+    /// Notes a fault at those points of a node that satisfy some rows, and says whether there are any.
+    pub fn alarm(&mut self, node: usize, rows: &[LinearForm]) -> Checked<bool> {
+        let ShapeNode { shape, is_exact, .. } = self.nodes[node];
+        if self.failing.is_some() || !is_exact && self.doubtful.is_some() {
+            return self.store.meets(shape, rows);
+        }
+        let region = self.shadow(shape, rows)?;
+        *(if is_exact { &mut self.failing } else { &mut self.doubtful }) = region.clone();
+        Ok(region.is_some())
+    }
+
+    /// Gives the number of transitions.
+    fn expand(&mut self, expander: &mut Expander, node: usize) -> Result<u64> {
+        expander.spend(1)?;
+        let state = self.automaton.state(expander, self.nodes[node].state)?;
+        if let Some(late) = self.automaton.timings[state.timing].late.clone()
+            && self.alarm(node, &[late])?
+        {
+            return Ok(0);
+        }
+        let arrivals: Vec<_> = state.moves.iter().map(|step| self.take(expander, node, step)).collect::<Result<_>>()?;
+        let count = arrivals.iter().flatten().count();
+        if let treatment @ Treatment::Waiting = &mut self.nodes[node].treatment {
+            *treatment = Treatment::Expanded(arrivals);
+        }
+        Ok(count as u64)
+    }
+
+    fn take(&mut self, expander: &mut Expander, node: usize, step: &OpenMove) -> Result<Option<Arrival>> {
+        let ShapeNode { shape, is_exact, .. } = self.nodes[node];
+        if !self.store.allows(self.automaton, shape, step.transfer)? {
+            return Ok(None);
+        }
+        match step.plain.target.map(|target| self.arrive(expander, (Some(node), shape), step.transfer, target)) {
+            // The state that cannot be evaluated may not be reachable.
+            Some(Err(Error::Script(_) | Error::Unsupported(_))) if !is_exact => {}
+            Some(arrival) => return arrival,
+            None => {}
+        }
+        self.alarm(node, &self.automaton.transfers[step.transfer].guard.clone())?;
+        Ok(None)
+    }
+
+    fn arrive(
+        &mut self,
+        expander: &mut Expander,
+        (parent, before): (Option<usize>, Shape),
+        transfer: usize,
+        state: u32,
+    ) -> Result<Option<Arrival>> {
+        let passage = Passage { transfer, timing: self.automaton.state(expander, state)?.timing };
+        let is_exact = parent.is_none_or(|parent| self.nodes[parent].is_exact);
+        if let Some((region, requirement)) = self.broken_requirement(before, passage)? {
+            if is_exact {
+                self.malformed.get_or_insert((region, requirement));
+            } else {
+                self.doubtful.get_or_insert(region);
+            }
+            return Ok(None);
+        }
+        let shape = self.store.successor(self.automaton, before, passage)?;
+        let parent = parent.map(|parent| (parent, passage));
+        let new = ShapeNode { state, shape, is_exact, parent, treatment: Treatment::Waiting };
+        let node = if self.store.is_empty(shape) { None } else { Some(self.admit(new)?) };
+        Ok(Some(Arrival { shape, node }))
+    }
+
+    fn broken_requirement(&self, before: Shape, passage: Passage) -> Checked<Option<(Polyhedron, LinearForm)>> {
+        for requirement in &self.automaton.timings[passage.timing].requirements {
+            if !self.store.implies(before, requirement)? {
+                let guard = self.automaton.transfers[passage.transfer].guard.iter().cloned();
+                if let Some(region) =
+                    self.shadow(before, &guard.chain([requirement.negation()?]).collect::<Vec<_>>())?
+                {
+                    return Ok(Some((region, requirement.clone())));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A kept node that includes this one, and is exact if it is.
+    pub fn cover(&mut self, new: &ShapeNode) -> Checked<Option<usize>> {
+        for &other in self.kept.get(&new.state).into_iter().flatten().rev() {
+            let ShapeNode { shape, is_exact, .. } = self.nodes[other];
+            if is_exact >= new.is_exact && self.store.includes(shape, new.shape)? {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds a node, which is then either covered or kept in place of those that it covers.
+    pub fn insert(&mut self, mut new: ShapeNode) -> Checked<usize> {
+        let number = self.nodes.len();
+        if let Some(cover) = self.cover(&new)? {
+            new.treatment = Treatment::CoveredBy(cover);
+        } else {
+            let kept = self.kept.entry(new.state).or_default();
+            for other in std::mem::take(kept) {
+                let old = &mut self.nodes[other];
+                if new.is_exact >= old.is_exact && self.store.includes(new.shape, old.shape)? {
+                    old.treatment = Treatment::CoveredBy(number);
+                } else {
+                    kept.push(other);
+                }
+            }
+            kept.push(number);
+        }
+        self.nodes.push(new);
+        Ok(number)
+    }
+}
