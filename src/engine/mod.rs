@@ -7,6 +7,7 @@
 pub mod explicit;
 pub mod parameters;
 mod progress;
+pub mod queues;
 pub mod zones;
 
 use std::sync::Arc;
