@@ -110,6 +110,12 @@ impl Limits {
         (result, most.abs_diff(left.load(Relaxed)))
     }
 
+    /// The same limits, except that the time runs out early, by one part in `share`.
+    pub fn with_time_to_spare(&self, share: u32) -> Limits {
+        let spare = self.timeout.unwrap_or_default() / share;
+        Limits { started: self.started.checked_sub(spare).unwrap_or(self.started), ..self.clone() }
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }

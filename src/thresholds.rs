@@ -65,9 +65,11 @@ pub struct Thresholds {
     pub zones_per_block: usize,
     /// In a location with more timers than this, expiries are steps and not guards. At most 6.
     pub guarded_timers: usize,
+    /// The polyhedra that the first search of some values of the open delays may store, at least 1.
+    pub first_polyhedra: usize,
     /// The work allowed for finding which choices of a timed counterexample matter.
     pub variant_work: u64,
-    /// The work, in explicit transitions, after which a proof for all capacities may end as inconclusive.
+    /// The work, in transitions, after which a proof for all capacities or delays may end as inconclusive.
     pub proof_work: u64,
 }
 
@@ -103,6 +105,7 @@ impl Default for Thresholds {
             breadth_first_zones: 2048,
             zones_per_block: 16,
             guarded_timers: 4,
+            first_polyhedra: 400,
             variant_work: 1 << 21,
             proof_work: 1 << 22,
         }

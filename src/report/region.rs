@@ -185,14 +185,21 @@ impl RegionPlot {
         }
         Ok(())
     }
-}
 
-impl Display for RegionPlot {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+    /// As an element of a page or of a larger picture.
+    pub fn element(&self) -> impl Display {
+        fmt::from_fn(|f| self.draw(f, "class=\"region\""))
+    }
+
+    pub fn file(&self) -> impl Display {
+        fmt::from_fn(|f| self.draw(f, "xmlns=\"http://www.w3.org/2000/svg\""))
+    }
+
+    fn draw(&self, f: &mut Formatter, attribute: &str) -> fmt::Result {
         let (width, height) = REGION_SIZE;
         write!(
             f,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"region\" width=\"{width}\" height=\"{height}\" \
+            "<svg {attribute} width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" role=\"img\" font-family=\"system-ui,Helvetica,Arial,sans-serif\" \
              font-size=\"12\" fill=\"#24292f\">\n<title>{}</title>\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{}",

@@ -40,6 +40,6 @@ pub fn write(grid: &Grid, options: &Options, output: &mut Output) -> Result<Verd
     if !outcome.errors.is_empty() {
         return Err(LoadError { sources: report.sources.clone(), diagnostics: outcome.errors.clone() }.into());
     }
-    output.write(&RegionPlot::new(outcome).ok_or_else(nothing)?)?;
+    output.write(&RegionPlot::new(outcome).ok_or_else(nothing)?.file())?;
     Ok(outcome.verdict)
 }

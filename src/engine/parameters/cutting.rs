@@ -1,25 +1,24 @@
 //! Divides a convex part of the parameters' values into regions, by cutting and restarting.
 //!
-//! One search of all the values seldom ends. So each search stops at its first fault, the region of that fault is cut
+//! One search of all the values seldom ends. So each search stops soon after its first fault, the failing regions are cut
 //! away, and what is left is searched afresh in convex pieces, the cheapest first.
 
 use hashbrown::HashMap;
 
-use super::Regions;
 use super::automaton::OpenAutomaton;
 use super::recheck::is_proof;
 use super::search::{Allowance, Finding, PieceSearch};
+use super::{OpenProblem, Regions};
 use crate::compile::Expander;
-use crate::engine::{Phase, Progress, Statistics};
+use crate::engine::{Phase, Statistics};
 use crate::error::{Error, Result};
 use crate::polyhedra::{Checked, Polyhedron, difference, enlarge};
 
-const FIRST_POLYHEDRA: usize = 400;
 const GROWTH: usize = 4;
 /// Widening is put off for twice as many laps each time that it leaves a doubt, up to this.
 const MOST_LAPS: usize = 4;
 /// A last search does without it, and so may never end. It stores no more than this.
-const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX };
+const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX, joins: false };
 
 /// The true condition need not be a finite union of polyhedra. These bound the effort to write it as one.
 const MOST_REGIONS: usize = 64;
@@ -31,14 +30,33 @@ const MOST_DOUBTS: usize = 4;
 #[derive(Clone)]
 struct PiecePlan {
     allowance: Allowance,
+    /// Until joining has proved too coarse, every other search does it.
+    may_join: bool,
     /// Where the last search saw a fault that may not be real.
     doubt: Option<Polyhedron>,
+}
+
+impl PiecePlan {
+    /// What to try after a search that has left this doubt, or else has run out of budget. `Err` gives a region up.
+    fn next(self, doubt: Option<Polyhedron>) -> std::result::Result<PiecePlan, Option<Polyhedron>> {
+        let Allowance { polyhedra, laps, joins } = self.allowance;
+        let larger = Allowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps, joins: false };
+        Ok(match doubt {
+            _ if self.allowance == UNWIDENED => return Err(self.doubt),
+            _ if joins => PiecePlan { allowance: larger, may_join: doubt.is_none(), ..self },
+            None if self.may_join => PiecePlan { allowance: Allowance { joins: true, ..self.allowance }, ..self },
+            None => PiecePlan { allowance: larger, ..self },
+            Some(_) if laps >= MOST_LAPS => PiecePlan { allowance: UNWIDENED, doubt, ..self },
+            Some(_) => PiecePlan { allowance: Allowance { laps: laps * 2, ..self.allowance }, may_join: false, doubt },
+        })
+    }
 }
 
 pub struct Cutter {
     part: Polyhedron,
     is_well_formed: bool,
-    pub regions: Regions,
+    first_polyhedra: usize,
+    regions: Regions,
     /// Regions that are given up.
     doubts: Vec<Polyhedron>,
     plans: HashMap<Polyhedron, PiecePlan>,
@@ -46,24 +64,28 @@ pub struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(part: Polyhedron, is_well_formed: bool) -> Cutter {
+    pub fn new(part: Polyhedron, is_well_formed: bool, first_polyhedra: usize) -> Cutter {
         let (regions, doubts, plans) = Default::default();
-        Cutter { part, is_well_formed, regions, doubts, plans, cuts: 0 }
+        Cutter { part, is_well_formed, first_polyhedra, regions, doubts, plans, cuts: 0 }
     }
 
     /// Whatever stops it, its regions are right as far as they go.
     pub fn run(
         &mut self,
         (automaton, expander): (&mut OpenAutomaton, &mut Expander),
-        (statistics, progress): (&mut Statistics, &Progress),
+        open: OpenProblem,
+        statistics: &mut Statistics,
     ) -> Result<()> {
         let mut pieces = self.pieces()?;
         while let Some(index) = (0..pieces.len()).min_by_key(|&index| self.plan(&pieces[index]).allowance) {
             let (piece, plan) = (&pieces[index], self.plan(&pieces[index]));
+            if statistics.transitions > open.most_transitions {
+                return Err(Error::Fuel);
+            }
             let start = automaton.start(expander)?;
             let mut search = PieceSearch::new(automaton, piece, plan.allowance);
             let finding = search.run(expander, self.is_well_formed, statistics)?;
-            progress.set(Phase::Searching, *statistics);
+            open.progress.set(Phase::Searching, *statistics);
             if std::env::var_os("TRACE").is_some() {
                 let n: Vec<String> = (0..30).map(|i| format!("p{i}")).collect();
                 let t = |p: &Polyhedron| p.rows().iter().map(|r| r.inequality(&n)).collect::<Vec<_>>().join(", ");
@@ -78,7 +100,7 @@ impl Cutter {
                     match &finding {
                         Finding::Holds => "holds".into(),
                         Finding::OutOfBudget => "budget".into(),
-                        Finding::Fails(r) => format!("FAILS {}", t(r)),
+                        Finding::Fails(r) => format!("FAILS {} {}", r.len(), t(&r[0])),
                         Finding::Doubtful(r) => format!("doubt {}", t(r)),
                         Finding::Malformed(r, _) => format!("malformed {}", t(r)),
                     }
@@ -87,7 +109,7 @@ impl Cutter {
             if matches!(finding, Finding::Holds) {
                 assert!(is_proof(&search, start)?, "a proof for open delays did not pass its second check");
                 self.regions.holding.push(pieces.remove(index));
-            } else if self.learn(piece, plan, finding)? {
+            } else if self.learn(piece, finding)? {
                 pieces = self.pieces()?;
             }
         }
@@ -95,8 +117,8 @@ impl Cutter {
     }
 
     fn plan(&self, piece: &Polyhedron) -> PiecePlan {
-        let first = PiecePlan { allowance: Allowance { polyhedra: FIRST_POLYHEDRA, laps: 1 }, doubt: None };
-        self.plans.get(piece).cloned().unwrap_or(first)
+        let allowance = Allowance { polyhedra: self.first_polyhedra, laps: 1, joins: false };
+        self.plans.get(piece).cloned().unwrap_or(PiecePlan { allowance, may_join: true, doubt: None })
     }
 
     /// What is still to be searched.
@@ -112,38 +134,30 @@ impl Cutter {
     }
 
     /// Says whether a region has been cut away.
-    fn learn(
-        &mut self,
-        piece: &Polyhedron,
-        PiecePlan { allowance, doubt }: PiecePlan,
-        finding: Finding,
-    ) -> Checked<bool> {
-        let (union, region) = match finding {
-            Finding::Fails(region) => (&mut self.regions.failing, region),
+    fn learn(&mut self, piece: &Polyhedron, finding: Finding) -> Checked<bool> {
+        let (union, regions) = match finding {
+            Finding::Fails(regions) => (&mut self.regions.failing, regions),
             Finding::Malformed(region, requirement) => {
                 self.regions.requirements.push(requirement);
-                (&mut self.regions.malformed, region)
+                (&mut self.regions.malformed, vec![region])
             }
-            Finding::Doubtful(region) if allowance != UNWIDENED => {
-                let longer = Allowance { laps: allowance.laps * 2, ..allowance };
-                let allowance = if longer.laps > MOST_LAPS { UNWIDENED } else { longer };
-                self.plans.insert(piece.clone(), PiecePlan { allowance, doubt: Some(region) });
-                return Ok(false);
-            }
-            _ if allowance != UNWIDENED => {
-                let allowance = Allowance { polyhedra: allowance.polyhedra.saturating_mul(GROWTH), ..allowance };
-                self.plans.insert(piece.clone(), PiecePlan { allowance, doubt });
-                return Ok(false);
-            }
-            _ => {
-                self.doubts.extend(doubt);
-                return Ok(true);
-            }
+            Finding::Doubtful(region) => return Ok(self.replan(piece, Some(region))),
+            Finding::OutOfBudget | Finding::Holds => return Ok(self.replan(piece, None)),
         };
         self.cuts += 1;
-        union.push(region);
+        union.extend(regions);
         enlarge(union, std::slice::from_ref(&self.part))?;
         Ok(true)
+    }
+
+    fn replan(&mut self, piece: &Polyhedron, doubt: Option<Polyhedron>) -> bool {
+        let next = self.plan(piece).next(doubt);
+        let gives_up = next.is_err();
+        match next {
+            Ok(plan) => _ = self.plans.insert(piece.clone(), plan),
+            Err(region) => self.doubts.push(region.unwrap_or_else(|| piece.clone())),
+        }
+        gives_up
     }
 
     /// Its regions, each within its part.

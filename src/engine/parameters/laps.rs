@@ -3,6 +3,8 @@
 //! The *hull* has those rows of the earlier polyhedron, and a few more, that the new one satisfies too. None comes from
 //! the new one, which would unroll the loop. *Widening* takes the hull as it is, after Cousot and Halbwachs (1978), and
 //! proves that conditions are sufficient. *Acceleration* finds where all of the hull is reachable, and proves them necessary.
+//!
+//! Where the trouble is the number of paths, a search may instead *join* all the polyhedra of a state, with rows from each.
 
 use super::automaton::{OpenClock, OpenTiming, OpenTransfer};
 use super::search::{PieceSearch, ShapeNode, Treatment};
@@ -29,6 +31,10 @@ impl PieceSearch<'_> {
         if let Some(cover) = self.cover(&new)? {
             return Ok(cover);
         }
+        if let Some(&last) = self.kept.get(&new.state).and_then(|kept| kept.last()).filter(|_| self.allowance.joins) {
+            let hull = self.hull(new.state, [self.nodes[last].shape, new.shape], 2)?;
+            return self.insert(ShapeNode { shape: hull, is_exact: false, ..new });
+        }
         let Some(lap) = self.lap(&new) else { return self.insert(new) };
         let is_early = lap.count <= MOST_ACCELERATED_LAPS.min(self.allowance.laps.saturating_add(1));
         let survivors = if new.is_exact && is_early { self.survivors(&lap) } else { Vec::new() };
@@ -41,7 +47,7 @@ impl PieceSearch<'_> {
         if !accelerates && !widens {
             return self.insert(new);
         }
-        let hull = self.hull(&lap, new.shape)?;
+        let hull = self.hull(new.state, [self.nodes[lap.from].shape, new.shape], 1)?;
         if accelerates {
             self.accelerate(&lap, hull, &new)?;
         }
@@ -78,10 +84,12 @@ impl PieceSearch<'_> {
         counted.filter(|&timer| lap.passages.iter().rev().try_fold(timer, source) == Some(timer)).collect()
     }
 
-    fn hull(&mut self, lap: &Lap, new: Shape) -> Checked<Shape> {
-        let (old, clocks) = (self.nodes[lap.from].shape, &self.timing_of(lap).clocks);
-        let counted: Vec<_> = self.timing_of(lap).counted().collect();
-        let mut rows = [self.store.get(old).rows(), self.piece.rows()].concat();
+    /// Takes rows from so many of the two polyhedra.
+    fn hull(&mut self, state: u32, both @ [old, new]: [Shape; 2], donors: usize) -> Checked<Shape> {
+        let timing = &self.automaton.timings[self.automaton.known_state(state).expect("it has been reached").timing];
+        let (clocks, counted) = (&timing.clocks, timing.counted().collect::<Vec<_>>());
+        let own = both[..donors].iter().flat_map(|&shape| self.store.get(shape).rows());
+        let mut rows: Vec<_> = own.chain(self.piece.rows()).cloned().collect();
         for &timer in &counted {
             rows.push(self.automaton.within(clocks, timer as u16));
             let own = LinearForm::variable(self.automaton.column(timer));
@@ -132,7 +140,9 @@ impl PieceSearch<'_> {
         others: impl IntoIterator<Item = &'a Polyhedron>,
     ) -> Checked<Vec<Polyhedron>> {
         let shadow = |polyhedron: &Polyhedron| polyhedron.project(self.automaton.parameters);
-        let (Some(rest), Some(all)) = (difference(whole, others, MOST_PIECES)?, shadow(whole)?) else { return Ok(Vec::new()) };
+        let (Some(rest), Some(all)) = (difference(whole, others, MOST_PIECES)?, shadow(whole)?) else {
+            return Ok(Vec::new());
+        };
         let gaps: Vec<_> = rest.iter().filter_map(|piece| shadow(piece).transpose()).collect::<Checked<_>>()?;
         Ok(difference(&all, &gaps, MOST_PIECES)?.unwrap_or_default())
     }

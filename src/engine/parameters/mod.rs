@@ -9,6 +9,8 @@ mod laps;
 mod recheck;
 mod search;
 mod store;
+#[cfg(test)]
+mod tests;
 mod traps;
 
 use self::automaton::OpenAutomaton;
@@ -39,6 +41,8 @@ pub struct OpenProblem<'a> {
     pub parameters: usize,
     pub domain: &'a Polyhedron,
     pub progress: &'a Progress,
+    /// Past this it begins no new search, and ends in [`Error::Fuel`].
+    pub most_transitions: u64,
 }
 
 impl Regions {
@@ -64,9 +68,10 @@ impl Regions {
         let well_formed = open.domain.and(automaton.well_formed(expander)?.rows()).minimised()?;
         let others = difference(open.domain, &well_formed, usize::MAX)?.into_iter().flatten();
         let parts = well_formed.into_iter().map(|part| (part, true)).chain(others.map(|part| (part, false)));
+        let first_polyhedra = expander.thresholds().first_polyhedra;
         for (part, is_well_formed) in parts {
-            let (mut cutter, limits) = (Cutter::new(part, is_well_formed), expander.limits().clone());
-            let ending = limits.watch(|| cutter.run((&mut automaton, expander), (statistics, open.progress)));
+            let (mut cutter, limits) = (Cutter::new(part, is_well_formed, first_polyhedra), expander.limits().clone());
+            let ending = limits.watch(|| cutter.run((&mut automaton, expander), open, statistics));
             self.append(cutter.finish());
             ending.map_err(|stopped| Error::Limit(stopped.limit, "the polyhedra of the search".into()))??;
         }

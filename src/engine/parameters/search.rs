@@ -1,4 +1,4 @@
-//! The breadth-first search of one convex piece of the parameters' values, as far as the first fault.
+//! The breadth-first search of one convex piece of the parameters' values, as far as its first faults.
 //!
 //! Every integer point of an *exact* polyhedron is reachable, so a fault in one is real. A widened polyhedron and its
 //! descendants are inexact: they serve only to show that there is no fault. So an inexact one never covers an exact one.
@@ -12,17 +12,22 @@ use crate::engine::Statistics;
 use crate::error::{Error, Result};
 use crate::polyhedra::{Checked, LinearForm, Polyhedron};
 
+/// A search ends once it has found this many failing regions.
+const MOST_FAULTS: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Allowance {
     pub polyhedra: usize,
     /// How many times a path may come back to a state before it is widened.
     pub laps: usize,
+    /// Whether to keep one polyhedron for each state, whatever the paths to it.
+    pub joins: bool,
 }
 
 /// Each region is one of the parameters alone.
 pub enum Finding {
     Holds,
-    Fails(Polyhedron),
+    Fails(Vec<Polyhedron>),
     /// A delay is reached that breaks this requirement.
     Malformed(Polyhedron, LinearForm),
     /// There was a fault, but only in an inexact polyhedron.
@@ -62,8 +67,8 @@ pub struct PieceSearch<'a> {
     /// The nodes of each state that are not covered.
     pub kept: HashMap<u32, Vec<usize>>,
     pub start: Option<Arrival>,
-    /// The first of each kind.
-    failing: Option<Polyhedron>,
+    failing: Vec<Polyhedron>,
+    /// The first of each of these kinds.
     malformed: Option<(Polyhedron, LinearForm)>,
     doubtful: Option<Polyhedron>,
 }
@@ -83,32 +88,40 @@ impl<'a> PieceSearch<'a> {
     ) -> Result<Finding> {
         let (whole, transfer) = (self.store.add(self.piece.clone())?, self.automaton.start(expander)?);
         self.start = self.arrive(expander, (None, whole), transfer, 0)?;
-        let mut next = 0;
-        while next < self.nodes.len().min(self.allowance.polyhedra)
-            && self.malformed.is_none()
-            && (self.failing.is_none() || !is_well_formed)
-        {
-            let ShapeNode { is_exact, treatment, .. } = &self.nodes[next];
-            if matches!(treatment, Treatment::Waiting) && (*is_exact || self.may_hold()) {
+        let (mut next, mut end) = (0, self.allowance.polyhedra);
+        while next < self.nodes.len().min(end) && self.malformed.is_none() && self.failing.len() < MOST_FAULTS {
+            let (ShapeNode { is_exact, shape, treatment, .. }, had_failed) =
+                (&self.nodes[next], !self.failing.is_empty());
+            let is_wanted = matches!(treatment, Treatment::Waiting) && (*is_exact || self.may_hold());
+            if is_wanted && !(is_well_formed && self.is_known_to_fail(*shape, &[])?) {
                 statistics.states += 1;
                 statistics.transitions += self.expand(expander, next)?;
             }
             next += 1;
+            // Other faults mostly lie near the first, and a restart would pay again for the way there.
+            if is_well_formed && !had_failed && !self.failing.is_empty() {
+                end = next * 2;
+            }
         }
         self.finding(next == self.nodes.len())
     }
 
+    /// Whether those points of a polyhedron that satisfy some rows lie within one failing region.
+    fn is_known_to_fail(&self, shape: Shape, rows: &[LinearForm]) -> Checked<bool> {
+        self.failing.iter().try_fold(false, |any, region| Ok(any || self.store.lies_within(shape, rows, region)?))
+    }
+
     fn may_hold(&self) -> bool {
-        self.doubtful.is_none() && self.failing.is_none()
+        self.doubtful.is_none() && self.failing.is_empty()
     }
 
     fn finding(&mut self, is_finished: bool) -> Result<Finding> {
         if self.may_hold() && self.malformed.is_none() {
             self.seek_traps()?;
         }
-        Ok(match (self.malformed.take(), self.failing.take(), self.doubtful.take()) {
+        Ok(match (self.malformed.take(), self.doubtful.take()) {
             (Some((region, requirement)), ..) => Finding::Malformed(region, requirement),
-            (_, Some(region), _) => Finding::Fails(region),
+            _ if !self.failing.is_empty() => Finding::Fails(std::mem::take(&mut self.failing)),
             _ if !is_finished => Finding::OutOfBudget,
             (.., Some(region)) => Finding::Doubtful(region),
             _ => Finding::Holds,
@@ -126,12 +139,19 @@ impl<'a> PieceSearch<'a> {
     /// Notes a fault at those points of a node that satisfy some rows, and says whether there are any.
     pub fn alarm(&mut self, node: usize, rows: &[LinearForm]) -> Checked<bool> {
         let ShapeNode { shape, is_exact, .. } = self.nodes[node];
-        if self.failing.is_some() || !is_exact && self.doubtful.is_some() {
-            return self.store.meets(shape, rows);
+        if !self.store.meets(shape, rows)? {
+            return Ok(false);
         }
-        let region = self.shadow(shape, rows)?;
-        *(if is_exact { &mut self.failing } else { &mut self.doubtful }) = region.clone();
-        Ok(region.is_some())
+        if if is_exact { self.is_known_to_fail(shape, rows)? } else { !self.may_hold() } {
+            return Ok(true);
+        }
+        let Some(region) = self.shadow(shape, rows)? else { return Ok(false) };
+        if is_exact {
+            self.failing.push(region)
+        } else {
+            self.doubtful = Some(region)
+        }
+        Ok(true)
     }
 
     /// Gives the number of transitions.

@@ -74,6 +74,13 @@ impl ShapeStore {
         Ok(!self.solved[shape].breaks(row) && self.solved[shape].tableau.implies(row)?)
     }
 
+    /// Whether those of its points that satisfy some rows lie within a region.
+    pub fn lies_within(&self, shape: Shape, rows: &[LinearForm], region: &Polyhedron) -> Checked<bool> {
+        let narrowed = (!rows.is_empty()).then(|| self.solved[shape].tableau.with(rows)).transpose()?;
+        let tableau = narrowed.as_ref().unwrap_or(&self.solved[shape].tableau);
+        region.rows().iter().try_fold(true, |all, row| Ok(all && tableau.implies(row)?))
+    }
+
     pub fn allows(&mut self, automaton: &OpenAutomaton, shape: Shape, transfer: usize) -> Checked<bool> {
         if let Some(&known) = self.meetings.get(&(shape, transfer)) {
             return Ok(known);

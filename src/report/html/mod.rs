@@ -107,7 +107,7 @@ fn assertion(f: &mut Formatter, sources: &Sources, checked: &Checked, charts: &m
     for sentence in outcome.reason.iter().chain(&outcome.notes) {
         subject += &format!("<p class=\"note\">{}</p>", escape(sentence));
     }
-    subject.extend(RegionPlot::new(outcome).map(|region| region.to_string()));
+    subject.extend(RegionPlot::new(outcome).map(|region| region.element().to_string()));
     subject += &messages(sources, &outcome.errors);
     row(f, &badge(outcome.verdict), subject, &place(sources, outcome.span), &figures(outcome))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
-use tcsp::{Options, Outcome, Script, Verdict};
+use tcsp::{Options, Outcome, Script, Thresholds, Verdict};
 
 use crate::differential::{seeds, setting};
 use crate::zones::networks::Generator;
@@ -18,7 +18,7 @@ const LARGE: i64 = 3000;
 const RAYS: usize = 4;
 /// A check that takes longer is left out.
 const PATIENCE: Duration = Duration::from_millis(1500);
-const PATIENCE_AT_A_POINT: Duration = Duration::from_millis(200);
+const PATIENCE_AT_A_POINT: Duration = Duration::from_millis(100);
 
 /// With K = 1, and with the open delays still to be defined.
 struct Case {
@@ -44,7 +44,8 @@ fn form(rng: &mut Rng, names: &[&str]) -> String {
 fn case(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
     let varies = |case: &Case| {
-        let verdicts = [[1, 1, 1], [5, 0, 2], [0, 4, 6], [3, 6, 0]].map(|point| check(&case.script(&point, ""), PATIENCE_AT_A_POINT).verdict);
+        let verdicts = [[1, 1, 1], [5, 0, 2], [0, 4, 6], [3, 6, 0]]
+            .map(|point| check(&case.script(&point, ""), PATIENCE_AT_A_POINT).verdict);
         verdicts.contains(&Verdict::Passed) && verdicts.contains(&Verdict::Failed)
     };
     let tries = if seed.is_multiple_of(4) { 0 } else { 12 };
@@ -93,9 +94,13 @@ fn draw(mut rng: Rng) -> Case {
 }
 
 fn check(text: &str, timeout: Duration) -> Outcome {
+    check_with(text, timeout, Thresholds::default())
+}
+
+fn check_with(text: &str, timeout: Duration, thresholds: Thresholds) -> Outcome {
     let script = Script::from_text(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let mut options = Options { threads: 1, timeout: Some(timeout), ..Options::default() };
-    options.thresholds.variant_work = 0;
+    let thresholds = Thresholds { variant_work: 0, ..thresholds };
+    let options = Options { threads: 1, timeout: Some(timeout), thresholds, ..Options::default() };
     script.checker(options).check(script.assertions().next().unwrap())
 }
 
@@ -173,7 +178,8 @@ fn derived_conditions_agree_with_ordinary_checks() {
     for seed in seeds().take(count as usize) {
         let case = case(seed);
         let text = case.script(&[0; 3], &format!(" :[for any]: {}", case.names.join(", ")));
-        let derived = check(&text, PATIENCE);
+        let first_polyhedra = [2, 16, 400][seed as usize % 3];
+        let derived = check_with(&text, PATIENCE, Thresholds { first_polyhedra, ..Thresholds::default() });
         kinds.push(match (derived.verdict, derived.open.condition.as_deref()) {
             (Verdict::Error, _) => {
                 assert!(is_about_a_delay(&derived), "seed {seed}\n{text}\n{:?}", derived.errors);

@@ -54,7 +54,9 @@ fn a_condition_that_is_not_linear_is_left_partly_undecided() {
     let hits = "assert NEVER_WRONG [TW= URGENT(Events, DOOR(E) [| {knock} |] POLL(D + 1, D + 1))";
     let outcome = with_open_delays(hits);
     assert_eq!((outcome.verdict, &outcome.open.condition), (Verdict::Failed, &None));
-    ["holds when E <= D or", "fails when E == D + 1 or", "undecided when"].iter().for_each(|words| says(&outcome, words));
+    ["holds when E <= D or", "fails when E == D + 1 or", "undecided when"]
+        .iter()
+        .for_each(|words| says(&outcome, words));
     // An even poll never hits an odd instant, but no polyhedron says so.
     let misses = with_open_delays("assert NEVER_WRONG [TW= URGENT(Events, DOOR(2 * E + 1) [| {knock} |] POLL(2, 2))");
     assert_eq!((misses.verdict, misses.open.condition), (Verdict::Inconclusive, None));
@@ -84,7 +86,9 @@ fn priority_and_timed_prefixes_keep_their_meaning() {
 
 #[test]
 fn the_bound_of_a_response_may_be_open() {
-    let responds = |process: &str, condition| derives(&format!("{process}\nassert P :[bounded response]: ({{a}}, {{b}}, E)"), condition);
+    let responds = |process: &str, condition| {
+        derives(&format!("{process}\nassert P :[bounded response]: ({{a}}, {{b}}, E)"), condition)
+    };
     responds("P = a -> WAIT_BETWEEN(1, 2 * D + 1) ; b -> P", "2 * D < E");
     responds("P = a -> Q\nQ = WAIT(D + 1) ; (Q |~| b -> P)", "false");
     responds("P = a -> ((WAIT(2) ; b -> P) [] (WAIT(D) ; TIMESTOP))", "1 < E and 1 < D");
@@ -92,12 +96,18 @@ fn the_bound_of_a_response_may_be_open() {
 
 #[test]
 fn a_response_cannot_come_while_delays_of_no_length_loop() {
-    derives("SPIN = WAIT(D) ; SPIN\nassert (a ->{1} b -> STOP) [| {a} |] (a -> SPIN) :[bounded response]: ({a}, {b}, 1)", "0 < D");
+    derives(
+        "SPIN = WAIT(D) ; SPIN\nassert (a ->{1} b -> STOP) [| {a} |] (a -> SPIN) :[bounded response]: ({a}, {b}, 1)",
+        "0 < D",
+    );
 }
 
 #[test]
 fn a_pass_that_rests_on_a_stopped_clock_is_noted() {
-    says(&derives("SPIN = WAIT(D) ; SPIN\nassert NEVER_WRONG [TW= SPIN ||| (WAIT(1) ; wrong -> STOP)", "D < 1"), "time can stop with D = 0");
+    says(
+        &derives("SPIN = WAIT(D) ; SPIN\nassert NEVER_WRONG [TW= SPIN ||| (WAIT(1) ; wrong -> STOP)", "D < 1"),
+        "time can stop with D = 0",
+    );
 }
 
 #[test]
@@ -109,9 +119,10 @@ fn an_overflow_is_inconclusive() {
 /// The result for the first assertion of a spec that begins with these words.
 fn of_spec(file: &str, assertion: &str, options: &[&str]) -> Value {
     let path = format!("{}/specs/{file}", env!("CARGO_MANIFEST_DIR"));
-    let line = 1 + std::fs::read_to_string(&path).unwrap().lines().position(|line| line.starts_with(assertion)).unwrap();
+    let line =
+        1 + std::fs::read_to_string(&path).unwrap().lines().position(|line| line.starts_with(assertion)).unwrap();
     let run = Run::of(Folder::with(&[]).command("check --format json").arg(format!("{path}:{line}")).args(options));
-    run.exits(1).json()["assertions"][0].take()
+    run.exits(1).json()["results"][0].take()
 }
 
 #[test]
@@ -121,7 +132,8 @@ fn the_published_conditions_are_derived() {
     assert_eq!(fischer["fails_at"], json!({"WAIT_TIME": 0, "TIMEOUT": 0}));
     let retransmission = of_spec("bounded-retransmission.csp", "assert NO_OVERRUN", &["--any=T1,TD"]);
     assert_eq!(retransmission["condition"], "2 * TD < T1");
-    let options = ["--any=PERIOD,SETTLE,SCAN_MIN,SCAN_MAX,START_MIN,START_MAX", "--assume=SETTLE < PERIOD and SCAN_MIN > 0"];
+    let options =
+        ["--any=PERIOD,SETTLE,SCAN_MIN,SCAN_MAX,START_MIN,START_MAX", "--assume=SETTLE < PERIOD and SCAN_MIN > 0"];
     assert_eq!(
         of_spec("serial/biphase-mark.csp", "assert PROTOCOL", &options)["condition"],
         "PERIOD + SETTLE < START_MIN and SETTLE + SCAN_MAX + START_MAX < 2 * PERIOD"

@@ -18,13 +18,18 @@ fn holding(svg: &str) -> Vec<(f64, f64)> {
     let [x, y, side] = ["x", "y", "width"].map(|name| frame.attribute(name).unwrap().parse::<f64>().unwrap());
     let numbers = path.attribute("d").unwrap().split(['M', 'L', 'Z', ' ']).filter_map(|word| word.parse::<f64>().ok());
     let share = |length: f64| (length / side * 100.0).round() / 100.0;
-    numbers.tuples().map(|(across, down)| (share(across - x), share(y + side - down))).sorted_by(|a, b| a.partial_cmp(b).unwrap()).collect()
+    numbers
+        .tuples()
+        .map(|(across, down)| (share(across - x), share(y + side - down)))
+        .sorted_by(|a, b| a.partial_cmp(b).unwrap())
+        .collect()
 }
 
 #[test]
 fn a_sweep_checks_its_points_and_draws_the_region_on_the_same_axes() {
     let run = folder().run("sweep race.csp --any D,E -D D=0..9 -D E=0..9 --format svg").exits(1);
-    let run = run.prints("Holds exactly when 2 * D &lt; E").prints("D = 1, E = 3: passed").prints("D = 1, E = 2: failed");
+    let run =
+        run.prints("Holds exactly when 2 * D &lt; E").prints("D = 1, E = 3: passed").prints("D = 1, E = 2: failed");
     assert_eq!(holding(&run.out), [(0.0, 0.0), (0.0, 1.0), (0.5, 1.0)]);
     let turned = folder().run("sweep race.csp --any D,E -D E=0..9 -D D=0..9 --format svg").exits(1);
     assert_eq!(holding(&turned.out), [(0.0, 0.0), (1.0, 0.0), (1.0, 0.5)]);
@@ -39,7 +44,7 @@ fn a_region_needs_no_grid_but_needs_two_delays() {
 #[test]
 fn the_html_report_draws_the_region() {
     let page = folder().run("check race.csp --any D,E --format html").exits(1).out;
-    let svg = &page[page.find("<svg xmlns").unwrap()..];
+    let svg = &page[page.find("<svg class=\"region\"").unwrap()..];
     assert_eq!(holding(&svg[..svg.find("</svg>").unwrap() + 6]).len(), 3);
     assert!(!folder().run("check race.csp --any D --format html").out.contains("class=\"region\""));
 }

@@ -41,7 +41,9 @@ fn no_open_delay_reaches_a_set_an_event_or_a_structural_comparison() {
         "is_zero(D)",
     ];
     for test in tests {
-        let script = format!("is_zero(0) = true\nis_zero(_) = false\nassert NEVER_WRONG [TW= WAIT(1) ; ({test}) & wrong -> STOP");
+        let script = format!(
+            "is_zero(0) = true\nis_zero(_) = false\nassert NEVER_WRONG [TW= WAIT(1) ; ({test}) & wrong -> STOP"
+        );
         refuses(&script, "is left open, but its value is needed here", "");
     }
     refuses("assert NEVER_WRONG [TW= WAIT(1) ; value!D -> STOP", "is left open", "D");
@@ -52,7 +54,10 @@ fn no_process_with_an_open_delay_is_a_member_of_a_set() {
     for processes in ["WAIT(D), WAIT(3)", "POLL(1, D), POLL(1, 3)", "POLL(1, if D > 1 then 1 else 2), POLL(D, D)"] {
         refuses(&format!("assert NEVER_WRONG [TW= WAIT(1) ; [] P : {{{processes}}} @ P"), "is left open", "D");
     }
-    assert_eq!(with_open_delays("assert NEVER_WRONG [TW= WAIT(D) ; [] P : {WAIT(1), STOP} @ P").verdict, Verdict::Passed);
+    assert_eq!(
+        with_open_delays("assert NEVER_WRONG [TW= WAIT(D) ; [] P : {WAIT(1), STOP} @ P").verdict,
+        Verdict::Passed
+    );
 }
 
 #[test]

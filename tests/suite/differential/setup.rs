@@ -106,6 +106,7 @@ vary! {
     breadth_first_zones: [0, 1, 3],
     zones_per_block: [2, 2, 3],
     guarded_timers: [0, 1, 2, 5],
+    first_polyhedra: [1, 8],
     variant_work: [0, 1 << 6, 1 << 12],
     proof_work: [1 << 16, 1 << 18],
     first_budget: [0, 1 << 8, 1 << 12, 1 << 14],

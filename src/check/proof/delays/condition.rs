@@ -94,7 +94,11 @@ impl Derived {
         let some = |verb: &str, union: &[Polyhedron]| {
             let (shown, rest) = union.split_at(union.len().min(MOST_SHOWN));
             let more = if rest.is_empty() { String::new() } else { format!(", and in {} more such cases", rest.len()) };
-            (!union.is_empty()).then(|| format!("{verb} when {}{more}", disjunction(shown, names)))
+            match union {
+                [] => None,
+                [only] if only.rows().is_empty() => Some(format!("{verb} for all {}", self.all_values(names))),
+                _ => Some(format!("{verb} when {}{more}", disjunction(shown, names))),
+            }
         };
         if self.is_complete() {
             let (condition, all) = (disjunction(holding, names), self.all_values(names));

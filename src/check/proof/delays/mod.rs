@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use self::condition::Derived;
 use super::{Conclusion, Findings, Instances};
-use crate::check::question;
+use crate::check::{Options, question};
 use crate::compile::{Compiler, Expander, Style};
 use crate::diagnostic::Diagnostic;
 use crate::engine::parameters::{OpenProblem, Regions};
@@ -23,7 +23,9 @@ use crate::syntax::CspModel;
 
 /// A counter that is compared with an open constant would split cells for ever.
 const MOST_SPLITS: usize = 128;
-/// The time allowed for putting into words what was known when a limit was reached.
+/// One part in this many of a time limit is kept from the search.
+const SPARE_TIME: u32 = 10;
+/// The time allowed for putting into words what was known at Ctrl-C, or when memory ran out.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 const PHASE: &str = "the regions of the open delays";
@@ -31,28 +33,40 @@ const PHASE: &str = "the regions of the open delays";
 pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusion> {
     admit(instances)?;
     let (domain, mut regions) = (domain(instances)?, Regions::default());
-    let ending = each_cell(instances, domain.clone(), |compiler, domain| {
-        let problem = &question::problem(compiler, instances.assertion)?;
-        let (parameters, progress) = (instances.constants.len(), &*instances.options.progress);
-        let open = OpenProblem { problem, parameters, domain, progress };
-        regions.derive(open, &mut Expander::new(compiler), &mut findings.statistics)
-    });
-    let limit = match ending {
+    let stop = match search(instances, &domain, &mut regions, findings) {
         Ok(_) => None,
-        Err(limit @ Error::Limit(..)) => Some(limit),
+        Err(stop @ (Error::Fuel | Error::Limit(Limit::Capacity | Limit::Time(_), _))) => Some(stop),
+        Err(limit @ Error::Limit(..)) => {
+            let limits = Limits::new(Some(LAST_WORDS), None, Default::default());
+            watched(&limits, || Derived::new(domain, regions)).into_iter().for_each(|derived| derived.report(findings));
+            return Err(limit);
+        }
         Err(Error::Unsupported(reason)) => {
             return Err(Diagnostic::error(format!("the delays of this process cannot be left open: {reason}")).into());
         }
         Err(error) => return Err(error),
     };
-    if let Some(limit) = limit.clone().filter(Error::is_final) {
-        let limits = Limits::new(Some(LAST_WORDS), None, Default::default());
-        watched(&limits, || Derived::new(domain, regions)).into_iter().for_each(|derived| derived.report(findings));
-        return Err(limit);
-    }
     let derived = watched(&instances.limits, || Derived::new(domain, regions))?;
     derived.report(findings);
-    conclude(instances, &derived, findings)?.map_or_else(|| undecided(&derived, limit), Ok)
+    conclude(instances, &derived, findings)?.map_or_else(|| undecided(&derived, stop), Ok)
+}
+
+/// With a time limit, the user has said how long to go on. Some of that is kept for confirming a failure.
+fn search(
+    instances: &Instances,
+    domain: &[Polyhedron],
+    regions: &mut Regions,
+    findings: &mut Findings,
+) -> Result<bool> {
+    let Options { timeout, thresholds, progress, .. } = instances.options;
+    let (parameters, limits) = (instances.constants.len(), instances.limits.with_time_to_spare(SPARE_TIME));
+    let most_transitions = if timeout.is_some() { u64::MAX } else { thresholds.proof_work };
+    each_cell(instances, domain.into(), |compiler, domain| {
+        compiler.evaluator.set_limits(limits.clone());
+        let problem = &question::problem(compiler, instances.assertion)?;
+        let open = OpenProblem { problem, parameters, domain, progress, most_transitions };
+        regions.derive(open, &mut Expander::new(compiler), &mut findings.statistics)
+    })
 }
 
 fn watched<T, E: Into<Error>>(limits: &Limits, work: impl FnOnce() -> std::result::Result<T, E>) -> Result<T> {
@@ -60,9 +74,12 @@ fn watched<T, E: Into<Error>>(limits: &Limits, work: impl FnOnce() -> std::resul
 }
 
 fn conclude(instances: &Instances, derived: &Derived, findings: &mut Findings) -> Result<Option<Conclusion>> {
-    samples::cross_check(instances, derived)?;
-    findings.sentences.extend(samples::stopped_clock(instances, derived)?);
-    if let Some(failure) = samples::counterexample(instances, derived)? {
+    let failure = samples::counterexample(instances, derived)?;
+    if derived.is_complete() {
+        samples::cross_check(instances, derived)?;
+        findings.sentences.extend(samples::stopped_clock(instances, derived)?);
+    }
+    if let Some(failure) = failure {
         findings.sentences.push(format!("the counterexample is for {}", instances.equations(&failure.values)));
         return Ok(Some(Conclusion::As(failure)));
     }
@@ -70,12 +87,17 @@ fn conclude(instances: &Instances, derived: &Derived, findings: &mut Findings) -
     Ok(is_proved.then_some(Conclusion::Holds))
 }
 
-fn undecided(derived: &Derived, limit: Option<Error>) -> Result<Conclusion> {
-    if derived.is_complete() && derived.failing.is_empty() {
-        let error = "for all values of the open constants, this reaches a negative delay or an empty range of delays";
-        return Err(Diagnostic::error(error).into());
+fn undecided(derived: &Derived, stop: Option<Error>) -> Result<Conclusion> {
+    let reason = "the search found no answer for some values";
+    match stop {
+        _ if derived.is_complete() && derived.failing.is_empty() => Err(Diagnostic::error(
+            "for all values of the open constants, this reaches a negative delay or an empty range of delays",
+        )
+        .into()),
+        Some(Error::Fuel) => Ok(Conclusion::Undecided(format!("{reason}; with `--timeout` it goes on for that long"))),
+        Some(limit) => Err(limit),
+        None => Ok(Conclusion::Undecided(reason.into())),
     }
-    limit.map_or_else(|| Ok(Conclusion::Undecided("no proof and no failure was found for some values".into())), Err)
 }
 
 fn admit(Instances { assertion, program, .. }: &Instances) -> Result<()> {

@@ -74,8 +74,8 @@ pub fn counterexample(instances: &Instances, derived: &Derived) -> Result<Option
     let mut ending = Ok(None);
     let sensible = least_points(instances, &derived.failing, derived.given.rows())?;
     for point in sensible.into_iter().chain(least_points(instances, &derived.failing, &[])?).unique() {
-        match instances.check(&point, u64::MAX) {
-            Ok(instance) => return Ok(instance.inspect(|instance| confirm(instances, instance, false))),
+        match instances.decide(&point) {
+            Ok(instance) => return Ok(Some(instance).inspect(|instance| confirm(instances, instance, false))),
             Err(error @ Error::Script(_)) => ending = ending.and(Err(error)),
             Err(error) => return Err(error),
         }

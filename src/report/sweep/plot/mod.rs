@@ -75,7 +75,10 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
         curves.draw(f, &layout, (layout.legend(), TOP + sweep.tally().given().count() * KEY))?;
     }
     (1..).zip(shaded).try_for_each(|(panels, &response)| shades::draw(f, sweep, &below(panels), response))?;
-    sweep.region.iter().try_for_each(|region| writeln!(f, "<g transform=\"translate(0 {grids})\">{region}</g>"))?;
+    sweep
+        .region
+        .iter()
+        .try_for_each(|region| writeln!(f, "<g transform=\"translate(0 {grids})\">{}</g>", region.element()))?;
     writeln!(f, "</svg>")
 }
 
