@@ -18,7 +18,7 @@ const GROWTH: usize = 4;
 /// Widening is put off for twice as many laps each time that it leaves a doubt, up to this.
 const MOST_LAPS: usize = 4;
 /// A last search does without it, and so may never end. It stores no more than this.
-const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX, joins: false };
+const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX };
 
 /// The true condition need not be a finite union of polyhedra. These bound the effort to write it as one.
 const MOST_REGIONS: usize = 64;
@@ -30,8 +30,6 @@ const MOST_DOUBTS: usize = 4;
 #[derive(Clone)]
 struct PiecePlan {
     allowance: Allowance,
-    /// Until joining has proved too coarse, every other search does it.
-    may_join: bool,
     /// Where the last search saw a fault that may not be real.
     doubt: Option<Polyhedron>,
 }
@@ -39,16 +37,14 @@ struct PiecePlan {
 impl PiecePlan {
     /// What to try after a search that has left this doubt, or else has run out of budget. `Err` gives a region up.
     fn next(self, doubt: Option<Polyhedron>) -> std::result::Result<PiecePlan, Option<Polyhedron>> {
-        let Allowance { polyhedra, laps, joins } = self.allowance;
-        let larger = Allowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps, joins: false };
-        Ok(match doubt {
+        let Allowance { polyhedra, laps } = self.allowance;
+        let allowance = match doubt {
             _ if self.allowance == UNWIDENED => return Err(self.doubt),
-            _ if joins => PiecePlan { allowance: larger, may_join: doubt.is_none(), ..self },
-            None if self.may_join => PiecePlan { allowance: Allowance { joins: true, ..self.allowance }, ..self },
-            None => PiecePlan { allowance: larger, ..self },
-            Some(_) if laps >= MOST_LAPS => PiecePlan { allowance: UNWIDENED, doubt, ..self },
-            Some(_) => PiecePlan { allowance: Allowance { laps: laps * 2, ..self.allowance }, may_join: false, doubt },
-        })
+            None => Allowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps },
+            Some(_) if laps >= MOST_LAPS => UNWIDENED,
+            Some(_) => Allowance { polyhedra, laps: laps * 2 },
+        };
+        Ok(PiecePlan { allowance, doubt: doubt.or(self.doubt) })
     }
 }
 
@@ -86,26 +82,6 @@ impl Cutter {
             let mut search = PieceSearch::new(automaton, piece, plan.allowance);
             let finding = search.run(expander, self.is_well_formed, statistics)?;
             open.progress.set(Phase::Searching, *statistics);
-            if std::env::var_os("TRACE").is_some() {
-                let n: Vec<String> = (0..30).map(|i| format!("p{i}")).collect();
-                let t = |p: &Polyhedron| p.rows().iter().map(|r| r.inequality(&n)).collect::<Vec<_>>().join(", ");
-                eprintln!(
-                    "{:?} {} pieces, wf {} {:?} nodes {} [{}] => {}",
-                    expander.limits().elapsed(),
-                    pieces.len(),
-                    self.is_well_formed,
-                    plan.allowance,
-                    search.nodes.len(),
-                    t(piece),
-                    match &finding {
-                        Finding::Holds => "holds".into(),
-                        Finding::OutOfBudget => "budget".into(),
-                        Finding::Fails(r) => format!("FAILS {} {}", r.len(), t(&r[0])),
-                        Finding::Doubtful(r) => format!("doubt {}", t(r)),
-                        Finding::Malformed(r, _) => format!("malformed {}", t(r)),
-                    }
-                );
-            }
             if matches!(finding, Finding::Holds) {
                 assert!(is_proof(&search, start)?, "a proof for open delays did not pass its second check");
                 self.regions.holding.push(pieces.remove(index));
@@ -117,8 +93,8 @@ impl Cutter {
     }
 
     fn plan(&self, piece: &Polyhedron) -> PiecePlan {
-        let allowance = Allowance { polyhedra: self.first_polyhedra, laps: 1, joins: false };
-        self.plans.get(piece).cloned().unwrap_or(PiecePlan { allowance, may_join: true, doubt: None })
+        let allowance = Allowance { polyhedra: self.first_polyhedra, laps: 1 };
+        self.plans.get(piece).cloned().unwrap_or(PiecePlan { allowance, doubt: None })
     }
 
     /// What is still to be searched.

@@ -3,8 +3,6 @@
 //! The *hull* has those rows of the earlier polyhedron, and a few more, that the new one satisfies too. None comes from
 //! the new one, which would unroll the loop. *Widening* takes the hull as it is, after Cousot and Halbwachs (1978), and
 //! proves that conditions are sufficient. *Acceleration* finds where all of the hull is reachable, and proves them necessary.
-//!
-//! Where the trouble is the number of paths, a search may instead *join* all the polyhedra of a state, with rows from each.
 
 use super::automaton::{OpenClock, OpenTiming, OpenTransfer};
 use super::search::{PieceSearch, ShapeNode, Treatment};
@@ -31,10 +29,6 @@ impl PieceSearch<'_> {
         if let Some(cover) = self.cover(&new)? {
             return Ok(cover);
         }
-        if let Some(&last) = self.kept.get(&new.state).and_then(|kept| kept.last()).filter(|_| self.allowance.joins) {
-            let hull = self.hull(new.state, [self.nodes[last].shape, new.shape], 2)?;
-            return self.insert(ShapeNode { shape: hull, is_exact: false, ..new });
-        }
         let Some(lap) = self.lap(&new) else { return self.insert(new) };
         let is_early = lap.count <= MOST_ACCELERATED_LAPS.min(self.allowance.laps.saturating_add(1));
         let survivors = if new.is_exact && is_early { self.survivors(&lap) } else { Vec::new() };
@@ -47,7 +41,7 @@ impl PieceSearch<'_> {
         if !accelerates && !widens {
             return self.insert(new);
         }
-        let hull = self.hull(new.state, [self.nodes[lap.from].shape, new.shape], 1)?;
+        let hull = self.hull(&lap, new.shape)?;
         if accelerates {
             self.accelerate(&lap, hull, &new)?;
         }
@@ -84,12 +78,10 @@ impl PieceSearch<'_> {
         counted.filter(|&timer| lap.passages.iter().rev().try_fold(timer, source) == Some(timer)).collect()
     }
 
-    /// Takes rows from so many of the two polyhedra.
-    fn hull(&mut self, state: u32, both @ [old, new]: [Shape; 2], donors: usize) -> Checked<Shape> {
-        let timing = &self.automaton.timings[self.automaton.known_state(state).expect("it has been reached").timing];
+    fn hull(&mut self, lap: &Lap, new: Shape) -> Checked<Shape> {
+        let (old, timing) = (self.nodes[lap.from].shape, self.timing_of(lap));
         let (clocks, counted) = (&timing.clocks, timing.counted().collect::<Vec<_>>());
-        let own = both[..donors].iter().flat_map(|&shape| self.store.get(shape).rows());
-        let mut rows: Vec<_> = own.chain(self.piece.rows()).cloned().collect();
+        let mut rows = [self.store.get(old).rows(), self.piece.rows()].concat();
         for &timer in &counted {
             rows.push(self.automaton.within(clocks, timer as u16));
             let own = LinearForm::variable(self.automaton.column(timer));

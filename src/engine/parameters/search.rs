@@ -20,8 +20,6 @@ pub struct Allowance {
     pub polyhedra: usize,
     /// How many times a path may come back to a state before it is widened.
     pub laps: usize,
-    /// Whether to keep one polyhedron for each state, whatever the paths to it.
-    pub joins: bool,
 }
 
 /// Each region is one of the parameters alone.
@@ -142,7 +140,8 @@ impl<'a> PieceSearch<'a> {
         if !self.store.meets(shape, rows)? {
             return Ok(false);
         }
-        if if is_exact { self.is_known_to_fail(shape, rows)? } else { !self.may_hold() } {
+        let is_known = if is_exact { self.is_known_to_fail(shape, rows)? } else { !self.may_hold() };
+        if is_known {
             return Ok(true);
         }
         let Some(region) = self.shadow(shape, rows)? else { return Ok(false) };

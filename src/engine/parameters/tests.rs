@@ -35,7 +35,7 @@ fn survives(spoil: impl FnOnce(&mut PieceSearch)) -> bool {
         (Problem { goal, subject, divergences: false, reduce: false }, &mut Expander::new(&mut compiler));
     let mut automaton = OpenAutomaton::new(expander, &problem, 1).unwrap();
     let start = automaton.start(expander).unwrap();
-    let mut search = PieceSearch::new(&mut automaton, &piece, Allowance { polyhedra: 100, laps: 1, joins: false });
+    let mut search = PieceSearch::new(&mut automaton, &piece, Allowance { polyhedra: 100, laps: 1 });
     assert!(matches!(search.run(expander, true, &mut Statistics::default()), Ok(Finding::Holds)));
     spoil(&mut search);
     is_proof(&search, start).unwrap()

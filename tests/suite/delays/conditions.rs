@@ -33,7 +33,7 @@ fn a_threshold_far_from_the_scripts_own_value_is_found() {
 
 #[test]
 fn sums_multiples_and_exact_quotients_are_followed() {
-    is_safe_when("RACE(3 * D + 1, (4 * E + 7) / 2 - D)", "2 * D < E + 1");
+    is_safe_when("RACE(3 * D + 1, (4 * E + 7) / 2 - D)", "2 * D <= E");
     is_safe_when("RACE(D - D + 2, -(-E))", "2 < E");
 }
 
@@ -41,7 +41,7 @@ fn sums_multiples_and_exact_quotients_are_followed() {
 fn a_comparison_splits_the_values() {
     is_safe_when("WAIT(D) ; D + E == 777 & wrong -> STOP", "D + E < 777 or 777 < D + E");
     is_safe_when("WAIT(D) ; D != E & wrong -> STOP", "E == D");
-    is_safe_when("RACE(if D < E then E else D, 7)", "E < 7 and D < 7");
+    is_safe_when("RACE(if D < E then E else D, 7)", "D < 7 and E < 7");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn an_assumption_may_be_any_combination_of_comparisons() {
 fn a_delay_must_make_sense_only_where_it_is_reached() {
     says(&is_safe_when("WAIT_BETWEEN(D, E) ; STOP", "true"), "given that D <= E");
     is_safe_when("((WAIT(D) ; answer -> STOP) [>{20} WAIT(D - 10) ; STOP) \\ {answer} ||| RACE(2, D)", "2 < D");
-    is_safe_when("if D > 5 then WAIT(D - 6) else WAIT(5 - D)", "true");
+    is_safe_when("(if D > 5 then WAIT(D - 6) else WAIT(5 - D)) ; STOP", "true");
     assert_eq!(with_open_delays("assert NEVER_WRONG [TW= WAIT(-1 - D)").verdict, Verdict::Error);
 }
 

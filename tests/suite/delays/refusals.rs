@@ -34,7 +34,7 @@ fn no_open_delay_reaches_a_set_an_event_or_a_structural_comparison() {
         "<D> == <3>",
         "elem(D, <3>)",
         "#<1..D> == 3",
-        "value.D == value.3",
+        "(value.D) == (value.3)",
         "mapMember((| D => 1 |), 3)",
         "(| 1 => D |) == (| 1 => E |)",
         "show(D) == show(3)",
@@ -55,7 +55,7 @@ fn no_process_with_an_open_delay_is_a_member_of_a_set() {
         refuses(&format!("assert NEVER_WRONG [TW= WAIT(1) ; [] P : {{{processes}}} @ P"), "is left open", "D");
     }
     assert_eq!(
-        with_open_delays("assert NEVER_WRONG [TW= WAIT(D) ; [] P : {WAIT(1), STOP} @ P").verdict,
+        with_open_delays("assert NEVER_WRONG [TW= WAIT(D) ; [] P : {WAIT(1) ; STOP, STOP} @ P").verdict,
         Verdict::Passed
     );
 }
