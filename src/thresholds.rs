@@ -65,13 +65,15 @@ pub struct Thresholds {
     pub zones_per_block: usize,
     /// In a location with more timers than this, expiries are steps and not guards. At most 6.
     pub guarded_timers: usize,
+    /// The polyhedra that the first search of some values of the open delays may store, at least 1.
+    pub first_polyhedra: usize,
     /// The work allowed for finding which choices of a timed counterexample matter.
     pub variant_work: u64,
     /// The work, in explicit transitions, after which a search first looks for symmetry unasked.
     pub symmetry_work: u64,
     /// The edges of components that are expanded on demand, from which their symmetry is first guessed.
     pub surveyed_edges: usize,
-    /// The work, in explicit transitions, after which a proof for all capacities may end as inconclusive.
+    /// The work, in transitions, after which a proof for all capacities or delays may end as inconclusive.
     pub proof_work: u64,
 }
 
@@ -107,6 +109,7 @@ impl Default for Thresholds {
             breadth_first_zones: 2048,
             zones_per_block: 16,
             guarded_timers: 4,
+            first_polyhedra: 400,
             variant_work: 1 << 21,
             symmetry_work: 1 << 20,
             surveyed_edges: 1 << 15,

@@ -18,6 +18,7 @@ const ORDER: &[&str] = &[
     "thresholds",
     "components",
     "dbm",
+    "polyhedra",
     "source",
     "diagnostic",
     "lts",

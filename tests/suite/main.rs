@@ -4,6 +4,7 @@ mod automata;
 mod capacities;
 mod case_studies;
 mod cli;
+mod delays;
 mod differential;
 mod documents;
 mod drawings;

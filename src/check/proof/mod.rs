@@ -4,6 +4,7 @@
 //! method proves on its own, and rechecks its proof. It leaves failures to an ordinary check at given values.
 
 mod capacities;
+mod delays;
 mod instances;
 mod ranges;
 
@@ -76,7 +77,7 @@ pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusio
     match method {
         Method::Queues => capacities::prove(instances, findings),
 
-        Method::Parameters => refused(),
+        Method::Parameters => delays::prove(instances, findings),
 
         Method::Views => refused(),
     }

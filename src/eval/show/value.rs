@@ -25,6 +25,10 @@ impl ValuePrinter<'_, '_> {
             Value::Dot(id) => self.dot(*id),
             Value::Process(term) => self.term(*term),
             Value::Bits(_) | Value::Set(_) => self.set(value),
+            Value::Linear(number) => match self.evaluator.delay_text(!i64::from(*number)) {
+                sum if sum.contains(' ') => self.write(&format!("({sum})")),
+                name => self.write(&name),
+            },
             Value::Failed(_) => self.write("error(...)"),
             Value::Elapsed(range) if let RangeOrigin::Capacity(constant) = range.origin => {
                 self.write(&self.evaluator.program[constant].name)

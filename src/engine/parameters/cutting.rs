@@ -1,0 +1,146 @@
+//! Divides a convex part of the parameters' values into regions, by cutting and restarting.
+//!
+//! One search of all the values seldom ends. So each search stops soon after its first fault, the failing regions are cut
+//! away, and what is left is searched afresh in convex pieces, the cheapest first.
+
+use hashbrown::HashMap;
+
+use super::automaton::OpenAutomaton;
+use super::recheck::is_proof;
+use super::search::{Allowance, Finding, PieceSearch};
+use super::{OpenProblem, Regions};
+use crate::compile::Expander;
+use crate::engine::{Phase, Statistics};
+use crate::error::{Error, Result};
+use crate::polyhedra::{Checked, Polyhedron, difference, enlarge};
+
+const GROWTH: usize = 4;
+/// Widening is put off for twice as many laps each time that it leaves a doubt, up to this.
+const MOST_LAPS: usize = 4;
+/// A last search does without it, and so may never end. It stores no more than this.
+const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX };
+
+/// The true condition need not be a finite union of polyhedra. These bound the effort to write it as one.
+const MOST_REGIONS: usize = 64;
+const MOST_CUTS: usize = 512;
+const MOST_PIECES: usize = 1024;
+const MOST_DOUBTS: usize = 4;
+
+/// How a piece is to be searched next.
+#[derive(Clone)]
+struct PiecePlan {
+    allowance: Allowance,
+    /// Where the last search saw a fault that may not be real.
+    doubt: Option<Polyhedron>,
+}
+
+impl PiecePlan {
+    /// What to try after a search that has left this doubt, or else has run out of budget. `Err` gives a region up.
+    fn next(self, doubt: Option<Polyhedron>) -> std::result::Result<PiecePlan, Option<Polyhedron>> {
+        let Allowance { polyhedra, laps } = self.allowance;
+        let allowance = match doubt {
+            _ if self.allowance == UNWIDENED => return Err(self.doubt),
+            None => Allowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps },
+            Some(_) if laps >= MOST_LAPS => UNWIDENED,
+            Some(_) => Allowance { polyhedra, laps: laps * 2 },
+        };
+        Ok(PiecePlan { allowance, doubt: doubt.or(self.doubt) })
+    }
+}
+
+pub struct Cutter {
+    part: Polyhedron,
+    is_well_formed: bool,
+    first_polyhedra: usize,
+    regions: Regions,
+    /// Regions that are given up.
+    doubts: Vec<Polyhedron>,
+    plans: HashMap<Polyhedron, PiecePlan>,
+    cuts: usize,
+}
+
+impl Cutter {
+    pub fn new(part: Polyhedron, is_well_formed: bool, first_polyhedra: usize) -> Cutter {
+        let (regions, doubts, plans) = Default::default();
+        Cutter { part, is_well_formed, first_polyhedra, regions, doubts, plans, cuts: 0 }
+    }
+
+    /// Whatever stops it, its regions are right as far as they go.
+    pub fn run(
+        &mut self,
+        (automaton, expander): (&mut OpenAutomaton, &mut Expander),
+        open: OpenProblem,
+        statistics: &mut Statistics,
+    ) -> Result<()> {
+        let mut pieces = self.pieces()?;
+        while let Some(index) = (0..pieces.len()).min_by_key(|&index| self.plan(&pieces[index]).allowance) {
+            let (piece, plan) = (&pieces[index], self.plan(&pieces[index]));
+            if statistics.transitions > open.most_transitions {
+                return Err(Error::Fuel);
+            }
+            let start = automaton.start(expander)?;
+            let mut search = PieceSearch::new(automaton, piece, plan.allowance);
+            let finding = search.run(expander, self.is_well_formed, statistics)?;
+            open.progress.set(Phase::Searching, *statistics);
+            if matches!(finding, Finding::Holds) {
+                assert!(is_proof(&search, start)?, "a proof for open delays did not pass its second check");
+                self.regions.holding.push(pieces.remove(index));
+            } else if self.learn(piece, finding)? {
+                pieces = self.pieces()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn plan(&self, piece: &Polyhedron) -> PiecePlan {
+        let allowance = Allowance { polyhedra: self.first_polyhedra, laps: 1 };
+        self.plans.get(piece).cloned().unwrap_or(PiecePlan { allowance, doubt: None })
+    }
+
+    /// What is still to be searched.
+    fn pieces(&self) -> Result<Vec<Polyhedron>> {
+        let Regions { holding, failing, malformed, .. } = &self.regions;
+        if self.cuts > MOST_CUTS || failing.len() + malformed.len() > MOST_REGIONS || self.doubts.len() > MOST_DOUBTS {
+            return Ok(Vec::new());
+        }
+        let known = malformed.iter().chain(failing).chain(&self.doubts).chain(holding);
+        let pieces =
+            difference(&self.part, known, MOST_PIECES)?.ok_or_else(|| Error::too_many("the pieces of a region"))?;
+        Ok(pieces.iter().filter_map(|piece| piece.inhabited().transpose()).collect::<Checked<_>>()?)
+    }
+
+    /// Says whether a region has been cut away.
+    fn learn(&mut self, piece: &Polyhedron, finding: Finding) -> Checked<bool> {
+        let (union, regions) = match finding {
+            Finding::Fails(regions) => (&mut self.regions.failing, regions),
+            Finding::Malformed(region, requirement) => {
+                self.regions.requirements.push(requirement);
+                (&mut self.regions.malformed, vec![region])
+            }
+            Finding::Doubtful(region) => return Ok(self.replan(piece, Some(region))),
+            Finding::OutOfBudget | Finding::Holds => return Ok(self.replan(piece, None)),
+        };
+        self.cuts += 1;
+        union.extend(regions);
+        enlarge(union, std::slice::from_ref(&self.part))?;
+        Ok(true)
+    }
+
+    fn replan(&mut self, piece: &Polyhedron, doubt: Option<Polyhedron>) -> bool {
+        let next = self.plan(piece).next(doubt);
+        let gives_up = next.is_err();
+        match next {
+            Ok(plan) => _ = self.plans.insert(piece.clone(), plan),
+            Err(region) => self.doubts.push(region.unwrap_or_else(|| piece.clone())),
+        }
+        gives_up
+    }
+
+    /// Its regions, each within its part.
+    pub fn finish(mut self) -> Regions {
+        for region in self.regions.failing.iter_mut().chain(&mut self.regions.malformed) {
+            *region = region.and(self.part.rows());
+        }
+        self.regions
+    }
+}
