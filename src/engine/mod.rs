@@ -6,6 +6,7 @@
 
 pub mod explicit;
 mod progress;
+pub mod views;
 pub mod zones;
 
 use std::sync::Arc;

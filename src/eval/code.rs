@@ -179,6 +179,8 @@ pub enum Op {
     Fail(String),
     Not(Box<Ir>),
     Arithmetic(Arithmetic, Box<[Ir; 2]>),
+    /// Arithmetic whose result must stay clear of the [`reserved`](super::reserved) range.
+    Unreserved(Box<Ir>),
     Compare(Comparator, Box<[Ir; 2]>),
     Append(Box<[Ir; 2]>),
     Combine(Operation, Box<[Ir; 2]>),

@@ -90,7 +90,10 @@ impl Evaluator {
     fn emit(&mut self, comprehension: &SetComprehension, found: &mut Vec<Value>) -> Fallible<()> {
         match &comprehension.head {
             Head::Range(first, None) => found.push(set::range(self.int(first)?, i64::MAX)),
-            Head::Range(first, Some(last)) => found.push(set::range(self.int(first)?, self.int(last)?)),
+            Head::Range(first, Some(last)) => {
+                let (first, last) = (self.int(first)?, self.int(last)?);
+                found.push(self.closed_range(first, last));
+            }
             Head::Items(items) => {
                 for item in items {
                     found.push(if comprehension.of == ItemKind::Sets {

@@ -20,9 +20,11 @@ mod map;
 mod menu;
 mod normal_form;
 mod pattern;
+mod permute;
 mod persistent;
 mod process;
 mod relation;
+mod reserved;
 mod run;
 mod scalar;
 mod sequence;
@@ -45,6 +47,8 @@ use self::code::CodeFor;
 use self::error::{EvalError, Fallible};
 pub use self::input::{InputId, Listing, SymbolicInputs};
 pub use self::menu::Offer;
+pub use self::permute::Permutation;
+pub use self::reserved::{Family, Reservation, name_reserved};
 use self::value::Value;
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -94,6 +98,7 @@ pub struct Evaluator {
     transposes: HashMap<Value, Value>,
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexSet<Error>,
+    reserved: Option<reserved::ReservedRange>,
 }
 
 impl Evaluator {

@@ -11,13 +11,13 @@ use crate::syntax::ChainOperator::{ExternalChoice, Interleave, InternalChoice};
 use crate::syntax::{ProcessOperator, ReplicatedOperator};
 use crate::term::{ErrorId, EventSet, Operands, Operator, Relation, Term, TermId, Tock};
 
-type Many = ReplicatedOperator<Ir, IrPairs>;
+pub(super) type Many = ReplicatedOperator<Ir, IrPairs>;
 
 /// What a replicated operator collects for its bindings.
 #[derive(Default)]
-struct Collected {
-    operands: Operands,
-    alphabets: Vec<EventSet>,
+pub(super) struct Collected {
+    pub operands: Operands,
+    pub alphabets: Vec<EventSet>,
     /// The links of the last operand are not used, so an error in them must wait.
     links: Vec<Result<Relation, ErrorId>>,
 }
@@ -28,6 +28,11 @@ impl Evaluator {
         match process {
             Process::Many(operator, tock, statements, operands) => {
                 let collected = self.collect(operator, statements, operands, span)?;
+                if self.reserved.is_some()
+                    && let Some(family) = self.family(operator, statements, &collected, span)?
+                {
+                    return Ok(family);
+                }
                 self.many(operator, *tock, collected)
             }
             Process::Compose(operator, tock, [left, right]) => {
@@ -176,7 +181,7 @@ impl Evaluator {
         Ok(self.intern(Term::InternalChoice(menus)))
     }
 
-    fn eval_events(&mut self, node: &Ir) -> Fallible<EventSet> {
+    pub(super) fn eval_events(&mut self, node: &Ir) -> Fallible<EventSet> {
         let set = self.eval(node)?;
         self.as_event_set(&set, Some(node.span)).map_err(|fault| fault.at(node.span))
     }

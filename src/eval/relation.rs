@@ -98,6 +98,12 @@ impl Evaluator {
         &self.view(relation, Direction::Forward).pairs
     }
 
+    /// A relation of the same kind and place as `like`.
+    pub(super) fn relation_like(&mut self, like: Relation, pairs: Vec<(DotId, DotId)>) -> Fallible<Relation> {
+        let (purpose, span) = (self.relations.0.keys()[like.index()].1, self.relations.0[like.index()].0);
+        self.relation(pairs, purpose, span)
+    }
+
     /// Whether some event that exists is paired with one outside a field, so that renaming it is an error.
     pub fn leads_outside(&self, relation: Relation) -> bool {
         self.pairs(relation).iter().any(|&(from, to)| self.dots[to].outside && !self.dots[from].outside)

@@ -49,6 +49,7 @@ impl Evaluator {
             Op::Fail(message) => Err(EvalError::script(message)),
             Op::Not(_) | Op::Compare(..) => self.decide(node).map(Value::Bool),
             Op::Arithmetic(operator, operands) => self.calculate(*operator, operands).map(Value::Int),
+            Op::Unreserved(inner) => self.run_unreserved(inner),
             Op::Append(operands) => self.run_append(operands),
             Op::Combine(operation, operands) => self.run_combine(*operation, operands),
             Op::Singleton(member) => self.run_singleton(member),

@@ -138,6 +138,7 @@ impl Inference<'_> {
 impl TypeArena {
     fn build(&mut self, signature: Signature, variables: &mut [Option<Ty>; 2]) -> Ty {
         match signature {
+            Is(Ty::INT) => self.int(),
             Is(ty) => ty,
             Variable(index, class) => {
                 let variable = *variables[index].get_or_insert_with(|| self.variable());

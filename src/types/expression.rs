@@ -11,6 +11,7 @@ use crate::stack::with_stack;
 impl Inference<'_> {
     /// Makes an expression have a type. It is passed down to the branches of an `if`, so the wrong one is marked.
     pub fn check(&mut self, expr: ExprId, expected: Ty, reason: Reason) {
+        let expected = if expected == Ty::INT { self.store.number(expr) } else { expected };
         with_stack(|| match self.program[expr].kind {
             ExprKind::If { condition, then, otherwise } => {
                 self.check(condition, Ty::BOOL, Reason::Plain);
@@ -37,7 +38,7 @@ impl Inference<'_> {
     pub fn infer(&mut self, expr: ExprId) -> Ty {
         crate::limits::checkpoint(1, super::PHASE);
         let span = self.program[expr].span;
-        with_stack(|| match &self.program[expr].kind {
+        let ty = with_stack(|| match &self.program[expr].kind {
             ExprKind::Literal(literal) => self.literal_type(literal),
             ExprKind::Name(name) => self.name_type(*name, span),
             ExprKind::Unary(operator, operand) => self.infer_unary(*operator, *operand),
@@ -66,12 +67,15 @@ impl Inference<'_> {
                 self.check_operands(expr);
                 Ty::PROC
             }
-        })
+        });
+        let ty = if ty == Ty::INT { self.store.int() } else { ty };
+        self.store.record(|log| log.expressions.push((expr, ty)));
+        ty
     }
 
     pub fn literal_type(&mut self, literal: &Literal) -> Ty {
         match literal {
-            Literal::Int(_) => Ty::INT,
+            Literal::Int(_) => self.store.int(),
             Literal::Bool(_) => Ty::BOOL,
             Literal::Char(_) => Ty::CHAR,
             Literal::String(_) => self.store.make(Form::Sequence, &[Ty::CHAR]),
@@ -193,7 +197,7 @@ impl Inference<'_> {
             Head::Items(items) => self.infer_alike(items.iter().copied(), "the first element"),
             Head::Range(first, last) => {
                 last.iter().chain([first]).for_each(|&bound| self.check(bound, Ty::INT, Reason::Plain));
-                Ty::INT
+                self.store.int()
             }
         };
         if kind == Collection::Set {

@@ -11,6 +11,8 @@ mod declaration;
 mod display;
 mod dots;
 mod expression;
+mod flavours;
+pub mod identities;
 mod message;
 mod order;
 mod pattern;

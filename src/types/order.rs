@@ -1,13 +1,16 @@
 //! The order of checking: groups of mutually recursive declarations, each after all that it uses.
 
+use foldhash::HashSet;
+
 use crate::components::components;
 use crate::limits::checkpoint;
 use crate::names::{
-    Child, ConstructorId, DefinitionId, DefinitionKind, ExprKind, Name, PatternKind, Program, Scheme, Type, TypeId,
+    Child, ConstructorId, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, PatternKind, Program, Scheme, Type,
+    TypeId,
 };
 
 /// A declaration at the top level. A datatype includes its constructors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TopLevel {
     Definition(DefinitionId),
     Channel(ConstructorId),
@@ -32,6 +35,26 @@ pub fn groups(program: &Program) -> Vec<Vec<TopLevel>> {
     }
     groups.retain(|group| !group.is_empty());
     groups
+}
+
+/// The groups that `roots` and `channels` use, directly or not. The program must have no annotations.
+pub fn groups_used_by(program: &Program, roots: &[ExprId], channels: &[ConstructorId]) -> Vec<Vec<TopLevel>> {
+    let mut uses = Uses { program, nodes: Vec::new() };
+    roots.iter().for_each(|&root| uses.search(Child::Expr(root)));
+    channels.iter().for_each(|&channel| uses.add_constructor(channel));
+    let mut used = HashSet::default();
+    while let Some(node) = uses.nodes.pop() {
+        let declaration = match node.checked_sub(program.definitions.len() as u32) {
+            None => TopLevel::Definition(DefinitionId(node)),
+            Some(channel) => TopLevel::Channel(ConstructorId(channel)),
+        };
+        match declaration {
+            _ if !used.insert(declaration) => {}
+            TopLevel::Definition(id) => uses.search(Child::Definition(id)),
+            TopLevel::Channel(id) => uses.search_constructor(id),
+        }
+    }
+    groups(program).into_iter().filter(|group| used.contains(&group[0])).collect()
 }
 
 /// What a declaration uses, as nodes. Definitions are numbered first, then channels, then definitions' annotations.

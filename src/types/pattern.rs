@@ -54,6 +54,7 @@ impl Inference<'_> {
 
     fn check_pattern_by(&mut self, rule: DotRule, pattern: PatternId, expected: Ty, reason: Reason) {
         let span = self.program[pattern].span;
+        self.store.record(|log| log.patterns.push((pattern, expected)));
         let check_all = |checker: &mut Self, patterns: &[PatternId], ty: Ty| {
             patterns.iter().for_each(|&pattern| checker.check_pattern_by(rule, pattern, ty, reason));
         };

@@ -25,6 +25,7 @@ impl Unsolved {
     pub fn take(store: &mut TypeArena) -> Unsolved {
         let mut unsolved = Unsolved { relations: Vec::new(), by_variable: HashMap::default() };
         for relation in store.queue.take() {
+            store.record(|log| log.waiting.push((relation.span, relation.used_at)));
             let variables = store.free_variables(relation.types());
             for &variable in &variables {
                 unsolved.by_variable.entry(variable).or_default().push(unsolved.relations.len());
@@ -99,6 +100,7 @@ impl TypeArena {
             Form::Variable | Form::Rigid(_) => {
                 let variable = self.variable();
                 *self.classes_mut(variable) = self.classes(ty);
+                self.record(|log| log.instances.entry(ty).or_default().push(variable));
                 variable
             }
             form => {

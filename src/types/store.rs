@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::PHASE;
 use super::dots::DotQueue;
+use super::flavours::FlavourLog;
 use crate::limits::checkpoint;
 use crate::names::{Constraint, DefinitionId, TypeVariableId};
 use crate::stack::with_stack;
@@ -91,6 +92,8 @@ pub struct TypeArena {
     /// The types of the fields of all the constructors of each datatype.
     pub datatype_fields: HashMap<DefinitionId, Vec<Ty>>,
     pub queue: DotQueue,
+    /// Present only while flavours are inferred.
+    pub log: Option<Box<FlavourLog>>,
 }
 
 impl Ty {

@@ -38,6 +38,8 @@ impl TypeArena {
                 (Form::Variable, _) => self.bind(expected, found)?,
                 (_, Form::Variable) => self.bind(found, expected)?,
                 (Form::Any, _) | (_, Form::Any) => {}
+                // There is more than one only where they have flavours.
+                (Form::Int, Form::Int) => self.link(expected.max(found), expected.min(found)),
                 (left, right) => {
                     let (lefts, rights) = (self.children(expected), self.children(found));
                     if left != right || lefts.len() != rights.len() {

@@ -4,6 +4,7 @@
 //! method proves on its own, and rechecks its proof. It leaves failures to an ordinary check at given values.
 
 mod instances;
+mod sizes;
 
 pub use instances::{Instance, Instances};
 use itertools::Itertools;
@@ -76,7 +77,7 @@ pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusio
 
         Method::Parameters => refused(),
 
-        Method::Views => refused(),
+        Method::Views => sizes::prove(instances, findings),
     }
 }
 

@@ -99,7 +99,7 @@ impl Evaluator {
                 sets.try_fold(start, |common, set| self.combine(Operation::Inter, &common, &set))?
             }
             Member => Value::Bool(self.member(first, &arguments[1])?),
-            Card => Value::Int(self.cardinality(first)?),
+            Card => self.cardinality(first).and_then(|size| self.unreserved(size))?,
             Empty => Value::Bool(self.is_empty(first)?),
             ToSequence => {
                 let members = self.ordered(first)?;

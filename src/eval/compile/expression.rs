@@ -35,6 +35,9 @@ impl CodeGenerator<'_> {
         let (op, checked) = self.descend(build);
         self.runs_once = parent_runs_once;
         let mut node = Ir::new(op, span);
+        if self.evaluator.reserved.is_some() && matches!(node.op, Op::Arithmetic(..)) {
+            node = Ir::new(Op::Unreserved(node.into()), span);
+        }
         if matches!(node.op, Op::Constant(_) | Op::Slot(_) | Op::Global(_)) {
             return node;
         }

@@ -1,0 +1,104 @@
+//! An assertion that has been admitted, and its evaluation with identities that can be renamed.
+
+use crate::check::proof::Instances;
+use crate::check::question;
+use crate::compile::{Compiler, Side, Style};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::eval::Reservation;
+use crate::names::{Claim, ExprId};
+use crate::property::Goal;
+use crate::source::Span;
+use crate::syntax::CspModel;
+use crate::term::{Compressions, Context};
+use crate::types::identities;
+
+pub struct Subject<'a> {
+    pub instances: &'a Instances<'a>,
+    /// The greatest value that is never renamed.
+    pub pinned: i64,
+    /// The most identities in one event.
+    pub width: usize,
+    pub specification: Span,
+    pub implementation: Span,
+}
+
+/// The two sides, with all compressions left out.
+pub struct Evaluated {
+    pub compiler: Compiler,
+    pub specification: Side,
+    pub implementation: Side,
+}
+
+impl<'a> Subject<'a> {
+    pub fn admit(instances: &'a Instances<'a>) -> Result<Subject<'a>> {
+        let (program, sides) = (&instances.program, sides(instances)?);
+        let admitted = instances.limits.watch(|| identities::admit(program, instances.constants[0], &sides));
+        let admitted = admitted
+            .map_err(|stopped| Error::Limit(stopped.limit, "the types of identities".into()))?
+            .map_err(|(reason, span)| reason.diagnostic(&program[instances.constants[0]].name, span))?;
+        let (mut evaluator, mut pinned) = (instances.compiler(), admitted.literals);
+        for (exprs, below) in [(admitted.constants, 0), (admitted.least, 1)] {
+            for expr in exprs {
+                pinned.push(evaluator.evaluator.integer(expr)?.saturating_sub(below));
+            }
+        }
+        let [specification, implementation] = sides.map(|side| program[side].span);
+        let pinned = pinned.into_iter().max().unwrap_or(0);
+        if pinned >= identities::NUMBER_LIMIT {
+            return Err(identities::Inadmissible::Huge
+                .diagnostic(&program[instances.constants[0]].name, implementation)
+                .into());
+        }
+        Ok(Subject { instances, pinned, width: admitted.width, specification, implementation })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.instances.program[self.instances.constants[0]].name
+    }
+
+    /// With `count` identities besides the pinned ones.
+    pub fn evaluate(&self, count: usize, has_families: bool) -> Result<Evaluated> {
+        let (mut compiler, size) = (self.instances.compiler(), self.instances.constants[0]);
+        compiler.evaluator.reserve_identities(Reservation { size, pinned: self.pinned, count, has_families });
+        let problem = question::problem(&mut compiler, self.instances.assertion)?;
+        let Goal::Refinement(specification, _) = problem.goal else { unreachable!("only refinements are admitted") };
+        let plain =
+            |side: Side| Side { context: Context { compressions: Compressions::Ignored, ..side.context }, ..side };
+        Ok(Evaluated { compiler, specification: plain(specification), implementation: plain(problem.subject) })
+    }
+}
+
+/// The specification and the implementation, if the assertion is of a kind that views can prove.
+fn sides(Instances { assertion, program, constants, .. }: &Instances) -> Result<[ExprId; 2]> {
+    let refuse = |span: Span, fault: &str, advice: &str| {
+        Err(Diagnostic::error(format!("a proof for any number of processes {fault}")).at(span).note(advice).into())
+    };
+    let Claim::Refinement {
+        specification,
+        model: model @ (CspModel::Traces | CspModel::TimewiseTraces),
+        implementation,
+    } = assertion.claim
+    else {
+        return refuse(assertion.span, "is only of `[T=` or `[TW=`", "state the property as a specification of traces");
+    };
+    let (allowed, actual) = (question::style(program, specification)?, question::style(program, implementation)?);
+    match (model, allowed, actual) {
+        _ if constants.len() > 1 => {
+            refuse(assertion.span, "leaves only that number open", "give the other constants their values")
+        }
+        _ if let Some(low) = assertion.options.tau_priority => {
+            refuse(program[low].span, "allows no priority", "leave the option out: it only removes traces")
+        }
+        (_, Style::Timed, _) | (CspModel::TimewiseTraces, Style::Tock, _) => {
+            refuse(program[specification].span, "needs an untimed specification", "say in what order events may come")
+        }
+        (CspModel::Traces, _, Style::Timed) => {
+            refuse(assertion.span, "cannot compare times", "use `[TW=`, which strikes them out")
+        }
+        (CspModel::TimewiseTraces, _, Style::Tock) => {
+            refuse(program[implementation].span, "cannot read `tock` as time", "use timed operators, or `[T=`")
+        }
+        _ => Ok([specification, implementation]),
+    }
+}
