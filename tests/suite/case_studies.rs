@@ -254,6 +254,21 @@ fn the_unsafe_broadcasts_fail_from_the_published_sizes() {
 }
 
 #[test]
+fn proofs_for_any_size_find_the_least_size_that_fails() {
+    for (spec, assertion, size) in [
+        (BROADCAST, "Any::AGREEMENT [T= Any::DECISIONS(Plain, Omission)", 3),
+        (BROADCAST, "Any::AGREEMENT [T= Any::DECISIONS(Nacks, Omission)", 4),
+        (BROADCAST, "Any::AGREEMENT [T= Any::DECISIONS(StampsAlone, Omission)", 3),
+        (BROADCAST, "Any::UNIFORM_AGREEMENT [T= Any::DECISIONS(Stamps, Omission)", 2),
+        (FISCHER, "MUTEX [TW= REPEATING(2, 2)", 2),
+        ("directory.csp", "COHERENT [T= SYSTEM(true)", 2),
+    ] {
+        assert_eq!(expect("failed", spec, &format!("{assertion} :[for any]: N"), "")["fails_at"]["N"], size);
+    }
+    holds(FISCHER, "MUTEX [TW= REPEATING(11, 10) :[for any]: N", "");
+}
+
+#[test]
 fn the_safe_fifo_protocols_have_the_published_numbers_of_configurations() {
     let rows = [
         (ALTERNATING_BIT, "NEVER(Bad) [T= SYSTEM(same_bit, QUEUE)", [40, 108, 224, 400]),

@@ -2,12 +2,14 @@
 //!
 //! If it performs an event in a real state, then that state also has a view with it in place of any one member, and
 //! there it offers the event. So the views are indexed by what is left when a member is taken out, the *remainder*.
-//! Each question about a remainder is answered once. One that has no answer yet waits for more views.
+//! A question about a remainder meets each member that completes it once. It has the same shape in all those views,
+//! but its other identities are placed in each on its own, which can only allow more.
 
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::local::{EventKind, EventLabel, LocalState, Owner, ShapeId, ShapeMoves, ViewStates, normalise};
-use super::ranks::{Identities, Ranks, each_placement, place_of};
+use super::ranks::{Identities, Ranks, SPACING, each_placement, place_of};
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
@@ -22,13 +24,21 @@ struct Question {
     label: EventLabel,
 }
 
+/// What is known so far.
+#[derive(Default)]
+struct Witnesses {
+    /// The shapes in which the owner can.
+    shapes: Vec<ShapeId>,
+    /// What is to be tried again when there are more.
+    waiting: Vec<Retry>,
+}
+
 #[derive(Default)]
 struct Remainder {
-    identity_count: usize,
     /// The members that make a known view of it.
     members: Vec<LocalState>,
-    /// The numbers of the questions that wait.
-    open: Vec<usize>,
+    /// The numbers of the questions about it.
+    questions: Vec<usize>,
 }
 
 /// A view without one member: the number of the remainder, and which of the view's identities it has.
@@ -37,8 +47,9 @@ pub struct Omission(u32, Ranks);
 #[derive(Default)]
 pub struct AbsentMembers {
     remainders: IndexMap<ViewStates, Remainder>,
-    /// `None` once the answer is yes.
-    questions: IndexMap<Question, Option<Vec<Retry>>>,
+    questions: IndexMap<Question, Witnesses>,
+    /// The steps that were blocked, and may not be now.
+    pub retries: indexmap::IndexSet<Retry, foldhash::fast::RandomState>,
     /// The kinds of event that each shape has.
     pub offered: HashSet<(ShapeId, EventKind)>,
     pub work: u64,
@@ -50,59 +61,79 @@ impl AbsentMembers {
         let ranks = normalise(&mut rest);
         let entry = self.remainders.entry(rest);
         let number = entry.index() as u32;
-        entry.or_default().identity_count = ranks.len();
+        entry.or_default();
         Omission(number, ranks)
     }
 
-    /// Notes that `member` is the one left out of a known view, and adds to `retries` what that may have enabled.
-    pub fn add(
-        &mut self,
-        Omission(number, ranks): &Omission,
-        member: LocalState,
-        moves: &ShapeMoves,
-        retries: &mut Vec<Retry>,
-    ) {
+    /// Notes that `member` is the one left out of a known view.
+    pub fn add(&mut self, Omission(number, ranks): &Omission, member: LocalState, moves: &ShapeMoves) {
         let own = member.identities().collect();
         let member = member.map(|identity| ranks.spaced_with(&own, identity));
-        let AbsentMembers { remainders, questions, offered, work } = self;
+        let AbsentMembers { remainders, questions, retries, offered, work } = self;
         let remainder = &mut remainders[*number as usize];
         remainder.members.push(member);
-        *work += remainder.open.len() as u64 / QUICK_TESTS;
-        remainder.open.retain(|&index| {
-            let question = questions.keys()[index];
-            let is_answered = question.may_suit(member, offered) && question.suits(member, moves, ranks.len(), work);
-            retries.extend(questions[index].take_if(|_| is_answered).into_iter().flatten());
-            !is_answered
-        });
+        *work += remainder.questions.len() as u64 / QUICK_TESTS;
+        for &index in &remainder.questions {
+            let (question, witnesses) = questions.get_index_mut(index).expect("questions are never removed");
+            if question.may_suit(member, witnesses, offered) && question.suits(member, moves, ranks.len(), work) {
+                witnesses.shapes.push(member.shape);
+                retries.extend(std::mem::take(&mut witnesses.waiting));
+            }
+        }
     }
 
-    /// Whether `owner`, or anybody if that is [`Owner::NONE`], is known to offer the event in place of the member left
-    /// out. If not, `retry` is handed back when that changes.
+    /// Whether `owner`, or anybody if that is [`Owner::NONE`], has a shape in which it offers the event in place of
+    /// each member of the view. If not, `retry` is handed back when that may have changed.
     pub fn offers<'a>(
+        &mut self,
+        omissions: &[Omission],
+        owner: Owner,
+        retry: Retry,
+        moves: &impl Fn(ShapeId) -> &'a ShapeMoves,
+    ) -> bool {
+        let mut asked = SmallVec::<[usize; 4]>::new();
+        for omission in omissions {
+            let index = self.ask(omission, owner, retry.1, moves);
+            if self.questions[index].shapes.is_empty() {
+                self.questions[index].waiting.push(retry);
+                return false;
+            }
+            asked.push(index);
+        }
+        let is_common = |shape| asked[1..].iter().all(|&index| self.questions[index].shapes.contains(shape));
+        let offers = self.questions[asked[0]].shapes.iter().any(is_common);
+        asked.iter().filter(|_| !offers).for_each(|&index| self.questions[index].waiting.push(retry));
+        offers
+    }
+
+    /// The number of a question, whose witnesses are then kept up to date.
+    fn ask<'a>(
         &mut self,
         Omission(number, ranks): &Omission,
         owner: Owner,
-        retry @ (_, label): Retry,
-        moves: impl Fn(ShapeId) -> &'a ShapeMoves,
-    ) -> bool {
+        label: EventLabel,
+        moves: &impl Fn(ShapeId) -> &'a ShapeMoves,
+    ) -> usize {
         let others = label.identities.iter().copied().chain(owner.identity()).collect();
         let image = |identity| ranks.spaced_with(&others, identity);
         let label = EventLabel { identities: label.identities.map(image), ..label };
         let question = Question { remainder: *number, owner: owner.map(image), label };
-        let AbsentMembers { remainders, questions, offered, work } = self;
+        let AbsentMembers { remainders, questions, offered, work, .. } = self;
         let entry = questions.entry(question);
         let index = entry.index();
-        let waiting = entry.or_insert_with(|| {
-            let remainder = &mut remainders[*number as usize];
+        entry.or_insert_with(|| {
+            let (remainder, mut witnesses) = (&mut remainders[*number as usize], Witnesses::default());
+            for &member in &remainder.members {
+                if question.may_suit(member, &witnesses, offered) && question.suits(member, moves(member.shape), ranks.len(), work) {
+                    witnesses.shapes.push(member.shape);
+                }
+            }
             *work += remainder.members.len() as u64 / QUICK_TESTS;
-            let mut likely = remainder.members.iter().filter(|&&member| question.may_suit(member, offered));
-            let is_answered =
-                likely.any(|&member| question.suits(member, moves(member.shape), remainder.identity_count, work));
-            remainder.open.extend((!is_answered).then_some(index));
-            (!is_answered).then(Vec::new)
+            remainder.questions.push(index);
+            witnesses
         });
         *work += 1;
-        waiting.as_mut().map(|waiting| waiting.push(retry)).is_none()
+        index
     }
 }
 
@@ -110,10 +141,10 @@ impl AbsentMembers {
 const QUICK_TESTS: u64 = 16;
 
 impl Question {
-    fn may_suit(&self, member: LocalState, offered: &HashSet<(ShapeId, EventKind)>) -> bool {
-        let gap = |owner: Owner| owner.map(|identity| identity.div_ceil(super::SPACING) + identity / super::SPACING);
+    fn may_suit(&self, member: LocalState, known: &Witnesses, offered: &HashSet<(ShapeId, EventKind)>) -> bool {
+        let gap = |owner: Owner| owner.map(|identity| identity.div_ceil(SPACING) + identity / SPACING);
         (self.owner == Owner::NONE || gap(self.owner) == gap(member.owner))
-            && offered.contains(&(member.shape, self.label.kind))
+            && offered.contains(&(member.shape, self.label.kind)) && !known.shapes.contains(&member.shape)
     }
 
     /// The member and the question each have identities that the remainder lacks. Those may be in any order, or equal.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::absent::{AbsentMembers, Omission, Retry};
+use super::absent::{AbsentMembers, Omission};
 use super::local::{
     EventKind, EventLabel, LocalState, Owner, Places, ShapeId, ShapeMoves, ViewStates, identities_in, normalise,
 };
@@ -46,7 +46,6 @@ pub struct ViewSearch {
     pinned_count: usize,
     views: indexmap::IndexSet<Box<[LocalState]>, foldhash::fast::RandomState>,
     expanded: usize,
-    retries: Vec<Retry>,
     absent: AbsentMembers,
     shapes: Vec<Option<KnownShape>>,
     rules: Vec<Option<Rc<[ViewRule]>>>,
@@ -56,7 +55,7 @@ pub struct ViewSearch {
 
 impl ViewSearch {
     pub fn new(initial: &InitialStates, member_count: usize, limits: &Limits) -> Result<ViewSearch> {
-        let (views, expanded, retries, absent, shapes, rules, refused, transitions) = Default::default();
+        let (views, expanded, absent, shapes, rules, refused, transitions) = Default::default();
         let (fixed_count, pinned_count) = (initial.fixed.len(), initial.pinned.len());
         if (fixed_count + member_count) * usize::from(SPACING * SPACING) >= i16::MAX as usize
             || pinned_count >= i16::MAX as usize
@@ -68,7 +67,6 @@ impl ViewSearch {
             pinned_count,
             views,
             expanded,
-            retries,
             absent,
             shapes,
             rules,
@@ -100,19 +98,29 @@ impl ViewSearch {
     pub fn run(&mut self, components: &mut impl Components, budget: u64, limits: &Limits) -> Result<ViewAnswer> {
         let mut meter = Meter::new(limits);
         loop {
-            let work = self.work();
+            let (work, is_expanded) = (self.work(), self.expanded == self.views.len());
             match self.refused {
                 Some(kind) => return Ok(ViewAnswer::Refused(kind)),
-                None if self.expanded == self.views.len() && self.retries.is_empty() => return Ok(ViewAnswer::Closed),
+                None if is_expanded && self.absent.retries.is_empty() => return Ok(ViewAnswer::Closed),
                 None if work + components.work() > budget => return Ok(ViewAnswer::Unfinished),
-                None if let Some((number, label)) = self.retries.pop() => {
-                    let mut source = self.source(number);
-                    self.try_event(&mut source, label, components)?;
-                }
+                // Put off, the retries for many new views come together.
+                None if is_expanded => self.retry(components, &mut meter)?,
                 None => self.expand(components)?,
             }
             meter.spend((self.work() - work) as usize).map_err(stopped)?;
         }
+    }
+
+    fn retry(&mut self, components: &mut impl Components, meter: &mut Meter) -> Result<()> {
+        let retries = self.absent.retries.drain(..).sorted_unstable();
+        for (number, retries) in &retries.chunk_by(|retry| retry.0) {
+            let mut source = self.source(number);
+            for (_, label) in retries {
+                self.try_event(&mut source, label, components)?;
+                meter.spend(1).map_err(stopped)?;
+            }
+        }
+        Ok(())
     }
 
     fn work(&self) -> u64 {
@@ -133,7 +141,7 @@ impl ViewSearch {
             self.learn(state.shape, position == 0, components)?;
             let KnownShape { moves, leading } = known(&self.shapes, state.shape);
             if let Some(index) = position.checked_sub(self.fixed_count) {
-                self.absent.add(&source.omissions[index], state, moves, &mut self.retries);
+                self.absent.add(&source.omissions[index], state, moves);
             }
             for &(kind, places) in leading {
                 let add = &mut |identities| labels.push(EventLabel { kind, identities });
@@ -247,8 +255,7 @@ impl ViewSearch {
 
     fn may_join(&mut self, source: &Source, label: EventLabel, absent: &[Owner]) -> bool {
         let moves = |shape| &*known(&self.shapes, shape).moves;
-        let mut questions = absent.iter().cartesian_product(&source.omissions);
-        questions.all(|(&owner, omission)| self.absent.offers(omission, owner, (source.number, label), moves))
+        absent.iter().all(|&owner| self.absent.offers(&source.omissions, owner, (source.number, label), &moves))
     }
 }
 

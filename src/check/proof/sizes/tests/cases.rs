@@ -1,0 +1,105 @@
+//! Small systems whose answers for any size are known.
+
+use super::outcome;
+use crate::{Outcome, Verdict};
+
+const HEADER: &str = "
+    N = 3
+    Id = {1..N}
+    channel join, alarm, leave : Id
+    channel go
+    QUIET = RUN({| join, leave, go |})
+    MEMBERS = ||| i : Id @ join.i -> STOP
+    WITH(server) = MEMBERS [| {| join |} |] server
+    DOOR(count) = join?i -> if count == 6 then alarm.i -> STOP else DOOR(count + 1)
+";
+
+fn check(definitions: &str, claim: &str) -> Outcome {
+    outcome(&format!("{HEADER}{definitions}\nassert {claim} :[for any]: N"))
+}
+
+#[track_caller]
+fn fails_at(size: i64, definitions: &str, claim: &str) {
+    let outcome = check(definitions, claim);
+    assert_eq!((outcome.verdict, &outcome.open.fails_at), (Verdict::Failed, &Some(vec![size])), "{outcome:?}");
+    assert!(outcome.counterexample.is_some());
+}
+
+#[track_caller]
+fn is_proved(definitions: &str, claim: &str) {
+    let outcome = check(definitions, claim);
+    assert!(outcome.verdict == Verdict::Passed && outcome.notes[0].starts_with("proved for every N"), "{outcome:?}");
+}
+
+#[test]
+fn a_failure_that_needs_seven_processes_is_found() {
+    fails_at(7, "", "QUIET [T= WITH(DOOR(0))");
+    fails_at(7, "", "QUIET [T= ||| i : Id @ join.i -> member(i, {7}) & alarm.i -> STOP");
+    fails_at(7, "", "QUIET [T= ||| i : Id @ join.i -> i > 2 * 3 & alarm.i -> STOP");
+    fails_at(7, "", "QUIET [T= ||| i : Id @ member(i, {7..9}) & alarm.i -> STOP");
+    fails_at(7, "", "QUIET [T= ||| i : {7..N} @ alarm.i -> STOP \\ {} ||| RUN({go})\n:[assuming]: N >= 7");
+    fails_at(7, "M(7) = alarm.7 -> STOP\nM(_) = STOP", "QUIET [T= ||| i : Id @ M(i)");
+    let climb = "CLIMB(last, seen) = if seen == 7 then alarm.last -> STOP else [] j : Id @ j > last & join.j -> CLIMB(j, seen + 1)";
+    fails_at(7, climb, "QUIET [T= WITH(CLIMB(0, 0))");
+}
+
+#[test]
+fn sizes_below_those_of_the_views_are_checked_too() {
+    let alone = "SYSTEM = [| {go} |] i : Id @ i == 1 & go -> alarm.i -> STOP";
+    fails_at(1, alone, "QUIET [T= SYSTEM");
+    is_proved(alone, "QUIET [T= SYSTEM :[assuming]: N != 1");
+}
+
+#[test]
+fn time_is_not_held_back_by_a_process_that_may_not_exist() {
+    let waiter = "LATE(i) = ([] j : Id @ j > i & leave.j -> STOP) [>{1} alarm.i -> STOP";
+    fails_at(1, waiter, "QUIET [TW= (||| i : Id @ LATE(i)) \\ {| leave |}");
+    fails_at(4, waiter, "QUIET [TW= ||| i : Id @ LATE(i) \\ {| leave |} :[assuming]: N > 3");
+    is_proved("PROMPT(i) = leave.i -> STOP [>{1} alarm.i -> STOP", "QUIET [TW= URGENT({| leave |}, ||| i : Id @ PROMPT(i))");
+}
+
+#[test]
+fn termination_is_an_event_of_all() {
+    fails_at(1, "", "QUIET [T= ||| i : Id @ join.i -> SKIP");
+    is_proved("ENDING = join?_ -> ENDING [] SKIP", "ENDING [T= ||| i : Id @ join.i -> SKIP");
+}
+
+#[test]
+fn identities_may_be_stored_in_any_kind_of_value() {
+    let lock = "LOCK = join?i -> leave.i -> LOCK\nSYSTEM(S) = (||| i : Id @ join.i -> leave.i -> STOP) [| {| join, leave |} |] S";
+    for (stored, read) in [
+        ("(i, 3)", "let (j, _) = v within leave.j -> S"),
+        ("<i, i>", "leave.head(tail(v)) -> S"),
+        ("{i}", "leave?_:v -> S"),
+        ("diff(Id, {i})", "leave?_:diff(Id, v) -> S"),
+        ("(| 0 => i |)", "leave.mapLookup(v, 0) -> S"),
+        ("(| i => 0 |)", "[] j : Id @ mapMember(v, j) & leave.j -> S"),
+        ("leave.i", "v -> S"),
+        ("Box.i", "let Box.j = v within leave.j -> S"),
+        ("\\ j @ j == i", "[] j : Id @ v(j) & leave.j -> S"),
+        ("leave.i -> SKIP", "v ; S"),
+        ("sbisim(leave.i -> SKIP)", "v ; S"),
+        ("(go -> SKIP) [[ go <- leave.i ]]", "v ; S"),
+        ("diff(Events, {leave.i})", "[] x : diff(Events, v) @ x -> S"),
+    ] {
+        let server = format!("datatype Boxes = Box.Id\nS = join?i -> HOLD({stored})\nHOLD(v) = {read}");
+        is_proved(&format!("{lock}\n{server}"), "LOCK [T= SYSTEM(S)");
+    }
+}
+
+#[test]
+fn what_the_assertion_does_not_use_need_not_be_admitted() {
+    is_proved("channel wide : Set(Id)\nTop = N + card(Id)", "QUIET [T= MEMBERS");
+    is_proved("Size = N", "QUIET [T= ||| _ : {0..Size} @ go -> STOP");
+}
+
+#[test]
+fn what_views_cannot_show_is_not_passed() {
+    let once = "NOT(seen) = join?i -> if member(i, seen) then alarm.i -> STOP else NOT(union(seen, {i}))";
+    let far = "FAR = join?i -> 1152921504606846976 * 4 > 0 & go -> STOP";
+    for (definitions, server, reason) in [(once, "NOT({})", "more than 6 identities"), (far, "FAR", "below 2^61")] {
+        let outcome = check(definitions, &format!("QUIET [T= WITH({server}) :[assuming]: N < 5"));
+        assert_eq!(outcome.verdict, Verdict::Inconclusive);
+        assert!(outcome.reason.unwrap().contains(reason) && outcome.notes[0].starts_with("holds for N = 1 to 4"));
+    }
+}
