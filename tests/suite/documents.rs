@@ -40,7 +40,8 @@ impl Document {
             if entry.path().is_dir() { fs::create_dir(copy) } else { fs::copy(entry.path(), copy).map(drop) }.unwrap();
         }
         let prompt = Regex::new(r"^(?:(?:\S+\.csp|tcsp|probe|debug)>|\.{4,})(?: |$)(.*)").unwrap();
-        let figure = Regex::new(r"\b(\d+ min )?[\d.]+ m?s\b|· [\d,]+ (state|zone)s?, [\d,]+ transitions? ").unwrap();
+        let figure =
+            Regex::new(r"\b(\d+ min )?[\d.]+ m?s\b|· [\d,]+ (state|zone|view)s?, [\d,]+ transitions? ").unwrap();
         Document { folder, status: None, prompt, figure, faults: Vec::new() }
     }
 

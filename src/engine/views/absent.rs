@@ -124,7 +124,9 @@ impl AbsentMembers {
         entry.or_insert_with(|| {
             let (remainder, mut witnesses) = (&mut remainders[*number as usize], Witnesses::default());
             for &member in &remainder.members {
-                if question.may_suit(member, &witnesses, offered) && question.suits(member, moves(member.shape), ranks.len(), work) {
+                if question.may_suit(member, &witnesses, offered)
+                    && question.suits(member, moves(member.shape), ranks.len(), work)
+                {
                     witnesses.shapes.push(member.shape);
                 }
             }
@@ -144,7 +146,8 @@ impl Question {
     fn may_suit(&self, member: LocalState, known: &Witnesses, offered: &HashSet<(ShapeId, EventKind)>) -> bool {
         let gap = |owner: Owner| owner.map(|identity| identity.div_ceil(SPACING) + identity / SPACING);
         (self.owner == Owner::NONE || gap(self.owner) == gap(member.owner))
-            && offered.contains(&(member.shape, self.label.kind)) && !known.shapes.contains(&member.shape)
+            && offered.contains(&(member.shape, self.label.kind))
+            && !known.shapes.contains(&member.shape)
     }
 
     /// The member and the question each have identities that the remainder lacks. Those may be in any order, or equal.

@@ -62,17 +62,8 @@ impl ViewSearch {
         {
             return Err(Error::Unsupported("there are too many processes beside the family".into()));
         }
-        let mut search = ViewSearch {
-            fixed_count,
-            pinned_count,
-            views,
-            expanded,
-            absent,
-            shapes,
-            rules,
-            refused,
-            transitions,
-        };
+        let mut search =
+            ViewSearch { fixed_count, pinned_count, views, expanded, absent, shapes, rules, refused, transitions };
         let mut meter = Meter::new(limits);
         for pinned in (0..=member_count).flat_map(|count| initial.pinned.iter().copied().combinations(count)) {
             let ranks = 1..=(member_count - pinned.len()) as Identity;

@@ -28,7 +28,7 @@ fn fails_at(size: i64, definitions: &str, claim: &str) {
 #[track_caller]
 fn is_proved(definitions: &str, claim: &str) {
     let outcome = check(definitions, claim);
-    assert!(outcome.verdict == Verdict::Passed && outcome.notes[0].starts_with("proved for every N"), "{outcome:?}");
+    assert!(outcome.verdict == Verdict::Passed && outcome.notes[0].contains("by views"), "{outcome:?}");
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn a_failure_that_needs_seven_processes_is_found() {
     fails_at(7, "", "QUIET [T= ||| i : Id @ join.i -> member(i, {7}) & alarm.i -> STOP");
     fails_at(7, "", "QUIET [T= ||| i : Id @ join.i -> i > 2 * 3 & alarm.i -> STOP");
     fails_at(7, "", "QUIET [T= ||| i : Id @ member(i, {7..9}) & alarm.i -> STOP");
-    fails_at(7, "", "QUIET [T= ||| i : {7..N} @ alarm.i -> STOP \\ {} ||| RUN({go})\n:[assuming]: N >= 7");
+    fails_at(7, "", "QUIET [T= RUN({go}) ||| (||| i : {7..N} @ alarm.i -> STOP)");
     fails_at(7, "M(7) = alarm.7 -> STOP\nM(_) = STOP", "QUIET [T= ||| i : Id @ M(i)");
     let climb = "CLIMB(last, seen) = if seen == 7 then alarm.last -> STOP else [] j : Id @ j > last & join.j -> CLIMB(j, seen + 1)";
     fails_at(7, climb, "QUIET [T= WITH(CLIMB(0, 0))");
@@ -55,7 +55,10 @@ fn time_is_not_held_back_by_a_process_that_may_not_exist() {
     let waiter = "LATE(i) = ([] j : Id @ j > i & leave.j -> STOP) [>{1} alarm.i -> STOP";
     fails_at(1, waiter, "QUIET [TW= (||| i : Id @ LATE(i)) \\ {| leave |}");
     fails_at(4, waiter, "QUIET [TW= ||| i : Id @ LATE(i) \\ {| leave |} :[assuming]: N > 3");
-    is_proved("PROMPT(i) = leave.i -> STOP [>{1} alarm.i -> STOP", "QUIET [TW= URGENT({| leave |}, ||| i : Id @ PROMPT(i))");
+    is_proved(
+        "PROMPT(i) = leave.i -> STOP [>{1} alarm.i -> STOP",
+        "QUIET [TW= URGENT({| leave |}, ||| i : Id @ PROMPT(i))",
+    );
 }
 
 #[test]
@@ -98,8 +101,12 @@ fn what_views_cannot_show_is_not_passed() {
     let once = "NOT(seen) = join?i -> if member(i, seen) then alarm.i -> STOP else NOT(union(seen, {i}))";
     let far = "FAR = join?i -> 1152921504606846976 * 4 > 0 & go -> STOP";
     for (definitions, server, reason) in [(once, "NOT({})", "more than 6 identities"), (far, "FAR", "below 2^61")] {
-        let outcome = check(definitions, &format!("QUIET [T= WITH({server}) :[assuming]: N < 5"));
+        let outcome = check(definitions, &format!("QUIET [T= WITH({server})"));
         assert_eq!(outcome.verdict, Verdict::Inconclusive);
-        assert!(outcome.reason.unwrap().contains(reason) && outcome.notes[0].starts_with("holds for N = 1 to 4"));
+        assert!(
+            outcome.reason.unwrap().contains(reason) && outcome.notes[0].starts_with("holds for every N from 1 to")
+        );
+        let bounded = check(definitions, &format!("QUIET [T= WITH({server}) :[assuming]: N < 5"));
+        assert_eq!(bounded.notes, ["proved for every N from 1 to 4, by checking each"]);
     }
 }

@@ -50,14 +50,18 @@ impl Writer {
     }
 
     fn automaton(&mut self, part: Part) -> String {
-        let (count, (name, parameters)) = (self.random.usize(2..=4), if part == Part::Member { ("M", "i, x") } else { ("S", "x, y") });
+        let (count, (name, parameters)) =
+            (self.random.usize(2..=4), if part == Part::Member { ("M", "i, x") } else { ("S", "x, y") });
         let state = |state| {
             // The first branch leads on, so that the later states are reached, and only after several events.
             let targets = [(state + 1) % count, self.random.usize(..count), self.random.usize(..=state)];
-            let branches = targets[..self.random.usize(1..=3)].iter().map(|&to| self.branch(part, to, state + 1 == count));
+            let branches =
+                targets[..self.random.usize(1..=3)].iter().map(|&to| self.branch(part, to, state + 1 == count));
             let body = branches.collect_vec().join("\n  [] ");
             let body = match self.random.u8(..12) {
-                0 | 1 if self.is_timed => format!("({body}) [>{{{}}} {}", self.random.u8(1..3), self.call(part, 0, &[])),
+                0 | 1 if self.is_timed => {
+                    format!("({body}) [>{{{}}} {}", self.random.u8(1..3), self.call(part, 0, &[]))
+                }
                 2 if state > 0 => format!("({body}) |~| {}", self.call(part, 0, &[])),
                 3 if state > 0 => format!("({body}) [> {}", self.call(part, 0, &[])),
                 _ => body,
@@ -70,18 +74,25 @@ impl Writer {
     fn branch(&mut self, part: Part, target: usize, is_last: bool) -> String {
         let (event, bound): (String, &[&str]) = match (part, self.random.u8(..10)) {
             (Part::Member, 0..=2) if is_last => (self.pick(&["bad.i", "enter.i -> leave.i"]), &[]),
-            (Part::Member, 0..=4) => (self.pick(&["a.i", "b.i", "c.i.x", "c.i.i", "c.i.0", "e", "enter.i -> leave.i"]), &[]),
+            (Part::Member, 0..=4) => {
+                (self.pick(&["a.i", "b.i", "c.i.x", "c.i.i", "c.i.0", "e", "enter.i -> leave.i"]), &[])
+            }
             (Part::Member, 5..=8) => (self.pick(&["c.i?j", "c.i?j", "c?j!i", "a?j", "b?j:diff(Id, {i})"]), &["j"]),
             (Part::Server, 0..=1) if is_last => ("bad?j".into(), &["j"]),
             (Part::Server, 0..=1) => (self.pick(&["e", "c?_!x", "c?_!y", "x != 0 & b.x", "y != 0 & a.y"]), &[]),
-            (Part::Server, 2..=6) => (self.pick(&["a?j", "b?j", "c?j!x", "c?_?j", "a?j:diff(Id, {x, y})", "enter?j"]), &["j"]),
+            (Part::Server, 2..=6) => {
+                (self.pick(&["a?j", "b?j", "c?j!x", "c?_?j", "a?j:diff(Id, {x, y})", "enter?j"]), &["j"])
+            }
             (Part::Server, 7) => ("c?j?k".into(), &["j", "k"]),
             _ => (format!("[] j : Id @ {} & {}.j", self.condition(part, &["j"]), self.pick(&["a", "b"])), &["j"]),
         };
-        let delay = if self.is_timed && self.one_in(3) { format!("{{{}}}", self.random.u8(1..4)) } else { String::new() };
+        let delay =
+            if self.is_timed && self.one_in(3) { format!("{{{}}}", self.random.u8(1..4)) } else { String::new() };
         let mut next = self.call(part, target, bound);
         match self.random.u8(..16) {
-            0..=3 => next = format!("if {} then {next} else {}", self.condition(part, bound), self.call(part, 0, bound)),
+            0..=3 => {
+                next = format!("if {} then {next} else {}", self.condition(part, bound), self.call(part, 0, bound))
+            }
             4 if part == Part::Member => next = self.ending(&next),
             _ => {}
         }
@@ -134,7 +145,8 @@ impl Writer {
         if self.one_in(8) {
             family = format!("({family} \\ {{| b |}})");
         }
-        let shared = self.pick(&["{| a, b, c, e, bad |}", "{| a, c, bad |}", "diff(Events, {| leave |})", "{| a, enter |}"]);
+        let shared =
+            self.pick(&["{| a, b, c, e, bad |}", "{| a, c, bad |}", "diff(Events, {| leave |})", "{| a, enter |}"]);
         let system = match self.random.u8(..8) {
             0 => format!("S0(0, 0) [ {shared} || Events ] {family}"),
             1 => format!("({family} [| {shared} |] S0(0, 0)) [| {{| a |}} |] a?_ -> a?_ -> RUN({{| a |}})"),
@@ -155,7 +167,11 @@ impl Writer {
             "RUN({| enter, leave |}) ||| bad?_ -> bad?_ -> bad?_ -> STOP",
             "let UP(k) = ([] j : Id @ j >= k & enter.j -> UP(j)) within UP(0) ||| RUN({| leave, bad |})",
         ]);
-        let others = if self.one_in(6) { "(let A = a?j -> (a?k:diff(Id, {j}) -> A [] a.j -> A) within A) ||| RUN({| b, c, e |})" } else { "RUN({| a, b, c, e |})" };
+        let others = if self.one_in(6) {
+            "(let A = a?j -> (a?k:diff(Id, {j}) -> A [] a.j -> A) within A) ||| RUN({| b, c, e |})"
+        } else {
+            "RUN({| a, b, c, e |})"
+        };
         format!("SPEC = ({property}) ||| {others}\n")
     }
 }

@@ -118,8 +118,11 @@ const PROCESSES: &[(&str, &str)] = &[
 ];
 
 /// These show only in a state that is reached.
-const STARTED: &[(&str, &str)] =
-    &[("||| j : Id @ STOP", PLACE), ("SKIP ; (||| j : diff(Id, {x}) @ e -> STOP)", PLACE), ("URGENT({| a |}, STOP)", "`URGENT`")];
+const STARTED: &[(&str, &str)] = &[
+    ("||| j : Id @ STOP", PLACE),
+    ("SKIP ; (||| j : diff(Id, {x}) @ e -> STOP)", PLACE),
+    ("URGENT({| a |}, STOP)", "`URGENT`"),
+];
 
 const CHANNELS: [&str; 4] = ["Set(Id)", "Seq(Id)", "List", "{(j, {j}) | j <- Id}"];
 
@@ -128,7 +131,8 @@ fn planted(family: &RandomFamily, process: &str, in_member: bool, declarations: 
     let head = if in_member { "M0(i, x) =" } else { "S0(x, y) =" };
     let parameters = &head[2..head.len() - 2];
     // Whatever else the script does, this makes `x` an identity.
-    let alternative = format!("{head} (member(x, Id) & STOP) [] (({process}) |~| FIRST{parameters})\nFIRST{parameters} =");
+    let alternative =
+        format!("{head} (member(x, Id) & STOP) [] (({process}) |~| FIRST{parameters})\nFIRST{parameters} =");
     let definitions = family.definitions.replace(head, &alternative) + HELPERS + declarations;
     RandomFamily { definitions, claim: family.claim.replace("[T=", "[TW=") }.script()
 }
@@ -142,7 +146,8 @@ fn assert_refused(script: &str, reason: &str) {
 
 #[test]
 fn each_forbidden_construct_is_refused() {
-    let conditions = CONDITIONS.iter().map(|&(condition, reason)| (format!("({condition}) & STOP"), String::new(), reason));
+    let conditions =
+        CONDITIONS.iter().map(|&(condition, reason)| (format!("({condition}) & STOP"), String::new(), reason));
     let processes = PROCESSES.iter().map(|&(process, reason)| (process.to_owned(), String::new(), reason));
     let channels = CHANNELS.map(|field| ("wide?_ -> STOP".to_owned(), format!("channel wide : {field}\n"), CHANNEL));
     let constructs: Vec<_> = conditions.chain(processes).chain(channels).collect();
@@ -155,7 +160,9 @@ fn each_forbidden_construct_is_refused() {
 
 #[test]
 fn so_is_one_that_only_the_terms_show() {
-    for (seed, &(process, reason)) in (0..).zip(STARTED).flat_map(|(index, case)| [(2 * index, case), (2 * index + 1, case)]) {
+    for (seed, &(process, reason)) in
+        (0..).zip(STARTED).flat_map(|(index, case)| [(2 * index, case), (2 * index + 1, case)])
+    {
         let mut family = RandomFamily::new(seed);
         family.claim = format!("RUN({{| a, b, c, e, enter, leave, bad |}}) {}", &family.claim["SPEC".len()..]);
         assert_refused(&planted(&family, process, seed % 2 == 0, ""), reason);
@@ -164,7 +171,8 @@ fn so_is_one_that_only_the_terms_show() {
 
 #[test]
 fn so_is_an_assertion_of_another_form() {
-    let header = "N = 3\nK = 1\nId = {1..N}\nchannel a, b : Id\nchannel tock\nF = ||| i : Id @ a.i -> STOP\nALL = RUN(Events)\n";
+    let header =
+        "N = 3\nK = 1\nId = {1..N}\nchannel a, b : Id\nchannel tock\nF = ||| i : Id @ a.i -> STOP\nALL = RUN(Events)\n";
     for (claim, reason) in [
         ("ALL [F= F", "only of `[T=` or `[TW=`"),
         ("F :[deadlock free]", "only of `[T=` or `[TW=`"),

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::Instances;
 use crate::threads::Threads;
+use crate::thresholds::Thresholds;
 use crate::{Options, Outcome, Script};
 
 fn load(text: &str) -> Script {
@@ -17,7 +18,8 @@ fn load(text: &str) -> Script {
 }
 
 fn options() -> Options {
-    Options { threads: 1, ..Options::default() }
+    let thresholds = Thresholds { proof_work: 1 << 17, ..Thresholds::default() };
+    Options { threads: 1, thresholds, ..Options::default() }
 }
 
 /// That of the script's only assertion.

@@ -82,7 +82,8 @@ const RELAY: &str = "
 
 #[test]
 fn a_set_that_lacks_views_does_not_cover() {
-    let script = format!("{RELAY} assert LOCK [T= (||| i : Id @ MEMBER(i)) [| {{| take, give |}} |] LOCK :[for any]: N");
+    let script =
+        format!("{RELAY} assert LOCK [T= (||| i : Id @ MEMBER(i)) [| {{| take, give |}} |] LOCK :[for any]: N");
     with_instances(&script, |instances| {
         let subject = Subject::admit(instances).unwrap();
         for (budget, expected) in [(0, ViewAnswer::Unfinished), (BUDGET, ViewAnswer::Closed)] {
@@ -105,7 +106,8 @@ fn what_admission_refuses_would_not_get_past_the_other_checks() {
             assert!(Subject::admit(instances).is_err());
             let span = instances.assertion.span;
             let subject = Subject { instances, pinned: 0, width: 1, specification: span, implementation: span };
-            let checked = search(&subject, 2, BUDGET).and_then(|(mut shapes, views, _)| cover::check(&subject, 4, &mut shapes, &views, 2));
+            let checked = search(&subject, 2, BUDGET)
+                .and_then(|(mut shapes, views, _)| cover::check(&subject, 4, &mut shapes, &views, 2));
             assert!(checked.unwrap_err().diagnostic().message.contains(fault), "{member}");
         });
     }
