@@ -145,7 +145,7 @@ impl Admission<'_> {
                 let output =
                     |field: &PrefixField| if let PrefixField::Output(value) = *field { Some(value) } else { None };
                 let mut outputs = prefix.fields.iter().filter_map(output).chain([prefix.event]);
-                chosen_fields(prefix).is_empty()
+                chosen_fields(prefix).next().is_none()
                     && field.is_none_or(|field| outputs.any(|output| self.has_field(output, field)))
             }
             ExprKind::Guard(_, body)
@@ -160,17 +160,14 @@ impl Admission<'_> {
     }
 
     fn check_chosen_fields(&self, prefix: &Prefix) -> Admissible {
-        chosen_fields(prefix).iter().try_for_each(|field| match *field {
-            PrefixField::Input(pattern, _) | PrefixField::Nondeterministic(pattern, _) => {
-                refuse_if(!self.is_kept(pattern, |_| false), Inadmissible::Draw, self.program[pattern].span)
-            }
-            PrefixField::Output(_) => Ok(()),
-        })
+        let drawn = chosen_fields(prefix).find(|&pattern| !self.is_kept(pattern, |_| false));
+        drawn.map_or(Ok(()), |pattern| Err((Inadmissible::Draw, self.program[pattern].span)))
     }
 }
 
-/// The fields up to the last `$`, which an internal choice fills.
-fn chosen_fields(prefix: &Prefix) -> &[PrefixField] {
-    let last = prefix.fields.iter().rposition(|field| matches!(field, PrefixField::Nondeterministic(..)));
-    &prefix.fields[..last.map_or(0, |last| last + 1)]
+/// The patterns after `$`, which an internal choice fills.
+fn chosen_fields(prefix: &Prefix) -> impl Iterator<Item = PatternId> {
+    let chosen =
+        |field: &PrefixField| if let PrefixField::Nondeterministic(pattern, _) = *field { Some(pattern) } else { None };
+    prefix.fields.iter().filter_map(chosen)
 }

@@ -85,7 +85,8 @@ fn identities_may_be_stored_in_any_kind_of_value() {
         ("(go -> SKIP) [[ go <- leave.i ]]", "v ; S"),
         ("diff(Events, {leave.i})", "[] x : diff(Events, v) @ x -> S"),
     ] {
-        let server = format!("datatype Boxes = Box.Id\nS = join?i -> HOLD({stored})\nHOLD(v) = {read}");
+        let server =
+            format!("transparent sbisim\ndatatype Boxes = Box.Id\nS = join?i -> HOLD({stored})\nHOLD(v) = {read}");
         is_proved(&format!("{lock}\n{server}"), "LOCK [T= SYSTEM(S)");
     }
 }

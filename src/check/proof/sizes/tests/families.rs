@@ -49,21 +49,33 @@ impl Writer {
         self.random.u8(..count) == 0
     }
 
+    /// The first branch of each state leads on, and the last state does what a specification may forbid. A member that
+    /// stops there has few events to give, so the server may need several members to get as far.
     fn automaton(&mut self, part: Part) -> String {
-        let (count, (name, parameters)) =
-            (self.random.usize(2..=4), if part == Part::Member { ("M", "i, x") } else { ("S", "x, y") });
+        let (name, parameters, most) = if part == Part::Member { ("M", "i, x", 3) } else { ("S", "x, y", 6) };
+        let (count, stops) = (self.random.usize(2..=most), part == Part::Member && !self.one_in(3));
         let state = |state| {
-            // The first branch leads on, so that the later states are reached, and only after several events.
-            let targets = [(state + 1) % count, self.random.usize(..count), self.random.usize(..=state)];
-            let branches =
-                targets[..self.random.usize(1..=3)].iter().map(|&to| self.branch(part, to, state + 1 == count));
-            let body = branches.collect_vec().join("\n  [] ");
+            let onward = match (state + 1 == count, part) {
+                (false, _) => self.branch(part, state + 1, true),
+                (true, Part::Member) if stops => {
+                    self.pick(&["STOP", "STOP", "enter.i -> leave.i -> STOP", "x != 0 & bad.x -> STOP"])
+                }
+                (true, Part::Member) => format!("(enter.i -> leave.i -> {})", self.call(part, 0, &[])),
+                (true, Part::Server) => {
+                    format!("({} -> {})", self.pick(&["bad?_", "x != 0 & bad.x"]), self.call(part, 0, &[]))
+                }
+            };
+            let others = (0..self.random.usize(..3)).map(|_| {
+                let target = if stops { state } else { self.random.usize(..=state) };
+                self.branch(part, target, false)
+            });
+            let body = std::iter::once(onward).chain(others).join("\n  [] ");
             let body = match self.random.u8(..12) {
                 0 | 1 if self.is_timed => {
                     format!("({body}) [>{{{}}} {}", self.random.u8(1..3), self.call(part, 0, &[]))
                 }
-                2 if state > 0 => format!("({body}) |~| {}", self.call(part, 0, &[])),
-                3 if state > 0 => format!("({body}) [> {}", self.call(part, 0, &[])),
+                2 if state > 0 => format!("({body}) |~| {}", self.call(part, state - 1, &[])),
+                3 if state > 0 => format!("({body}) [> {}", self.call(part, state - 1, &[])),
                 _ => body,
             };
             format!("{name}{state}({parameters}) =\n  {body}\n")
@@ -71,20 +83,20 @@ impl Writer {
         (0..count).map(state).collect()
     }
 
-    fn branch(&mut self, part: Part, target: usize, is_last: bool) -> String {
+    /// A branch that leads on is likely to find a partner.
+    fn branch(&mut self, part: Part, target: usize, leads_on: bool) -> String {
         let (event, bound): (String, &[&str]) = match (part, self.random.u8(..10)) {
-            (Part::Member, 0..=2) if is_last => (self.pick(&["bad.i", "enter.i -> leave.i"]), &[]),
-            (Part::Member, 0..=4) => {
-                (self.pick(&["a.i", "b.i", "c.i.x", "c.i.i", "c.i.0", "e", "enter.i -> leave.i"]), &[])
-            }
-            (Part::Member, 5..=8) => (self.pick(&["c.i?j", "c.i?j", "c?j!i", "a?j", "b?j:diff(Id, {i})"]), &["j"]),
-            (Part::Server, 0..=1) if is_last => ("bad?j".into(), &["j"]),
+            (Part::Member, _) if leads_on && !self.one_in(4) => ("a.i".into(), &[]),
+            (Part::Server, _) if leads_on && !self.one_in(4) => match self.random.u8(..4) {
+                0 => (format!("[] j : Id @ j {} x & a.j", self.pick(&[">", "!=", ">="])), &["j"]),
+                _ => (self.pick(&["a?j", "a?j", "a?j:diff(Id, {x, y})"]), &["j"]),
+            },
+            (Part::Member, 0..=4) => (self.pick(&["b.i", "b.i", "c.i.x", "c.i.i", "c.i.0", "e"]), &[]),
+            (Part::Member, 5..=8) => (self.pick(&["c.i?j", "c.i?j", "c?j!i", "b?j", "b?j:diff(Id, {i})"]), &["j"]),
             (Part::Server, 0..=1) => (self.pick(&["e", "c?_!x", "c?_!y", "x != 0 & b.x", "y != 0 & a.y"]), &[]),
-            (Part::Server, 2..=6) => {
-                (self.pick(&["a?j", "b?j", "c?j!x", "c?_?j", "a?j:diff(Id, {x, y})", "enter?j"]), &["j"])
-            }
+            (Part::Server, 2..=6) => (self.pick(&["b?j", "b?j", "c?j!x", "c?_?j", "enter?j"]), &["j"]),
             (Part::Server, 7) => ("c?j?k".into(), &["j", "k"]),
-            _ => (format!("[] j : Id @ {} & {}.j", self.condition(part, &["j"]), self.pick(&["a", "b"])), &["j"]),
+            _ => (format!("[] j : Id @ {} & b.j", self.condition(part, &["j"])), &["j"]),
         };
         let delay =
             if self.is_timed && self.one_in(3) { format!("{{{}}}", self.random.u8(1..4)) } else { String::new() };
@@ -96,7 +108,11 @@ impl Writer {
             4 if part == Part::Member => next = self.ending(&next),
             _ => {}
         }
-        let guard = if self.one_in(5) { format!("{} & ", self.condition(part, &[])) } else { String::new() };
+        let guard = if self.one_in(if leads_on { 12 } else { 4 }) {
+            format!("{} & ", self.condition(part, &[]))
+        } else {
+            String::new()
+        };
         format!("({guard}({event} ->{delay} ({next})))")
     }
 
@@ -145,10 +161,9 @@ impl Writer {
         if self.one_in(8) {
             family = format!("({family} \\ {{| b |}})");
         }
-        let shared =
-            self.pick(&["{| a, b, c, e, bad |}", "{| a, c, bad |}", "diff(Events, {| leave |})", "{| a, enter |}"]);
+        let shared = self.pick(&["{| a, b, c, e |}", "{| a, c |}", "diff(Events, {| leave, bad |})", "{| a, enter |}"]);
         let system = match self.random.u8(..8) {
-            0 => format!("S0(0, 0) [ {shared} || Events ] {family}"),
+            0 => format!("S0(0, 0) [ union({shared}, {{| bad |}}) || diff(Events, {{| bad |}}) ] {family}"),
             1 => format!("({family} [| {shared} |] S0(0, 0)) [| {{| a |}} |] a?_ -> a?_ -> RUN({{| a |}})"),
             _ => format!("{family} [| {shared} |] S0(0, 0)"),
         };
@@ -158,7 +173,8 @@ impl Writer {
 
     fn specification(&mut self) -> String {
         let property = self.pick(&[
-            "RUN({| enter, leave, bad |})",
+            "RUN({| enter, leave |})",
+            "RUN({| bad |}) ||| enter?j -> RUN({enter.j, leave.j})",
             "RUN({| enter, leave |})",
             "RUN({| enter, leave |})",
             "let FREE = enter?j -> leave.j -> FREE [] bad?_ -> FREE within FREE",

@@ -100,7 +100,7 @@ const PROCESSES: &[(&str, &str)] = &[
     ("|~| j : Id @ a.j -> STOP", DRAW),
     ("any_of(Id)", DRAW),
     ("a$j -> STOP", DRAW),
-    ("c?j$_:{0} -> STOP", DRAW),
+    ("c$_?j -> STOP", DRAW),
     ("[+ {e} +] j : Id @ a.j -> STOP", DRAW),
     ("STOP [a.j <-> b.j | j <- Id] STOP", DRAW),
     ("[] j : Id @ j > x & e -> STOP", CHOICE),
