@@ -24,9 +24,9 @@ impl Owner {
     /// For a process that is not a member, or a member that may be any.
     pub const NONE: Owner = Owner(0);
 
-    /// By its position among the pinned members, which must be below `i16::MAX`.
+    /// By its position among the pinned members. The search refuses more of them than fit.
     pub fn pinned(index: usize) -> Owner {
-        Owner(i16::MIN + index as i16)
+        Owner(i16::MIN.wrapping_add(index as i16))
     }
 
     pub fn of(identity: Identity) -> Owner {

@@ -5,9 +5,11 @@ use super::cover;
 use super::shapes::Shapes;
 use super::subject::Subject;
 use crate::check::proof::Findings;
+use crate::diagnostic::Diagnostic;
 use crate::engine::Phase;
 use crate::engine::views::{MOST_IDENTITIES, ViewAnswer, ViewSearch};
 use crate::error::{Error, Result};
+use crate::eval::name_reserved;
 
 const FEWEST_MEMBERS: usize = 2;
 const MOST_MEMBERS: usize = 4;
@@ -43,9 +45,15 @@ impl Views {
         Ok(Views::Searching(Box::new(ViewAttempt { members, shapes, search })))
     }
 
+    /// What views cannot do is no error. Identities are shown by name, in either case.
     fn unless_unsupported(result: Result<Views>) -> Result<Views> {
         match result {
-            Err(Error::Unsupported(reason)) => Ok(Views::Fail(reason.to_string())),
+            Err(Error::Unsupported(reason)) => Ok(Views::Fail(name_reserved(&reason))),
+            Err(Error::Script(error)) => {
+                let Diagnostic { message, notes, .. } = &*error;
+                let (message, notes) = (name_reserved(message), notes.iter().map(|note| name_reserved(note)).collect());
+                Err(Diagnostic { message, notes, ..Diagnostic::clone(&error) }.into())
+            }
             other => other,
         }
     }
@@ -93,9 +101,9 @@ impl ViewAttempt {
             }
             Err(error) => Err(error),
             Ok(ViewAnswer::Refused(_)) if members < MOST_MEMBERS => Views::of(subject, members + 1, self.shapes),
-            Ok(ViewAnswer::Refused(kind)) => {
-                Ok(Views::Fail(format!("views of {members} processes cannot rule out {}", self.shapes.describe(kind))))
-            }
+            Ok(ViewAnswer::Refused(kind)) => Err(Error::Unsupported(
+                format!("views of {members} processes cannot rule out {}", self.shapes.describe(kind)).into(),
+            )),
             Ok(ViewAnswer::Unfinished) => Ok(Views::Searching(Box::new(self))),
             Ok(ViewAnswer::Closed) => {
                 let unpinned = members.saturating_sub(self.shapes.initial.pinned.len());

@@ -18,8 +18,9 @@ use crate::engine::views::{
     ShapeMoves, ShapeTarget, ViewRule, place_of,
 };
 use crate::error::{Error, Result};
-use crate::eval::{Evaluator, name_reserved};
+use crate::eval::Evaluator;
 use crate::event::Event;
+use crate::semantics::Moves;
 use crate::types::identities::Inadmissible;
 
 /// To find the shape of a new state costs about as much as this many steps of the search.
@@ -50,10 +51,12 @@ impl Shapes {
         }
         let stride = subject.width.max(1) + 1;
         let count = room * stride + stride - 1;
-        let (stepper, node, system) = LocalStepper::new(subject, count, true)?;
-        let evaluator = &stepper.compiler.evaluator;
-        let composition = Composition::of(evaluator, system)
-            .ok_or_else(|| evaluator.inadmissible(Inadmissible::Placement, subject.implementation))?;
+        let (mut stepper, node, system) = LocalStepper::new(subject, count, true)?;
+        let Some(composition) = Composition::of(&stepper.compiler.evaluator, system) else {
+            // If an error stands in the family's place, or the family is active elsewhere, this says where.
+            stepper.compiler.moves(system, stepper.whole, &mut Moves::default())?;
+            return Err(stepper.compiler.evaluator.inadmissible(Inadmissible::Placement, subject.implementation));
+        };
         let member = LocalState { shape: ShapeId(0), owner: Owner::NONE, held: Identities::default() };
         let initial = InitialStates { fixed: Vec::new(), pinned: Vec::new(), member };
         let (renamer, (shapes, moves, kinds)) = (Renamer::new(count), Default::default());
@@ -138,7 +141,7 @@ impl Shapes {
     }
 
     pub fn describe(&self, kind: EventKind) -> String {
-        name_reserved(&self.stepper.compiler.evaluator.event_name(self.kinds[kind.index()].event))
+        self.stepper.compiler.evaluator.event_name(self.kinds[kind.index()].event)
     }
 }
 

@@ -179,7 +179,5 @@ impl LocalStepper {
 /// A view may be that of no real state, so an error there is not the script's.
 fn perhaps_unreachable(error: Error) -> Error {
     let Error::Script(diagnostic) = &error else { return error };
-    Error::Unsupported(
-        format!("the views cannot rule out an error: {}", crate::eval::name_reserved(&diagnostic.message)).into(),
-    )
+    Error::Unsupported(format!("the views cannot rule out an error: {}", diagnostic.message).into())
 }

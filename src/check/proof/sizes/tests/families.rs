@@ -120,6 +120,8 @@ impl Writer {
     fn ending(&mut self, next: &str) -> String {
         let forms = [
             "SKIP",
+            "CHAOS({| b |}) /\\ a.i -> NEXT",
+            if self.is_timed { "WAIT_BETWEEN(1, 2) ; NEXT" } else { "STOP" },
             "RUN(diff({| a, b |}, {a.i}))",
             "((c.i?j -> j != 0 & b.j -> SKIP) \\ {| c |}) ; NEXT",
             "((a?j -> SKIP) [[ a.j <- c.j.i | j <- Id ]]) ; NEXT",
