@@ -73,7 +73,7 @@ pub struct Thresholds {
     pub symmetry_work: u64,
     /// The edges of components that are expanded on demand, from which their symmetry is first guessed.
     pub surveyed_edges: usize,
-    /// The work, in transitions, after which a proof for all capacities or delays may end as inconclusive.
+    /// The work, in transitions, after which a proof for all values of a constant may end as inconclusive.
     pub proof_work: u64,
 }
 

@@ -8,6 +8,7 @@ pub mod explicit;
 pub mod parameters;
 mod progress;
 pub mod queues;
+pub mod views;
 pub mod zones;
 
 use std::sync::Arc;

@@ -68,7 +68,7 @@ fn confirmed(instances: &Instances, values: &[i64], holds: bool) -> Result<Box<I
 }
 
 /// As in `every A, with every B from 2 to 5`.
-fn describe(instances: &Instances, ranges: &[RangeInclusive<i64>]) -> String {
+pub(super) fn describe(instances: &Instances, ranges: &[RangeInclusive<i64>]) -> String {
     let words = |(name, range): (&str, &RangeInclusive<i64>)| match (*range.start(), *range.end()) {
         (1, i64::MAX) => format!("every {name}"),
         (least, i64::MAX) => format!("every {name} from {least}"),

@@ -7,6 +7,7 @@ mod capacities;
 mod delays;
 mod instances;
 mod ranges;
+mod sizes;
 
 pub use instances::{Instance, Instances};
 use itertools::Itertools;
@@ -79,7 +80,7 @@ pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusio
 
         Method::Parameters => delays::prove(instances, findings),
 
-        Method::Views => refused(),
+        Method::Views => sizes::prove(instances, findings),
     }
 }
 
