@@ -9,8 +9,9 @@ pub struct Thresholds {
     /// The work allowed for expanding a sequential component in advance. Past it, the leaf is expanded on demand.
     pub leaf_work: u64,
     /// The work allowed for finding that a term with parallel parts is small enough to be one leaf.
-    /// A buffer is expanded in advance only if it can be full in no more ways than this.
     pub small_network_work: u64,
+    /// A buffer is expanded in advance only if it can be full in no more ways than this.
+    pub buffer_contents: u64,
     /// How many networks that start late get fields of their own. A recursion may start ever new ones.
     pub late_networks: usize,
     /// An operator with more operands than this indexes them by event.
@@ -82,6 +83,7 @@ impl Default for Thresholds {
         Thresholds {
             leaf_work: 1 << 21,
             small_network_work: 1 << 14,
+            buffer_contents: 1 << 12,
             late_networks: 48,
             few_operands: 8,
             open_field_bits: 16,

@@ -68,7 +68,7 @@ impl Checker {
             self.compiler = new_compiler(self.compiler.evaluator.program().clone(), self.types.clone(), &self.options);
         }
         self.options.progress.set(Phase::Compiling, Statistics::default());
-        self.compiler.deepest = Default::default();
+        (self.compiler.deepest, self.compiler.note_for_limit) = Default::default();
         self.compiler.sources.get_or_insert_with(|| self.sources.clone());
         self.restart_limits();
     }
@@ -135,6 +135,7 @@ impl Checker {
             Err(Error::Limit(limit, growing)) => {
                 outcome.verdict = Verdict::Inconclusive;
                 outcome.reason = Some(self.reason(assertion, limit, &growing, &record));
+                outcome.notes.extend(self.compiler.note_for_limit.take());
             }
             Err(error) => outcome.errors.push(error.located(assertion.span)),
         }
@@ -176,7 +177,10 @@ impl Checker {
         outcome.notes.extend(findings.sentences.iter().map(|sentence| format!("{subject}{sentence}")));
         match conclusion? {
             Conclusion::Holds => Ok(Some(true)),
-            Conclusion::Independent => self.decide(assertion, record, outcome).map(Some),
+            Conclusion::Independent => {
+                (self.compiler, self.spent) = (instances.compiler_without_values(), true);
+                self.decide(assertion, record, outcome).map(Some)
+            }
             Conclusion::Undecided(reason) => {
                 outcome.reason = Some(reason);
                 Ok(None)

@@ -53,6 +53,14 @@ impl<'a> Expander<'a> {
         self.0.model(term, side.context)
     }
 
+    /// The same for a reduction that needs whole leaves, so that even a large buffer is expanded if it can be.
+    pub fn analysable_model(&mut self, side: Side) -> Result<(Model, ModelSource)> {
+        let usual = std::mem::replace(&mut self.0.thresholds.buffer_contents, u64::MAX);
+        let model = self.model(side);
+        self.0.thresholds.buffer_contents = usual;
+        model
+    }
+
     /// The model of a process with a clock for each timer. A monitor may make the events of `urgent` so.
     pub fn clocked_model(
         &mut self,
@@ -105,6 +113,11 @@ impl<'a> Expander<'a> {
             return Ok(());
         }
         machine.extend(leaf, |model| self.0.add_whole_row(source, model, leaf, state))
+    }
+
+    /// Leaves a sentence for the outcome, should a limit end the search.
+    pub fn note_for_limit(&mut self, note: String) {
+        self.0.note_for_limit = Some(note);
     }
 
     pub fn event_parts(&mut self, event: Event) -> Result<EventParts> {

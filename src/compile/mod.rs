@@ -44,6 +44,8 @@ pub struct Compiler {
     pub thresholds: Thresholds,
     /// For the places that a note names.
     pub sources: Option<Sources>,
+    /// What a search has said of itself in advance, in case a limit ends it.
+    pub note_for_limit: Option<String>,
     tables: HashMap<(TermId, Context), Arc<Table>>,
     /// By the number of its graph. Empty only while it is being asked for a row.
     chases: HashMap<u32, Option<Box<chase::Chase>>>,
@@ -70,7 +72,16 @@ impl Compiler {
     pub fn new(evaluator: Evaluator, thresholds: Thresholds) -> Compiler {
         let semantics = Semantics::new(evaluator, thresholds.few_operands);
         let (tables, chases, postponed) = Default::default();
-        Compiler { semantics, thresholds, sources: None, tables, chases, is_rationed: false, postponed }
+        Compiler {
+            semantics,
+            thresholds,
+            sources: None,
+            note_for_limit: None,
+            tables,
+            chases,
+            is_rationed: false,
+            postponed,
+        }
     }
 
     /// See [`Semantics::try_head_normal_form`].

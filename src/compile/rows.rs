@@ -157,6 +157,11 @@ impl Compiler {
     ) -> Result<()> {
         let mut buffers = RowBuffers::default();
         self.in_advance(table, fuel, |this, table, state| {
+            // Few of the contents that a large buffer could have are ever reached.
+            let most = this.thresholds.buffer_contents;
+            if fuel.is_some() && this.evaluator.is_larger_buffer(table.term(state), most)? {
+                return Err(Error::Fuel);
+            }
             if is_exit(this, table.term(state)) { Ok(()) } else { this.add_row(table, state, &mut buffers) }
         })
     }

@@ -38,8 +38,10 @@ impl ElapsedRange {
             RangeOrigin::Splittable(prefix) => EvalError::imprecise(prefix, needs),
             RangeOrigin::Capacity(_) => EvalError::new(Cause::Inadmissible(
                 "this could tell two values of an open constant apart",
-                "in an untimed check it may only be passed on to be the capacity of a `BUFFER`; \
-                 write a queue of your own as `BUFFER(capacity, {(put.m, get.m) | m <- Message})`",
+                "a capacity may only be passed on to `BUFFER`, and not to its variants; \
+                 write a queue of your own as `BUFFER(capacity, {(put.m, get.m) | m <- Message})`\n\
+                 a delay can be left open under `[TW=` or a bounded response, and a number of processes as the top of \
+                 the `{1..N}` over which a parallel operator is replicated",
             )),
         }
     }
@@ -77,11 +79,13 @@ fn value_within(prefix: ExprId, range: RangeInclusive<i64>) -> Value {
 impl Evaluator {
     /// Makes `constant` stand for all of `range`. Where that is too wide, the failure names `name`.
     pub fn bind_range(&mut self, constant: DefinitionId, name: ExprId, range: RangeInclusive<i64>) {
+        self.guard_processes();
         self.bind_constant(constant, value_within(name, range));
     }
 
     /// Makes `constant` stand for all the capacities of `range`.
     pub fn bind_capacity(&mut self, constant: DefinitionId, range: RangeInclusive<i64>) {
+        self.guard_processes();
         let (origin, (least, most)) = (RangeOrigin::Capacity(constant), range.into_inner());
         self.bind_constant(constant, Value::Elapsed(Rc::new(ElapsedRange { origin, least, most })));
     }

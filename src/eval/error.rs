@@ -92,7 +92,7 @@ impl From<EvalError> for Error {
             }
             Cause::Script(message) => located(message),
             Cause::Outside(message, declaration) => located(message).label(declaration, "the field is declared here"),
-            Cause::Inadmissible(message, advice) => located(message.into()).note(advice),
+            Cause::Inadmissible(message, advice) => advice.lines().fold(located(message.into()), Diagnostic::note),
             Cause::TooDeep => located(format!("this recursion is more than {RECURSION_LIMIT} calls deep"))
                 .note("it may be missing a case that ends it"),
         };
@@ -112,7 +112,7 @@ impl Evaluator {
         self.errors[id.index()].clone()
     }
 
-    fn intern_error(&mut self, error: Error) -> ErrorId {
+    pub(super) fn intern_error(&mut self, error: Error) -> ErrorId {
         ErrorId(self.errors.insert_full(error).0 as u32)
     }
 

@@ -7,16 +7,12 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 use super::error::{EvalError, Fallible};
 use super::value::Value;
 use super::{Evaluator, IndexSet};
 use crate::error::{Error, Result};
 use crate::names::{Arithmetic, Comparator, DefinitionId, ExprId};
 use crate::polyhedra::{LinearForm, Overflow, Polyhedron, Tableau};
-use crate::stack::with_stack;
-use crate::term::{Term, TermId};
 
 const ADMITTED: &str =
     "an open delay can be added, subtracted, multiplied by a number, compared, passed on and waited for";
@@ -25,8 +21,6 @@ pub struct OpenDelays {
     names: Vec<String>,
     region: Tableau,
     forms: IndexSet<LinearForm>,
-    /// The terms that are known to hold no form.
-    closed_terms: HashSet<TermId>,
 }
 
 impl From<Overflow> for EvalError {
@@ -56,8 +50,8 @@ impl Evaluator {
     /// Makes these constants the variables of `region`, in order. Nothing may have been evaluated yet.
     pub fn open_delays(&mut self, constants: &[DefinitionId], region: &Polyhedron) -> Result<()> {
         let names = constants.iter().map(|&constant| self.program[constant].name.to_string()).collect();
-        let (forms, closed_terms) = Default::default();
-        self.open = Some(Box::new(OpenDelays { names, region: region.tableau()?, forms, closed_terms }));
+        self.guard_processes();
+        self.open = Some(Box::new(OpenDelays { names, region: region.tableau()?, forms: IndexSet::default() }));
         for (column, &constant) in (1..).zip(constants) {
             let value = Value::Linear(self.form_number(LinearForm::variable(column)));
             self.bind_constant(constant, value);
@@ -138,49 +132,5 @@ impl Evaluator {
              or be compared as part of another value",
             self.brief(value)
         ))
-    }
-
-    /// A process counts as plain, though it may hold a form. So a plain value must be searched for those.
-    #[cold]
-    pub(super) fn refuse_open_processes(&mut self, value: &Value) -> Fallible<()> {
-        if self.holds_form(value)? { Err(self.needs_a_number(value)) } else { Ok(()) }
-    }
-
-    fn holds_form(&mut self, value: &Value) -> Fallible<bool> {
-        self.spend(1, "a value")?;
-        let parts: Vec<Value> = match value {
-            // What is delayed, or has failed, might have a value at each point.
-            Value::Linear(_) | Value::Thunk(_) | Value::Failed(_) => return Ok(true),
-            Value::Process(term) => return self.term_holds_form(*term),
-            Value::Tuple(row) | Value::Function(row, ..) => row.items.to_vec(),
-            Value::Map(map) => map.parts().cloned().collect(),
-            Value::Sequence(chunk, offset) => {
-                chunk.elements.iter_from(*offset as usize).chain(&chunk.rest).cloned().collect()
-            }
-            _ => return Ok(false),
-        };
-        self.any_holds_form(&parts)
-    }
-
-    fn any_holds_form(&mut self, values: &[Value]) -> Fallible<bool> {
-        with_stack(|| values.iter().try_fold(false, |found, value| Ok(found || self.holds_form(value)?)))
-    }
-
-    fn term_holds_form(&mut self, term: TermId) -> Fallible<bool> {
-        let parts: Vec<Value> = match self.term(term) {
-            _ if self.opened().closed_terms.contains(&term) => return Ok(false),
-            Term::Wait { remaining: ..0, .. } | Term::WaitBetween { hi: ..0, .. } | Term::Error(_) => return Ok(true),
-            Term::Wait { then: inner, .. } | Term::Compress(_, inner) => vec![Value::Process(*inner)],
-            Term::Call(closure) | Term::Menu(closure, _) | Term::TimedMenu(closure, ..) => {
-                self.inputs(closure).collect()
-            }
-            Term::InternalChoice(operands) | Term::Operator(_, operands) => {
-                operands.iter().copied().map(Value::Process).collect()
-            }
-            _ => Vec::new(),
-        };
-        let holds = self.any_holds_form(&parts)?;
-        self.open.iter_mut().for_each(|open| open.closed_terms.extend((!holds).then_some(term)));
-        Ok(holds)
     }
 }

@@ -21,6 +21,7 @@ mod linear;
 mod map;
 mod menu;
 mod normal_form;
+mod open;
 mod pattern;
 mod permute;
 mod persistent;
@@ -105,6 +106,8 @@ pub struct Evaluator {
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexSet<Error>,
     open: Option<Box<linear::OpenDelays>>,
+    /// While a constant is open, the terms that are known not to hold it.
+    closed_terms: Option<hashbrown::HashSet<TermId>>,
     reserved: Option<reserved::ReservedRange>,
 }
 

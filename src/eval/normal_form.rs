@@ -19,7 +19,7 @@ impl Evaluator {
     /// The value in [`ValueForm::Plain`], apart from functions and sets too large to list. Any error in it is raised.
     #[inline]
     pub(super) fn plain(&mut self, value: Value) -> Fallible<Value> {
-        let is_done = value.form() == ValueForm::Plain && self.open.is_none();
+        let is_done = value.form() == ValueForm::Plain && self.closed_terms.is_none();
         if is_done { Ok(value) } else { with_stack(|| self.make_plain(&value)) }
     }
 
@@ -38,7 +38,7 @@ impl Evaluator {
             Value::Set(_) => self.listed_if_possible(value)?,
             _ => self.storable(value)?,
         };
-        if self.open.is_some() {
+        if self.closed_terms.is_some() {
             self.refuse_open_processes(&plain)?;
         }
         Ok(plain)

@@ -101,13 +101,17 @@ impl Program {
         self.parts(whole).into_iter().filter(|part| !matches!(part, Child::Definition(_)))
     }
 
-    /// The definition that a part names, or the types of the fields of the constructors that it names.
+    /// The definition that a part names, or the types of the fields of the constructors that it names. A prefix in a
+    /// section uses its duration function.
     fn referents(&self, part: Child) -> Vec<Child> {
         let fields = |id: &ConstructorId| self[*id].fields.iter().map(|&field| Child::Expr(field));
         match part {
             Child::Expr(id) => match &self[id].kind {
                 ExprKind::Name(Name::Definition(definition)) => vec![Child::Definition(*definition)],
                 ExprKind::Name(Name::Constructor(constructor)) => fields(constructor).collect(),
+                ExprKind::Prefix(_) => {
+                    Vec::from_iter(self[id].section.and_then(|section| self[section].duration).map(Child::Definition))
+                }
                 _ => Vec::new(),
             },
             Child::Pattern(id) if let PatternKind::Constructor(constructor) = &self[id].kind => {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::labels::LabelId;
 use super::obstacle::{Attempted, Culprit, Hindrance};
-use super::reader::{LocalState, RowReader};
+use super::reader::{LocalValue, RowReader};
 use super::survey::Alphabet;
 use super::transposition::Transposition;
 use crate::model::{FieldId, LeafId, Model, RulePart, Ways, Writes, Yield};
@@ -23,9 +23,9 @@ const MOST_PARTS: usize = 1 << 23;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum CasePart {
     Move(u32, LabelId),
-    Is(LocalState),
+    Is(LocalValue),
     /// The last value written to each component, ascending.
-    Write(Vec<LocalState>),
+    Write(Vec<LocalValue>),
     /// Both may write to one component, and the first takes effect first.
     Before(Box<[CasePart; 2]>),
 }
@@ -51,7 +51,7 @@ pub type RuleCases = IndexSet<RuleCase, RandomState>;
 
 fn write(writes: &Writes) -> CasePart {
     let last = writes.iter().map(|&(field, value)| (field.0, value)).collect::<BTreeMap<_, _>>();
-    CasePart::Write(last.into_iter().map(|(component, value)| LocalState { component, value }).collect())
+    CasePart::Write(last.into_iter().map(|(component, value)| LocalValue { component, value }).collect())
 }
 
 /// The components to which a part may write.
@@ -109,7 +109,7 @@ pub fn cases<S: Specification>(reader: &mut RowReader<S>, alphabets: &[&Alphabet
                     .filter(|label| alphabets[field.index()].contains(label))
                     .map(|label| CasePart::Move(field.0, label))
             }
-            RulePart::Is(field, value) => Some(CasePart::Is(LocalState { component: field.0, value })),
+            RulePart::Is(field, value) => Some(CasePart::Is(LocalValue { component: field.0, value })),
             RulePart::Write(number) => Some(write(&model.rules.writes[number as usize])),
             RulePart::All(_) | RulePart::Any(_) => unreachable!("not an atom"),
         };
@@ -136,7 +136,7 @@ fn exits(model: &Model) -> RuleCases {
     let all =
         model.network.leaf_ids().flat_map(|leaf| model.network[leaf].exits.iter().map(move |&(exit, _)| (leaf, exit)));
     let case = |(leaf, value): (LeafId, u32)| {
-        let exit = CasePart::Is(LocalState { component: model.network[leaf].field.0, value });
+        let exit = CasePart::Is(LocalValue { component: model.network[leaf].field.0, value });
         RuleCase { result: CaseResult::Exit, parts: vec![exit, write(&model.network.enter(leaf, value))] }
     };
     all.map(case).collect()

@@ -10,7 +10,7 @@ use super::cases::{CasePart, CaseResult, RuleCases, cases};
 use super::labels::{Exchange, LabelId};
 use super::mix;
 use super::obstacle::{Attempted, Culprit};
-use super::reader::{LocalState, RowReader};
+use super::reader::{LocalValue, RowReader};
 use super::survey::{SurveyedPart, survey};
 use super::transposition::Transposition;
 use crate::model::{FieldId, LeafId, Network, NodeId, Purpose};
@@ -64,7 +64,7 @@ impl Surveyed {
             for _ in 0..2 {
                 let ahead = hashes.clone();
                 for (hash, &value) in hashes.iter_mut().zip(&part.states) {
-                    let row = reader.row(LocalState { component, value })?;
+                    let row = reader.row(LocalValue { component, value })?;
                     *hash = row.edges.iter().fold(mix(row.character().into(), 0), |sum, edge| {
                         let ahead = part.states.get_index_of(&edge.target).map_or(0, |place| ahead[place]);
                         sum.wrapping_add(mix(image(reader, &mut by, edge.label), ahead))
@@ -171,7 +171,7 @@ fn pair_fields(network: &Network, leaves: &[LeafId], transposition: &mut Transpo
     transposition.set_components(components);
     values
         .into_iter()
-        .try_for_each(|(field, value, image)| transposition.pair(LocalState { component: field.0, value }, image))
+        .try_for_each(|(field, value, image)| transposition.pair(LocalValue { component: field.0, value }, image))
 }
 
 /// How many modes or flags a node has.

@@ -12,7 +12,7 @@ use super::counterparts::Surveyed;
 use super::labels::{Exchange, entry};
 use super::obstacle::{Attempted, Culprit, Hindrance};
 use super::orbits::{Orbits, Sorter};
-use super::reader::{LocalState, MonitoredModel, RowReader, Vocabularies};
+use super::reader::{LocalValue, MonitoredModel, RowReader, Vocabularies};
 use super::sorts::Sort;
 use super::survey::Alphabet;
 use super::transposition::Transposition;
@@ -63,7 +63,7 @@ impl GroupProof {
             GroupProof { sorts, orbits, proved, unfinished, alphabets, labels, compared_labels, views, tested };
         for (component, purpose) in (0..).zip(reader.system.machine.model.network.fields.clone()) {
             let modes = if let Purpose::Mode { operands } = purpose { operands } else { 0 };
-            for local in (0..=modes).map(|value| LocalState { component, value }).filter(|_| purpose != Purpose::Flag) {
+            for local in (0..=modes).map(|value| LocalValue { component, value }).filter(|_| purpose != Purpose::Flag) {
                 this.enter(reader, local)?;
                 *entry(&mut this.proved[component as usize], local.value as usize) = true;
             }
@@ -71,7 +71,7 @@ impl GroupProof {
         for (component, part) in (0..).zip(&surveyed.parts) {
             let mut is_finished = part.is_whole || part.states.is_empty();
             for &value in &part.states {
-                is_finished &= this.prove(reader, LocalState { component, value })?;
+                is_finished &= this.prove(reader, LocalValue { component, value })?;
             }
             let has_views = component == reader.system.monitor_component() && reader.system.monitor.records_refusals();
             this.unfinished.extend((!is_finished || has_views).then_some(component));
@@ -79,13 +79,13 @@ impl GroupProof {
         Ok(this)
     }
 
-    fn enter<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalState) -> Attempted<()> {
+    fn enter<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalValue) -> Attempted<()> {
         let work = self.orbits.enter(&self.sorts, local)?;
         reader.spend(work / 4)
     }
 
     #[inline]
-    fn is_proved(&self, local: LocalState) -> bool {
+    fn is_proved(&self, local: LocalValue) -> bool {
         self.proved[local.component as usize].get(local.value as usize) == Some(&true)
     }
 
@@ -95,7 +95,7 @@ impl GroupProof {
     }
 
     /// Proves the orbit of a state that is paired, and the views of those. It says no if the state fails to evaluate.
-    fn prove<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalState) -> Attempted<bool> {
+    fn prove<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalValue) -> Attempted<bool> {
         let mut pending = vec![local];
         while let Some(next) = pending.pop() {
             self.enter(reader, next)?;
@@ -113,7 +113,7 @@ impl GroupProof {
         Ok(true)
     }
 
-    fn prove_rows<S: Specification>(&mut self, reader: &mut RowReader<S>, orbit: &[LocalState]) -> Attempted<()> {
+    fn prove_rows<S: Specification>(&mut self, reader: &mut RowReader<S>, orbit: &[LocalValue]) -> Attempted<()> {
         self.for_each_generator(|generator| orbit.iter().try_for_each(|&local| generator.compare(reader, local)))?;
         for &local in orbit {
             for edge in &reader.row(local)?.edges {
@@ -131,9 +131,9 @@ impl GroupProof {
     fn pair_views<S: Specification>(
         &mut self,
         reader: &mut RowReader<S>,
-        orbit: &[LocalState],
-    ) -> Attempted<Vec<LocalState>> {
-        let views = |system: &MonitoredModel<S>, node: LocalState| {
+        orbit: &[LocalValue],
+    ) -> Attempted<Vec<LocalValue>> {
+        let views = |system: &MonitoredModel<S>, node: LocalValue| {
             system.monitor.node(node.value).map_or(Vec::new(), |node| node.known_views())
         };
         let (mut paired, mut pending) =
@@ -170,15 +170,15 @@ impl GroupProof {
         Ok(paired)
     }
 
-    fn unfinished_parts<'a>(&'a self, layout: &'a Layout, state: &'a [u64]) -> impl Iterator<Item = LocalState> {
+    fn unfinished_parts<'a>(&'a self, layout: &'a Layout, state: &'a [u64]) -> impl Iterator<Item = LocalValue> {
         self.unfinished
             .iter()
-            .map(|&component| LocalState { component, value: self.orbits.field(layout, component).get(state) })
+            .map(|&component| LocalValue { component, value: self.orbits.field(layout, component).get(state) })
     }
 
     pub fn prepare<S: Specification>(&mut self, reader: &mut RowReader<S>, state: &[u64]) -> Attempted<()> {
         let (monitor, has_views) = (reader.system.monitor_component(), reader.system.monitor.records_refusals());
-        let is_due = |&local: &LocalState| !self.is_proved(local) || has_views && local.component == monitor;
+        let is_due = |&local: &LocalValue| !self.is_proved(local) || has_views && local.component == monitor;
         for local in self.unfinished_parts(&reader.system.machine.layout, state).filter(is_due).collect_vec() {
             if !self.prove(reader, local)? {
                 return Err(Hindrance::Unprovable("the search came to a state that fails to evaluate"));

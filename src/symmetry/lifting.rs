@@ -5,7 +5,7 @@
 
 use super::group::SymmetryGroup;
 use super::orbits::Sorter;
-use super::reader::LocalState;
+use super::reader::LocalValue;
 use crate::error::Error;
 use crate::event::Event;
 use crate::lts::Edge;
@@ -51,8 +51,8 @@ impl<'g> Lifting<'g> {
     }
 
     pub fn step(&self, network: &Network, (leaf, edge): (LeafId, Edge)) -> (LeafId, Edge) {
-        let target = LocalState { component: network[leaf].field.0, value: edge.target };
-        let LocalState { component, value } = self.group.proof.orbits.image(target, &self.permutation);
+        let target = LocalValue { component: network[leaf].field.0, value: edge.target };
+        let LocalValue { component, value } = self.group.proof.orbits.image(target, &self.permutation);
         let leaf = network.leaf_of(FieldId(component)).expect("a leaf's counterpart is a leaf");
         (leaf, Edge { event: self.event(edge.event), target: value })
     }

@@ -197,6 +197,11 @@ impl SymmetryReduction {
         Ok(false)
     }
 
+    /// Has the note shown even if the search that is about to begin reaches a limit.
+    pub fn announce(&self, expander: &mut Expander) {
+        self.note(expander).into_iter().for_each(|note| expander.note_for_limit(note));
+    }
+
     /// The sentence for a verdict.
     pub fn note(&self, expander: &Expander) -> Option<String> {
         match (&self.group, &self.reason) {

@@ -1,7 +1,7 @@
 //! Why a symmetry was not proved, and the words for that.
 
 use super::labels::Exchange;
-use super::reader::{LocalState, MonitoredModel};
+use super::reader::{LocalValue, MonitoredModel};
 use crate::error::Error;
 use crate::event::Event;
 use crate::property::Specification;
@@ -21,7 +21,7 @@ pub enum Culprit {
     /// No component is to the exchanged values what this one is to the others.
     Component(u32),
     /// This state and its counterpart differ, in this event if that is known.
-    State(LocalState, Option<Event>),
+    State(LocalValue, Option<Event>),
     /// The operators above this component, or the sets of the assertion, treat this event of it specially.
     Rule(u32, Option<Event>),
 }

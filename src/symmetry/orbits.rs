@@ -16,7 +16,7 @@ use itertools::Itertools;
 use super::labels::entry;
 use super::mix;
 use super::obstacle::{Attempted, Hindrance};
-use super::reader::LocalState;
+use super::reader::LocalValue;
 use super::sorts::Sort;
 use crate::machine::{Field, Layout};
 use crate::model::FieldId;
@@ -51,11 +51,11 @@ pub struct Orbits {
     /// By component and value.
     described: Vec<Vec<MentionList>>,
     mentions: Vec<Mention>,
-    by_key: HashMap<u64, LocalState>,
+    by_key: HashMap<u64, LocalValue>,
     /// The components of which some state mentions an index, ascending.
     moving: Vec<u32>,
     /// The states of each orbit.
-    members: Vec<Vec<LocalState>>,
+    members: Vec<Vec<LocalValue>>,
 }
 
 /// One thread's buffers, and what its last choice of a representative did.
@@ -93,13 +93,13 @@ impl Orbits {
     }
 
     /// The orbit of a state that has been entered.
-    pub fn of(&self, local: LocalState) -> Option<&[LocalState]> {
+    pub fn of(&self, local: LocalValue) -> Option<&[LocalValue]> {
         let orbit = self.described[local.component as usize].get(local.value as usize)?.orbit.checked_sub(1)?;
         Some(&self.members[orbit as usize])
     }
 
     /// Enters the orbit of a state, all of which every generator must map. It says how much work that was.
-    pub fn enter(&mut self, sorts: &[Sort], first: LocalState) -> Attempted<usize> {
+    pub fn enter(&mut self, sorts: &[Sort], first: LocalValue) -> Attempted<usize> {
         if self.of(first).is_some() {
             return Ok(0);
         }
@@ -138,7 +138,7 @@ impl Orbits {
     }
 
     /// Two indices have one role if to exchange them leaves the state as it is. The commonest role is not mentioned.
-    fn roles(&self, sorts: &[Sort], local: LocalState) -> Attempted<Vec<Mention>> {
+    fn roles(&self, sorts: &[Sort], local: LocalValue) -> Attempted<Vec<Mention>> {
         let mut mentions = Vec::new();
         for (sort, indices) in sorts.iter().zip(&self.sorts) {
             let with_first =
@@ -161,7 +161,7 @@ impl Orbits {
         Ok(mentions)
     }
 
-    fn add(&mut self, mentions: &[Mention], local: LocalState) -> Attempted<()> {
+    fn add(&mut self, mentions: &[Mention], local: LocalValue) -> Attempted<()> {
         let (orbit, described) =
             (self.members.len() as u32, entry(&mut self.described[local.component as usize], local.value as usize));
         if described.orbit == 0 {
@@ -190,7 +190,7 @@ impl Orbits {
     }
 
     /// The image of a state that has been entered.
-    pub fn image(&self, local: LocalState, permutation: &[u32]) -> LocalState {
+    pub fn image(&self, local: LocalValue, permutation: &[u32]) -> LocalValue {
         match self.mentions(self.described[local.component as usize][local.value as usize]) {
             [] => local,
             mentions => self.by_key[&key(mentions, |index| permutation[index as usize])],

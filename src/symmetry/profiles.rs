@@ -19,7 +19,7 @@ use super::counterparts::Surveyed;
 use super::labels::LabelId;
 use super::mix;
 use super::obstacle::Attempted;
-use super::reader::{LocalState, RowReader};
+use super::reader::{LocalValue, RowReader};
 use crate::event::{AtomId, PositionId};
 use crate::property::Specification;
 
@@ -62,7 +62,7 @@ impl Profiles {
             this.add(reader, part.alphabet.iter().map(|&label| (Involvement::Alphabet, label)).collect())?;
             let mut contexts = vec![Vec::new(); part.states.len()];
             for (place, &value) in part.states.iter().enumerate() {
-                for edge in &reader.row(LocalState { component, value })?.edges {
+                for edge in &reader.row(LocalValue { component, value })?.edges {
                     contexts[place].push((Involvement::Leaving, edge.label));
                     part.states
                         .get_index_of(&edge.target)

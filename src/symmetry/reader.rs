@@ -26,7 +26,7 @@ pub struct MonitoredModel<'a, 'e, S> {
 
 /// One value of one component. The components are the fields of the model, and then the monitor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LocalState {
+pub struct LocalValue {
     pub component: u32,
     pub value: u32,
 }
@@ -69,12 +69,12 @@ pub struct Vocabularies {
 pub struct RowReader<'r, 'a, 'e, S> {
     pub system: &'r mut MonitoredModel<'a, 'e, S>,
     pub known: &'r mut Vocabularies,
-    rows: HashMap<LocalState, Arc<LocalRow>>,
+    rows: HashMap<LocalValue, Arc<LocalRow>>,
 }
 
-impl LocalState {
-    pub fn with(self, value: u32) -> LocalState {
-        LocalState { value, ..self }
+impl LocalValue {
+    pub fn with(self, value: u32) -> LocalValue {
+        LocalValue { value, ..self }
     }
 }
 
@@ -112,11 +112,11 @@ impl<S: Specification> MonitoredModel<'_, '_, S> {
     }
 
     /// The first state of each leaf, and of the normal form if there is one. Only these components have rows.
-    pub fn starts(&self) -> Vec<LocalState> {
+    pub fn starts(&self) -> Vec<LocalValue> {
         let leaves = self.machine.model.network.leaves.iter();
         let node = matches!(self.monitor, Monitor::Refinement(..)).then_some((self.monitor_component(), 0));
         let starts = leaves.map(|leaf| (leaf.field.0, leaf.table.initial)).chain(node);
-        starts.map(|(component, value)| LocalState { component, value }).collect()
+        starts.map(|(component, value)| LocalValue { component, value }).collect()
     }
 }
 
@@ -131,7 +131,7 @@ impl<'r, 'a, 'e, S: Specification> RowReader<'r, 'a, 'e, S> {
     }
 
     /// It costs the work of going through the row once.
-    pub fn row(&mut self, local: LocalState) -> Attempted<Arc<LocalRow>> {
+    pub fn row(&mut self, local: LocalValue) -> Attempted<Arc<LocalRow>> {
         let row = match self.rows.get(&local) {
             Some(row) => row.clone(),
             None => {
@@ -152,7 +152,7 @@ impl<'r, 'a, 'e, S: Specification> RowReader<'r, 'a, 'e, S> {
         LocalRow { character, edges: Vec::new(), acceptances: Vec::new() }
     }
 
-    fn read(&mut self, local: LocalState) -> Result<LocalRow> {
+    fn read(&mut self, local: LocalValue) -> Result<LocalRow> {
         let mut row = match self.system.leaf(local.component) {
             Some(_) if local.value == 0 => self.bare(Character::Terminated),
             Some(leaf) if self.system.machine.model.network[leaf].exit(local.value).is_some() => {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::labels::LabelId;
 use super::obstacle::Attempted;
-use super::reader::{LocalState, RowReader};
+use super::reader::{LocalValue, RowReader};
 use crate::property::{Monitor, Specification};
 
 /// A level that would take a component this many times past its share is left unread.
@@ -28,7 +28,7 @@ pub struct SurveyedPart {
 /// By component. Those that are expanded on demand share about so many `edges`.
 pub fn survey<S: Specification>(reader: &mut RowReader<S>, edges: usize) -> Attempted<Vec<SurveyedPart>> {
     let (system, starts) = (&*reader.system, reader.system.starts());
-    let is_closed = |start: &LocalState| match (system.leaf(start.component), &*system.monitor) {
+    let is_closed = |start: &LocalValue| match (system.leaf(start.component), &*system.monitor) {
         (Some(leaf), _) => system.machine.model.network[leaf].table.is_closed(),
         (None, monitor) => matches!(monitor, Monitor::Refinement(normaliser, _) if normaliser.is_complete()),
     };
@@ -43,7 +43,7 @@ pub fn survey<S: Specification>(reader: &mut RowReader<S>, edges: usize) -> Atte
 
 fn survey_part<S: Specification>(
     reader: &mut RowReader<S>,
-    start: LocalState,
+    start: LocalValue,
     share: usize,
 ) -> Attempted<SurveyedPart> {
     let (mut part, mut edges, mut read) = (SurveyedPart::default(), 0, 0);

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::labels::{Exchange, LabelId, LabelTable, entry};
 use super::mix;
 use super::obstacle::{Attempted, Culprit, Hindrance};
-use super::reader::{LabelledEdge, LocalRow, LocalState, RowReader};
+use super::reader::{LabelledEdge, LocalRow, LocalValue, RowReader};
 use super::survey::SurveyedPart;
 use crate::property::Specification;
 
@@ -32,7 +32,7 @@ pub struct Transposition {
 }
 
 /// Hashes of what a state can do in so many steps, with the values exchanged or not.
-type Signatures = HashMap<(LocalState, u32, bool), u64>;
+type KnownSignatures = HashMap<(LocalValue, u32, bool), u64>;
 
 impl Transposition {
     /// One that as yet maps only labels.
@@ -56,9 +56,9 @@ impl Transposition {
         self.components[component as usize]
     }
 
-    pub fn image(&self, local: LocalState) -> Option<LocalState> {
+    pub fn image(&self, local: LocalValue) -> Option<LocalValue> {
         let value = self.pairings[local.component as usize].get(local.value as usize)?.image?;
-        Some(LocalState { component: self.component(local.component), value })
+        Some(LocalValue { component: self.component(local.component), value })
     }
 
     /// Whether it leaves every state that it maps as it is.
@@ -69,13 +69,13 @@ impl Transposition {
         })
     }
 
-    fn pairing(&mut self, local: LocalState) -> &mut Pairing {
+    fn pairing(&mut self, local: LocalValue) -> &mut Pairing {
         entry(&mut self.pairings[local.component as usize], local.value as usize)
     }
 
     /// Makes `local` and this `value` of its counterpart each other's images.
-    pub fn pair(&mut self, local: LocalState, value: u32) -> Attempted<()> {
-        let image = LocalState { component: self.component(local.component), value };
+    pub fn pair(&mut self, local: LocalValue, value: u32) -> Attempted<()> {
+        let image = LocalValue { component: self.component(local.component), value };
         for (from, to) in [(local, image), (image, local)] {
             if *self.pairing(from).image.get_or_insert(to.value) != to.value {
                 return Err(Culprit::State(local, None).into());
@@ -92,9 +92,9 @@ impl Transposition {
         &mut self,
         reader: &mut RowReader<S>,
         parts: &[SurveyedPart],
-        start: LocalState,
+        start: LocalValue,
     ) -> Attempted<()> {
-        let counterpart = LocalState { component: self.component(start.component), value: 0 };
+        let counterpart = LocalValue { component: self.component(start.component), value: 0 };
         let (own, other) = (&parts[start.component as usize], &parts[counterpart.component as usize]);
         let is_unmoved = counterpart.component == start.component && own.is_whole;
         if is_unmoved && own.alphabet.iter().all(|&label| self.label(&mut reader.known.labels, label) == label) {
@@ -125,7 +125,7 @@ impl Transposition {
         &mut self,
         reader: &mut RowReader<S>,
         part: &SurveyedPart,
-        start: LocalState,
+        start: LocalValue,
         image: u32,
     ) -> Attempted<()> {
         self.pair(start, image)?;
@@ -135,10 +135,10 @@ impl Transposition {
     fn most_alike<S: Specification>(
         &mut self,
         reader: &mut RowReader<S>,
-        local: LocalState,
-        mut candidates: Vec<LocalState>,
-    ) -> Attempted<Option<LocalState>> {
-        let mut known = Signatures::new();
+        local: LocalValue,
+        mut candidates: Vec<LocalValue>,
+    ) -> Attempted<Option<LocalValue>> {
+        let mut known = KnownSignatures::new();
         for depth in 0..=LOOK_AHEAD {
             let wanted = self.signature(reader, &mut known, (local, depth, true))?;
             for candidate in std::mem::take(&mut candidates) {
@@ -156,8 +156,8 @@ impl Transposition {
     fn signature<S: Specification>(
         &mut self,
         reader: &mut RowReader<S>,
-        known: &mut Signatures,
-        key: (LocalState, u32, bool),
+        known: &mut KnownSignatures,
+        key: (LocalValue, u32, bool),
     ) -> Attempted<u64> {
         if let Some(&signature) = known.get(&key) {
             return Ok(signature);
@@ -177,7 +177,7 @@ impl Transposition {
     }
 
     /// Pairs the targets of a state that has an image, and requires the row of that image to be the image of its row.
-    pub fn compare<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalState) -> Attempted<()> {
+    pub fn compare<S: Specification>(&mut self, reader: &mut RowReader<S>, local: LocalValue) -> Attempted<()> {
         if self.pairing(local).is_compared {
             return Ok(());
         }
@@ -207,7 +207,7 @@ impl Transposition {
     }
 
     /// The whole of the proof for one state.
-    fn maps_row(&mut self, labels: &mut LabelTable, local: LocalState, own: &LocalRow, other: &LocalRow) -> bool {
+    fn maps_row(&mut self, labels: &mut LabelTable, local: LocalValue, own: &LocalRow, other: &LocalRow) -> bool {
         let edge = |edge: &LabelledEdge| {
             let target = self.image(local.with(edge.target))?.value;
             Some(LabelledEdge { label: self.label(labels, edge.label), target, ..*edge })
@@ -224,7 +224,7 @@ impl Transposition {
     fn pair_targets<S: Specification>(
         &mut self,
         reader: &mut RowReader<S>,
-        from: [LocalState; 2],
+        from: [LocalValue; 2],
         edges: [&[LabelledEdge]; 2],
     ) -> Attempted<()> {
         let blame = |reader: &RowReader<S>| Culprit::State(from[1], reader.known.labels.event(edges[1][0].label));
@@ -235,7 +235,7 @@ impl Transposition {
             let targets = edges[side].iter().map(|edge| from[side].with(edge.target));
             targets.filter(|&target| self.image(target).is_none()).map(|target| (0, target)).collect_vec()
         });
-        let mut known = Signatures::new();
+        let mut known = KnownSignatures::new();
         for depth in 0..=LOOK_AHEAD {
             if free[0].iter().tuple_windows().all(|(a, b)| a.0 != b.0) {
                 break;

@@ -20,6 +20,9 @@ const WORK_FACTOR: u64 = 16;
 /// It may take this many times more while a coarse summary has not been refuted, as most proofs come from one.
 const COARSE_FACTOR: u64 = 8;
 
+const ROSE_TOGETHER: &str =
+    "the trace can be refused wherever the capacities rise together, and no others were tried; leave only one open";
+
 pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusion> {
     admit(instances)?;
     let assumed = ranges::assumed(instances, 1)?;
@@ -111,10 +114,12 @@ impl<'a> CapacityProof<'a> {
                         return Ok(Some(Conclusion::As(instance)));
                     }
                 }
-                // With several constants, only those that rose together have been tried.
                 Reachability::Saturated if self.ranges.len() == 1 => return Ok(None),
-                Reachability::Unknown if !self.is_spent(&search) => {}
-                Reachability::Unknown | Reachability::Saturated => return Ok(Some(self.give_up())),
+                Reachability::Saturated => return Ok(Some(Conclusion::Undecided(ROSE_TOGETHER.into()))),
+                Reachability::Unknown => {}
+            }
+            if self.is_spent(&search) {
+                return Ok(Some(self.give_up()));
             }
         }
     }

@@ -78,6 +78,16 @@ impl<'a> Instances<'a> {
         compiler
     }
 
+    /// One in which to use an open constant is an error, so that no pass rests on its seeming to be unused.
+    pub fn compiler_without_values(&self) -> Compiler {
+        let mut compiler = self.compiler();
+        for &constant in &self.constants {
+            let error = Diagnostic::error("this constant is left open, and is used in a way that no method admits");
+            compiler.evaluator.bind_failure(constant, error.at(self.program[constant].span));
+        }
+        compiler
+    }
+
     pub fn compiler_at(&self, values: &[i64]) -> Compiler {
         let mut compiler = self.compiler();
         for (&constant, &value) in self.constants.iter().zip_eq(values) {

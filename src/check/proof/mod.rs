@@ -13,10 +13,9 @@ pub use instances::{Instance, Instances};
 use itertools::Itertools;
 
 use super::{OpenConstants, question};
-use crate::diagnostic::Diagnostic;
 use crate::engine::Statistics;
 use crate::error::Result;
-use crate::names::{ChainOperator, ExprId, ExprKind, ReplicatedOperator, Statement};
+use crate::names::{ChainOperator, ExprId, ExprKind, Head, ReplicatedOperator, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -45,7 +44,7 @@ pub enum Conclusion {
     Holds,
     /// This ordinary check has the answer, and any counterexample.
     As(Box<Instance>),
-    /// It does not use the open constants, so the script's own values have the answer.
+    /// It does not use the open constants, so an ordinary check has the answer.
     Independent,
     /// With the reason.
     Undecided(String),
@@ -68,18 +67,15 @@ impl Findings {
 }
 
 pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusion> {
-    let Some(first_use) = first_use(instances) else {
+    if first_use(instances).is_none() {
         findings.sentences.push(format!("this assertion does not use {}", instances.names().join(" or ")));
         return Ok(Conclusion::Independent);
-    };
+    }
     let method = method(instances);
     findings.open.searched_by = Some(method);
-    let refused = || Err(Diagnostic::error("no method admits this use").at(instances.program[first_use].span).into());
     match method {
         Method::Queues => capacities::prove(instances, findings),
-
         Method::Parameters => delays::prove(instances, findings),
-
         Method::Views => sizes::prove(instances, findings),
     }
 }
@@ -92,7 +88,14 @@ fn first_use(Instances { program, assertion, constants, .. }: &Instances) -> Opt
 }
 
 fn method(Instances { program, assertion, constants, .. }: &Instances) -> Method {
-    let is_open = |statement: &Statement| matches!(*statement, Statement::Generator(_, source) if program.use_of(constants, source).is_some());
+    let is_open_range = |id: ExprId| match program[id].kind {
+        ExprKind::Collection { head: Head::Range(..), .. } => program.use_of(constants, id).is_some(),
+        _ => false,
+    };
+    let is_open = |statement: &Statement| match *statement {
+        Statement::Generator(_, source) => program.reached(source).any(is_open_range),
+        Statement::Guard(_) => false,
+    };
     let is_family = |id: ExprId| match &program[id].kind {
         ExprKind::Replicated { operator, statements, .. } => {
             use ReplicatedOperator::{Alphabetised, Chain, Linked, Parallel};

@@ -160,10 +160,6 @@ impl<M: LeafMaker> NetworkBuilder<'_, M> {
             }
             None => {}
         }
-        // Few of the contents that a large buffer could have are ever reached.
-        if self.compiler.evaluator.is_larger_buffer(term, self.small)? {
-            return self.whole(term, place, Some(0)).map(NodePlan::Leaf);
-        }
         match self.compiler.evaluator.term(term).clone() {
             Term::Graph { graph, .. } => {
                 let explicit = matches!(self.compiler.graph(graph).body, GraphBody::Whole(_));

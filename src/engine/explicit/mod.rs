@@ -82,7 +82,8 @@ impl<'a> Search<'a> for Uncompiled<'a> {
         if let Goal::Refinement(specification, _) = problem.goal {
             expander.unfold(problem.subject).and_then(|()| expander.unfold(specification))?;
         }
-        let compiled = expander.model(problem.subject)?;
+        let compiled =
+            if problem.reduce { expander.analysable_model(problem.subject) } else { expander.model(problem.subject) }?;
         // Most deterministic processes are plainly so, and that is found far faster than their normal form.
         let is_plain =
             matches!(problem.goal, Goal::Deterministic) && !problem.reduce && task.order != SearchOrder::Depth;

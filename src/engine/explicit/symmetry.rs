@@ -49,6 +49,9 @@ impl<'a> Product<'a> {
     /// `sizes` are those of the breadth-first levels so far, if there are any.
     pub fn look_for_symmetry(&mut self, expander: &mut Expander, work: u64, sizes: &[u64]) -> Result<bool> {
         self.with_system(expander, |symmetry, system| symmetry.look(system, work))?;
+        if self.symmetry.is_asked() {
+            self.symmetry.announce(expander);
+        }
         if !self.catch_up(expander)? {
             return Ok(true);
         }
@@ -67,6 +70,7 @@ impl<'a> Product<'a> {
         if !self.symmetry.take_failure() && !pays {
             self.symmetry.decline();
         }
+        self.symmetry.announce(expander);
         Ok(must_renew)
     }
 

@@ -31,8 +31,10 @@ fn survives(spoil: impl FnOnce(&mut PieceSearch)) -> bool {
         Side { written: term, term, context, style, tock: None, timed, has_timed_prefix: false, has_priority: false }
     });
     let goal = Goal::Refinement(specification, Comparison::TimewiseTraces);
-    let (problem, expander) =
-        (Problem { goal, subject, divergences: false, reduce: false }, &mut Expander::new(&mut compiler));
+    let (problem, expander) = (
+        Problem { goal, subject, divergences: false, reduce: false, asks_for_symmetry: false },
+        &mut Expander::new(&mut compiler),
+    );
     let mut automaton = OpenAutomaton::new(expander, &problem, 1).unwrap();
     let start = automaton.start(expander).unwrap();
     let mut search = PieceSearch::new(&mut automaton, &piece, Allowance { polyhedra: 100, laps: 1 });

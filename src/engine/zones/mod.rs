@@ -202,6 +202,7 @@ impl<'a> Attempt<'a> {
         if automaton.symmetry.is_due(0) {
             automaton.with_symmetry(expander, |symmetry, system| symmetry.look(system, 0))?;
         }
+        automaton.symmetry.announce(expander);
         match automaton.describe(expander, &[0], self.task.threads) {
             Err(_) if automaton.symmetry.take_failure() => self.search_afresh(automaton, expander),
             described => described.and_then(|()| Running::<i16>::start(self, automaton, expander, before)),

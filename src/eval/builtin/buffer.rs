@@ -48,10 +48,13 @@ impl Evaluator {
         Ok(Some(OpenBuffer { capacity, pairs: pairs.map_err(|fault| fault.at(self.program[site].span))?, site }))
     }
 
-    /// Whether `term` is a buffer with more than the `most` possible contents.
+    /// Whether `term` is an empty buffer that can be full in more than the `most` ways.
     pub fn is_larger_buffer(&mut self, term: TermId, most: u64) -> Result<bool> {
         let Some((_, inputs)) = self.buffer_inputs(term) else { return Ok(false) };
-        let [Value::Int(capacity), .., pairs, _] = &inputs[..] else { return Ok(false) };
+        let [Value::Int(capacity), .., pairs, held] = &inputs[..] else { return Ok(false) };
+        if self.length(held)? > 0 {
+            return Ok(false);
+        }
         let messages = self.ordered(pairs)?.len() as u64;
         let full = messages.saturating_pow(u32::try_from(*capacity).unwrap_or(u32::MAX));
         Ok(messages > 0 && full.max(*capacity as u64) > most)

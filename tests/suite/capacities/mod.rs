@@ -160,6 +160,34 @@ fn any_other_use_of_the_capacity_is_refused() {
 }
 
 #[test]
+fn the_identity_of_a_process_does_not_show_the_capacity() {
+    let holds = "holds a constant that is left open";
+    let definitions = "K(n) = done -> K(n)";
+    is_refused(definitions, "SAFE [T= mapMember((| K(C) => 1 |), K(7)) & wrong -> STOP", holds);
+    is_refused(definitions, "SAFE [T= mapMember((| (0, K(C + 1)) => 1 |), (0, K(7))) & wrong -> STOP", holds);
+    is_refused(definitions, "SAFE [T= show(K(C)) == show(K(7)) & wrong -> STOP", holds);
+    is_refused("ALL(S) = ||| p : S @ p", "SAFE [T= AHEAD(ALL({QUEUE(C, put, get), QUEUE(1, put, get)}), 2)", holds);
+}
+
+#[test]
+fn the_duration_of_events_in_a_section_is_a_use() {
+    let section = "channel tock\nTimed(\\ _ @ C) { P = done -> done -> STOP }";
+    is_refused(section, "P [T= done -> tock -> tock -> done -> STOP", "specification may not");
+}
+
+#[test]
+fn a_trace_that_can_be_refused_at_every_capacity_is_given_up() {
+    let system = "(WITH(QUEUE(C, put, get), FLOOD, STOP) \\ {| put |}) ||| (wrong -> STOP |~| STOP)";
+    assert_eq!(check("", &format!("{system} :[has trace [F]]: <wrong> :[for any]: C")).verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn partial_order_reduction_still_has_large_buffers_whole() {
+    let outcome = check("", "AHEAD(QUEUE(13, put, get), 2) :[deadlock free [F]] :[partial order reduce]");
+    assert!(!outcome.notes.iter().any(|note| note.contains("too large")), "{outcome:?}");
+}
+
+#[test]
 fn a_buffer_must_be_permanent_and_beneath_monotone_operators() {
     let places = [
         "done -> Q",

@@ -120,6 +120,7 @@ vary! {
     variant_work: [0, 1 << 6, 1 << 12],
     symmetry_work: [0, 1 << 4, 1 << 8],
     surveyed_edges: [0, 1 << 4, 1 << 8],
+    buffer_contents: [0, 2],
     proof_work: [1 << 16, 1 << 18],
     first_budget: [0, 1 << 8, 1 << 12, 1 << 14],
 }
