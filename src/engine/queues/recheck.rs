@@ -25,14 +25,14 @@ pub type Spelling = Rc<[LetterId]>;
 /// A set of words. With an empty `last` it is just `head`. Otherwise it is those of more than `k` letters that begin with
 /// `head`, end with `last`, and have each run of `k + 1` letters no more often than `windows` says.
 #[derive(Clone)]
-pub struct Contents {
+pub struct WordSet {
     pub head: Spelling,
     pub last: Spelling,
     pub windows: Rc<BTreeMap<Spelling, u32>>,
 }
 
 /// The entries for one state of the machine and the monitor, by the `head` and `last` of each buffer.
-pub type Entries = HashMap<Vec<(Spelling, Spelling)>, Vec<Contents>>;
+pub type Entries = HashMap<Vec<(Spelling, Spelling)>, Vec<WordSet>>;
 
 #[derive(Clone)]
 pub struct Invariant {
@@ -42,7 +42,7 @@ pub struct Invariant {
 }
 
 /// What one move does to one buffer.
-enum Effect {
+enum BufferChange {
     Nothing,
     Append(Letter),
     Remove(Event),
@@ -60,7 +60,7 @@ impl Invariant {
                 let spelt =
                     || Rc::new(windows.bounds().iter().map(|&(window, bound)| (spell(window), bound)).collect());
                 let windows = Rc::clone(tables.entry(windows.bounds().to_vec()).or_insert_with(spelt));
-                Contents { head: spell(ends.head), last: spell(ends.last), windows }
+                WordSet { head: spell(ends.head), last: spell(ends.last), windows }
             });
             let contents = contents.collect_vec();
             expander.spend(size(&contents))?;
@@ -79,7 +79,7 @@ impl Invariant {
     pub fn holds(&self, control: &Control, greatest: &[u64], expander: &mut Expander) -> Result<bool> {
         let Control { machine, monitor, buffers, .. } = control;
         let (start, mut scratch) = (self.table.get(&(machine.initial(), 0)), Successors::default());
-        if !covers(start, &vec![Contents::just(&[]); buffers.len()]) {
+        if !covers(start, &vec![WordSet::just(&[]); buffers.len()]) {
             return Ok(false);
         }
         for ((state, at), entries) in &self.table {
@@ -103,34 +103,36 @@ impl Invariant {
         Ok(true)
     }
 
-    fn effect(&self, control: &Control, state: &[u64], transition: &Transition, buffer: &BufferLeaf) -> Effect {
-        let Some((_, edge)) = transition.moves().find(|&(leaf, _)| leaf == buffer.leaf) else { return Effect::Nothing };
+    fn effect(&self, control: &Control, state: &[u64], transition: &Transition, buffer: &BufferLeaf) -> BufferChange {
+        let Some((_, edge)) = transition.moves().find(|&(leaf, _)| leaf == buffer.leaf) else {
+            return BufferChange::Nothing;
+        };
         let Some(&[_, message]) = buffer.pairs.iter().find(|pair| pair[0] == edge.event) else {
-            return Effect::Remove(edge.event);
+            return BufferChange::Remove(edge.event);
         };
         let others = transition.moves().filter(|&(leaf, _)| leaf != buffer.leaf && self.letters == Letters::Tagged);
         let senders = others.map(|(leaf, _)| (leaf, control.machine.leaf_state(leaf, state))).collect();
-        Effect::Append(Letter { message, senders })
+        BufferChange::Append(Letter { message, senders })
     }
 
     /// Whether all that one move makes of `contents` is `allowed`.
     fn is_closed(
         &self,
         control: &Control,
-        contents: &[Contents],
-        (effects, greatest): (&[Effect], &[u64]),
+        contents: &[WordSet],
+        (effects, greatest): (&[BufferChange], &[u64]),
         allowed: Option<&Entries>,
     ) -> bool {
         let mut results = Vec::new();
         for (before, effect, &most) in itertools::izip!(contents, effects, greatest) {
             results.push(match effect {
-                Effect::Nothing => vec![before.clone()],
-                Effect::Append(_) if before.last.is_empty() && before.head.len() as u64 >= most => return true,
-                Effect::Append(letter) => match control.letters.get_index_of(letter) {
+                BufferChange::Nothing => vec![before.clone()],
+                BufferChange::Append(_) if before.last.is_empty() && before.head.len() as u64 >= most => return true,
+                BufferChange::Append(letter) => match control.letters.get_index_of(letter) {
                     Some(number) => vec![before.appended(LetterId(number as u32), self.k)],
                     None => return false,
                 },
-                Effect::Remove(message) => match before.head.first() {
+                BufferChange::Remove(message) => match before.head.first() {
                     Some(first) if control.letters[first.index()].message == *message => before.without_first(),
                     _ => return true,
                 },
@@ -140,16 +142,16 @@ impl Invariant {
     }
 }
 
-fn key(contents: &[Contents]) -> Vec<(Spelling, Spelling)> {
+fn key(contents: &[WordSet]) -> Vec<(Spelling, Spelling)> {
     contents.iter().map(|each| (each.head.clone(), each.last.clone())).collect()
 }
 
-fn size(contents: &[Contents]) -> usize {
+fn size(contents: &[WordSet]) -> usize {
     1 + contents.iter().map(|each| each.head.len() + each.windows.len()).sum::<usize>()
 }
 
-fn covers(entries: Option<&Entries>, contents: &[Contents]) -> bool {
-    let includes = |(larger, smaller): (&Contents, &Contents)| {
+fn covers(entries: Option<&Entries>, contents: &[WordSet]) -> bool {
+    let includes = |(larger, smaller): (&WordSet, &WordSet)| {
         Rc::ptr_eq(&larger.windows, &smaller.windows)
             || smaller.windows.iter().all(|(window, bound)| larger.windows.get(window) >= Some(bound))
     };
@@ -158,27 +160,27 @@ fn covers(entries: Option<&Entries>, contents: &[Contents]) -> bool {
         .is_some_and(|entry| entry.iter().zip(contents).all(includes))
 }
 
-impl Contents {
-    fn just(word: &[LetterId]) -> Contents {
-        Contents { head: word.into(), last: Spelling::default(), windows: Rc::default() }
+impl WordSet {
+    fn just(word: &[LetterId]) -> WordSet {
+        WordSet { head: word.into(), last: Spelling::default(), windows: Rc::default() }
     }
 
-    fn appended(&self, letter: LetterId, k: usize) -> Contents {
+    fn appended(&self, letter: LetterId, k: usize) -> WordSet {
         let window = [if self.last.is_empty() { &self.head } else { &self.last }, &[letter][..]].concat();
         if self.last.is_empty() && window.len() <= k {
-            return Contents::just(&window);
+            return WordSet::just(&window);
         }
         let (last, mut windows) = (window[1..].into(), self.windows.clone());
         if windows.get(&window[..]) != Some(&MANY) {
             *Rc::make_mut(&mut windows).entry(window.into()).or_default() += 1;
         }
-        Contents { head: self.head.clone(), last, windows }
+        WordSet { head: self.head.clone(), last, windows }
     }
 
     /// A long word begins with some window. Without its first letter it has that one once less, and may be short.
-    fn without_first(&self) -> Vec<Contents> {
+    fn without_first(&self) -> Vec<WordSet> {
         if self.last.is_empty() {
-            return vec![Contents::just(&self.head[1..])];
+            return vec![WordSet::just(&self.head[1..])];
         }
         let mut results = Vec::new();
         for first in self.windows.keys().filter(|window| window.starts_with(&self.head)) {
@@ -191,11 +193,11 @@ impl Contents {
                 (closure(head, edges.clone()), closure(&self.last, edges.map(|(a, b)| (b, a))));
             rest.retain(|(window, _)| after_head.contains(&window[..head.len()]) && before_last.contains(&window[1..]));
             if *head == *self.last {
-                results.push(Contents::just(head));
+                results.push(WordSet::just(head));
             }
             if !rest.is_empty() {
                 let windows = Rc::new(rest.into_iter().map(|(window, bound)| (window.clone(), bound)).collect());
-                results.push(Contents { head: head.into(), last: self.last.clone(), windows });
+                results.push(WordSet { head: head.into(), last: self.last.clone(), windows });
             }
         }
         results

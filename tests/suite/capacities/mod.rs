@@ -6,7 +6,8 @@ use tcsp::{Options, Outcome, Thresholds, Verdict};
 
 use crate::program::outcomes;
 
-const PRELUDE: &str = "C = 2
+const PRELUDE: &str = "transparent sbisim, normal
+C = 2
 D = 2
 datatype Message = A | B
 channel put, get, put2, get2 : Message
@@ -70,7 +71,7 @@ WATCH(seen) = get.A -> WATCH(seen) [] get.B -> if seen then wrong -> STOP else W
 EVEN = get.B -> EVEN [] get.A -> (get.A -> EVEN [] get.B -> wrong -> STOP)";
     is_proved(pairs, "SAFE [T= WITH(Q, PAIRS, EVEN)");
     // One move receives from the first buffer and sends to the second.
-    is_proved(pairs, "SAFE [T= WITH(QUEUE(C, put, put2) [put2 <-> get2] QUEUE(C, get2, get), PAIRS, EVEN)");
+    is_proved(token, "SAFE [T= WITH(QUEUE(C, put, put2) [put2 <-> get2] QUEUE(C, get2, get), ONCE, WATCH(false))");
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn a_trace_is_sought_at_every_capacity() {
     says("Q :[has trace]: <> :[for any]: C", Verdict::Passed, "has the trace at C = 1");
     let never = "fails for every C, and for unbounded channels";
     let outcome = says(
-        "WITH(Q, FLOOD, RUN(Events)) \\ {| put |} :[has trace [T]]: <get.B> :[for any]: C",
+        "WITH(Q, FLOOD, RUN({| get |})) \\ {| put |} :[has trace [T]]: <get.B> :[for any]: C",
         Verdict::Failed,
         never,
     );
@@ -176,7 +177,11 @@ fn a_buffer_must_be_permanent_and_beneath_monotone_operators() {
         "Q :[tau priority over]: {get.A}",
     ];
     for place in places {
-        is_refused("transparent chase\nexternal deter", &format!("SAFE [T= {place}"), "must be there from the start");
+        is_refused(
+            "transparent chase\nexternal deter, prioritise",
+            &format!("SAFE [T= {place}"),
+            "must be there from the start",
+        );
     }
 }
 
