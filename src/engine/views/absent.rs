@@ -5,13 +5,13 @@
 //! A question about a remainder meets each member that completes it once. It has the same shape in all those views,
 //! but its other identities are placed in each on its own, which can only allow more.
 
+use foldhash::fast::RandomState;
 use hashbrown::HashSet;
+use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
 
-use super::local::{EventKind, EventLabel, LocalState, Owner, ShapeId, ShapeMoves, ViewStates, normalise};
-use super::ranks::{Identities, Ranks, SPACING, each_placement, place_of};
-
-type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+use super::local::{EventKind, EventLabel, Owner, ShapeId, ShapeMoves, ShapedState, ViewStates, normalise};
+use super::ranks::{Identities, IdentitySet, SPACING, each_placement, place_of};
 
 /// A view by its number, and an event of it that is to be tried again.
 pub type Retry = (u32, EventLabel);
@@ -36,27 +36,27 @@ struct Witnesses {
 #[derive(Default)]
 struct Remainder {
     /// The members that make a known view of it.
-    members: Vec<LocalState>,
+    members: Vec<ShapedState>,
     /// The numbers of the questions about it.
     questions: Vec<usize>,
 }
 
 /// A view without one member: the number of the remainder, and which of the view's identities it has.
-pub struct Omission(u32, Ranks);
+pub struct Omission(u32, IdentitySet);
 
 #[derive(Default)]
 pub struct AbsentMembers {
-    remainders: IndexMap<ViewStates, Remainder>,
-    questions: IndexMap<Question, Witnesses>,
+    remainders: IndexMap<ViewStates, Remainder, RandomState>,
+    questions: IndexMap<Question, Witnesses, RandomState>,
     /// The steps that were blocked, and may not be now.
-    pub retries: indexmap::IndexSet<Retry, foldhash::fast::RandomState>,
+    pub retries: IndexSet<Retry, RandomState>,
     /// The kinds of event that each shape has.
     pub offered: HashSet<(ShapeId, EventKind)>,
     pub work: u64,
 }
 
 impl AbsentMembers {
-    pub fn omission(&mut self, view: &[LocalState], position: usize) -> Omission {
+    pub fn omission(&mut self, view: &[ShapedState], position: usize) -> Omission {
         let mut rest: ViewStates = view[..position].iter().chain(&view[position + 1..]).copied().collect();
         let ranks = normalise(&mut rest);
         let entry = self.remainders.entry(rest);
@@ -66,7 +66,7 @@ impl AbsentMembers {
     }
 
     /// Notes that `member` is the one left out of a known view.
-    pub fn add(&mut self, Omission(number, ranks): &Omission, member: LocalState, moves: &ShapeMoves) {
+    pub fn add(&mut self, Omission(number, ranks): &Omission, member: ShapedState, moves: &ShapeMoves) {
         let own = member.identities().collect();
         let member = member.map(|identity| ranks.spaced_with(&own, identity));
         let AbsentMembers { remainders, questions, retries, offered, work } = self;
@@ -143,7 +143,7 @@ impl AbsentMembers {
 const QUICK_TESTS: u64 = 16;
 
 impl Question {
-    fn may_suit(&self, member: LocalState, known: &Witnesses, offered: &HashSet<(ShapeId, EventKind)>) -> bool {
+    fn may_suit(&self, member: ShapedState, known: &Witnesses, offered: &HashSet<(ShapeId, EventKind)>) -> bool {
         let gap = |owner: Owner| owner.map(|identity| identity.div_ceil(SPACING) + identity / SPACING);
         (self.owner == Owner::NONE || gap(self.owner) == gap(member.owner))
             && offered.contains(&(member.shape, self.label.kind))
@@ -151,8 +151,8 @@ impl Question {
     }
 
     /// The member and the question each have identities that the remainder lacks. Those may be in any order, or equal.
-    fn suits(&self, member: LocalState, moves: &ShapeMoves, identity_count: usize, work: &mut u64) -> bool {
-        let (shared, own): (_, Ranks) = (Ranks::first(identity_count), member.identities().collect());
+    fn suits(&self, member: ShapedState, moves: &ShapeMoves, identity_count: usize, work: &mut u64) -> bool {
+        let (shared, own): (_, IdentitySet) = (IdentitySet::first(identity_count), member.identities().collect());
         let mut known = shared.clone();
         known.extend(self.label.identities.iter().copied().chain(self.owner.identity()));
         let image = |identity| known.spaced(identity);
@@ -160,12 +160,17 @@ impl Question {
             (self.owner.map(image), EventLabel { identities: self.label.identities.map(image), ..self.label });
         let places: Identities = own.iter().map(|identity| place_of(identity, &shared)).collect();
         let mut suits = false;
-        each_placement(&places, &shared.iter().copied().map(image).collect::<Ranks>(), known.len(), &mut |placed| {
-            let member = member.map(|identity| placed[own.partition_point(|&other| other < identity)]);
-            suits =
-                suits || (owner == Owner::NONE || owner == member.owner) && moves.after(member, label).next().is_some();
-            *work += 1;
-        });
+        each_placement(
+            &places,
+            &shared.iter().copied().map(image).collect::<IdentitySet>(),
+            known.len(),
+            &mut |placed| {
+                let member = member.map(|identity| placed[own.partition_point(|&other| other < identity)]);
+                suits = suits
+                    || (owner == Owner::NONE || owner == member.owner) && moves.after(member, label).next().is_some();
+                *work += 1;
+            },
+        );
         suits
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::ranks::{Identities, Identity, Ranks, place_of};
+use super::ranks::{Identities, Identity, IdentitySet, place_of};
 use crate::ids::ids;
 
 ids!(
@@ -14,7 +14,7 @@ ids!(
 );
 
 /// For each identity of an event, its [place](place_of) among those of a state.
-pub type Places = Identities;
+pub type EventPlaces = Identities;
 
 /// Which member of the family a process is. Members are kept in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,20 +47,20 @@ impl Owner {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LocalState {
+pub struct ShapedState {
     pub shape: ShapeId,
     pub owner: Owner,
     /// Ascending.
     pub held: Identities,
 }
 
-impl LocalState {
+impl ShapedState {
     pub fn identities(&self) -> impl Iterator<Item = Identity> {
         self.held.iter().copied().chain(self.owner.identity())
     }
 
-    pub fn map(self, image: impl Fn(Identity) -> Identity) -> LocalState {
-        LocalState { owner: self.owner.map(&image), held: self.held.map(&image), ..self }
+    pub fn map(self, image: impl Fn(Identity) -> Identity) -> ShapedState {
+        ShapedState { owner: self.owner.map(&image), held: self.held.map(&image), ..self }
     }
 }
 
@@ -80,11 +80,11 @@ pub struct ShapeTarget {
 
 /// The transitions of a shape.
 #[derive(Default)]
-pub struct ShapeMoves(pub IndexMap<(EventKind, Places), SmallVec<[ShapeTarget; 1]>, foldhash::fast::RandomState>);
+pub struct ShapeMoves(pub IndexMap<(EventKind, EventPlaces), SmallVec<[ShapeTarget; 1]>, foldhash::fast::RandomState>);
 
 impl ShapeMoves {
     /// The states to which `label` takes `state`, which has this shape.
-    pub fn after(&self, state: LocalState, label: EventLabel) -> impl Iterator<Item = LocalState> {
+    pub fn after(&self, state: ShapedState, label: EventLabel) -> impl Iterator<Item = ShapedState> {
         let held = &state.held[..];
         let (count, places) = (held.len(), label.identities.map(|identity| place_of(&identity, held)));
         let source = move |number: Identity| match usize::from(number) - 1 {
@@ -92,19 +92,19 @@ impl ShapeMoves {
             index => label.identities[index - count],
         };
         let targets = self.0.get(&(label.kind, places)).into_iter().flatten();
-        targets.map(move |target| LocalState { shape: target.shape, held: target.sources.map(source), ..state })
+        targets.map(move |target| ShapedState { shape: target.shape, held: target.sources.map(source), ..state })
     }
 }
 
 /// The specification, the fixed processes, and then some members.
-pub type ViewStates = SmallVec<[LocalState; 6]>;
+pub type ViewStates = SmallVec<[ShapedState; 6]>;
 
-pub fn identities_in(states: &[LocalState]) -> Ranks {
-    states.iter().flat_map(LocalState::identities).collect()
+pub fn identities_in(states: &[ShapedState]) -> IdentitySet {
+    states.iter().flat_map(ShapedState::identities).collect()
 }
 
 /// Replaces identities by their ranks, and gives what they were.
-pub fn normalise(states: &mut [LocalState]) -> Ranks {
+pub fn normalise(states: &mut [ShapedState]) -> IdentitySet {
     let ranks = identities_in(states);
     states.iter_mut().for_each(|state| *state = state.map(|identity| ranks.spaced(identity)));
     ranks

@@ -20,7 +20,7 @@ mod search;
 
 use std::rc::Rc;
 
-pub use local::{EventKind, EventLabel, LocalState, Owner, ShapeId, ShapeMoves, ShapeTarget};
+pub use local::{EventKind, EventLabel, Owner, ShapeId, ShapeMoves, ShapeTarget, ShapedState};
 pub use ranks::{Identities, Identity, MOST_IDENTITIES, SPACING, place_of};
 pub use search::{ViewAnswer, ViewSearch};
 
@@ -40,11 +40,11 @@ pub trait Components {
 /// The initial state of a system, for every size.
 pub struct InitialStates {
     /// The specification, and then the fixed processes.
-    pub fixed: Vec<LocalState>,
+    pub fixed: Vec<ShapedState>,
     /// The members whose identities are pinned.
-    pub pinned: Vec<LocalState>,
+    pub pinned: Vec<ShapedState>,
     /// Any other member. Its identity is [`SPACING`].
-    pub member: LocalState,
+    pub member: ShapedState,
 }
 
 #[derive(Clone)]

@@ -57,9 +57,9 @@ pub fn place_of<T: Ord>(item: &T, list: &[T]) -> Identity {
 
 /// Some identities, ascending and without repeats.
 #[derive(Clone, Default)]
-pub struct Ranks(SmallVec<[Identity; 16]>);
+pub struct IdentitySet(SmallVec<[Identity; 16]>);
 
-impl Deref for Ranks {
+impl Deref for IdentitySet {
     type Target = [Identity];
 
     fn deref(&self) -> &[Identity] {
@@ -67,7 +67,7 @@ impl Deref for Ranks {
     }
 }
 
-impl Extend<Identity> for Ranks {
+impl Extend<Identity> for IdentitySet {
     fn extend<I: IntoIterator<Item = Identity>>(&mut self, identities: I) {
         for identity in identities {
             let at = self.0.iter().take_while(|&&other| other < identity).count();
@@ -78,18 +78,18 @@ impl Extend<Identity> for Ranks {
     }
 }
 
-impl FromIterator<Identity> for Ranks {
-    fn from_iter<I: IntoIterator<Item = Identity>>(identities: I) -> Ranks {
-        let mut ranks = Ranks::default();
+impl FromIterator<Identity> for IdentitySet {
+    fn from_iter<I: IntoIterator<Item = Identity>>(identities: I) -> IdentitySet {
+        let mut ranks = IdentitySet::default();
         ranks.extend(identities);
         ranks
     }
 }
 
-impl Ranks {
+impl IdentitySet {
     /// The first `count` multiples of [`SPACING`].
-    pub fn first(count: usize) -> Ranks {
-        Ranks((1..=count as Identity).map(|rank| rank * SPACING).collect())
+    pub fn first(count: usize) -> IdentitySet {
+        IdentitySet((1..=count as Identity).map(|rank| rank * SPACING).collect())
     }
 
     /// What one of these becomes when they are renumbered as the first multiples of [`SPACING`].
@@ -98,7 +98,7 @@ impl Ranks {
     }
 
     /// The same for one of these or of `others`, which go into the gaps.
-    pub fn spaced_with(&self, others: &Ranks, identity: Identity) -> Identity {
+    pub fn spaced_with(&self, others: &IdentitySet, identity: Identity) -> Identity {
         let below = self.0.iter().take_while(|&&other| other <= identity).last().copied().unwrap_or(0);
         self.spaced(identity) + others.iter().filter(|&&other| below < other && other <= identity).count() as Identity
     }
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn placements_are_all_the_orders_and_no_others() {
-        let (known, list) = (Ranks::first(3), [2 * SPACING]);
+        let (known, list) = (IdentitySet::first(3), [2 * SPACING]);
         let order = |pair: &[Identity]| pair.iter().map(|item| place_of(item, &known)).collect_vec();
         for places in [[1, 1], [1, 2], [1, 3], [2, 3], [3, 3]] {
             let mut found = Vec::new();

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::absent::{AbsentMembers, Omission};
 use super::local::{
-    EventKind, EventLabel, LocalState, Owner, Places, ShapeId, ShapeMoves, ViewStates, identities_in, normalise,
+    EventKind, EventLabel, EventPlaces, Owner, ShapeId, ShapeMoves, ShapedState, ViewStates, identities_in, normalise,
 };
-use super::ranks::{Identity, Ranks, SPACING, each_placement};
+use super::ranks::{Identity, IdentitySet, SPACING, each_placement};
 use super::{Components, EventRole, InitialStates, Participants, ViewRule};
 use crate::engine::Statistics;
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ pub enum ViewAnswer {
 struct KnownShape {
     moves: Rc<ShapeMoves>,
     /// The offers that can matter: those that change the state, must be allowed, or hold time back.
-    leading: Vec<(EventKind, Places)>,
+    leading: Vec<(EventKind, EventPlaces)>,
 }
 
 /// A view whose events are being tried.
@@ -44,7 +44,7 @@ pub struct ViewSearch {
     /// The position of the first member in a view.
     fixed_count: usize,
     pinned_count: usize,
-    views: indexmap::IndexSet<Box<[LocalState]>, foldhash::fast::RandomState>,
+    views: indexmap::IndexSet<Box<[ShapedState]>, foldhash::fast::RandomState>,
     expanded: usize,
     absent: AbsentMembers,
     shapes: Vec<Option<KnownShape>>,
@@ -79,7 +79,7 @@ impl ViewSearch {
     }
 
     /// Whether these processes, with their members in order, are a known view.
-    pub fn knows(&self, states: &[LocalState]) -> bool {
+    pub fn knows(&self, states: &[ShapedState]) -> bool {
         let mut view = ViewStates::from_slice(states);
         normalise(&mut view);
         self.views.contains(&view[..])
@@ -194,7 +194,7 @@ impl ViewSearch {
 
     /// Of the members that are known to exist, those that must take part and are not in the view.
     fn absent_participants(&self, source: &Source, label: EventLabel, rule: &ViewRule) -> SmallVec<[Owner; 8]> {
-        let mut identities = Ranks::first(source.identity_count);
+        let mut identities = IdentitySet::first(source.identity_count);
         identities.extend(label.identities.iter().copied());
         let existing = (0..self.pinned_count).map(Owner::pinned).chain(identities.iter().copied().map(Owner::of));
         let is_absent = |owner| source.states.iter().all(|state| state.owner != owner);

@@ -3,7 +3,7 @@
 
 use super::cover;
 use super::shapes::Shapes;
-use super::subject::Subject;
+use super::subject::AdmittedClaim;
 use crate::check::proof::Findings;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Phase;
@@ -34,13 +34,13 @@ pub struct ViewAttempt {
 }
 
 impl Views {
-    pub fn begin(subject: &Subject) -> Result<Views> {
+    pub fn begin(subject: &AdmittedClaim) -> Result<Views> {
         Views::unless_unsupported(
             Shapes::new(subject, LEAST_ROOM).and_then(|shapes| Views::of(subject, FEWEST_MEMBERS, shapes)),
         )
     }
 
-    fn of(subject: &Subject, members: usize, shapes: Shapes) -> Result<Views> {
+    fn of(subject: &AdmittedClaim, members: usize, shapes: Shapes) -> Result<Views> {
         let search = ViewSearch::new(&shapes.initial, members, &subject.instances.limits)?;
         Ok(Views::Searching(Box::new(ViewAttempt { members, shapes, search })))
     }
@@ -59,7 +59,7 @@ impl Views {
     }
 
     /// Searches until the budget is spent, or there is nothing more to try.
-    pub fn advance(mut self, subject: &Subject, budget: u64, findings: &mut Findings) -> Result<Views> {
+    pub fn advance(mut self, subject: &AdmittedClaim, budget: u64, findings: &mut Findings) -> Result<Views> {
         while let Views::Searching(mut attempt) = self {
             let answer = attempt.search.run(&mut attempt.shapes, budget, &subject.instances.limits);
             findings.statistics = attempt.search.statistics();
@@ -93,7 +93,7 @@ impl Views {
 }
 
 impl ViewAttempt {
-    fn conclude(mut self, subject: &Subject, answer: Result<ViewAnswer>) -> Result<Views> {
+    fn conclude(mut self, subject: &AdmittedClaim, answer: Result<ViewAnswer>) -> Result<Views> {
         let (members, room) = (self.members, self.shapes.room);
         match answer {
             Err(_) if self.shapes.is_outgrown && room < MOST_IDENTITIES => {

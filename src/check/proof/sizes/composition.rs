@@ -12,7 +12,7 @@ use crate::stack::with_stack;
 use crate::term::{Operator, Term, TermId};
 
 /// An operator above the family. Its other operands are fixed processes.
-struct Enclosing {
+struct EnclosingOperator {
     operator: Operator,
     arity: u32,
     /// The operand in which the family lies.
@@ -21,7 +21,7 @@ struct Enclosing {
     first: usize,
 }
 
-impl Enclosing {
+impl EnclosingOperator {
     fn position(&self, operand: u32) -> usize {
         self.first + (operand - u32::from(operand > self.inner)) as usize
     }
@@ -30,7 +30,7 @@ impl Enclosing {
 /// Processes are numbered as in a view: the specification is 0, then come the fixed ones, and then the members.
 pub struct Composition {
     /// The outermost first.
-    levels: Vec<Enclosing>,
+    levels: Vec<EnclosingOperator>,
     pub fixed: Vec<TermId>,
     pub family: Family,
 }
@@ -41,7 +41,7 @@ impl Composition {
         let (mut levels, mut fixed) = (Vec::new(), Vec::new());
         for inner in path_to_family(evaluator, term)?.into_iter().rev() {
             let Term::Operator(operator, operands) = evaluator.term(term) else { return None };
-            levels.push(Enclosing {
+            levels.push(EnclosingOperator {
                 operator: *operator,
                 arity: operands.len() as u32,
                 inner: inner as u32,
@@ -126,7 +126,7 @@ impl Composition {
 /// The rules of an operator, from those of the operand that has the family. `unit` has nobody in it.
 fn enclose(
     compiler: &mut Compiler,
-    level: &Enclosing,
+    level: &EnclosingOperator,
     event: Event,
     unit: &ViewRule,
     inner: Vec<ViewRule>,

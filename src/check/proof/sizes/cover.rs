@@ -13,8 +13,8 @@ use itertools::Itertools;
 use super::renaming::Renamer;
 use super::shapes::Shapes;
 use super::steps::{LocalAction, LocalStepper, LocalSteps, LocalTerms, amounts};
-use super::subject::Subject;
-use crate::engine::views::{Components, EventKind, EventLabel, Identity, LocalState, SPACING, ViewSearch};
+use super::subject::AdmittedClaim;
+use crate::engine::views::{Components, EventKind, EventLabel, Identity, SPACING, ShapedState, ViewSearch};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::semantics::Moves;
@@ -31,7 +31,7 @@ struct Paired {
     system: TermId,
     node: LocalTerms,
     /// In the order of a view.
-    states: Vec<LocalState>,
+    states: Vec<ShapedState>,
 }
 
 struct Cover<'a> {
@@ -44,13 +44,19 @@ struct Cover<'a> {
 }
 
 /// Fails with [`Error::Unsupported`] if a state with `count` identities besides the pinned ones is not covered.
-pub fn check(subject: &Subject, count: usize, shapes: &mut Shapes, views: &ViewSearch, members: usize) -> Result<()> {
+pub fn check(
+    subject: &AdmittedClaim,
+    count: usize,
+    shapes: &mut Shapes,
+    views: &ViewSearch,
+    members: usize,
+) -> Result<()> {
     let (real, node, system) = LocalStepper::new(subject, count, false)?;
     let initial = &shapes.initial;
     let others = (0..count).map(|index| initial.member.map(|_| identity(index)));
     let (fixed, states) =
         (initial.fixed.len(), initial.fixed.iter().chain(&initial.pinned).copied().chain(others).collect());
-    let is_covered = |states: &[LocalState]| {
+    let is_covered = |states: &[ShapedState]| {
         let mut choices = states[fixed..].iter().copied().combinations(members);
         choices.all(|chosen| views.knows(&[&states[..fixed], &chosen].concat()))
     };
@@ -68,7 +74,7 @@ fn identity(index: usize) -> Identity {
 
 /// Each of these gives `None` if the real system does what the shapes do not.
 impl Cover<'_> {
-    fn explore(&mut self, start: Paired, is_covered: impl Fn(&[LocalState]) -> bool) -> Result<Option<()>> {
+    fn explore(&mut self, start: Paired, is_covered: impl Fn(&[ShapedState]) -> bool) -> Result<Option<()>> {
         let (mut pending, mut seen, mut followed) = (Vec::new(), HashSet::new(), 0);
         let mut found = vec![start];
         loop {
@@ -114,8 +120,8 @@ impl Cover<'_> {
         moves: &Moves,
         index: u32,
         system: TermId,
-        mut states: Vec<LocalState>,
-    ) -> Result<Option<Vec<LocalState>>> {
+        mut states: Vec<ShapedState>,
+    ) -> Result<Option<Vec<ShapedState>>> {
         let composition = &self.shapes.composition;
         let processes = composition.processes(&self.real.compiler.evaluator, system);
         let Some(processes) = processes.filter(|processes| processes.len() + 1 == states.len()) else {
@@ -135,10 +141,10 @@ impl Cover<'_> {
     fn follow(
         &mut self,
         source: &LocalTerms,
-        state: LocalState,
+        state: ShapedState,
         action: LocalAction,
         target: Option<&LocalTerms>,
-    ) -> Result<Option<(LocalTerms, LocalState)>> {
+    ) -> Result<Option<(LocalTerms, ShapedState)>> {
         if !self.steps.contains_key(source) {
             let steps = self.real.steps(source, |_, _| true)?;
             self.steps.insert(source.clone(), steps.into());

@@ -19,7 +19,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use self::attempts::Views;
-use self::subject::Subject;
+use self::subject::AdmittedClaim;
 use super::capacities::describe;
 use super::{Conclusion, Findings, Instance, Instances, ranges};
 use crate::error::Result;
@@ -31,7 +31,7 @@ const WORK_FACTOR: u64 = 8;
 const SETTING_UP: u64 = 1 << 13;
 
 pub fn prove(instances: &Instances, findings: &mut Findings) -> Result<Conclusion> {
-    let subject = Subject::admit(instances)?;
+    let subject = AdmittedClaim::admit(instances)?;
     let assumed = ranges::assumed(instances, 1)?.into_iter().flatten().collect_vec();
     let mut sizes = Sizes { instances, next: Some(*assumed[0].start()), assumed };
     let (mut views, mut budget) = (Views::begin(&subject)?, FIRST_BUDGET);

@@ -12,10 +12,10 @@ use itertools::Itertools;
 use super::composition::Composition;
 use super::renaming::Renamer;
 use super::steps::{LocalAction, LocalStepper, LocalTerms};
-use super::subject::Subject;
+use super::subject::AdmittedClaim;
 use crate::engine::views::{
-    Components, EventKind, Identities, Identity, InitialStates, LocalState, MOST_IDENTITIES, Owner, SPACING, ShapeId,
-    ShapeMoves, ShapeTarget, ViewRule, place_of,
+    Components, EventKind, Identities, Identity, InitialStates, MOST_IDENTITIES, Owner, SPACING, ShapeId, ShapeMoves,
+    ShapeTarget, ShapedState, ViewRule, place_of,
 };
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
@@ -45,7 +45,7 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn new(subject: &Subject, room: usize) -> Result<Shapes> {
+    pub fn new(subject: &AdmittedClaim, room: usize) -> Result<Shapes> {
         if subject.width > MOST_IDENTITIES {
             return Err(Error::Unsupported(format!("an event holds more than {MOST_IDENTITIES} identities").into()));
         }
@@ -57,7 +57,7 @@ impl Shapes {
             stepper.compiler.moves(system, stepper.whole, &mut Moves::default())?;
             return Err(stepper.compiler.evaluator.inadmissible(Inadmissible::Placement, subject.implementation));
         };
-        let member = LocalState { shape: ShapeId(0), owner: Owner::NONE, held: Identities::default() };
+        let member = ShapedState { shape: ShapeId(0), owner: Owner::NONE, held: Identities::default() };
         let initial = InitialStates { fixed: Vec::new(), pinned: Vec::new(), member };
         let (renamer, (shapes, moves, kinds)) = (Renamer::new(count), Default::default());
         let mut this =
@@ -80,9 +80,9 @@ impl Shapes {
         Ok(InitialStates { fixed, pinned, member: self.initial_state(&start, Owner::of(SPACING), &[0])? })
     }
 
-    fn initial_state(&mut self, start: &LocalTerms, owner: Owner, given: &[usize]) -> Result<LocalState> {
+    fn initial_state(&mut self, start: &LocalTerms, owner: Owner, given: &[usize]) -> Result<ShapedState> {
         let (shape, support) = self.shape(start, given)?;
-        Ok(LocalState { shape, owner, held: support.iter().map(|_| SPACING).collect() })
+        Ok(ShapedState { shape, owner, held: support.iter().map(|_| SPACING).collect() })
     }
 
     fn slots(&self, count: usize) -> Vec<usize> {

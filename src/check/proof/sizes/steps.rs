@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::subject::{Evaluated, Subject};
+use super::subject::{AdmittedClaim, Evaluated};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
@@ -77,7 +77,11 @@ pub struct LocalStepper {
 
 impl LocalStepper {
     /// With the initial states of the specification and of the implementation.
-    pub fn new(subject: &Subject, count: usize, has_families: bool) -> Result<(LocalStepper, LocalTerms, TermId)> {
+    pub fn new(
+        subject: &AdmittedClaim,
+        count: usize,
+        has_families: bool,
+    ) -> Result<(LocalStepper, LocalTerms, TermId)> {
         let Evaluated { mut compiler, specification, implementation } = subject.evaluate(count, has_families)?;
         let whole = implementation.context;
         let process = if implementation.timed { whole.at_least(Equivalence::Branching) } else { whole };

@@ -13,7 +13,7 @@ use crate::syntax::CspModel;
 use crate::term::{Compressions, Context};
 use crate::types::identities;
 
-pub struct Subject<'a> {
+pub struct AdmittedClaim<'a> {
     pub instances: &'a Instances<'a>,
     /// The greatest value that is never renamed.
     pub pinned: i64,
@@ -30,8 +30,8 @@ pub struct Evaluated {
     pub implementation: Side,
 }
 
-impl<'a> Subject<'a> {
-    pub fn admit(instances: &'a Instances<'a>) -> Result<Subject<'a>> {
+impl<'a> AdmittedClaim<'a> {
+    pub fn admit(instances: &'a Instances<'a>) -> Result<AdmittedClaim<'a>> {
         let (program, sides) = (&instances.program, sides(instances)?);
         let admitted = instances.limits.watch(|| identities::admit(program, instances.constants[0], &sides));
         let admitted = admitted
@@ -50,7 +50,7 @@ impl<'a> Subject<'a> {
                 .diagnostic(&program[instances.constants[0]].name, implementation)
                 .into());
         }
-        Ok(Subject { instances, pinned, width: admitted.width, specification, implementation })
+        Ok(AdmittedClaim { instances, pinned, width: admitted.width, specification, implementation })
     }
 
     pub fn name(&self) -> &str {

@@ -1,7 +1,7 @@
 //! The search for views on its own, so that no ordinary check can hide a wrong proof.
 
 use super::super::shapes::Shapes;
-use super::super::subject::Subject;
+use super::super::subject::AdmittedClaim;
 use super::super::{Instances, cover};
 use super::families::RandomFamily;
 use super::{seeds, with_instances};
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 const BUDGET: u64 = 1 << 19;
 const LARGEST_SIZE: i64 = 6;
 
-fn search(subject: &Subject, members: usize, budget: u64) -> Result<(Shapes, ViewSearch, ViewAnswer)> {
+fn search(subject: &AdmittedClaim, members: usize, budget: u64) -> Result<(Shapes, ViewSearch, ViewAnswer)> {
     let (mut shapes, limits) = (Shapes::new(subject, 3)?, &subject.instances.limits);
     let mut views = ViewSearch::new(&shapes.initial, members, limits)?;
     let answer = views.run(&mut shapes, budget, limits)?;
@@ -41,7 +41,7 @@ fn first_failure(instances: &Instances, first: i64, budget: u64) -> Result<std::
 }
 
 fn compare(instances: &Instances, members: usize, tally: &mut Tally) -> Result<()> {
-    let subject = Subject::admit(instances)?;
+    let subject = AdmittedClaim::admit(instances)?;
     let (mut shapes, views, answer) = search(&subject, members, BUDGET)?;
     if answer != ViewAnswer::Closed {
         match first_failure(instances, 1, BUDGET / 8)? {
@@ -85,7 +85,7 @@ fn a_set_that_lacks_views_does_not_cover() {
     let script =
         format!("{RELAY} assert LOCK [T= (||| i : Id @ MEMBER(i)) [| {{| take, give |}} |] LOCK :[for any]: N");
     with_instances(&script, |instances| {
-        let subject = Subject::admit(instances).unwrap();
+        let subject = AdmittedClaim::admit(instances).unwrap();
         for (budget, expected) in [(0, ViewAnswer::Unfinished), (BUDGET, ViewAnswer::Closed)] {
             let (mut shapes, views, answer) = search(&subject, 2, budget).unwrap();
             assert_eq!(answer, expected);
@@ -103,9 +103,9 @@ fn what_admission_refuses_would_not_get_past_the_other_checks() {
     ] {
         let script = format!("{RELAY} assert RUN({{| take, give |}}) [T= ||| i : Id @ {member} :[for any]: N");
         with_instances(&script, |instances| {
-            assert!(Subject::admit(instances).is_err());
+            assert!(AdmittedClaim::admit(instances).is_err());
             let span = instances.assertion.span;
-            let subject = Subject { instances, pinned: 0, width: 1, specification: span, implementation: span };
+            let subject = AdmittedClaim { instances, pinned: 0, width: 1, specification: span, implementation: span };
             let checked = search(&subject, 2, BUDGET)
                 .and_then(|(mut shapes, views, _)| cover::check(&subject, 4, &mut shapes, &views, 2));
             assert!(checked.unwrap_err().diagnostic().message.contains(fault), "{member}");
