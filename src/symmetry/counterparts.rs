@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::cases::{CasePart, CaseResult, RuleCases, cases};
 use super::labels::{Exchange, LabelId};
 use super::mix;
-use super::obstacle::{Attempted, Culprit};
+use super::obstacle::{Attempted, Culprit, Hindrance};
 use super::reader::{LocalValue, RowReader};
 use super::survey::{SurveyedPart, survey};
 use super::transposition::Transposition;
@@ -121,6 +121,42 @@ impl Surveyed {
             counterparts = network.leaf_ids().map(counterpart).try_collect()?;
         }
         Ok(counterparts)
+    }
+
+    /// Says more of a leaf that has no counterpart, by running it beside the leaf whose events are nearest to its images.
+    pub fn blame<S: Specification>(
+        &self,
+        reader: &mut RowReader<S>,
+        exchange: &Exchange,
+        culprit: Culprit,
+    ) -> Attempted<Culprit> {
+        let (mut by, starts) = (Transposition::new(exchange.clone()), reader.system.starts());
+        let Some(&start) =
+            starts.iter().find(|start| matches!(culprit, Culprit::Component(odd) if odd == start.component))
+        else {
+            return Ok(culprit);
+        };
+        let images = self.parts[start.component as usize]
+            .alphabet
+            .iter()
+            .map(|&label| by.label(&mut reader.known.labels, label))
+            .collect_vec();
+        let distance = |other: &&LocalValue| {
+            let alphabet = &self.parts[other.component as usize].alphabet;
+            alphabet.len() + images.len() - 2 * images.iter().filter(|&label| alphabet.contains(label)).count()
+        };
+        let nearest = starts
+            .iter()
+            .filter(|other| reader.system.leaf(other.component).is_some())
+            .min_by_key(distance)
+            .unwrap_or(&start);
+        let mut components = (0..self.parts.len() as u32).collect_vec();
+        components.swap(start.component as usize, nearest.component as usize);
+        by.set_components(components);
+        match by.match_part(reader, &self.parts, start) {
+            Err(Hindrance::Asymmetry(exact)) => Ok(exact),
+            other => other.map(|()| culprit),
+        }
     }
 
     /// Proves that an exchange preserves all that has been surveyed.

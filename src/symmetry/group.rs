@@ -239,20 +239,25 @@ impl SymmetryGroup {
 
     /// Which values are permuted, and on which channels.
     pub(super) fn describe(&self, expander: &Expander) -> String {
-        let shortened = |mut names: Vec<String>| {
-            if names.len() > NAMED {
-                names.splice(NAMED - 3..names.len() - 1, ["…".to_owned()]);
-            }
-            names.join(", ")
-        };
         let sort = |sort: &Sort| {
             let channels = sort.positions.iter().map(|&position| expander.channel_of_position(position).to_owned());
-            format!(
-                "{{{}}} on {}",
-                shortened(expander.atom_names(&sort.atoms)),
-                shortened(channels.sorted().dedup().collect())
-            )
+            let (values, channels) = (expander.atom_names(&sort.atoms), channels.sorted().dedup().collect_vec());
+            format!("{{{}}} on {}", as_range(&values).unwrap_or_else(|| listed(&values)), listed(&channels))
         };
         self.proof.sorts.iter().map(sort).join("; and ")
     }
+}
+
+fn listed(names: &[String]) -> String {
+    match names.len().checked_sub(NAMED + 1) {
+        Some(beyond) if beyond > 0 => format!("{} and {} more", names[..NAMED].join(", "), beyond + 1),
+        _ => names.join(", "),
+    }
+}
+
+/// `first..last`, for many consecutive integers that ascend.
+fn as_range(names: &[String]) -> Option<String> {
+    let [first, last] = [names.first()?, names.last()?].map(|name| name.parse::<i128>().ok());
+    let (first, last) = first.zip(last)?;
+    (names.len() > NAMED && last - first + 1 == names.len() as i128).then(|| format!("{first}..{last}"))
 }

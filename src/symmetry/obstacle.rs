@@ -54,7 +54,7 @@ impl<S: Specification> MonitoredModel<'_, '_, S> {
         let cause = match culprit {
             Culprit::Component(component) => format!("{} then matches no component", self.name(component)),
             Culprit::State(local, at) => {
-                format!("{} then behaves otherwise in {}", self.name(local.component), event(at))
+                format!("{} then differs from its counterpart in {}", self.name(local.component), event(at))
             }
             Culprit::Rule(component, at) => format!(
                 "the assertion, or an operator above {}, then treats {} otherwise",

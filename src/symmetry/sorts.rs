@@ -168,9 +168,10 @@ impl<'s> SortSearch<'s> {
             let atoms = [atoms[atoms.len() - 2], atoms[atoms.len() - 1]];
             self.prove(reader, Exchange { positions: self.profiles.needed_with(position, atoms), atoms })?;
         }
-        Ok(match &self.first_refuted {
-            Some(exchange) => reader.system.explain(exchange, self.refuted[exchange]),
-            None => "no state depends on values that its events could exchange".into(),
-        })
+        let Some(exchange) = &self.first_refuted else {
+            return Ok("no state depends on values that its events could exchange".into());
+        };
+        let culprit = self.surveyed.blame(reader, exchange, self.refuted[exchange])?;
+        Ok(reader.system.explain(exchange, culprit))
     }
 }

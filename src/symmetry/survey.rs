@@ -52,7 +52,7 @@ fn survey_part<S: Specification>(
         let (end, labels) = (part.states.len(), part.alphabet.len());
         for place in read..end {
             let row = reader.row(start.with(part.states[place]))?;
-            edges += row.edges.len();
+            edges += row.edges.len() + row.acceptances.iter().map(Vec::len).sum::<usize>();
             if read > 0 && edges / OVERSHOOT > share {
                 part.alphabet.truncate(labels);
                 break 'levels;

@@ -24,6 +24,7 @@ use self::endless::EndlessWatch;
 use self::loops::LoopSearch;
 use self::paths::Found;
 use self::product::{Product, Scratch};
+use self::symmetry::Searched;
 use super::{
     Answer, Assessment, Description, Engine, LOOP_SEARCH_FACTOR, Search, SearchOrder, Statistics, Suitability, Task,
 };
@@ -158,7 +159,9 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
         budget: u64,
     ) -> Result<Answer<'a>> {
         let DepthFirstSearch { product, search, watch } = &mut *self;
-        if product.symmetry.is_due(search.work()) && product.look_for_symmetry(expander, search.work(), &[])? {
+        if product.symmetry.is_due(search.work())
+            && product.look_for_symmetry(expander, search.work(), Searched::DepthFirst)?
+        {
             return start(self.product.renew(expander)?, expander);
         }
         let next_look = product.symmetry.next_look();
@@ -217,7 +220,7 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
             }
             let work = self.search.statistics.transitions;
             if self.product.symmetry.is_due(work)
-                && self.product.look_for_symmetry(expander, work, &self.search.sizes)?
+                && self.product.look_for_symmetry(expander, work, Searched::Levels(&self.search.sizes))?
             {
                 return start_breadth_first(self.product.renew(expander)?, expander);
             }

@@ -71,7 +71,7 @@ impl<'a> Product<'a> {
 
     /// The same product, for a search that starts again since a field is too narrow, or since its symmetry has failed.
     pub fn widen(mut self, expander: &mut Expander) -> Result<Self> {
-        if !self.symmetry.take_failure() {
+        if !self.symmetry.has_failed() {
             if self.open_bits == u32::BITS {
                 return Err(Error::too_many("the states of a component"));
             }
@@ -136,7 +136,7 @@ impl<'a> Product<'a> {
             cycle,
             reduced: None,
             unreduced: None,
-            symmetry,
+            symmetry: symmetry.afresh(),
             open_bits,
             looping_rule: (false, 0),
         };
@@ -372,10 +372,13 @@ impl<'a> Product<'a> {
         Ok(self.catch_up(expander)? && self.machine.layout.stopwatch.get(state) < u32::MAX)
     }
 
-    /// Takes in all that has been prepared, even by halves, and says whether all fields still fit.
+    /// Takes in all that has been prepared, even by halves, and says whether the stored states still serve: all fields
+    /// must fit, and any symmetry hold.
     pub fn catch_up(&mut self, expander: &mut Expander) -> Result<bool> {
         self.monitor.learn(expander, &self.machine.model.rules)?;
-        Ok(self.machine.fits() && self.machine.layout.monitor.holds(self.monitor.greatest_state().0))
+        Ok(!self.symmetry.has_failed()
+            && self.machine.fits()
+            && self.machine.layout.monitor.holds(self.monitor.greatest_state().0))
     }
 
     pub fn share_tables(&self, expander: &mut Expander) {

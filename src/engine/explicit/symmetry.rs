@@ -17,6 +17,14 @@ const TRIAL_SHARE: u64 = 8;
 /// With this many states memory matters more than time, and it is enough to halve them.
 const MANY_STATES: u64 = 1 << 28;
 
+/// What a search can say of the states that it has seen.
+#[derive(Clone, Copy)]
+pub enum Searched<'a> {
+    /// How many there are at each depth.
+    Levels(&'a [u64]),
+    DepthFirst,
+}
+
 pub fn reduction(task: Task, expander: &Expander) -> SymmetryReduction {
     let reduction = SymmetryReduction::new(task.symmetry, &expander.thresholds());
     match task.problem.cycle() {
@@ -46,32 +54,24 @@ impl<'a> Product<'a> {
     }
 
     /// Looks for symmetry, and says whether the product must be [renewed](Product::renew) and searched afresh.
-    /// `sizes` are those of the breadth-first levels so far, if there are any.
-    pub fn look_for_symmetry(&mut self, expander: &mut Expander, work: u64, sizes: &[u64]) -> Result<bool> {
+    pub fn look_for_symmetry(&mut self, expander: &mut Expander, work: u64, searched: Searched) -> Result<bool> {
         self.with_system(expander, |symmetry, system| symmetry.look(system, work))?;
-        if self.symmetry.is_asked() {
-            self.symmetry.announce(expander);
-        }
-        if !self.catch_up(expander)? {
-            return Ok(true);
-        }
-        let Some((order, cost)) = self.symmetry.group().map(|group| (group.order(), group.cost())) else {
-            return Ok(false);
-        };
-        let gain = if sizes.iter().sum::<u64>() < MANY_STATES { cost + 1 } else { 2 };
-        let pays = match sizes {
-            // A search that has not begun looks only if it is asked to, or if it has used symmetry before.
-            _ if self.symmetry.is_asked() || work == 0 => true,
-            [] => order >= gain * gain,
-            _ => order >= gain && self.gains(expander, sizes, gain)?,
-        };
-        // The trial may have found that the group fails, or have outgrown a field.
-        let must_renew = pays || !self.catch_up(expander)?;
-        if !self.symmetry.take_failure() && !pays {
+        // A search that has not begun looks only if it is asked to, or if it was using a group before.
+        let is_wanted = self.symmetry.is_asked() || work == 0;
+        if !(is_wanted || self.catch_up(expander)? && self.pays(expander, searched)?) {
             self.symmetry.decline();
         }
         self.symmetry.announce(expander);
-        Ok(must_renew)
+        Ok(self.symmetry.group().is_some() || !self.catch_up(expander)?)
+    }
+
+    fn pays(&mut self, expander: &mut Expander, searched: Searched) -> Result<bool> {
+        let Some((order, gain)) = self.symmetry.group().map(|group| (group.order(), group.cost() + 1)) else {
+            return Ok(false);
+        };
+        let Searched::Levels(sizes) = searched else { return Ok(order >= gain * gain) };
+        let gain = if sizes.iter().sum::<u64>() < MANY_STATES { gain } else { 2 };
+        Ok(order >= gain && self.gains(expander, sizes, gain)?)
     }
 
     /// Whether the group makes the first levels smaller by the factor `gain`. Its order says too little: the states may

@@ -204,7 +204,7 @@ impl<'a> Attempt<'a> {
         }
         automaton.symmetry.announce(expander);
         match automaton.describe(expander, &[0], self.task.threads) {
-            Err(_) if automaton.symmetry.take_failure() => self.search_afresh(automaton, expander),
+            Err(_) if automaton.symmetry.has_failed() => self.search_afresh(automaton, expander),
             described => described.and_then(|()| Running::<i16>::start(self, automaton, expander, before)),
         }
     }
@@ -215,7 +215,7 @@ impl<'a> Attempt<'a> {
         Automaton { machine, source, monitor, symmetry, .. }: Automaton,
         expander: &mut Expander,
     ) -> Result<Answer<'a>> {
-        let automaton = Automaton::undescribed(expander, (machine.model, source), monitor, symmetry);
+        let automaton = Automaton::undescribed(expander, (machine.model, source), monitor, symmetry.afresh());
         self.search(automaton, expander, Statistics::default()).or_else(|error| self.recover(expander, error))
     }
 
@@ -357,7 +357,7 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
                 self.evidence.notes.extend(self.automaton.symmetry.note(expander));
             }
             return match ruling {
-                _ if self.automaton.symmetry.take_failure() => self.attempt.search_afresh(self.automaton, expander),
+                _ if self.automaton.symmetry.has_failed() => self.attempt.search_afresh(self.automaton, expander),
                 Ok(None) => continue,
                 Ok(Some(Ruling::Holds)) => Ok(Answer::Holds(self.evidence)),
                 Ok(Some(Ruling::Fails(fault, path))) => Ok(self.refute(expander, Ok(fault), &path)),

@@ -139,7 +139,7 @@ fn fischer_is_reduced_on_zones_and_fails_with_times() {
     let outcome = outcomes(&script, options.clone()).remove(0);
     assert!(outcome.verdict == Verdict::Passed && outcome.statistics.states < 2000, "{outcome:?}");
     let outcome = outcomes(&with(&script, "E", 10), options).remove(0);
-    notes(&outcome, "{1, 2, 3, …, 12}");
+    notes(&outcome, "{1..12}");
     assert_eq!(outcome.counterexample.unwrap().end_time(), 20);
 }
 
@@ -173,6 +173,60 @@ fn no_near_symmetry_hides_a_fault() {
     }
 }
 
+/// The look ahead comes to the odd state long before the search does, and a smaller group is then found.
+#[test]
+fn a_group_that_fails_in_a_search_on_the_side_is_not_searched_on() {
+    for (odd, look_ahead_states) in [(1, 64), (4, 64), (6, 64), (4, 256), (4, 1024)] {
+        let script = format!(
+            "channel pick, show : {{1..6}}\nchannel go, step, x, y, z, bad
+            P = pick?i -> (go -> C(i, 0) [] W(i))
+            W(i) = x -> W(i) [] y -> W(i) [] z -> W(i)
+            C(i, n) = show.i -> C(i, n) [] step -> if n == 40 then i == {odd} & bad -> STOP else C(i, n + 1)
+            R(e, n) = n > 0 & e -> R(e, n - 1)
+            assert CHAOS(diff(Events, {{bad}})) [T= P [| {{x, y, z}} |] (R(x, 14) ||| R(y, 14) ||| R(z, 14))"
+        );
+        let thresholds = Thresholds {
+            leaf_work: 0,
+            surveyed_edges: 32,
+            symmetry_work: 600,
+            look_ahead_states,
+            ..Thresholds::default()
+        };
+        for symmetry in [Symmetry::Auto, Symmetry::On] {
+            let options = Options { thresholds, search: SearchOrder::Auto, ..options(symmetry) };
+            assert_eq!(outcomes(&script, options).remove(0).verdict, Verdict::Failed);
+        }
+    }
+}
+
+/// The specification is large enough to be numbered anew in mid-search.
+#[test]
+fn timewise_failures_are_never_reduced() {
+    let script =
+        "channel a : {1..3}\nchannel tock, h, k, l, never\nchannel p : {1..3}.{1..3}\nchannel b : {1..3}.{0..7}
+        O(i, j, n) = a.i -> DONE [] b.j.n -> DONE [] tock -> h -> O(i, j, (n + 1) % 8)
+        DONE = tock -> DONE
+        R(e, n) = n > 0 & e -> R(e, n - 1)
+        E(n) = never -> E(n + 1)
+        TWO = (|~| x : {1..3} @ a?i:diff({1..3}, {x}) -> STOP) |~| (a?i -> STOP [] b?j?n -> STOP)
+        SPEC = ((((R(k, 30) ||| R(l, 30)) \\ {k, l}) ||| E(0)) [| {never} |] STOP) /\\ TWO
+        assert SPEC [FW= (p?i?j:diff({1..3}, {i}) -> O(i, j, 0)) \\ {| h, p |}";
+    let thresholds = Thresholds { eager_normal_form_work: 1 << 8, ..Thresholds::default() };
+    let outcome =
+        outcomes(script, Options { thresholds, engine: Some(Engine::Discrete), ..options(Symmetry::On) }).remove(0);
+    assert_eq!(outcome.verdict, Verdict::Failed);
+    notes(&outcome, "not applied");
+}
+
+#[test]
+fn an_endless_counter_does_not_put_off_the_look() {
+    let script = "channel ask, enter, leave : {1..7}\nchannel up, down
+        T(i) = ask.i -> up -> enter.i -> leave.i -> down -> ask.i -> enter.i -> leave.i -> T(i)
+        C(n) = up -> C(n + 1) [] n > 0 & down -> C(n - 1)
+        assert (||| i : {1..7} @ T(i)) [| {up, down} |] C(0) :[deadlock free]";
+    notes(&outcomes(script, options(Symmetry::Auto)).remove(0), "{1..7}");
+}
+
 #[test]
 fn the_result_says_what_broke_a_symmetry_that_was_asked_for() {
     let script = "channel up, down : {1, 2}\nP(i) = up.i -> if i == 1 then STOP else down.i -> P(i)
@@ -180,7 +234,10 @@ assert RUN(Events) [T= P(1) ||| P(2) :[symmetry reduce]\nassert RUN(Events) [T= 
     let folder = Folder::with(&[("a.csp", script)]);
     let run =
         folder.run("check a.csp").exits(0).prints("symmetry reduction was not applied: 1 and 2 cannot change places");
-    assert_eq!(run.prints("`P(1)` (a.csp:2:1)").out.matches("not applied").count(), 1);
+    assert_eq!(
+        run.prints("` (a.csp:2:1) then differs from its counterpart in `").out.matches("not applied").count(),
+        1
+    );
     assert_eq!(folder.run("check a.csp --symmetry on").out.matches("not applied").count(), 2);
     assert!(!folder.run("check a.csp --symmetry off").out.contains("not applied"));
 }

@@ -189,8 +189,8 @@ fn the_reduced_search_agrees_with_the_plain_one() {
         let setup = Setup::random(engine, &mut rng);
         let options =
             Options { timeout: Some(Duration::from_millis(setting("TCSP_MILLISECONDS", 100))), ..setup.options() };
-        let [plain, symmetric] =
-            [Symmetry::Off, Symmetry::On].map(|symmetry| outcomes(&script, Options { symmetry, ..options.clone() }));
+        let [plain, symmetric] = [Symmetry::Off, if rng.u8(..4) == 0 { Symmetry::Auto } else { Symmetry::On }]
+            .map(|symmetry| outcomes(&script, Options { symmetry, ..options.clone() }));
         for (plain, symmetric) in plain.iter().zip(&symmetric) {
             let is_cut_short = |outcome: &Outcome| {
                 outcome.verdict == Verdict::Inconclusive || outcome.elapsed > options.timeout.unwrap()

@@ -1,0 +1,180 @@
+//! Where a search stands with symmetry: yet to look, using a group, or without one.
+
+use super::Symmetry;
+use super::group::{GroupProof, SymmetryGroup};
+use super::look::{self, LookResult};
+use super::obstacle::{Attempted, Hindrance};
+use super::reader::{MonitoredModel, RowReader};
+use crate::compile::Expander;
+use crate::error::Result;
+use crate::property::Specification;
+use crate::thresholds::Thresholds;
+
+/// The next look comes when the search has grown by this factor.
+const GROWTH: u64 = 3;
+/// After a group has failed in mid-search, this many times more is surveyed. That is tried only so often.
+const SURVEY_FACTOR: usize = 8;
+const MOST_FAILURES: u32 = 3;
+
+#[derive(Default)]
+enum Standing {
+    #[default]
+    Off,
+    /// It looks once it has done so much work.
+    Waiting(u64),
+    Using(Box<SymmetryGroup>),
+    /// The stored states are the representatives of a false group, so nothing may come of them. The search must begin again,
+    /// and then stands as this says.
+    Failed(Box<Standing>),
+    /// None was found beside this monitor, for this reason.
+    Absent(String),
+    /// None may be used, whatever changes.
+    RuledOut(String),
+}
+
+#[derive(Default)]
+pub struct SymmetryReduction {
+    standing: Standing,
+    is_asked: bool,
+    /// The most that the search had done at a look.
+    work: u64,
+    surveyed_edges: usize,
+    failures: u32,
+}
+
+impl SymmetryReduction {
+    pub fn new(symmetry: Symmetry, thresholds: &Thresholds) -> SymmetryReduction {
+        let standing = match symmetry {
+            Symmetry::Auto => Standing::Waiting(thresholds.symmetry_work),
+            Symmetry::On => Standing::Waiting(0),
+            Symmetry::Off => Standing::Off,
+        };
+        let (is_asked, surveyed_edges) = (symmetry == Symmetry::On, thresholds.surveyed_edges);
+        SymmetryReduction { standing, is_asked, work: 0, surveyed_edges, failures: 0 }
+    }
+
+    /// The same, for a search that cannot use any, for this reason.
+    pub fn ruled_out(self, reason: &str) -> SymmetryReduction {
+        SymmetryReduction { standing: Standing::RuledOut(reason.into()), ..self }
+    }
+
+    /// The same, for a search that begins with no stored state.
+    pub fn afresh(self) -> SymmetryReduction {
+        let standing = match self.standing {
+            Standing::Failed(next) => *next,
+            other => other,
+        };
+        SymmetryReduction { standing, ..self }
+    }
+
+    #[inline(always)]
+    pub fn group(&self) -> Option<&SymmetryGroup> {
+        if let Standing::Using(group) = &self.standing { Some(group) } else { None }
+    }
+
+    /// Whether the search must begin [afresh](Self::afresh) before it does anything else.
+    pub fn has_failed(&self) -> bool {
+        matches!(self.standing, Standing::Failed(_))
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.is_asked
+    }
+
+    /// The work, in explicit transitions, from which the search should [look](Self::look).
+    #[inline]
+    pub fn next_look(&self) -> u64 {
+        if let Standing::Waiting(work) = self.standing { work } else { u64::MAX }
+    }
+
+    pub fn is_due(&self, work: u64) -> bool {
+        matches!(self.standing, Standing::Waiting(due) if work >= due)
+    }
+
+    /// Looks for a group. The search may use one only from its start, and must otherwise [decline](Self::decline) it.
+    /// Either way the model and the monitor may have grown.
+    pub fn look<S: Specification>(&mut self, system: &mut MonitoredModel<S>, work: u64) -> Result<()> {
+        self.work = self.work.max(work);
+        let found = match self.is_asked {
+            true => look::asked(system, self.surveyed_edges)?,
+            false => look::unasked(system, self.work, self.surveyed_edges)?,
+        };
+        self.standing = match found {
+            LookResult::Group(group) => Standing::Using(group),
+            LookResult::Nothing(reason) => Standing::Absent(reason),
+            LookResult::TooSoon => self.later(),
+        };
+        Ok(())
+    }
+
+    fn later(&self) -> Standing {
+        Standing::Waiting(self.work.saturating_mul(GROWTH).max(1))
+    }
+
+    /// Leaves a group that no stored state rests on until the search is larger.
+    pub fn decline(&mut self) {
+        if self.group().is_some() {
+            self.standing = self.later();
+        }
+    }
+
+    /// For a search that begins again since its monitor is another, or has numbered its states anew.
+    pub fn forget(&mut self) {
+        if matches!(self.standing, Standing::Using(_) | Standing::Absent(_)) {
+            self.standing = Standing::Waiting(if self.is_asked || self.group().is_some() { 0 } else { self.work });
+        }
+    }
+
+    /// Makes `state` ready for the group, and says whether that still holds.
+    pub fn prepare<S: Specification>(&mut self, system: &mut MonitoredModel<S>, state: &[u64]) -> Result<bool> {
+        self.extend(system, |proof, reader| proof.prepare(reader, state))
+    }
+
+    /// Says whether the group holds for all that has been searched. No verdict may be given without it.
+    pub fn confirm<S: Specification>(&mut self, system: &mut MonitoredModel<S>) -> Result<bool> {
+        self.extend(system, |proof, reader| proof.compare_rules(reader))
+    }
+
+    fn extend<S: Specification>(
+        &mut self,
+        system: &mut MonitoredModel<S>,
+        extend: impl FnOnce(&mut GroupProof, &mut RowReader<S>) -> Attempted<()>,
+    ) -> Result<bool> {
+        let Standing::Using(group) = &mut self.standing else { return Ok(!self.has_failed()) };
+        let SymmetryGroup { known, proof } = &mut **group;
+        let (reason, may_retry) = match extend(proof, &mut RowReader::new(system, known)) {
+            Ok(()) => return Ok(true),
+            // A proof of rows can be taken up again, but one that has made views and not paired them cannot.
+            Err(Hindrance::Error(error)) if error.is_final() || !system.monitor.records_refusals() => {
+                return Err(error);
+            }
+            Err(Hindrance::Error(error)) => (error.diagnostic().message, true),
+            Err(Hindrance::Unprovable(reason)) => (reason.into(), false),
+            Err(Hindrance::Asymmetry(culprit)) => (system.explain(&proof.tested, culprit), true),
+        };
+        (self.failures, self.surveyed_edges) = (self.failures + 1, self.surveyed_edges.max(1) * SURVEY_FACTOR);
+        let next = match may_retry && self.failures < MOST_FAILURES {
+            true if self.is_asked => Standing::Waiting(0),
+            true => self.later(),
+            false => Standing::RuledOut(reason),
+        };
+        self.standing = Standing::Failed(Box::new(next));
+        Ok(false)
+    }
+
+    /// Has the note shown even if the search that is about to begin reaches a limit.
+    pub fn announce(&self, expander: &mut Expander) {
+        self.note(expander).into_iter().for_each(|note| expander.note_for_limit(note));
+    }
+
+    /// The sentence for a verdict.
+    pub fn note(&self, expander: &Expander) -> Option<String> {
+        match &self.standing {
+            Standing::Using(group) => Some(format!("reduced by symmetry in {}", group.describe(expander))),
+            Standing::Absent(reason) | Standing::RuledOut(reason) if self.is_asked => {
+                Some(format!("symmetry reduction was not applied: {reason}"))
+            }
+            _ => None,
+        }
+    }
+}
