@@ -173,8 +173,10 @@ impl RegionPlot {
         )?;
         for (standing, union) in &self.layers {
             let (path, (colour, words)) = (union.iter().map(|member| self.outline(member)).join(""), look(*standing));
+            // A gap between two parts may be far narrower than a pixel.
+            let outline = if *standing == Standing::Holds { " stroke=\"#57606a\"" } else { "" };
             if !path.is_empty() {
-                writeln!(f, "<path d=\"{path}\" fill=\"{colour}\"><title>{words}</title></path>")?;
+                writeln!(f, "<path d=\"{path}\" fill=\"{colour}\"{outline}><title>{words}</title></path>")?;
                 shown.push(*standing);
             }
         }

@@ -25,6 +25,7 @@ const MOST_REGIONS: usize = 64;
 const MOST_CUTS: usize = 512;
 const MOST_PIECES: usize = 1024;
 const MOST_DOUBTS: usize = 4;
+const MOST_UNWIDENED_SEARCHES: usize = 24;
 
 /// How a piece is to be searched next.
 #[derive(Clone)]
@@ -57,12 +58,13 @@ pub struct Cutter {
     doubts: Vec<Polyhedron>,
     plans: HashMap<Polyhedron, PiecePlan>,
     cuts: usize,
+    unwidened_searches: usize,
 }
 
 impl Cutter {
     pub fn new(part: Polyhedron, is_well_formed: bool, first_polyhedra: usize) -> Cutter {
         let (regions, doubts, plans) = Default::default();
-        Cutter { part, is_well_formed, first_polyhedra, regions, doubts, plans, cuts: 0 }
+        Cutter { part, is_well_formed, first_polyhedra, regions, doubts, plans, cuts: 0, unwidened_searches: 0 }
     }
 
     /// Whatever stops it, its regions are right as far as they go.
@@ -77,6 +79,10 @@ impl Cutter {
             let (piece, plan) = (&pieces[index], self.plan(&pieces[index]));
             if statistics.transitions > open.most_transitions {
                 return Err(Error::Fuel);
+            }
+            self.unwidened_searches += usize::from(plan.allowance == UNWIDENED);
+            if self.unwidened_searches > MOST_UNWIDENED_SEARCHES {
+                break;
             }
             let start = automaton.start(expander)?;
             let mut search = PieceSearch::new(automaton, piece, plan.allowance);

@@ -32,10 +32,7 @@ impl PieceSearch<'_> {
         let Some(lap) = self.lap(&new) else { return self.insert(new) };
         let is_early = lap.count <= MOST_ACCELERATED_LAPS.min(self.allowance.laps.saturating_add(1));
         let survivors = if new.is_exact && is_early { self.survivors(&lap) } else { Vec::new() };
-        let is_stopwatch = |&timer: &usize| matches!(self.timing_of(&lap).clocks[timer], OpenClock::Stopwatch { .. });
-        if let Some(stopwatch) = survivors.iter().copied().find(is_stopwatch) {
-            self.seek_endless_wait(&lap, new.shape, stopwatch)?;
-        }
+        self.seek_long_wait(&lap, new.shape, &survivors)?;
         let accelerates = !survivors.is_empty();
         let widens = lap.count > self.allowance.laps;
         if !accelerates && !widens {
@@ -113,16 +110,42 @@ impl PieceSearch<'_> {
         Ok(())
     }
 
-    /// Raises an alarm where a response can be put off for any length of time. That is so if, leaving the stopwatch
-    /// aside, each of some reachable values comes from another of them by a lap that takes time.
-    fn seek_endless_wait(&mut self, lap: &Lap, reached: Shape, stopwatch: usize) -> Checked<()> {
-        let column = self.automaton.column(stopwatch);
-        let values = self.store.get(reached).eliminate(column)?;
+    /// Raises an alarm where laps can go on until a response is late, however many that takes.
+    ///
+    /// Take the reachable values at which no surviving timer runs out before then, and leave the survivors aside. If each
+    /// comes from another of them by a lap that takes time, there are runs of laps of any length.
+    fn seek_long_wait(&mut self, lap: &Lap, reached: Shape, survivors: &[usize]) -> Checked<()> {
+        let timing = self.timing_of(lap);
+        let is_timed = survivors.iter().any(|&timer| matches!(timing.clocks[timer], OpenClock::Stopwatch { .. }));
+        let Some(late) = timing.late.as_ref().filter(|_| is_timed && !self.awaits_a_survivor(lap)) else {
+            return Ok(());
+        };
+        let timers = survivors.iter().filter(|&&timer| matches!(timing.clocks[timer], OpenClock::Timer { .. }));
+        let outlast = timers.map(|&timer| self.automaton.within(&timing.clocks, timer as u16).combine(1, 1, late));
+        let aside = |values| {
+            survivors
+                .iter()
+                .try_fold(values, |values: Polyhedron, &timer| values.eliminate(self.automaton.column(timer)))
+        };
+        let values = aside(self.store.get(reached).and(&outlast.collect::<Checked<Vec<_>>>()?))?;
         let Some(image) = self.image(lap, &values)? else { return Ok(()) };
-        for region in self.where_covered(&values, [&image.eliminate(column)?])? {
+        for region in self.where_covered(&values, [&aside(image)?])? {
             self.alarm(lap.from, region.rows())?;
         }
         Ok(())
+    }
+
+    /// Whether some move of a lap waits for a clock that runs on after it. Only the clock of a priority's bar can.
+    fn awaits_a_survivor(&self, lap: &Lap) -> bool {
+        lap.passages.iter().map(|passage| &self.automaton.transfers[passage.transfer]).any(
+            |OpenTransfer { guard, sources }| {
+                let mut kept = sources
+                    .iter()
+                    .filter(|&&source| source != FRESH)
+                    .map(|&source| self.automaton.column(source.into()));
+                kept.any(|column| guard.iter().any(|row| row.get(column) > 0))
+            },
+        )
     }
 
     /// Regions of the parameters in which `whole` has points, all of which lie in `others`.

@@ -10,7 +10,7 @@ use super::store::{Passage, Shape, ShapeStore};
 use crate::compile::Expander;
 use crate::engine::Statistics;
 use crate::error::{Error, Result};
-use crate::polyhedra::{Checked, LinearForm, Polyhedron};
+use crate::polyhedra::{Checked, LinearForm, Polyhedron, is_covered};
 
 /// A search ends once it has found this many failing regions.
 const MOST_FAULTS: usize = 16;
@@ -146,11 +146,22 @@ impl<'a> PieceSearch<'a> {
         }
         let Some(region) = self.shadow(shape, rows)? else { return Ok(false) };
         if is_exact {
-            self.failing.push(region)
+            self.add_failing(region)?;
         } else {
-            self.doubtful = Some(region)
+            self.doubtful = Some(region);
         }
         Ok(true)
+    }
+
+    /// It takes the place of those that it includes, as each lap of a loop may find a larger one.
+    fn add_failing(&mut self, region: Polyhedron) -> Checked<()> {
+        for older in std::mem::take(&mut self.failing) {
+            if !is_covered(&older, [&region])? {
+                self.failing.push(older);
+            }
+        }
+        self.failing.push(region);
+        Ok(())
     }
 
     /// Gives the number of transitions.

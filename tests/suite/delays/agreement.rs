@@ -192,6 +192,9 @@ fn derived_conditions_agree_with_ordinary_checks() {
             (_, Some("false")) => "never",
             _ => "conditional",
         });
+        if derived.open.condition.is_none() {
+            println!("seed {seed} has no exact condition: {:?}\n{text}", derived.notes.last());
+        }
         points += compare(&case, &derived, seed);
     }
     let kinds = kinds.into_iter().counts();

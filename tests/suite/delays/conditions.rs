@@ -90,6 +90,7 @@ fn the_bound_of_a_response_may_be_open() {
         derives(&format!("{process}\nassert P :[bounded response]: ({{a}}, {{b}}, E)"), condition)
     };
     responds("P = a -> WAIT_BETWEEN(1, 2 * D + 1) ; b -> P", "2 * D < E");
+    responds("LOOP = WAIT(2) ; LOOP\nP = a -> (LOOP [>{D} b -> P)", "D <= E");
     responds("P = a -> Q\nQ = WAIT(D + 1) ; (Q |~| b -> P)", "false");
     responds("P = a -> ((WAIT(2) ; b -> P) [] (WAIT(D) ; TIMESTOP))", "1 < E and 1 < D");
 }

@@ -21,7 +21,8 @@ fn holding(svg: &str) -> Vec<(f64, f64)> {
     numbers
         .tuples()
         .map(|(across, down)| (share(across - x), share(y + side - down)))
-        .sorted_by(|a, b| a.partial_cmp(b).unwrap()).dedup()
+        .sorted_by(|a, b| a.partial_cmp(b).unwrap())
+        .dedup()
         .collect()
 }
 
