@@ -76,6 +76,12 @@ pub struct Thresholds {
     pub surveyed_edges: usize,
     /// The work, in transitions, after which a proof for all values of a constant may end as inconclusive.
     pub proof_work: u64,
+    /// The work of the first turn of each order of a diagram's variables, besides that of encoding the rules.
+    pub first_diagram_turn: u64,
+    /// The edges and remembered results that decision diagrams may have before garbage is first collected.
+    pub uncollected_diagram_size: usize,
+    /// The work that decision diagrams may always do to find the shortest counterexample.
+    pub shortest_run_work: u64,
 }
 
 impl Default for Thresholds {
@@ -116,6 +122,9 @@ impl Default for Thresholds {
             symmetry_work: 1 << 20,
             surveyed_edges: 1 << 15,
             proof_work: 1 << 22,
+            first_diagram_turn: 1 << 16,
+            uncollected_diagram_size: 1 << 20,
+            shortest_run_work: 1 << 29,
         }
     }
 }

@@ -213,6 +213,7 @@ impl Checker {
         let holds = match decision {
             Decision::Holds(evidence) => {
                 outcome.worst_latency = evidence.worst_latency;
+                outcome.represented_states.clone_from(&evidence.represented_states);
                 outcome.notes.extend(notes(problem, evidence));
                 true
             }
@@ -298,7 +299,7 @@ fn latency_note(latency: i64) -> String {
 }
 
 fn notes(problem: &Problem, evidence: Evidence) -> Vec<String> {
-    let Evidence { stopped_clock, worst_latency, overlapping_triggers, mut notes } = evidence;
+    let Evidence { stopped_clock, worst_latency, overlapping_triggers, mut notes, .. } = evidence;
     if stopped_clock {
         notes.push(
             "time can stop in this process, which may be why the check holds; `:[timelock free]` shows where".into(),

@@ -22,6 +22,10 @@ use crate::thresholds::Thresholds;
 const RIVAL_SHARE: u64 = 64;
 /// The same where the leader is only [`Suitability::Likely`]. The rival's first turn is as long, and so comes sooner.
 const CLOSE_RIVAL_SHARE: u64 = 4;
+/// The same for an [`Suitability::Unforeseeable`] rival of a leader that is only [`Suitability::Fair`].
+const UNFORESEEABLE_SHARE: u64 = 12;
+/// A rival that [is promising](Search::is_promising) goes on for this many times the leader's work.
+const PROMISING_FACTOR: u64 = 2;
 /// A step of the evaluator costs about this much work.
 const FUEL_COST: u64 = 4;
 
@@ -48,6 +52,7 @@ macro_rules! engines {
 engines! {
     Discrete => engine::explicit::Explicit,
     Zones => engine::zones::Zones,
+    Diagrams => engine::diagrams::Diagrams,
 }
 
 impl EngineKind {
@@ -88,7 +93,9 @@ struct Turn<'a> {
     leads: bool,
     statistics: Statistics,
     budget: u64,
-    rival_share: u64,
+    /// For a rival, the budget to which it may go on if it is promising.
+    extension: u64,
+    suitability: Suitability,
 }
 
 /// Asks the `forced` engine, or else all of them. Each gives up after the `most` work, and the last with [`Error::Fuel`].
@@ -125,15 +132,21 @@ pub fn decide(
             // Every later turn would stop at the same `u`. The leader does not count it, and so can go on.
             Err(Error::Imprecise { prefix, needs }) if !turn.leads && turn.kind.engine().counts_elapsed() => {
                 compiler.raise_max_constant(prefix, needs);
-                turns.push_front(Turn::new(turn.kind, None, turn.budget));
+                turns.push_front(Turn { statistics: Statistics::default(), ..turn });
             }
+            Ok(Answer::OutOfBudget(search)) if !turn.leads && turn.budget < turn.extension && search.is_promising() => {
+                turns.push_front(Turn { search: Some(search), budget: turn.extension, ..turn });
+            }
+            Err(error @ Error::Script(_)) if turn.kind.engine().meets_errors_in_order() => return Err(error),
             // A rival may go where the leader never would, so only its answer counts.
             _ if !turn.leads => {}
-            Ok(Answer::OutOfBudget(_)) if turn.budget == most && waiting.is_empty() => return Err(Error::Fuel),
+            Ok(Answer::OutOfBudget(_)) if turn.budget == most && waiting.iter().all(Turn::is_unforeseeable) => {
+                return Err(Error::Fuel);
+            }
             Ok(Answer::OutOfBudget(_)) if turn.budget == most => {}
             Ok(Answer::OutOfBudget(search)) => {
-                let rival = |waiting: &Turn| Turn::new(waiting.kind, None, turn.budget / turn.rival_share);
-                turns.extend(waiting.iter().filter(|_| task.order == SearchOrder::Auto).map(rival));
+                let rivals = waiting.iter().filter(|_| task.order == SearchOrder::Auto);
+                turns.extend(rivals.map(|rival: &Turn| rival.as_rival_of(&turn, most)));
                 turns.push_back(Turn { search: Some(search), budget: turn.budget.saturating_mul(2).max(1), ..turn });
             }
             Err(Error::Imprecise { prefix, needs }) => {
@@ -156,15 +169,26 @@ pub fn decide(
 }
 
 impl<'a> Turn<'a> {
-    fn new(kind: EngineKind, search: Option<Box<dyn Search<'a> + 'a>>, budget: u64) -> Self {
-        Turn {
-            kind,
-            leads: search.is_some(),
-            search,
-            statistics: Statistics::default(),
-            budget,
-            rival_share: RIVAL_SHARE,
-        }
+    fn leading(
+        kind: EngineKind,
+        suitability: Suitability,
+        search: Box<dyn Search<'a> + 'a>,
+        first_budget: u64,
+    ) -> Self {
+        let budget = first_budget / RIVAL_SHARE * share(suitability, Suitability::Poor);
+        let statistics = Statistics::default();
+        Turn { kind, search: Some(search), leads: true, statistics, budget, extension: budget, suitability }
+    }
+
+    /// The turn that this engine gets, from scratch, after one of the `leader`.
+    fn as_rival_of(&self, leader: &Turn, most: u64) -> Self {
+        let budget = leader.budget / share(leader.suitability, self.suitability);
+        let extension = if most == u64::MAX { leader.budget.saturating_mul(PROMISING_FACTOR) } else { budget };
+        Turn { search: None, leads: false, statistics: Statistics::default(), budget, extension, ..*self }
+    }
+
+    fn is_unforeseeable(&self) -> bool {
+        self.suitability == Suitability::Unforeseeable
     }
 
     fn take(&mut self, expander: &mut Expander, task: Task<'a>) -> Result<Answer<'a>> {
@@ -177,6 +201,16 @@ impl<'a> Turn<'a> {
             Err(Error::Unsupported(reason)) => Ok(Answer::Declined(reason)),
             answer => answer,
         }
+    }
+}
+
+/// A `rival` gets one part in this many of the work of a `leader`.
+fn share(leader: Suitability, rival: Suitability) -> u64 {
+    match (leader, rival) {
+        (Suitability::Fair, Suitability::Unforeseeable) => UNFORESEEABLE_SHARE,
+        (Suitability::Likely, Suitability::Unforeseeable) => RIVAL_SHARE,
+        (Suitability::Likely, _) => CLOSE_RIVAL_SHARE,
+        _ => RIVAL_SHARE,
     }
 }
 
@@ -194,9 +228,7 @@ fn candidates<'a>(
             Ok(Assessment::Takes(suitability, search)) => {
                 let Thresholds { first_budget, first_hinted_budget, .. } = expander.thresholds();
                 let race = Race::new(kind.engine(), search, tasks, first_hinted_budget);
-                let rival_share = if suitability == Suitability::Likely { CLOSE_RIVAL_SHARE } else { RIVAL_SHARE };
-                let turn = Turn::new(kind, Some(Box::new(race)), first_budget / RIVAL_SHARE * rival_share);
-                takers.push((suitability, Turn { rival_share, ..turn }));
+                takers.push(Turn::leading(kind, suitability, Box::new(race), first_budget));
                 continue;
             }
             Ok(Assessment::Declines(reason)) | Err(Error::Unsupported(reason)) => refusal(kind, &reason),
@@ -208,12 +240,12 @@ fn candidates<'a>(
             return Err(error);
         }
     }
-    takers.sort_by_key(|(suitability, _)| *suitability);
+    takers.sort_by_key(|turn| turn.suitability);
     assert!(!takers.is_empty(), "the explicit engine takes every task");
-    Ok(takers.into_iter().map(|(_, turn)| turn).collect())
+    Ok(takers.into())
 }
 
 fn refusal(kind: EngineKind, reason: &str) -> Error {
-    let error = Diagnostic::error(format!("the {} engine cannot check this: {reason}", kind.description().unit));
-    error.note("`--engine discrete` counts time in whole units instead").into()
+    let Description { title, instead, .. } = kind.description();
+    Diagnostic::error(format!("{title} cannot check this: {reason}")).note(instead).into()
 }

@@ -38,6 +38,8 @@ pub struct Outcome {
     pub engine: EngineKind,
     /// The size of the search, as far as it went.
     pub statistics: Statistics,
+    /// The exact number of states, in decimal digits, if decision diagrams found them all.
+    pub represented_states: Option<String>,
     /// Compilation included.
     pub elapsed: Duration,
     /// Present when the check under any `not` failed.
@@ -90,6 +92,7 @@ impl Outcome {
             timed: false,
             engine: EngineKind::Discrete,
             statistics: Statistics::default(),
+            represented_states: None,
             elapsed: Duration::ZERO,
             counterexample: None,
             errors: Vec::new(),

@@ -144,6 +144,11 @@ impl<'a> Expander<'a> {
         format!("`{name}`{}", place.map_or(String::new(), |(sources, span)| format!(" ({})", sources.describe(span))))
     }
 
+    /// The words for the state of a component.
+    pub fn state_name(&self, term: TermId) -> String {
+        self.0.evaluator.show_term(self.0.call_of(term).unwrap_or(term), &mut |_| None)
+    }
+
     /// Frees the rows that seem to be used only once, by a search that has expanded so many `states`.
     /// The states that have them are no longer ready.
     pub fn evict(&mut self, source: &mut ModelSource, machine: &mut Machine, states: u64) {

@@ -4,6 +4,7 @@
 //! evaluator, and it neither replays nor explains what it finds. It has no loop of its own around a search: to start
 //! again, or to pause, it hands the next [`Search`] back to the driver.
 
+pub mod diagrams;
 pub mod explicit;
 pub mod parameters;
 mod progress;
@@ -41,6 +42,12 @@ pub trait Engine: Sync {
     fn counts_elapsed(&self) -> bool {
         false
     }
+
+    /// Whether an error of the script that it reports is nearer to the start than any fault, so that a breadth-first
+    /// search would end in it too.
+    fn meets_errors_in_order(&self) -> bool {
+        false
+    }
 }
 
 /// The words for an engine, and the scale of its figures.
@@ -48,9 +55,13 @@ pub trait Engine: Sync {
 pub struct Description {
     /// On the command line and in reports.
     pub name: &'static str,
+    /// In a sentence.
+    pub title: &'static str,
     /// What it counts, in the singular.
     pub unit: &'static str,
     pub summary: &'static str,
+    /// What to try when it declines.
+    pub instead: &'static str,
     /// The work of one of its transitions, in explicit ones.
     pub transition_cost: u64,
 }
@@ -80,6 +91,9 @@ pub enum Suitability {
     Likely,
     Fair,
     Poor,
+    /// Seldom the best choice, but then by far, and only trying tells. So it never leads by choice, but it gets a large
+    /// share of the work of a leader that is only fair.
+    Unforeseeable,
 }
 
 pub trait Search<'a> {
@@ -91,6 +105,11 @@ pub trait Search<'a> {
 
     /// Whether it is under partial order reduction, which may cost more than it saves.
     fn is_reduced(&self) -> bool {
+        false
+    }
+
+    /// Whether what it has found so far shows that it deserves as much work as an engine that leads.
+    fn is_promising(&self) -> bool {
         false
     }
 }
@@ -134,7 +153,17 @@ pub struct Evidence {
     pub worst_latency: Option<i64>,
     /// Whether a trigger that does not answer can come while a response is pending.
     pub overlapping_triggers: bool,
+    /// In decimal digits, from an engine that has counted the states without visiting each.
+    pub represented_states: Option<String>,
     pub notes: Vec<String>,
+}
+
+impl Evidence {
+    /// That of a search with nothing more to say.
+    fn bare() -> Evidence {
+        let (stopped_clock, worst_latency, overlapping_triggers, represented_states, notes) = Default::default();
+        Evidence { stopped_clock, worst_latency, overlapping_triggers, represented_states, notes }
+    }
 }
 
 pub struct Refutation {

@@ -329,6 +329,18 @@ impl<S: Specification> Monitor<S> {
         Ok(state)
     }
 
+    /// What [`Monitor::judge`] asks of a stable state in the failures model, or of one that must go on with a trace: to
+    /// offer all of one of some sets. They come after the flaw of a state that does not.
+    pub fn demand(&self, at: u32) -> Option<(Flaw, Vec<Vec<Event>>)> {
+        match self {
+            Monitor::Refinement(_, Comparison::Failures) => Some((Flaw::Refusal, self.node(at)?.acceptances.clone())),
+            Monitor::Trace { trace, refusals: true } => {
+                trace.get(at as usize).map(|&next| (Flaw::RefusedEvent(next), vec![vec![next]]))
+            }
+            _ => None,
+        }
+    }
+
     /// A flaw in words, given the events of the state that has it.
     pub fn fault(&self, expander: &mut Expander, flaw: Flaw, at: u32, events: &[Event]) -> Result<Violation> {
         let (offers, acceptances) =

@@ -42,6 +42,7 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         notes: &outcome.notes,
         visited_states: outcome.statistics.states,
         visited_transitions: outcome.statistics.transitions,
+        represented_states: &outcome.represented_states,
         depth: outcome.statistics.depth,
         seconds: outcome.elapsed.as_secs_f64(),
         worst_latency: outcome.worst_latency,

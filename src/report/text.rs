@@ -4,9 +4,11 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use super::stream::{indented, printable};
-use super::words::{BOLD, DIM, counted, duration, grouped, indent, padding, paint, place, verdict_style, verdict_word};
+use super::words::{
+    BOLD, DIM, counted, counted_digits, duration, grouped, indent, padding, paint, place, verdict_style, verdict_word,
+};
 use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, verdict_name};
-use crate::check::{Outcome, Verdict};
+use crate::check::{EngineKind, Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::source::Sources;
 
@@ -101,6 +103,11 @@ pub(super) fn figures(outcome: &Outcome) -> String {
     let (_, noun) = outcome.searcher();
     let size = match outcome.statistics {
         size if size.states == 0 => String::new(),
+        size if outcome.engine == EngineKind::Diagrams && outcome.open.searched_by.is_none() => {
+            let states =
+                outcome.represented_states.as_deref().map(|digits| format!("{} in ", counted_digits(digits, "state")));
+            format!("{}{} · ", states.unwrap_or_default(), counted(size.states, noun))
+        }
         size => format!("{}, {} · ", counted(size.states, noun), counted(size.transitions, "transition")),
     };
     let model = if outcome.model.is_empty() { String::new() } else { format!("{} · ", outcome.model) };

@@ -44,6 +44,14 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// As [`counted`], for a number of any size. One that is too long to take in is cut short, as `5.51e683`.
+pub fn counted_digits(digits: &str, noun: &str) -> String {
+    match digits.parse() {
+        Ok(number) => counted(number, noun),
+        Err(_) => format!("{}.{}e{} {noun}s", &digits[..1], &digits[1..3], digits.len() - 1),
+    }
+}
+
 pub fn duration(time: Duration) -> String {
     match time.as_secs() {
         0 if time.as_millis() < 10 => format!("{:.1} ms", time.as_secs_f64() * 1000.0),

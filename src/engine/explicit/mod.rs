@@ -55,6 +55,8 @@ impl Engine for Explicit {
     fn description(&self) -> Description {
         Description {
             name: "discrete",
+            title: "the discrete engine",
+            instead: "`--engine auto` tries the others",
             unit: "state",
             summary: "Explicit states, with time in whole units",
             transition_cost: 1,
@@ -164,7 +166,7 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
         {
             return start(self.product.renew(expander)?, expander);
         }
-        let next_look = product.symmetry.next_look();
+        let (next_look, budget) = (product.symmetry.next_look(), budget / product.transition_cost());
         let discovery = search.advance(product, expander, |search| {
             search.work() > budget.min(next_look) || watch.is_due(search.statistics.states, search.scratch.latency)
         });
@@ -294,7 +296,8 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
     /// A level cannot be paused, and may be far larger than all before it.
     fn work_after_next_level(&self) -> u64 {
         let Statistics { states, transitions, .. } = self.search.statistics;
-        let work = transitions + self.search.scratches().map(Scratch::reduction_work).sum::<u64>();
+        let listing = transitions.saturating_mul(self.product.transition_cost());
+        let work = listing + self.search.scratches().map(Scratch::reduction_work).sum::<u64>();
         (work as f64 * states as f64 / self.expanded.max(1) as f64) as u64
     }
 

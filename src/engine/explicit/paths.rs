@@ -38,7 +38,7 @@ impl<'a> Product<'a> {
         }
         self.share_tables(expander);
         let notes = self.notes(expander);
-        Ok(Answer::Holds(Evidence { stopped_clock, worst_latency, overlapping_triggers, notes }))
+        Ok(Answer::Holds(Evidence { stopped_clock, worst_latency, overlapping_triggers, notes, ..Evidence::bare() }))
     }
 
     fn notes(&self, expander: &Expander) -> Vec<String> {

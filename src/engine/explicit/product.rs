@@ -15,6 +15,8 @@ use crate::symmetry::{Sorter, SymmetryReduction};
 
 /// A field whose values are found on demand grows by this many bits at a time.
 const GROWTH_BITS: u32 = 8;
+/// A transition is one unit of work for every so many words of its target.
+const WORDS_PER_WORK: usize = 4;
 
 pub struct Product<'a> {
     pub task: Task<'a>,
@@ -163,6 +165,11 @@ impl<'a> Product<'a> {
         }
         assert!(self.preserves() >= needed, "a reduction keeps what the problem depends on");
         Ok(())
+    }
+
+    /// The work of one transition, whose target has to be written out.
+    pub fn transition_cost(&self) -> u64 {
+        self.machine.layout.words.div_ceil(WORDS_PER_WORK) as u64
     }
 
     pub fn is_reduced(&self) -> bool {

@@ -64,6 +64,8 @@ impl Engine for Zones {
         Description {
             transition_cost: TRANSITION_COST,
             name: "zones",
+            title: "the zone engine",
+            instead: "`--engine discrete` counts time in whole units instead",
             unit: "zone",
             summary: "Sets of clock values, at a cost that does not depend on the size of the delays",
         }
@@ -194,7 +196,7 @@ impl<'a> Compiled<'a> {
 impl<'a> Attempt<'a> {
     fn evidence(&self) -> Evidence {
         let notes = self.task.problem.reduce.then(|| unreduced("it is not sound with time")).into_iter().collect();
-        Evidence { stopped_clock: false, worst_latency: None, overlapping_triggers: false, notes }
+        Evidence { notes, ..Evidence::bare() }
     }
 
     /// Searches an automaton of which nothing has been described.
