@@ -4,6 +4,9 @@
 pub mod components;
 #[path = "../../../src/event.rs"]
 pub mod event;
+#[path = "../../../src/ids.rs"]
+#[expect(unused_macros, unused_imports, reason = "the graph algorithms need only one of its macros")]
+mod ids;
 #[path = "../../../src/limits.rs"]
 pub mod limits;
 #[path = "../../../src/lts/mod.rs"]
