@@ -124,7 +124,7 @@ impl<'a> Inference<'a> {
     /// The type of an expression that no definition holds, with the dots that wait on it.
     pub fn infer_alone(&mut self, expr: ExprId) -> (Ty, Vec<DotRelation>) {
         let ty = self.infer(expr);
-        let unsolved = self.close(self.program[expr].span);
+        let mut unsolved = self.close(self.program[expr].span);
         (ty, unsolved.relevant_to(self.store, ty).0)
     }
 
@@ -155,13 +155,25 @@ impl<'a> Inference<'a> {
     /// The type of a definition for a use at `span`, whatever its annotation says.
     pub fn inferred_type(&mut self, id: DefinitionId, span: Span) -> Ty {
         let ty = self.definition_type(id);
+        self.instance(id, ty, span)
+    }
+
+    /// A type from within a definition, for a use at `span`. If that is finished it is a copy, with the waiting dots.
+    pub fn instance(&mut self, id: DefinitionId, ty: Ty, span: Span) -> Ty {
         let Some(relations) = self.tables.generalised.get(&id) else { return ty };
-        // Relations only serve to find more faults, so they never get to use up the budget.
+        // A script can be run without its relations, so they never get to use up the budget.
         let affordable = relations.is_empty() || self.store.steps_left > self.budget / 2;
-        self.dropped_relations |= !affordable;
         let ty = self.store.instantiate(ty, if affordable { relations } else { &[] }, span);
+        if !affordable {
+            self.note_dropped_relations(span);
+        }
         self.solve_pending();
         ty
+    }
+
+    pub fn note_dropped_relations(&mut self, span: Span) {
+        self.dropped_relations = true;
+        self.store.record(|log| log.lost.push(span));
     }
 
     /// Makes what is written at `span` have the type `expected`, or reports that it does not.

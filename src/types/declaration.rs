@@ -40,11 +40,12 @@ impl Inference<'_> {
         constructors.iter().for_each(|&id| self.check_constructor(id));
         definitions.iter().for_each(|&id| self.check_definition(id));
 
-        let unsolved = self.close(span);
+        let mut unsolved = self.close(span);
         let is_certain = !self.dropped_relations && self.error_count == 0 && !unsolved.may_need_a_guess(self.store);
         constructors.iter().for_each(|&id| self.close_constructor(id, is_certain));
         let faulty = self.error_count > errors_before;
-        definitions.iter().for_each(|&id| self.generalise(id, &unsolved, faulty));
+        definitions.iter().for_each(|&id| self.generalise(id, &mut unsolved, faulty));
+        unsolved.abandon(self.store);
         self.note_exhaustion(span);
     }
 
@@ -54,13 +55,15 @@ impl Inference<'_> {
     }
 
     /// A faulty definition is given a type that fits every use, so that its users are not blamed for it.
-    fn generalise(&mut self, id: DefinitionId, unsolved: &Unsolved, faulty: bool) {
+    fn generalise(&mut self, id: DefinitionId, unsolved: &mut Unsolved, faulty: bool) {
         if faulty && !matches!(self.program[id].kind, DefinitionKind::Datatype(_)) {
             self.tables.definitions[id.index()] = Some(Ty::ANY);
         }
         let ty = self.definition_type(id);
         let (relations, all) = unsolved.relevant_to(self.store, ty);
-        self.dropped_relations |= !all;
+        if !all {
+            self.note_dropped_relations(self.program[id].span);
+        }
         self.tables.generalised.insert(id, relations);
     }
 
@@ -133,8 +136,8 @@ impl Inference<'_> {
                 })
             }
             DefinitionKind::Part { whole, variable } if self.tables.generalised.contains_key(whole) => {
-                let (whole, ty) = (self.definition_type(*whole), self.variable_type(*variable));
-                if self.store.form(whole) == Form::Any { Ty::ANY } else { self.store.instantiate(ty, &[], span) }
+                let (whole_type, ty) = (self.definition_type(*whole), self.variable_type(*variable));
+                if self.store.form(whole_type) == Form::Any { Ty::ANY } else { self.instance(*whole, ty, span) }
             }
             DefinitionKind::Part { variable, .. } => self.variable_type(*variable),
             DefinitionKind::Parameter => Ty::ANY,

@@ -22,8 +22,8 @@ pub struct FlavourLog {
     pub numbers: Vec<(ExprId, Ty)>,
     /// The copies that have been made of each generalised variable.
     pub instances: HashMap<Ty, Vec<Ty>>,
-    /// The dots that were unsolved at the end of a group, each with the use that brought it there.
-    pub waiting: Vec<(Span, Option<Span>)>,
+    /// Where a dot was dropped, or was left unsolved with no type to carry it to its uses.
+    pub lost: Vec<Span>,
 }
 
 impl TypeArena {
@@ -66,7 +66,7 @@ impl Flavours {
         groups.iter().for_each(|group| checker.check_group(group));
         for &process in processes {
             checker.check(process, Ty::PROC, Reason::Plain);
-            checker.close(program[process].span);
+            checker.close(program[process].span).abandon(checker.store);
         }
         let (Ok(faults) | Err(faults)) = checker.finish();
         if let Some(fault) = faults.first() {
@@ -80,14 +80,11 @@ impl Flavours {
 
     /// A dot that was never solved, or a type that was given up.
     fn lost_flow(&self, program: &Program) -> Option<Span> {
-        let carried: HashSet<_> =
-            self.tables.generalised.values().flatten().map(|dot| (dot.span, dot.used_at)).collect();
-        let unsolved = self.log.waiting.iter().find(|dot| !carried.contains(dot));
         let exprs = self.log.expressions.iter().map(|&(id, ty)| (program[id].span, ty));
         let mut typed = exprs.chain(self.log.patterns.iter().map(|&(id, ty)| (program[id].span, ty)));
         let mut seen = HashSet::default();
         let unknown = typed.find(|&(_, ty)| self.search(ty, &mut seen, |part| self.store.form(part) == Form::Any));
-        unsolved.map(|&(span, used_at)| used_at.unwrap_or(span)).or(unknown.map(|(span, _)| span))
+        self.log.lost.first().copied().or(unknown.map(|(span, _)| span))
     }
 
     pub fn of_variable(&self, id: VariableId) -> Option<Ty> {
@@ -112,6 +109,16 @@ impl Flavours {
     /// Whether a type or one of its parts, at any depth, is `wanted`.
     pub fn contains(&self, ty: Ty, wanted: impl Fn(Ty) -> bool) -> bool {
         self.search(ty, &mut HashSet::default(), wanted)
+    }
+
+    /// The first of some expressions whose type [contains](Self::contains) a part that is `wanted`.
+    pub fn first_with(
+        &self,
+        mut exprs: impl Iterator<Item = (ExprId, Ty)>,
+        wanted: impl Fn(Ty) -> bool,
+    ) -> Option<ExprId> {
+        let mut seen = HashSet::default();
+        exprs.find(|&(_, ty)| self.search(ty, &mut seen, &wanted)).map(|(expr, _)| expr)
     }
 
     fn search(&self, ty: Ty, seen: &mut HashSet<Ty>, wanted: impl Fn(Ty) -> bool) -> bool {

@@ -9,7 +9,8 @@ use crate::source::Span;
 use crate::stack::with_stack;
 
 /// The most relations that one type carries. Without a limit they could double with each definition. Dropping one
-/// can only let a faulty script through, to be stopped when it is evaluated.
+/// can let a faulty script through, to be stopped when it is evaluated. It also hides a flow, so the inference of
+/// [flavours](super::flavours) then gives up.
 const RELATION_LIMIT: usize = 32;
 
 /// A new node takes memory for good, so it counts as this many steps.
@@ -19,13 +20,15 @@ const STEPS_PER_COPY: usize = 4;
 pub struct Unsolved {
     relations: Vec<(DotRelation, Tys)>,
     by_variable: HashMap<Ty, Vec<usize>>,
+    /// Those that some type has taken with it.
+    carried: HashSet<usize>,
 }
 
 impl Unsolved {
     pub fn take(store: &mut TypeArena) -> Unsolved {
-        let mut unsolved = Unsolved { relations: Vec::new(), by_variable: HashMap::default() };
+        let mut unsolved =
+            Unsolved { relations: Vec::new(), by_variable: HashMap::default(), carried: HashSet::default() };
         for relation in store.queue.take() {
-            store.record(|log| log.waiting.push((relation.span, relation.used_at)));
             let variables = store.free_variables(relation.types());
             for &variable in &variables {
                 unsolved.by_variable.entry(variable).or_default().push(unsolved.relations.len());
@@ -42,8 +45,14 @@ impl Unsolved {
         })
     }
 
+    /// Logs the relations that no type carries, and that nothing will therefore solve.
+    pub fn abandon(self, store: &mut TypeArena) {
+        let lost = self.relations.iter().enumerate().filter(|(index, _)| !self.carried.contains(index));
+        store.record(|log| log.lost.extend(lost.map(|(_, (relation, _))| relation.used_at.unwrap_or(relation.span))));
+    }
+
     /// The relations that share a variable with `ty`, directly or not, and whether that is all of them.
-    pub fn relevant_to(&self, store: &mut TypeArena, ty: Ty) -> (Vec<DotRelation>, bool) {
+    pub fn relevant_to(&mut self, store: &mut TypeArena, ty: Ty) -> (Vec<DotRelation>, bool) {
         let mut variables = store.free_variables([ty]);
         let mut chosen: Vec<usize> = Vec::new();
         let mut met = HashSet::default();
@@ -62,6 +71,7 @@ impl Unsolved {
             }
         }
         chosen.sort_unstable();
+        self.carried.extend(&chosen);
         (chosen.into_iter().map(|index| self.relations[index].0.clone()).collect(), all)
     }
 }
