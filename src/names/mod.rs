@@ -8,6 +8,7 @@ mod expr;
 mod growth;
 mod load;
 mod mentions;
+mod menu;
 mod open;
 mod program;
 mod recursion;
@@ -30,6 +31,7 @@ pub use load::load;
 #[cfg(test)]
 pub use load::load_text;
 pub use mentions::Mentions;
+pub use menu::MenuPart;
 pub use program::*;
 pub use recursion::Enclosure;
 pub use walk::Child;

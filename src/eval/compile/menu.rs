@@ -6,8 +6,8 @@ use crate::eval::Evaluator;
 use crate::eval::code::{self, Body, Branch, CodeFor, Deep, FieldStep, Ir, Matcher, Op, Process};
 use crate::eval::field::InputWidth;
 use crate::names::{
-    Builtin, ChainOperator, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, PatternId, PatternKind, Prefix,
-    PrefixField, Program, ReplicatedOperator,
+    DefinitionId, DefinitionKind, ExprId, ExprKind, MenuPart, Name, PatternId, PatternKind, Prefix, PrefixField,
+    Program,
 };
 use crate::stack::with_stack;
 
@@ -50,18 +50,13 @@ impl Evaluator {
         let program = self.program.clone();
         let mut worst =
             |exprs: &[ExprId]| exprs.iter().map(|&e| with_stack(|| self.menu_fit(e))).max().unwrap_or(MenuFit::Stop);
-        let tree = match &program[expr].kind {
-            ExprKind::Name(Name::Builtin(Builtin::Stop)) => MenuFit::Stop,
-            ExprKind::Prefix(prefix) if prefix.timer.is_some() || !split_fields(prefix).0.is_empty() => MenuFit::Other,
-            ExprKind::Prefix(prefix) if may_be_tock(&program, expr, prefix) => MenuFit::OnlyAlone,
-            ExprKind::Prefix(_) => MenuFit::Prefixes,
-            ExprKind::Guard(_, body) | ExprKind::Let(_, body) => worst(&[*body]),
-            ExprKind::If { then, otherwise, .. } => worst(&[*then, *otherwise]),
-            ExprKind::Chain(ChainOperator::ExternalChoice, operands) => worst(operands).in_choice(),
-            ExprKind::Replicated {
-                operator: ReplicatedOperator::Chain(ChainOperator::ExternalChoice), body, ..
-            } => worst(&[*body]).in_choice(),
-            _ => MenuFit::Other,
+        let tree = match program.menu_part(expr) {
+            MenuPart::Stop => MenuFit::Stop,
+            MenuPart::Prefix(prefix) if may_be_tock(&program, expr, prefix) => MenuFit::OnlyAlone,
+            MenuPart::Prefix(_) => MenuFit::Prefixes,
+            MenuPart::Conditional(branches) => worst(&branches),
+            MenuPart::Choice(operands) => worst(operands).in_choice(),
+            MenuPart::Other => MenuFit::Other,
         };
         self.menu_fits.insert(expr, tree);
         tree

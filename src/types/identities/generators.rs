@@ -7,8 +7,8 @@
 use super::uses::refuse_if;
 use super::{Admissible, Admission, Inadmissible};
 use crate::names::{
-    BinaryOperator, Builtin, ChainOperator, Child, Collection, ExprId, ExprKind, Head, Name, PatternId, PatternKind,
-    Prefix, PrefixField, ProcessOperator, ReplicatedOperator, Replicator, Statement, VariableId,
+    BinaryOperator, Builtin, ChainOperator, Child, Collection, ExprId, ExprKind, Head, MenuPart, Name, PatternId,
+    PatternKind, Prefix, PrefixField, ProcessOperator, ReplicatedOperator, Replicator, Statement, VariableId,
 };
 use crate::source::Span;
 use crate::stack::with_stack;
@@ -139,23 +139,17 @@ impl Admission<'_> {
     /// other choice, and an expanded choice cannot be renamed.
     fn is_menu(&self, expr: ExprId, field: Option<VariableId>) -> bool {
         let all = |exprs: &[ExprId]| exprs.iter().all(|&part| with_stack(|| self.is_menu(part, field)));
-        match &self.program[expr].kind {
-            ExprKind::Name(Name::Builtin(Builtin::Stop)) => true,
-            ExprKind::Prefix(prefix) => {
+        match self.program.menu_part(expr) {
+            MenuPart::Stop => true,
+            MenuPart::Prefix(prefix) => {
                 let output =
                     |field: &PrefixField| if let PrefixField::Output(value) = *field { Some(value) } else { None };
                 let mut outputs = prefix.fields.iter().filter_map(output).chain([prefix.event]);
-                chosen_fields(prefix).next().is_none()
-                    && field.is_none_or(|field| outputs.any(|output| self.has_field(output, field)))
+                field.is_none_or(|field| outputs.any(|output| self.has_field(output, field)))
             }
-            ExprKind::Guard(_, body)
-            | ExprKind::Let(_, body)
-            | ExprKind::Replicated {
-                operator: ReplicatedOperator::Chain(ChainOperator::ExternalChoice), body, ..
-            } => all(&[*body]),
-            ExprKind::If { then, otherwise, .. } => all(&[*then, *otherwise]),
-            ExprKind::Chain(ChainOperator::ExternalChoice, operands) => all(operands),
-            _ => false,
+            MenuPart::Conditional(branches) => all(&branches),
+            MenuPart::Choice(operands) => all(operands),
+            MenuPart::Other => false,
         }
     }
 

@@ -10,6 +10,7 @@ pub enum Inadmissible {
     Huge,
     Range,
     SetUse,
+    ProcessKey,
     Channel,
     Draw,
     Comprehension,
@@ -22,6 +23,8 @@ pub enum Inadmissible {
     Untyped,
     // These show only in the terms.
     Placement,
+    PartialFamily,
+    NoFamily,
     Urgency,
     Hiding,
 }
@@ -58,6 +61,10 @@ impl Inadmissible {
                 "this can count or list a set of identities",
                 "use only `member`, `union`, `inter`, `diff` and `Union` on such sets, and on sets of events",
             ),
+            ProcessKey => (
+                "a process is a member of a set or a key of a map",
+                "use a value of a datatype that stands for the process, or keep the processes in a sequence",
+            ),
             Channel => (
                 "this channel carries a collection of identities",
                 "send them one at a time, or let each receiver choose whether it is in the set",
@@ -90,11 +97,21 @@ impl Inadmissible {
             TimedPrefix => ("this prefix reads the time", "use a timeout, `[>{d}`, in place of `@`"),
             Untyped => (
                 "the type of this does not follow from its uses alone",
-                "write it so that it needs no annotation, with one part of a dot for each field",
+                "write it so that it needs no annotation, with one part of a dot for each field, \
+                 and with few dots of values whose types are left open",
             ),
             Placement => (
                 "this family is not the only one, at the top of the implementation",
                 "have one family, beneath nothing but `|||`, `[| |]`, `[ || ]`, hiding and `URGENT`",
+            ),
+            PartialFamily => (
+                "this parallel operator is over only some of the identities",
+                "write out its operands, as in `P(i) ||| P(j)`; a family is over all identities but some constants",
+            ),
+            NoFamily => (
+                "no family that grows with {N} is there from the start",
+                "have one, over all identities but some constants, with no prefix before it; \
+                 for a fixed set of processes, give {N} its value",
             ),
             Urgency => ("`URGENT` is used within one of the processes", "put it around the family"),
             Hiding => (

@@ -6,7 +6,7 @@ use crate::names::{
     UnaryOperator,
 };
 use crate::source::Span;
-use crate::types::store::Ty;
+use crate::types::store::{Form, Ty};
 
 pub fn refuse_if(is_wrong: bool, reason: Inadmissible, span: Span) -> Admissible {
     if is_wrong { Err((reason, span)) } else { Ok(()) }
@@ -33,7 +33,21 @@ impl Admission<'_> {
         for &(expr, ty) in &log.numbers {
             refuse_if(self.is_identity(ty) && !self.is_constant(expr), Inadmissible::Number, self.program[expr].span)?;
         }
+        self.check_keys()?;
         Ok(admitted)
+    }
+
+    /// To tell two processes apart compares the sets that they hold. `Proc` itself only declares a field.
+    fn check_keys(&self) -> Admissible {
+        let has_process_keys = |ty| {
+            matches!(self.form(ty), Form::Set | Form::Map)
+                && self.flavours.contains(self.child(ty, 0), |part| self.form(part) == Form::Proc)
+        };
+        let is_value =
+            |&(expr, _): &(ExprId, Ty)| self.program[expr].kind != ExprKind::Name(Name::Builtin(Builtin::Proc));
+        let keyed =
+            self.flavours.first_with(self.flavours.log.expressions.iter().copied().filter(is_value), has_process_keys);
+        keyed.map_or(Ok(()), |expr| Err((Inadmissible::ProcessKey, self.program[expr].span)))
     }
 
     fn check_size(&self) -> Admissible {
@@ -91,7 +105,7 @@ impl Admission<'_> {
         self.flavours.store.children(ty)[index]
     }
 
-    /// `ty` is the type of this use of the built-in. Whatever is not named here must not see a set of identities.
+    /// `ty` is the type of this use of the built-in.
     fn builtin_fault(&self, builtin: Builtin, ty: Ty) -> Option<Inadmissible> {
         use Builtin::*;
         let parts = self.flavours.store.children(ty);
@@ -116,7 +130,13 @@ impl Admission<'_> {
                 parts.iter().find_map(|&part| is_identity(part)).or_else(|| has_set(ty))
             }
             Show => self.may_hold_identity(parts[0]).then_some(Inadmissible::Number),
-            _ => has_set(ty),
+            Bool | Char | True | False | Stop | Skip | Div | Timestop | Loop => None,
+            Sbisim | Dbisim | Wbisim | TauLoopFactor | Diamond | Normal | Normalise | Explicate => None,
+            LazyEnumerate | LazyNorm | ModelCompress => None,
+            Empty | ToSequence | Subsets | Sequences | Elem => has_set(ty),
+            EmptyMap | MapFromList | MapToList | MapLookup | MapMember | MapUpdate | MapDelete => has_set(ty),
+            MapUpdateMultiple | Maps => has_set(ty),
+            MTransClose | RelationalImage | RelationalInverseImage | Transpose => has_set(ty),
         }
     }
 
