@@ -54,7 +54,7 @@ use self::error::{EvalError, Fallible};
 pub use self::input::{InputId, Listing, SymbolicInputs};
 pub use self::menu::Offer;
 pub use self::permute::Permutation;
-pub use self::reserved::{Family, Reservation, name_reserved};
+pub use self::reserved::{Families, Family, Reservation, name_reserved};
 use self::value::Value;
 use crate::error::{Error, Result};
 use crate::event::Event;

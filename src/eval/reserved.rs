@@ -32,8 +32,16 @@ pub struct Reservation {
     pub pinned: i64,
     /// The number of other identities, at least 1.
     pub count: usize,
-    /// Whether a replicated parallel operator over them is evaluated to a [`Family`].
-    pub has_families: bool,
+    pub families: Families,
+}
+
+/// What a replicated parallel operator over the identities is evaluated to.
+#[derive(Clone, Copy)]
+pub enum Families {
+    /// The mark of a [`Family`].
+    Marked,
+    /// Its ordinary term.
+    Expanded,
 }
 
 pub(super) struct ReservedRange {
@@ -148,7 +156,8 @@ impl Evaluator {
         else {
             return Ok(None);
         };
-        let Some(ReservedRange { reservation: Reservation { count, has_families: true, .. }, .. }) = self.reserved
+        let Some(ReservedRange { reservation: Reservation { count, families: Families::Marked, .. }, .. }) =
+            self.reserved
         else {
             return Ok(None);
         };
@@ -158,7 +167,6 @@ impl Evaluator {
         if held.is_empty() {
             return Ok(None);
         }
-        let misplaced = self.inadmissible(Inadmissible::Placement, span);
         let identity = |value: &Value| if let Value::Int(number) = *value { as_reserved(number) } else { None };
         let member = |(index, (value, &process)): (usize, (&Value, &TermId))| FamilyMember {
             identity: identity(value),
@@ -166,6 +174,8 @@ impl Evaluator {
             alphabet: collected.alphabets.get(index).copied(),
         };
         let is_whole = drawn.iter().filter_map(identity).count() == count && drawn.len() == collected.operands.len();
+        let reason = if is_whole { Inadmissible::Placement } else { Inadmissible::PartialFamily };
+        let misplaced = self.inadmissible(reason, span);
         let members = drawn.iter().zip(&collected.operands).enumerate().filter(|_| is_whole).map(member).collect();
         let shared = if let Parallel(set) = operator { Some(self.eval_events(set)?) } else { None };
         let error = self.error_term(misplaced.clone());

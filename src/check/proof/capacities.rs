@@ -1,10 +1,8 @@
 //! Proofs for every capacity of a `BUFFER`: what is admitted, when to give up, and the words for the result.
 
-use std::ops::RangeInclusive;
-
 use itertools::Itertools;
 
-use super::ranges::{self, ConstantRanges};
+use super::ranges::{self, ConstantRanges, describe};
 use super::{Conclusion, Findings, Instance, Instances};
 use crate::check::question;
 use crate::compile::Expander;
@@ -68,17 +66,6 @@ fn confirmed(instances: &Instances, values: &[i64], holds: bool) -> Result<Box<I
     let instance = instances.decide(values)?;
     assert_eq!(instance.holds(), holds, "the ordinary check with {} disagrees", instances.equations(values));
     Ok(instance)
-}
-
-/// As in `every A, with every B from 2 to 5`.
-pub(super) fn describe(instances: &Instances, ranges: &[RangeInclusive<i64>]) -> String {
-    let words = |(name, range): (&str, &RangeInclusive<i64>)| match (*range.start(), *range.end()) {
-        (1, i64::MAX) => format!("every {name}"),
-        (least, i64::MAX) => format!("every {name} from {least}"),
-        (least, most) if least == most => format!("{name} = {least}"),
-        (least, most) => format!("every {name} from {least} to {most}"),
-    };
-    instances.names().zip(ranges).map(words).join(" with ")
 }
 
 /// The search over one range of each constant.

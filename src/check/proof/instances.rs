@@ -16,6 +16,9 @@ use crate::property::Problem;
 use crate::threads::Threads;
 use crate::types::Types;
 
+/// The steps of the evaluator that a check may take, however small its budget.
+const LEAST_FUEL: u64 = 1 << 19;
+
 pub struct Instances<'a> {
     pub assertion: &'a Assertion,
     /// At least one, in the order written. Every list of values follows this order.
@@ -101,7 +104,11 @@ impl<'a> Instances<'a> {
         let mut compiler = self.compiler_at(values);
         let problem = question::problem(&mut compiler, self.assertion)?;
         let (task, mut record) = (task(&problem, self.options, self.threads), Record::new(EngineKind::Discrete));
-        let decision = driver::decide(&mut compiler, task, self.options.engine, most, &mut record);
+        let mut decide =
+            |compiler: &mut Compiler| driver::decide(compiler, task, self.options.engine, most, &mut record);
+        // A budget is looked at between states, and one state may take for ever, as an endless run of τ in a specification does.
+        let decision =
+            if most == u64::MAX { decide(&mut compiler) } else { compiler.rationed(most.max(LEAST_FUEL), decide) };
         compiler.drop_postponed();
         match decision {
             Ok(decision) => Ok(Some(Box::new(Instance { values: values.into(), compiler, problem, decision, record }))),
@@ -110,7 +117,12 @@ impl<'a> Instances<'a> {
         }
     }
 
-    /// The same with no bound on the work.
+    /// A check that may be left out: it is too much work, or the script is at fault at these values.
+    pub fn sample(&self, values: &[i64], most: u64) -> Result<Option<Box<Instance>>> {
+        self.check(values, most).or_else(|error| if error.is_final() { Err(error) } else { Ok(None) })
+    }
+
+    /// The ordinary check with no bound on the work.
     pub fn decide(&self, values: &[i64]) -> Result<Box<Instance>> {
         self.check(values, u64::MAX)?.ok_or(Error::Fuel)
     }

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use super::{OpenConstants, question};
 use crate::engine::Statistics;
 use crate::error::Result;
-use crate::names::{ChainOperator, ExprId, ExprKind, Head, ReplicatedOperator, Statement};
+use crate::names::{ChainOperator, ExprId, ExprKind, Head, Name, ReplicatedOperator, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -92,8 +92,14 @@ fn method(Instances { program, assertion, constants, .. }: &Instances) -> Method
         ExprKind::Collection { head: Head::Range(..), .. } => program.use_of(constants, id).is_some(),
         _ => false,
     };
+    let reached = || question::sides(&assertion.claim).flat_map(|side| program.reached(side));
+    // A variable may have been given any range that the assertion reaches.
+    let has_open_range = reached().any(is_open_range);
+    let may_be_open = |id: ExprId| {
+        is_open_range(id) || has_open_range && matches!(program[id].kind, ExprKind::Name(Name::Variable(_)))
+    };
     let is_open = |statement: &Statement| match *statement {
-        Statement::Generator(_, source) => program.reached(source).any(is_open_range),
+        Statement::Generator(_, source) => program.reached(source).any(may_be_open),
         Statement::Guard(_) => false,
     };
     let is_family = |id: ExprId| match &program[id].kind {
@@ -105,7 +111,7 @@ fn method(Instances { program, assertion, constants, .. }: &Instances) -> Method
         }
         _ => false,
     };
-    if question::sides(&assertion.claim).flat_map(|side| program.reached(side)).any(is_family) {
+    if reached().any(is_family) {
         Method::Views
     } else if question::is_timed(program, &assertion.claim) {
         Method::Parameters

@@ -5,6 +5,8 @@
 
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use super::Instances;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -41,6 +43,17 @@ pub fn assumed(instances: &Instances, least: i64) -> Result<Vec<ConstantRanges>>
         return Err(error.at(instances.program[conditions[0]].span).into());
     }
     Ok(assumed)
+}
+
+/// As in `every A, with every B from 2 to 5`.
+pub fn describe(instances: &Instances, ranges: &[RangeInclusive<i64>]) -> String {
+    let words = |(name, range): (&str, &RangeInclusive<i64>)| match (*range.start(), *range.end()) {
+        (1, i64::MAX) => format!("every {name}"),
+        (least, i64::MAX) => format!("every {name} from {least}"),
+        (least, most) if least == most => format!("{name} = {least}"),
+        (least, most) => format!("every {name} from {least} to {most}"),
+    };
+    instances.names().zip(ranges).map(words).join(" with ")
 }
 
 /// An expression for each constant, by which the evaluator says which is to be split.

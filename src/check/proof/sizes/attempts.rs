@@ -1,9 +1,9 @@
 //! The searches for views, one after another: with more members if the specification refuses a step, and with more
 //! room if a state holds too many identities.
 
-use super::cover;
 use super::shapes::Shapes;
 use super::subject::AdmittedClaim;
+use super::{cover, samples};
 use crate::check::proof::Findings;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Phase;
@@ -15,6 +15,8 @@ const FEWEST_MEMBERS: usize = 2;
 const MOST_MEMBERS: usize = 4;
 /// Enough for a process's own identity and one other. No less would leave two identities spare.
 const LEAST_ROOM: usize = 2;
+/// Each choice of pinned members is an initial view, and they are all made before any budget is looked at.
+const MOST_PINNED_CHOICES: u64 = 1 << 18;
 
 pub enum Views {
     Searching(Box<ViewAttempt>),
@@ -35,12 +37,12 @@ pub struct ViewAttempt {
 
 impl Views {
     pub fn begin(subject: &AdmittedClaim) -> Result<Views> {
-        Views::unless_unsupported(
-            Shapes::new(subject, LEAST_ROOM).and_then(|shapes| Views::of(subject, FEWEST_MEMBERS, shapes)),
-        )
+        let shapes = check_pinned(subject, FEWEST_MEMBERS).and_then(|()| Shapes::new(subject, LEAST_ROOM));
+        Views::unless_unsupported(shapes.and_then(|shapes| Views::of(subject, FEWEST_MEMBERS, shapes)))
     }
 
     fn of(subject: &AdmittedClaim, members: usize, shapes: Shapes) -> Result<Views> {
+        check_pinned(subject, members)?;
         let search = ViewSearch::new(&shapes.initial, members, &subject.instances.limits)?;
         Ok(Views::Searching(Box::new(ViewAttempt { members, shapes, search })))
     }
@@ -92,6 +94,16 @@ impl Views {
     }
 }
 
+fn check_pinned(subject: &AdmittedClaim, members: usize) -> Result<()> {
+    let one_more =
+        |choices: u64, taken| choices.saturating_mul(subject.pinned_count.saturating_sub(taken)) / (taken + 1);
+    if (0..members as u64).fold(1, one_more) <= MOST_PINNED_CHOICES {
+        return Ok(());
+    }
+    let (pin, advice) = (subject.pin(), "for a value that stands for no process, use 0 or -1");
+    Err(Error::Unsupported(format!("{pin} is used as an identity, which pins too many processes ({advice})").into()))
+}
+
 impl ViewAttempt {
     fn conclude(mut self, subject: &AdmittedClaim, answer: Result<ViewAnswer>) -> Result<Views> {
         let (members, room) = (self.members, self.shapes.room);
@@ -110,7 +122,9 @@ impl ViewAttempt {
                 for count in (1..=cover::SIZES).map(|more| unpinned + more) {
                     cover::check(subject, count, &mut self.shapes, &self.search, members)?;
                 }
-                Ok(Views::Prove { from: subject.pinned + unpinned as i64, members })
+                let from = subject.pinned + unpinned as i64;
+                samples::check(subject.instances, from)?;
+                Ok(Views::Prove { from, members })
             }
         }
     }

@@ -16,6 +16,7 @@ use super::steps::{LocalAction, LocalStepper, LocalSteps, LocalTerms, amounts};
 use super::subject::AdmittedClaim;
 use crate::engine::views::{Components, EventKind, EventLabel, Identity, SPACING, ShapedState, ViewSearch};
 use crate::error::{Error, Result};
+use crate::eval::Families;
 use crate::event::Event;
 use crate::semantics::Moves;
 use crate::term::TermId;
@@ -51,7 +52,7 @@ pub fn check(
     views: &ViewSearch,
     members: usize,
 ) -> Result<()> {
-    let (real, node, system) = LocalStepper::new(subject, count, false)?;
+    let (real, node, system) = LocalStepper::new(subject, count, Families::Expanded)?;
     let initial = &shapes.initial;
     let others = (0..count).map(|index| initial.member.map(|_| identity(index)));
     let (fixed, states) =
@@ -62,36 +63,38 @@ pub fn check(
     };
     let (kinds, (labels, steps)) = (shapes.kinds_by_name(), Default::default());
     let mut cover = Cover { shapes, real, renamer: Renamer::new(count), kinds, labels, steps };
-    cover.explore(Paired { system, node, states }, is_covered)?.ok_or_else(|| {
-        let (name, size) = (subject.name(), subject.pinned + count as i64);
-        Error::Unsupported(format!("the views miss a state at {name} = {size}, which may be a fault in tcsp").into())
-    })
+    if cover.holds_from(Paired { system, node, states }, is_covered)? {
+        return Ok(());
+    }
+    let (name, size) = (subject.name(), subject.pinned + count as i64);
+    Err(Error::Unsupported(format!("the views miss a state at {name} = {size}, which may be a fault in tcsp").into()))
 }
 
 fn identity(index: usize) -> Identity {
     (index as Identity + 1) * SPACING
 }
 
-/// Each of these gives `None` if the real system does what the shapes do not.
 impl Cover<'_> {
-    fn explore(&mut self, start: Paired, is_covered: impl Fn(&[ShapedState]) -> bool) -> Result<Option<()>> {
+    /// Whether each state that is explored is covered, and the shapes can follow each of its transitions.
+    fn holds_from(&mut self, start: Paired, is_covered: impl Fn(&[ShapedState]) -> bool) -> Result<bool> {
         let (mut pending, mut seen, mut followed) = (Vec::new(), HashSet::new(), 0);
         let mut found = vec![start];
         loop {
             for state in found {
                 self.real.compiler.spend(state.states.len())?;
                 match seen.insert(state.clone()) {
-                    true if !is_covered(&state.states) => return Ok(None),
+                    true if !is_covered(&state.states) => return Ok(false),
                     true => pending.push(state),
                     false => {}
                 }
             }
-            let Some(source) = pending.pop().filter(|_| followed < TRANSITIONS) else { return Ok(Some(())) };
-            let Some(successors) = self.successors(&source)? else { return Ok(None) };
+            let Some(source) = pending.pop().filter(|_| followed < TRANSITIONS) else { return Ok(true) };
+            let Some(successors) = self.successors(&source)? else { return Ok(false) };
             (followed, found) = (followed + successors.len(), successors);
         }
     }
 
+    /// This and the functions below give `None` if the real system does what the shapes do not.
     fn successors(&mut self, source: &Paired) -> Result<Option<Vec<Paired>>> {
         let (mut moves, mut successors) = (Moves::default(), Vec::new());
         self.real.compiler.moves(source.system, self.real.whole, &mut moves)?;

@@ -2,12 +2,13 @@
 //!
 //! Once the script is [admitted](crate::types::identities), searches for [views](crate::engine::views) take turns with
 //! ordinary checks at sizes 1, 2, 3 and on, on a budget that doubles. A set of views settles all sizes from some least
-//! one, and is believed only when it has been seen to [`cover`] real states.
+//! one, and is believed only when it has been seen to [`cover`] real states, and some [`samples`] agree.
 
 mod attempts;
 mod composition;
 mod cover;
 mod renaming;
+mod samples;
 mod shapes;
 mod steps;
 mod subject;
@@ -20,7 +21,7 @@ use itertools::Itertools;
 
 use self::attempts::Views;
 use self::subject::AdmittedClaim;
-use super::capacities::describe;
+use super::ranges::describe;
 use super::{Conclusion, Findings, Instance, Instances, ranges};
 use crate::error::Result;
 

@@ -18,7 +18,7 @@ use crate::engine::views::{
     ShapeTarget, ShapedState, ViewRule, place_of,
 };
 use crate::error::{Error, Result};
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, Families};
 use crate::event::Event;
 use crate::semantics::Moves;
 use crate::types::identities::Inadmissible;
@@ -51,11 +51,11 @@ impl Shapes {
         }
         let stride = subject.width.max(1) + 1;
         let count = room * stride + stride - 1;
-        let (mut stepper, node, system) = LocalStepper::new(subject, count, true)?;
+        let (mut stepper, node, system) = LocalStepper::new(subject, count, Families::Marked)?;
         let Some(composition) = Composition::of(&stepper.compiler.evaluator, system) else {
             // If an error stands in the family's place, or the family is active elsewhere, this says where.
             stepper.compiler.moves(system, stepper.whole, &mut Moves::default())?;
-            return Err(stepper.compiler.evaluator.inadmissible(Inadmissible::Placement, subject.implementation));
+            return Err(stepper.compiler.evaluator.inadmissible(Inadmissible::NoFamily, subject.implementation));
         };
         let member = ShapedState { shape: ShapeId(0), owner: Owner::NONE, held: Identities::default() };
         let initial = InitialStates { fixed: Vec::new(), pinned: Vec::new(), member };

@@ -1,12 +1,13 @@
 //! The transitions of one process of a system, or of a node of the specification's normal form.
 
+use hashbrown::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::subject::{AdmittedClaim, Evaluated};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, Families};
 use crate::event::Event;
 use crate::semantics::{Move, Moves};
 use crate::source::Span;
@@ -16,6 +17,8 @@ use crate::types::identities::Inadmissible;
 
 /// The evaluator's steps that are allowed for the transitions of one state.
 const FUEL: u64 = 1 << 26;
+/// The states of the specification that one node of its normal form may hold.
+const LARGEST_NODE: usize = 1 << 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum LocalTerms {
@@ -71,6 +74,8 @@ pub struct LocalStepper {
     process: Context,
     specification: Context,
     places: [Span; 2],
+    /// Where τ leads from a state of the specification. Most events of a `RUN` come back to the same one.
+    after_tau: HashMap<TermId, Vec<TermId>>,
     /// The moves that have been listed.
     pub work: u64,
 }
@@ -80,16 +85,23 @@ impl LocalStepper {
     pub fn new(
         subject: &AdmittedClaim,
         count: usize,
-        has_families: bool,
+        families: Families,
     ) -> Result<(LocalStepper, LocalTerms, TermId)> {
-        let Evaluated { mut compiler, specification, implementation } = subject.evaluate(count, has_families)?;
+        let Evaluated { mut compiler, specification, implementation } = subject.evaluate(count, families)?;
         let whole = implementation.context;
         let process = if implementation.timed { whole.at_least(Equivalence::Branching) } else { whole };
         let system = compiler.head_normal_form(implementation.term, whole)?;
         let start = compiler.head_normal_form(specification.term, specification.context)?;
         let places = [subject.specification, subject.implementation];
-        let mut stepper =
-            LocalStepper { compiler, whole, process, specification: specification.context, places, work: 0 };
+        let mut stepper = LocalStepper {
+            compiler,
+            whole,
+            process,
+            specification: specification.context,
+            places,
+            after_tau: HashMap::new(),
+            work: 0,
+        };
         let node = stepper.fuelled(|this| this.closure(vec![start]))?;
         Ok((stepper, node, system))
     }
@@ -132,15 +144,26 @@ impl LocalStepper {
     fn closure(&mut self, terms: Vec<TermId>) -> Result<LocalTerms> {
         let (mut reached, mut next) = (IndexSet::<TermId>::from_iter(terms), 0);
         while let Some(&term) = reached.get_index(next) {
-            for (action, target) in self.transitions(term, self.specification, |_, action| action.is_internal)? {
-                if !self.compiler.evaluator.identities_of(action.event).is_empty() {
-                    return Err(self.compiler.evaluator.inadmissible(Inadmissible::Hiding, self.places[0]));
-                }
-                reached.insert(target);
+            reached.extend(self.after_tau(term)?);
+            if reached.len() > LARGEST_NODE {
+                let reason = format!("the specification reaches more than {LARGEST_NODE} states with no event");
+                return Err(Error::Unsupported(reason.into()));
             }
             next += 1;
         }
         Ok(LocalTerms::Specification(reached.into_iter().sorted().collect()))
+    }
+
+    fn after_tau(&mut self, term: TermId) -> Result<&[TermId]> {
+        if !self.after_tau.contains_key(&term) {
+            let steps = self.transitions(term, self.specification, |_, action| action.is_internal)?;
+            if steps.iter().any(|(action, _)| !self.compiler.evaluator.identities_of(action.event).is_empty()) {
+                return Err(self.compiler.evaluator.inadmissible(Inadmissible::Hiding, self.places[0]));
+            }
+            self.after_tau.insert(term, steps.into_iter().map(|(_, target)| target).collect());
+        }
+        self.work += 1;
+        Ok(&self.after_tau[&term])
     }
 
     fn transitions(

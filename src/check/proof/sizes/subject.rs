@@ -1,12 +1,14 @@
 //! An assertion that has been admitted, and its evaluation with identities that can be renamed.
 
+use itertools::Itertools;
+
 use crate::check::proof::Instances;
 use crate::check::question;
 use crate::compile::{Compiler, Side, Style};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::eval::Reservation;
-use crate::names::{Claim, ExprId};
+use crate::eval::{Families, Reservation};
+use crate::names::{Claim, DefinitionKind, ExprId};
 use crate::property::Goal;
 use crate::source::Span;
 use crate::syntax::CspModel;
@@ -17,6 +19,10 @@ pub struct AdmittedClaim<'a> {
     pub instances: &'a Instances<'a>,
     /// The greatest value that is never renamed.
     pub pinned: i64,
+    /// The expression that has that value, unless a pattern has.
+    pub pinned_by: Option<ExprId>,
+    /// How many members of any `{c..N}` are pinned, at most.
+    pub pinned_count: u64,
     /// The most identities in one event.
     pub width: usize,
     pub specification: Span,
@@ -37,30 +43,52 @@ impl<'a> AdmittedClaim<'a> {
         let admitted = admitted
             .map_err(|stopped| Error::Limit(stopped.limit, "the types of identities".into()))?
             .map_err(|(reason, span)| reason.diagnostic(&program[instances.constants[0]].name, span))?;
-        let (mut evaluator, mut pinned) = (instances.compiler(), admitted.literals);
-        for (exprs, below) in [(admitted.constants, 0), (admitted.least, 1)] {
-            for expr in exprs {
-                pinned.push(evaluator.evaluator.integer(expr)?.saturating_sub(below));
-            }
-        }
+        let mut compiler = instances.compiler();
+        let mut pins = |exprs: Vec<ExprId>, below: i64| -> Result<Vec<_>> {
+            exprs
+                .into_iter()
+                .map(|expr| Ok((compiler.evaluator.integer(expr)?.saturating_sub(below), Some(expr))))
+                .collect()
+        };
+        let (constants, below_ranges) = (pins(admitted.constants, 0)?, pins(admitted.least, 1)?);
+        let lowest = below_ranges.iter().map(|pin| pin.0).min();
+        let literals = admitted.literals.into_iter().map(|value| (value, None)).collect_vec();
+        let (pinned, pinned_by) =
+            [literals, below_ranges, constants].concat().into_iter().max_by_key(|pin| pin.0).unwrap_or((0, None));
         let [specification, implementation] = sides.map(|side| program[side].span);
-        let pinned = pinned.into_iter().max().unwrap_or(0);
         if pinned >= identities::NUMBER_LIMIT {
             return Err(identities::Inadmissible::Huge
                 .diagnostic(&program[instances.constants[0]].name, implementation)
                 .into());
         }
-        Ok(AdmittedClaim { instances, pinned, width: admitted.width, specification, implementation })
+        let pinned_count = lowest.map_or(0, |lowest| pinned.abs_diff(lowest));
+        Ok(AdmittedClaim {
+            instances,
+            pinned,
+            pinned_by,
+            pinned_count,
+            width: admitted.width,
+            specification,
+            implementation,
+        })
     }
 
     pub fn name(&self) -> &str {
         &self.instances.program[self.instances.constants[0]].name
     }
 
+    /// The greatest pinned value, with its name if it has one.
+    pub fn pin(&self) -> String {
+        let mut definitions = self.instances.program.definitions.iter();
+        let named =
+            definitions.find(|it| matches!(it.kind, DefinitionKind::Value(value) if Some(value) == self.pinned_by));
+        named.map_or_else(|| self.pinned.to_string(), |named| format!("{} = {}", named.name, self.pinned))
+    }
+
     /// With `count` identities besides the pinned ones.
-    pub fn evaluate(&self, count: usize, has_families: bool) -> Result<Evaluated> {
+    pub fn evaluate(&self, count: usize, families: Families) -> Result<Evaluated> {
         let (mut compiler, size) = (self.instances.compiler(), self.instances.constants[0]);
-        compiler.evaluator.reserve_identities(Reservation { size, pinned: self.pinned, count, has_families });
+        compiler.evaluator.reserve_identities(Reservation { size, pinned: self.pinned, count, families });
         let problem = question::problem(&mut compiler, self.instances.assertion)?;
         let Goal::Refinement(specification, _) = problem.goal else { unreachable!("only refinements are admitted") };
         let plain =

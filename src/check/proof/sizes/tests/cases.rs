@@ -1,6 +1,9 @@
 //! Small systems whose answers for any size are known.
 
-use super::outcome;
+use itertools::Itertools;
+
+use super::super::subject::AdmittedClaim;
+use super::{outcome, with_instances};
 use crate::{Outcome, Verdict};
 
 const HEADER: &str = "
@@ -110,4 +113,43 @@ fn what_views_cannot_show_is_not_passed() {
         let bounded = check(definitions, &format!("QUIET [T= WITH({server}) :[assuming]: N < 5"));
         assert_eq!(bounded.notes, ["proved for every N from 1 to 4, by checking each"]);
     }
+}
+
+#[test]
+fn a_constant_is_pinned_through_a_dot_in_a_pattern_definition() {
+    let pair = "(pair, unused) = (\\ x, y @ x.y, 0)";
+    let claim = "QUIET [T= ||| i : Id @ join.i -> (true.i) == pair(true, 7) & alarm.i -> STOP";
+    let script = format!("{HEADER}{pair}\nassert {claim} :[for any]: N");
+    assert_eq!(with_instances(&script, |instances| AdmittedClaim::admit(instances).unwrap().pinned), 7);
+    fails_at(7, pair, claim);
+}
+
+#[test]
+fn a_type_with_more_dots_than_it_can_carry_is_refused() {
+    let tuple = |item: fn(usize) -> String| format!("({})", (0..40).map(item).join(", "));
+    let (names, dots) = (tuple(|index| format!("x{index}")), tuple(|index| format!("t.x{index}")));
+    let definitions = format!("pairs(t, {names}) = {dots}\nlast({names}) = x39");
+    let seven = format!("last(pairs(true, {}))", tuple(|_| "7".into()));
+    let outcome = check(&definitions, &format!("QUIET [T= ||| i : Id @ (true.i) == {seven} & alarm.i -> STOP"));
+    assert!(outcome.verdict == Verdict::Error && outcome.errors[0].message.contains("does not follow"), "{outcome:?}");
+}
+
+#[test]
+fn a_family_may_be_given_its_set() {
+    is_proved("SYSTEM(S) = ||| i : S @ join.i -> STOP", "QUIET [T= SYSTEM(Id)");
+}
+
+#[test]
+fn a_large_sentinel_is_named_and_leaves_the_ordinary_checks_to_run() {
+    let definitions = "Nobody = 999999999\nLAST(o) = join?i -> i != o & LAST(Nobody)";
+    let outcome = check(definitions, "QUIET [T= WITH(LAST(Nobody))");
+    assert!(outcome.notes[0].starts_with("holds for every N from 1 to"), "{outcome:?}");
+    assert!(outcome.reason.is_some_and(|reason| reason.contains("Nobody = 999999999") && reason.contains("0 or -1")));
+    fails_at(2, definitions, "QUIET [T= WITH(LAST(Nobody)) ||| join?i:diff(Id, {1}) -> alarm.i -> STOP");
+}
+
+#[test]
+fn an_endless_run_of_taus_in_the_specification_is_given_up() {
+    let outcome = check("TAUS(n) = QUIET |~| TAUS(n + 1)", "TAUS(0) [T= MEMBERS");
+    assert!(outcome.reason.is_some_and(|reason| reason.contains("states with no event")));
 }

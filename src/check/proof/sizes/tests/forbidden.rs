@@ -15,6 +15,9 @@ const ORDER: &str = "depends on the order";
 const CHOICE: &str = "not among prefixes";
 const PRIORITY: &str = "priority";
 const PLACE: &str = "not the only one";
+const PARTIAL: &str = "only some of the identities";
+const NO_FAMILY: &str = "no family that grows";
+const KEY: &str = "a key of a map";
 
 const HELPERS: &str = "
 external prioritise, chase
@@ -71,6 +74,11 @@ const CONDITIONS: &[(&str, &str)] = &[
     ("apply(card, Id) == 7", SET),
     ("size(Id) == 7", SET),
     ("empty(diff(Id, {x}))", SET),
+    ("mapMember((| RUN({| a |}) => 0 |), RUN({a.x}))", KEY),
+    ("mapMember(mapUpdate(emptyMap, (0, RUN({| a |})), 0), (0, STOP))", KEY),
+    ("mapLookup(mapFromList(<(RUN({| a |}), true)>), STOP)", KEY),
+    ("let S = {RUN({a.x}), RUN({| a |})} within true", KEY),
+    ("let S = set(<RUN({| a |})>) within true", KEY),
     ("Id == {x}", SET),
     ("Id <= {x}", SET),
     ("same((Id, 0), ({x}, 0))", SET),
@@ -120,7 +128,7 @@ const PROCESSES: &[(&str, &str)] = &[
 /// These show only in a state that is reached.
 const STARTED: &[(&str, &str)] = &[
     ("||| j : Id @ STOP", PLACE),
-    ("SKIP ; (||| j : diff(Id, {x}) @ e -> STOP)", PLACE),
+    ("SKIP ; (||| j : diff(Id, {0}) @ e -> STOP)", PLACE),
     ("URGENT({| a |}, STOP)", "`URGENT`"),
 ];
 
@@ -183,7 +191,10 @@ fn so_is_an_assertion_of_another_form() {
         ("F [T= F", PLACE),
         ("ALL [T= F ||| F", PLACE),
         ("ALL [T= F ; STOP", PLACE),
-        ("ALL [T= b?_ -> F", PLACE),
+        ("ALL [T= b?_ -> F", NO_FAMILY),
+        ("ALL [T= ||| i : inter(Id, {1..4}) @ a.i -> STOP", NO_FAMILY),
+        ("ALL [T= ||| i : Id @ a.i -> ||| j : diff(Id, {i}) @ b.j -> STOP", PARTIAL),
+        ("ALL [T= ||| i : Id @ a?j -> ||| k : {i, j} @ b.k -> STOP", PARTIAL),
         ("ALL [T= F [[ a <- b ]]", PLACE),
         ("(b?_ -> ALL) \\ {| b |} [T= F", "hides an event"),
     ] {

@@ -2,7 +2,7 @@
 
 use super::super::shapes::Shapes;
 use super::super::subject::AdmittedClaim;
-use super::super::{Instances, cover};
+use super::super::{Instances, cover, samples};
 use super::families::RandomFamily;
 use super::{seeds, with_instances};
 use crate::engine::views::{ViewAnswer, ViewSearch};
@@ -105,10 +105,29 @@ fn what_admission_refuses_would_not_get_past_the_other_checks() {
         with_instances(&script, |instances| {
             assert!(AdmittedClaim::admit(instances).is_err());
             let span = instances.assertion.span;
-            let subject = AdmittedClaim { instances, pinned: 0, width: 1, specification: span, implementation: span };
+            let subject = AdmittedClaim {
+                instances,
+                pinned: 0,
+                pinned_by: None,
+                pinned_count: 0,
+                width: 1,
+                specification: span,
+                implementation: span,
+            };
             let checked = search(&subject, 2, BUDGET)
                 .and_then(|(mut shapes, views, _)| cover::check(&subject, 4, &mut shapes, &views, 2));
             assert!(checked.unwrap_err().diagnostic().message.contains(fault), "{member}");
         });
+    }
+}
+
+#[test]
+fn ordinary_checks_would_catch_a_wrong_proof_at_its_least_size_or_a_missed_pin() {
+    for (member, from, size) in
+        [("take.i -> i > 1 & late.i -> STOP", 2, 2), ("take.i -> i == 7 & late.i -> STOP", 2, 8)]
+    {
+        let script = format!("{RELAY} assert RUN({{| take |}}) [T= ||| i : Id @ {member} :[for any]: N");
+        let error = with_instances(&script, |instances| samples::check(instances, from)).unwrap_err();
+        assert!(error.diagnostic().message.contains(&format!("miss a failure at N = {size}")), "{member}: {error:?}");
     }
 }
