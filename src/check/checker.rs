@@ -173,6 +173,7 @@ impl Checker {
         let subject = if assertion.negated { "without its `not`: " } else { "" };
         if matches!(conclusion, Err(Error::Script(_))) {
             findings.sentences.clear();
+            (outcome.open.condition, outcome.open.regions) = (None, None);
         }
         outcome.notes.extend(findings.sentences.iter().map(|sentence| format!("{subject}{sentence}")));
         match conclusion? {

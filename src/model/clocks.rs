@@ -17,7 +17,9 @@ pub type TimerSet = SmallVec<[u16; 4]>;
 /// A timer expires at some time in this range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Timer {
+    /// A negative number stands for an open delay, which only the evaluator can turn into its linear form.
     pub earliest: i64,
+    /// The same goes for this.
     pub latest: i64,
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Checked, Overflow};
+use super::{Exact, Overflow};
 
 /// `c0 + c1·x1 + c2·x2 + ...`. As a *row* of a polyhedron it says that this is at least 0.
 ///
@@ -26,7 +26,7 @@ pub(super) fn gcd(numbers: &[i64]) -> i64 {
 
 /// `a·x + b·y`
 #[inline]
-pub(super) fn weighted(a: i64, x: i64, b: i64, y: i64) -> Checked<i64> {
+pub(super) fn weighted(a: i64, x: i64, b: i64, y: i64) -> Exact<i64> {
     a.checked_mul(x).zip(b.checked_mul(y)).and_then(|(left, right)| left.checked_add(right)).ok_or(Overflow)
 }
 
@@ -67,7 +67,7 @@ impl LinearForm {
     }
 
     /// `a·self + b·other`
-    pub fn combine(&self, a: i64, b: i64, other: &LinearForm) -> Checked<LinearForm> {
+    pub fn combine(&self, a: i64, b: i64, other: &LinearForm) -> Exact<LinearForm> {
         let mut columns = vec![0; self.0.len().max(other.0.len())];
         for (column, entry) in columns.iter_mut().enumerate() {
             *entry = weighted(a, self.get(column), b, other.get(column))?;
@@ -75,20 +75,20 @@ impl LinearForm {
         Ok(LinearForm::new(columns))
     }
 
-    pub fn minus(&self, other: &LinearForm) -> Checked<LinearForm> {
+    pub fn minus(&self, other: &LinearForm) -> Exact<LinearForm> {
         self.combine(1, -1, other)
     }
 
-    pub fn times(&self, factor: i64) -> Checked<LinearForm> {
+    pub fn times(&self, factor: i64) -> Exact<LinearForm> {
         self.combine(factor, 0, self)
     }
 
-    pub fn plus(&self, constant: i64) -> Checked<LinearForm> {
+    pub fn plus(&self, constant: i64) -> Exact<LinearForm> {
         Ok(self.clone().with(0, self.get(0).checked_add(constant).ok_or(Overflow)?))
     }
 
     /// The row that holds at just the integer points where this one does not.
-    pub fn negation(&self) -> Checked<LinearForm> {
+    pub fn negation(&self) -> Exact<LinearForm> {
         self.times(-1)?.plus(-1)
     }
 
@@ -107,7 +107,7 @@ impl LinearForm {
     }
 
     /// Its value where the variables have these values, and any others are 0.
-    pub fn at(&self, point: &[i64]) -> Checked<i64> {
+    pub fn at(&self, point: &[i64]) -> Exact<i64> {
         self.coefficients().iter().zip(point).try_fold(self.get(0), |sum, (&a, &x)| weighted(1, sum, a, x))
     }
 

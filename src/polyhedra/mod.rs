@@ -19,7 +19,7 @@ pub use unions::{difference, enlarge, is_covered};
 #[derive(Clone, Copy, Debug)]
 pub struct Overflow;
 
-pub type Checked<T> = Result<T, Overflow>;
+pub type Exact<T> = Result<T, Overflow>;
 
 /// Its rows are tightened and sorted, and no two have the same coefficients. The default has every point.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,12 +49,12 @@ impl Polyhedron {
         Polyhedron { rows: self.rows.iter().filter(|&other| other != row).cloned().collect() }
     }
 
-    pub fn tableau(&self) -> Checked<Tableau> {
+    pub fn tableau(&self) -> Exact<Tableau> {
         Tableau::new(&self.rows)
     }
 
     /// With no row that the others imply. `None` if it is empty.
-    pub fn minimised(&self) -> Checked<Option<Polyhedron>> {
+    pub fn minimised(&self) -> Exact<Option<Polyhedron>> {
         let (mut tableau, mut rows) = (self.tableau()?, self.rows.clone());
         if !tableau.is_feasible() {
             return Ok(None);
@@ -68,7 +68,7 @@ impl Polyhedron {
     }
 
     /// Forgets a variable, after Fourier and Motzkin. That is exact on integers if its coefficients are 1, 0 or -1.
-    pub fn eliminate(&self, column: usize) -> Checked<Polyhedron> {
+    pub fn eliminate(&self, column: usize) -> Exact<Polyhedron> {
         let (not_negative, with_sign) = (LinearForm::variable(column), |sign| {
             self.rows.iter().filter(move |row: &&LinearForm| row.get(column).signum() == sign)
         });
@@ -82,7 +82,7 @@ impl Polyhedron {
     }
 
     /// Its shadow on the first so many variables. `None` if it is empty.
-    pub fn project(&self, variables: usize) -> Checked<Option<Polyhedron>> {
+    pub fn project(&self, variables: usize) -> Exact<Option<Polyhedron>> {
         let mut shadow = self.minimised()?;
         while let Some(whole) = &shadow
             && let Some(last) = whole.rows.iter().map(|row| row.coefficients().len()).max()

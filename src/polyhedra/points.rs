@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Checked, LinearForm, Polyhedron, Tableau};
+use super::{Exact, LinearForm, Polyhedron, Tableau};
 
 /// An unbounded polyhedron with no integer point may branch for ever.
 const MOST_BRANCHES: usize = 256;
@@ -13,7 +13,7 @@ enum PointSearch {
     GaveUp,
 }
 
-fn search(tableau: Tableau) -> Checked<PointSearch> {
+fn search(tableau: Tableau) -> Exact<PointSearch> {
     let mut waiting = VecDeque::from([tableau]);
     for _ in 0..MOST_BRANCHES {
         waiting.retain(Tableau::is_feasible);
@@ -30,12 +30,17 @@ fn search(tableau: Tableau) -> Checked<PointSearch> {
 
 impl Polyhedron {
     /// False only if it has no integer point.
-    pub fn may_have_point(&self) -> Checked<bool> {
+    pub fn may_have_point(&self) -> Exact<bool> {
         Ok(!matches!(search(self.tableau()?)?, PointSearch::Empty))
     }
 
+    /// True only if it has one.
+    pub fn is_known_to_have_point(&self) -> Exact<bool> {
+        Ok(matches!(search(self.tableau()?)?, PointSearch::Found(_)))
+    }
+
     /// With no row to spare, unless it is known to have no integer point.
-    pub fn inhabited(&self) -> Checked<Option<Polyhedron>> {
+    pub fn inhabited(&self) -> Exact<Option<Polyhedron>> {
         if self.may_have_point()? { self.minimised() } else { Ok(None) }
     }
 
@@ -46,7 +51,7 @@ impl Polyhedron {
     }
 
     /// An integer point in so many variables, with the least sum that is found.
-    pub fn least_point(&self, variables: usize) -> Checked<Option<Vec<i64>>> {
+    pub fn least_point(&self, variables: usize) -> Exact<Option<Vec<i64>>> {
         let (tableau, sum) = (self.tableau()?, LinearForm::new(vec![1; variables + 1]).with(0, 0));
         let PointSearch::Found(mut point) = search(tableau.clone())? else { return Ok(None) };
         let mut least = 0;

@@ -4,7 +4,7 @@
 //! has a denominator of its own, so that there are no fractions and a pivot leaves most lines alone.
 
 use super::form::{LinearForm, gcd, weighted};
-use super::{Checked, Overflow};
+use super::{Exact, Overflow};
 use crate::limits::checkpoint;
 
 /// An unknown below this is the variable of that column. From it on, they are the values of the rows in order.
@@ -30,7 +30,7 @@ fn reduce(line: &mut [i64]) {
 }
 
 /// Adds `weight` times the unknown that `other` defines to `line`.
-fn substitute(line: &mut [i64], weight: i64, other: &[i64]) -> Checked<()> {
+fn substitute(line: &mut [i64], weight: i64, other: &[i64]) -> Exact<()> {
     line[0] = line[0].checked_mul(other[0]).ok_or(Overflow)?;
     for (entry, &added) in line[1..].iter_mut().zip(&other[1..]) {
         *entry = weighted(other[0], *entry, weight, added)?;
@@ -40,7 +40,7 @@ fn substitute(line: &mut [i64], weight: i64, other: &[i64]) -> Checked<()> {
 }
 
 impl Tableau {
-    pub fn new(rows: &[LinearForm]) -> Checked<Tableau> {
+    pub fn new(rows: &[LinearForm]) -> Exact<Tableau> {
         let mut tableau = Tableau::default();
         tableau.widen(rows.iter().map(|row| row.coefficients().len()).max().unwrap_or(0));
         rows.iter().try_for_each(|row| tableau.push(row))?;
@@ -51,19 +51,19 @@ impl Tableau {
         self.conflict.is_none()
     }
 
-    pub fn add(&mut self, row: &LinearForm) -> Checked<()> {
+    pub fn add(&mut self, row: &LinearForm) -> Exact<()> {
         self.push(row)?;
         self.solve()
     }
 
-    pub fn with(&self, rows: &[LinearForm]) -> Checked<Tableau> {
+    pub fn with(&self, rows: &[LinearForm]) -> Exact<Tableau> {
         let mut tableau = self.clone();
         rows.iter().try_for_each(|row| tableau.push(row))?;
         tableau.solve().map(|()| tableau)
     }
 
     /// Whether no solution has `row <= -1`. If so, every integer solution satisfies it.
-    pub fn implies(&self, row: &LinearForm) -> Checked<bool> {
+    pub fn implies(&self, row: &LinearForm) -> Exact<bool> {
         if !self.is_feasible() {
             return Ok(true);
         }
@@ -77,7 +77,7 @@ impl Tableau {
     }
 
     /// The present solution: a denominator, and then the numerator of each variable.
-    pub fn solution(&self) -> Checked<Vec<i64>> {
+    pub fn solution(&self) -> Exact<Vec<i64>> {
         let mut point = vec![0; self.nonbasic.len() + 1];
         point[0] = 1;
         for (index, &unknown) in self.basic.iter().enumerate().filter(|(_, unknown)| **unknown < FIRST_ROW) {
@@ -99,7 +99,7 @@ impl Tableau {
     }
 
     /// Drops the row of this number if the others imply it, and says whether it has. There must be a solution.
-    pub fn drop_if_redundant(&mut self, number: usize) -> Checked<bool> {
+    pub fn drop_if_redundant(&mut self, number: usize) -> Exact<bool> {
         let unknown = FIRST_ROW + number as u32;
         let Some(index) = self.basic.iter().position(|&basic| basic == unknown) else {
             return self.drop_nonbasic_if_redundant(unknown);
@@ -111,7 +111,7 @@ impl Tableau {
         Ok(true)
     }
 
-    fn drop_nonbasic_if_redundant(&mut self, unknown: u32) -> Checked<bool> {
+    fn drop_nonbasic_if_redundant(&mut self, unknown: u32) -> Exact<bool> {
         let column = self.nonbasic.iter().position(|&nonbasic| nonbasic == unknown).expect("the row is still there");
         let lines = || (0..self.basic.len()).map(|index| (index, self.line(index)));
         // The unknown is lowered to -1, unless a line stops it sooner.
@@ -128,7 +128,7 @@ impl Tableau {
     }
 
     /// With the row whose value this line gives replaced by its negation.
-    fn negated(&self, index: usize) -> Checked<Tableau> {
+    fn negated(&self, index: usize) -> Exact<Tableau> {
         let (mut tableau, stride) = (self.clone(), self.stride());
         let line = &mut tableau.lines[index * stride..][..stride];
         line[1..].iter_mut().try_for_each(|entry| weighted(-1, *entry, 0, 0).map(|negated| *entry = negated))?;
@@ -159,7 +159,7 @@ impl Tableau {
     }
 
     /// The line that gives the value of a row.
-    fn express(&self, row: &LinearForm) -> Checked<Vec<i64>> {
+    fn express(&self, row: &LinearForm) -> Exact<Vec<i64>> {
         let mut line = Vec::with_capacity(self.stride());
         line.extend([1, row.get(0)]);
         line.extend(self.nonbasic.iter().map(|&unknown| row.get(unknown as usize)));
@@ -170,7 +170,7 @@ impl Tableau {
         Ok(line)
     }
 
-    fn push(&mut self, row: &LinearForm) -> Checked<()> {
+    fn push(&mut self, row: &LinearForm) -> Exact<()> {
         self.widen(row.coefficients().len());
         self.lines.extend(self.express(row)?);
         self.basic.push(FIRST_ROW + self.row_count);
@@ -178,7 +178,7 @@ impl Tableau {
         Ok(())
     }
 
-    fn solve(&mut self) -> Checked<()> {
+    fn solve(&mut self) -> Exact<()> {
         while self.conflict.is_none() {
             checkpoint(self.basic.len() + 1, "comparing polyhedra");
             let negative = (0..self.basic.len()).filter(|&index| self.line(index)[1] < 0);
@@ -193,7 +193,7 @@ impl Tableau {
     }
 
     /// Swaps a basic unknown with a nonbasic one, whose coefficient in its line must be positive.
-    fn pivot(&mut self, index: usize, column: usize) -> Checked<()> {
+    fn pivot(&mut self, index: usize, column: usize) -> Exact<()> {
         let (stride, at) = (self.stride(), column + 2);
         let (before, rest) = self.lines.split_at_mut(index * stride);
         let (solved, after) = rest.split_at_mut(stride);

@@ -23,7 +23,7 @@ fn points<'a>(union: impl IntoIterator<Item = &'a Polyhedron> + Clone) -> BTreeS
 }
 
 #[test]
-fn operations_keep_exactly_the_integer_points() -> Checked<()> {
+fn operations_keep_exactly_the_integer_points() -> Exact<()> {
     let mut empty = 0;
     for seed in 0..1500 {
         let mut source = fastrand::Rng::with_seed(seed);
@@ -46,7 +46,7 @@ fn operations_keep_exactly_the_integer_points() -> Checked<()> {
 }
 
 #[test]
-fn no_row_of_a_minimised_polyhedron_follows_from_the_others() -> Checked<()> {
+fn no_row_of_a_minimised_polyhedron_follows_from_the_others() -> Exact<()> {
     for seed in 0..1500 {
         let Some(least) = random(&mut fastrand::Rng::with_seed(seed)).minimised()? else { continue };
         for row in least.rows() {

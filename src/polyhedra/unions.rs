@@ -2,17 +2,17 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::{Checked, LinearForm, Polyhedron, Tableau};
+use super::{Exact, LinearForm, Polyhedron, Tableau};
 use crate::stack::with_stack;
 
-type PieceVisitor<'a> = dyn FnMut(&[LinearForm]) -> Checked<ControlFlow<()>> + 'a;
+type PieceVisitor<'a> = dyn FnMut(&[LinearForm]) -> Exact<ControlFlow<()>> + 'a;
 
 /// Visits disjoint convex pieces that make up what `others` leave of `rows`. The tableau is theirs, and is feasible.
 fn visit_rest(
     (rows, mut tableau): (&mut Vec<LinearForm>, Tableau),
     mut others: &[&Polyhedron],
     visit: &mut PieceVisitor,
-) -> Checked<ControlFlow<()>> {
+) -> Exact<ControlFlow<()>> {
     let cut = loop {
         let Some(other) = others.split_off_first() else { return visit(rows) };
         if tableau.with(other.rows())?.is_feasible() {
@@ -37,7 +37,7 @@ fn visit_rest(
     Ok(Continue(()))
 }
 
-fn visit_difference(whole: &Polyhedron, others: &[&Polyhedron], visit: &mut PieceVisitor) -> Checked<ControlFlow<()>> {
+fn visit_difference(whole: &Polyhedron, others: &[&Polyhedron], visit: &mut PieceVisitor) -> Exact<ControlFlow<()>> {
     let tableau = whole.tableau()?;
     if tableau.is_feasible() { visit_rest((&mut whole.rows.clone(), tableau), others, visit) } else { Ok(Continue(())) }
 }
@@ -47,7 +47,7 @@ pub fn difference<'a>(
     whole: &Polyhedron,
     others: impl IntoIterator<Item = &'a Polyhedron>,
     most: usize,
-) -> Checked<Option<Vec<Polyhedron>>> {
+) -> Exact<Option<Vec<Polyhedron>>> {
     let (others, mut pieces) = (Vec::from_iter(others), Vec::new());
     let ending = visit_difference(whole, &others, &mut |rows| {
         pieces.extend(Polyhedron::default().and(rows).minimised()?);
@@ -57,7 +57,7 @@ pub fn difference<'a>(
 }
 
 /// Whether `others` are known to hold every integer point of `whole`.
-pub fn is_covered<'a>(whole: &Polyhedron, others: impl IntoIterator<Item = &'a Polyhedron>) -> Checked<bool> {
+pub fn is_covered<'a>(whole: &Polyhedron, others: impl IntoIterator<Item = &'a Polyhedron>) -> Exact<bool> {
     let ending = visit_difference(whole, &Vec::from_iter(others), &mut |rows| {
         Ok(if Polyhedron::default().and(rows).may_have_point()? { Break(()) } else { Continue(()) })
     })?;
@@ -65,8 +65,8 @@ pub fn is_covered<'a>(whole: &Polyhedron, others: impl IntoIterator<Item = &'a P
 }
 
 /// Rewrites a union with fewer rows and fewer members. Within `domain` it stays the same set.
-pub fn enlarge(union: &mut Vec<Polyhedron>, domain: &[Polyhedron]) -> Checked<()> {
-    let covers = |union: &[Polyhedron], part: &Polyhedron| -> Checked<bool> {
+pub fn enlarge(union: &mut Vec<Polyhedron>, domain: &[Polyhedron]) -> Exact<()> {
+    let covers = |union: &[Polyhedron], part: &Polyhedron| -> Exact<bool> {
         domain.iter().try_fold(true, |all, cell| Ok(all && is_covered(&cell.and(part.rows()), union)?))
     };
     for index in (0..union.len()).rev() {

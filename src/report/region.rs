@@ -24,7 +24,7 @@ pub const REGION_SIZE: (usize, usize) = (LEGEND + 220, TOP + SIDE + 60);
 /// An axis that no one has chosen shows at least this much, and half as much again as its last corner.
 const LEAST_EXTENT: f64 = 10.0;
 
-type Vertex = [f64; 2];
+type Corner = [f64; 2];
 
 #[derive(Clone, Debug)]
 pub struct RegionPlot {
@@ -68,10 +68,10 @@ fn extents(layers: &[(Standing, Vec<Polyhedron>)]) -> [RangeInclusive<i64>; 2] {
 }
 
 /// The part of a convex polygon in which a row holds, after Sutherland and Hodgman.
-fn clip(polygon: Vec<Vertex>, row: &LinearForm) -> Vec<Vertex> {
+fn clip(polygon: Vec<Corner>, row: &LinearForm) -> Vec<Corner> {
     let ([c, a, b], mut kept) = (terms(row), Vec::new());
     for (from, to) in polygon.into_iter().circular_tuple_windows() {
-        let [here, there] = [from, to].map(|[x, y]: Vertex| c + 0.5 + a * x + b * y);
+        let [here, there] = [from, to].map(|[x, y]: Corner| c + 0.5 + a * x + b * y);
         kept.extend((here >= 0.0).then_some(from));
         let crossing = || [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * here / (here - there));
         kept.extend(((here >= 0.0) != (there >= 0.0)).then(crossing));
@@ -90,11 +90,15 @@ impl RegionPlot {
     /// `None` unless the outcome has regions over just two open delays.
     pub fn new(outcome: &Outcome) -> Option<RegionPlot> {
         let (names, layers) = (outcome.open.names.clone().try_into().ok()?, outcome.open.regions.clone()?);
+        let is_everything = |(standing, union): &(Standing, Vec<Polyhedron>)| {
+            *standing == Standing::Holds && union.iter().any(|member| member.rows().is_empty())
+        };
         let heading =
             outcome.open.condition.as_ref().map_or(
                 "Some values are undecided".into(),
                 |condition| match &**condition {
-                    "true" => "Holds for all values".into(),
+                    "true" if layers.iter().any(is_everything) => "Holds for all values".into(),
+                    "true" => "Holds wherever it is not left out".into(),
                     "false" => "Holds for no values".into(),
                     _ => format!("Holds exactly when {condition}"),
                 },
@@ -128,7 +132,7 @@ impl RegionPlot {
         let rows = [1, 2].map(LinearForm::variable);
         let polygon =
             rows.iter().chain(member.rows()).fold(vec![[left, low], [right, low], [right, high], [left, high]], clip);
-        let pixel = |vertex: &Vertex| {
+        let pixel = |vertex: &Corner| {
             let [across, up] = self.axes().map(|axis| self.offset(axis, vertex[axis]));
             format!("{:.1} {:.1}", LEFT as f64 + across, (TOP + SIDE) as f64 - up)
         };

@@ -17,7 +17,7 @@ const SURVEY_FACTOR: usize = 8;
 const MOST_FAILURES: u32 = 3;
 
 #[derive(Default)]
-enum Standing {
+enum SymmetryStanding {
     #[default]
     Off,
     /// It looks once it has done so much work.
@@ -25,7 +25,7 @@ enum Standing {
     Using(Box<SymmetryGroup>),
     /// The stored states are the representatives of a false group, so nothing may come of them. The search must begin again,
     /// and then stands as this says.
-    Failed(Box<Standing>),
+    Failed(Box<SymmetryStanding>),
     /// None was found beside this monitor, for this reason.
     Absent(String),
     /// None may be used, whatever changes.
@@ -34,7 +34,7 @@ enum Standing {
 
 #[derive(Default)]
 pub struct SymmetryReduction {
-    standing: Standing,
+    standing: SymmetryStanding,
     is_asked: bool,
     /// The most that the search had done at a look.
     work: u64,
@@ -45,9 +45,9 @@ pub struct SymmetryReduction {
 impl SymmetryReduction {
     pub fn new(symmetry: Symmetry, thresholds: &Thresholds) -> SymmetryReduction {
         let standing = match symmetry {
-            Symmetry::Auto => Standing::Waiting(thresholds.symmetry_work),
-            Symmetry::On => Standing::Waiting(0),
-            Symmetry::Off => Standing::Off,
+            Symmetry::Auto => SymmetryStanding::Waiting(thresholds.symmetry_work),
+            Symmetry::On => SymmetryStanding::Waiting(0),
+            Symmetry::Off => SymmetryStanding::Off,
         };
         let (is_asked, surveyed_edges) = (symmetry == Symmetry::On, thresholds.surveyed_edges);
         SymmetryReduction { standing, is_asked, work: 0, surveyed_edges, failures: 0 }
@@ -55,13 +55,13 @@ impl SymmetryReduction {
 
     /// The same, for a search that cannot use any, for this reason.
     pub fn ruled_out(self, reason: &str) -> SymmetryReduction {
-        SymmetryReduction { standing: Standing::RuledOut(reason.into()), ..self }
+        SymmetryReduction { standing: SymmetryStanding::RuledOut(reason.into()), ..self }
     }
 
     /// The same, for a search that begins with no stored state.
     pub fn afresh(self) -> SymmetryReduction {
         let standing = match self.standing {
-            Standing::Failed(next) => *next,
+            SymmetryStanding::Failed(next) => *next,
             other => other,
         };
         SymmetryReduction { standing, ..self }
@@ -69,12 +69,12 @@ impl SymmetryReduction {
 
     #[inline(always)]
     pub fn group(&self) -> Option<&SymmetryGroup> {
-        if let Standing::Using(group) = &self.standing { Some(group) } else { None }
+        if let SymmetryStanding::Using(group) = &self.standing { Some(group) } else { None }
     }
 
     /// Whether the search must begin [afresh](Self::afresh) before it does anything else.
     pub fn has_failed(&self) -> bool {
-        matches!(self.standing, Standing::Failed(_))
+        matches!(self.standing, SymmetryStanding::Failed(_))
     }
 
     pub fn is_asked(&self) -> bool {
@@ -84,11 +84,11 @@ impl SymmetryReduction {
     /// The work, in explicit transitions, from which the search should [look](Self::look).
     #[inline]
     pub fn next_look(&self) -> u64 {
-        if let Standing::Waiting(work) = self.standing { work } else { u64::MAX }
+        if let SymmetryStanding::Waiting(work) = self.standing { work } else { u64::MAX }
     }
 
     pub fn is_due(&self, work: u64) -> bool {
-        matches!(self.standing, Standing::Waiting(due) if work >= due)
+        matches!(self.standing, SymmetryStanding::Waiting(due) if work >= due)
     }
 
     /// Looks for a group. The search may use one only from its start, and must otherwise [decline](Self::decline) it.
@@ -100,15 +100,15 @@ impl SymmetryReduction {
             false => look::unasked(system, self.work, self.surveyed_edges)?,
         };
         self.standing = match found {
-            LookResult::Group(group) => Standing::Using(group),
-            LookResult::Nothing(reason) => Standing::Absent(reason),
+            LookResult::Group(group) => SymmetryStanding::Using(group),
+            LookResult::Nothing(reason) => SymmetryStanding::Absent(reason),
             LookResult::TooSoon => self.later(),
         };
         Ok(())
     }
 
-    fn later(&self) -> Standing {
-        Standing::Waiting(self.work.saturating_mul(GROWTH).max(1))
+    fn later(&self) -> SymmetryStanding {
+        SymmetryStanding::Waiting(self.work.saturating_mul(GROWTH).max(1))
     }
 
     /// Leaves a group that no stored state rests on until the search is larger.
@@ -120,8 +120,9 @@ impl SymmetryReduction {
 
     /// For a search that begins again since its monitor is another, or has numbered its states anew.
     pub fn forget(&mut self) {
-        if matches!(self.standing, Standing::Using(_) | Standing::Absent(_)) {
-            self.standing = Standing::Waiting(if self.is_asked || self.group().is_some() { 0 } else { self.work });
+        if matches!(self.standing, SymmetryStanding::Using(_) | SymmetryStanding::Absent(_)) {
+            self.standing =
+                SymmetryStanding::Waiting(if self.is_asked || self.group().is_some() { 0 } else { self.work });
         }
     }
 
@@ -140,7 +141,7 @@ impl SymmetryReduction {
         system: &mut MonitoredModel<S>,
         extend: impl FnOnce(&mut GroupProof, &mut RowReader<S>) -> Attempted<()>,
     ) -> Result<bool> {
-        let Standing::Using(group) = &mut self.standing else { return Ok(!self.has_failed()) };
+        let SymmetryStanding::Using(group) = &mut self.standing else { return Ok(!self.has_failed()) };
         let SymmetryGroup { known, proof } = &mut **group;
         let (reason, may_retry) = match extend(proof, &mut RowReader::new(system, known)) {
             Ok(()) => return Ok(true),
@@ -154,11 +155,11 @@ impl SymmetryReduction {
         };
         (self.failures, self.surveyed_edges) = (self.failures + 1, self.surveyed_edges.max(1) * SURVEY_FACTOR);
         let next = match may_retry && self.failures < MOST_FAILURES {
-            true if self.is_asked => Standing::Waiting(0),
+            true if self.is_asked => SymmetryStanding::Waiting(0),
             true => self.later(),
-            false => Standing::RuledOut(reason),
+            false => SymmetryStanding::RuledOut(reason),
         };
-        self.standing = Standing::Failed(Box::new(next));
+        self.standing = SymmetryStanding::Failed(Box::new(next));
         Ok(false)
     }
 
@@ -170,8 +171,8 @@ impl SymmetryReduction {
     /// The sentence for a verdict.
     pub fn note(&self, expander: &Expander) -> Option<String> {
         match &self.standing {
-            Standing::Using(group) => Some(format!("reduced by symmetry in {}", group.describe(expander))),
-            Standing::Absent(reason) | Standing::RuledOut(reason) if self.is_asked => {
+            SymmetryStanding::Using(group) => Some(format!("reduced by symmetry in {}", group.describe(expander))),
+            SymmetryStanding::Absent(reason) | SymmetryStanding::RuledOut(reason) if self.is_asked => {
                 Some(format!("symmetry reduction was not applied: {reason}"))
             }
             _ => None,

@@ -58,8 +58,8 @@ pub enum Term {
     TimedMenu(Closure, Elapsed, Tock),
     /// The only timer: `then`, after `remaining > 0` units and with no τ between. `WAIT(d)` is this before `SKIP`.
     /// `clock` is `None` except in a location of the zone engine, where `remaining` is the whole delay.
-    /// A negative one stands for an open delay, which is never counted down.
     Wait {
+        /// A negative number stands for an [open delay](crate::eval::Evaluator::delay_form), and is never counted down.
         remaining: i64,
         then: TermId,
         clock: Option<u32>,

@@ -13,8 +13,12 @@ use crate::compile::Expander;
 use crate::engine::{LazyAutomaton, LazyMove, LazyState};
 use crate::error::Result;
 use crate::model::Timer;
-use crate::polyhedra::{Checked, LinearForm, Polyhedron};
+use crate::polyhedra::{Exact, LinearForm, Polyhedron};
 use crate::property::{Goal, Problem};
+
+/// A state is kept for good, and so counts as this many transitions. A new timing brings new polyhedra too.
+const STATE_WORK: u64 = 8;
+const TIMING_WORK: u64 = 64;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum OpenClock {
@@ -99,17 +103,22 @@ impl OpenAutomaton {
         Ok(OpenAutomaton { lazy, parameters, bound, states, timings, transfers })
     }
 
+    /// That of making it, so far.
+    pub fn work(&self) -> u64 {
+        STATE_WORK * self.states.len() as u64 + TIMING_WORK * self.timings.len() as u64
+    }
+
     pub fn column(&self, timer: usize) -> usize {
         self.parameters + 1 + timer
     }
 
     /// Where every delay that is known so far makes sense, whether or not it is ever reached.
-    pub fn well_formed(&self, expander: &Expander) -> Checked<Polyhedron> {
+    pub fn well_formed(&self, expander: &Expander) -> Exact<Polyhedron> {
         let timers: HashSet<Timer> = self.lazy.timers().collect();
         self.requirements(&timers.into_iter().map(|timer| OpenClock::of(timer, expander)).collect::<Vec<_>>())
     }
 
-    fn requirements(&self, clocks: &[OpenClock]) -> Checked<Polyhedron> {
+    fn requirements(&self, clocks: &[OpenClock]) -> Exact<Polyhedron> {
         let mut rows = Vec::from_iter(self.bound.clone());
         for clock in clocks {
             if let OpenClock::Timer { earliest, latest } = clock {
@@ -130,14 +139,13 @@ impl OpenAutomaton {
         }
         let lazy = self.lazy.state(expander, state)?;
         let timing = self.timing(expander, &lazy)?;
-        let moves =
-            lazy.moves.into_iter().map(|plain| self.open_move(&timing.clocks, plain)).collect::<Checked<_>>()?;
+        let moves = lazy.moves.into_iter().map(|plain| self.open_move(&timing.clocks, plain)).collect::<Exact<_>>()?;
         let described = Rc::new(OpenState { timing: self.timings.insert_full(timing).0, moves });
         self.states.resize(self.states.len().max(state as usize + 1), None);
         Ok(self.states[state as usize].insert(described).clone())
     }
 
-    fn timing(&self, expander: &Expander, state: &LazyState) -> Checked<OpenTiming> {
+    fn timing(&self, expander: &Expander, state: &LazyState) -> Exact<OpenTiming> {
         let mut clocks: Vec<_> = state.timers.iter().map(|&timer| OpenClock::of(timer, expander)).collect();
         let mut late = None;
         if let Some((stopwatch, bound)) = state.stopwatch.zip(self.bound.clone()) {
@@ -155,9 +163,9 @@ impl OpenAutomaton {
         most.map_or_else(LinearForm::default, |most| most.clone().with(self.column(timer.into()), -1))
     }
 
-    fn open_move(&mut self, clocks: &[OpenClock], plain: LazyMove) -> Checked<OpenMove> {
+    fn open_move(&mut self, clocks: &[OpenClock], plain: LazyMove) -> Exact<OpenMove> {
         let mut guard: Vec<_> =
-            plain.unexpired.iter().map(|&timer| self.within(clocks, timer).plus(-1)).collect::<Checked<_>>()?;
+            plain.unexpired.iter().map(|&timer| self.within(clocks, timer).plus(-1)).collect::<Exact<_>>()?;
         for &timer in &plain.awaited {
             if let OpenClock::Timer { earliest, .. } = &clocks[timer as usize] {
                 guard.push(earliest.times(-1)?.with(self.column(timer.into()), 1));

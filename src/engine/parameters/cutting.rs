@@ -7,18 +7,18 @@ use hashbrown::HashMap;
 
 use super::automaton::OpenAutomaton;
 use super::recheck::is_proof;
-use super::search::{Allowance, Finding, PieceSearch};
+use super::search::{DelayWatch, Finding, PieceSearch, SearchAllowance};
 use super::{OpenProblem, Regions};
 use crate::compile::Expander;
 use crate::engine::{Phase, Statistics};
 use crate::error::{Error, Result};
-use crate::polyhedra::{Checked, Polyhedron, difference, enlarge};
+use crate::polyhedra::{Exact, Polyhedron, difference, enlarge};
 
 const GROWTH: usize = 4;
 /// Widening is put off for twice as many laps each time that it leaves a doubt, up to this.
 const MOST_LAPS: usize = 4;
 /// A last search does without it, and so may never end. It stores no more than this.
-const UNWIDENED: Allowance = Allowance { polyhedra: 1500, laps: usize::MAX };
+const UNWIDENED: SearchAllowance = SearchAllowance { polyhedra: 1500, laps: usize::MAX };
 
 /// The true condition need not be a finite union of polyhedra. These bound the effort to write it as one.
 const MOST_REGIONS: usize = 64;
@@ -30,7 +30,7 @@ const MOST_UNWIDENED_SEARCHES: usize = 24;
 /// How a piece is to be searched next.
 #[derive(Clone)]
 struct PiecePlan {
-    allowance: Allowance,
+    allowance: SearchAllowance,
     /// Where the last search saw a fault that may not be real.
     doubt: Option<Polyhedron>,
 }
@@ -38,12 +38,12 @@ struct PiecePlan {
 impl PiecePlan {
     /// What to try after a search that has left this doubt, or else has run out of budget. `Err` gives a region up.
     fn next(self, doubt: Option<Polyhedron>) -> std::result::Result<PiecePlan, Option<Polyhedron>> {
-        let Allowance { polyhedra, laps } = self.allowance;
+        let SearchAllowance { polyhedra, laps } = self.allowance;
         let allowance = match doubt {
             _ if self.allowance == UNWIDENED => return Err(self.doubt),
-            None => Allowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps },
+            None => SearchAllowance { polyhedra: polyhedra.saturating_mul(GROWTH), laps },
             Some(_) if laps >= MOST_LAPS => UNWIDENED,
-            Some(_) => Allowance { polyhedra, laps: laps * 2 },
+            Some(_) => SearchAllowance { polyhedra, laps: laps * 2 },
         };
         Ok(PiecePlan { allowance, doubt: doubt.or(self.doubt) })
     }
@@ -51,7 +51,7 @@ impl PiecePlan {
 
 pub struct Cutter {
     part: Polyhedron,
-    is_well_formed: bool,
+    watch: DelayWatch,
     first_polyhedra: usize,
     regions: Regions,
     /// Regions that are given up.
@@ -62,9 +62,9 @@ pub struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(part: Polyhedron, is_well_formed: bool, first_polyhedra: usize) -> Cutter {
+    pub fn new(part: Polyhedron, watch: DelayWatch, first_polyhedra: usize) -> Cutter {
         let (regions, doubts, plans) = Default::default();
-        Cutter { part, is_well_formed, first_polyhedra, regions, doubts, plans, cuts: 0, unwidened_searches: 0 }
+        Cutter { part, watch, first_polyhedra, regions, doubts, plans, cuts: 0, unwidened_searches: 0 }
     }
 
     /// Whatever stops it, its regions are right as far as they go.
@@ -77,7 +77,7 @@ impl Cutter {
         let mut pieces = self.pieces()?;
         while let Some(index) = (0..pieces.len()).min_by_key(|&index| self.plan(&pieces[index]).allowance) {
             let (piece, plan) = (&pieces[index], self.plan(&pieces[index]));
-            if statistics.transitions > open.most_transitions {
+            if statistics.transitions + automaton.work() > open.most_work {
                 return Err(Error::Fuel);
             }
             self.unwidened_searches += usize::from(plan.allowance == UNWIDENED);
@@ -85,8 +85,10 @@ impl Cutter {
                 break;
             }
             let start = automaton.start(expander)?;
-            let mut search = PieceSearch::new(automaton, piece, plan.allowance);
-            let finding = search.run(expander, self.is_well_formed, statistics)?;
+            let mut search = PieceSearch::new(automaton, piece, plan.allowance, self.watch);
+            let finding = search.run(expander, open.most_work, statistics);
+            self.regions.erring = search.erring.take();
+            let finding = finding?;
             open.progress.set(Phase::Searching, *statistics);
             if matches!(finding, Finding::Holds) {
                 assert!(is_proof(&search, start)?, "a proof for open delays did not pass its second check");
@@ -99,7 +101,7 @@ impl Cutter {
     }
 
     fn plan(&self, piece: &Polyhedron) -> PiecePlan {
-        let allowance = Allowance { polyhedra: self.first_polyhedra, laps: 1 };
+        let allowance = SearchAllowance { polyhedra: self.first_polyhedra, laps: 1 };
         self.plans.get(piece).cloned().unwrap_or(PiecePlan { allowance, doubt: None })
     }
 
@@ -112,11 +114,11 @@ impl Cutter {
         let known = malformed.iter().chain(failing).chain(&self.doubts).chain(holding);
         let pieces =
             difference(&self.part, known, MOST_PIECES)?.ok_or_else(|| Error::too_many("the pieces of a region"))?;
-        Ok(pieces.iter().filter_map(|piece| piece.inhabited().transpose()).collect::<Checked<_>>()?)
+        Ok(pieces.iter().filter_map(|piece| piece.inhabited().transpose()).collect::<Exact<_>>()?)
     }
 
     /// Says whether a region has been cut away.
-    fn learn(&mut self, piece: &Polyhedron, finding: Finding) -> Checked<bool> {
+    fn learn(&mut self, piece: &Polyhedron, finding: Finding) -> Exact<bool> {
         let (union, regions) = match finding {
             Finding::Fails(regions) => (&mut self.regions.failing, regions),
             Finding::Malformed(region, requirement) => {

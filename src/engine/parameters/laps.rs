@@ -5,18 +5,21 @@
 //! proves that conditions are sufficient. *Acceleration* finds where all of the hull is reachable, and proves them necessary.
 
 use super::automaton::{OpenClock, OpenTiming, OpenTransfer};
-use super::search::{PieceSearch, ShapeNode, Treatment};
-use super::store::{Passage, Shape, successor};
+use super::search::{PieceSearch, PolyhedronNode, Treatment};
+use super::store::{Passage, PolyhedronId, successor};
 use crate::model::FRESH;
-use crate::polyhedra::{Checked, LinearForm, Polyhedron, difference};
+use crate::polyhedra::{Exact, LinearForm, Polyhedron, difference};
 
 /// Acceleration is tried on one more lap than is allowed before widening, but on no more than this.
 const MOST_ACCELERATED_LAPS: usize = 5;
 /// It is given up if the hull falls into more pieces.
 const MOST_PIECES: usize = 32;
+/// A lap of one move ends with all of its delay, so a clock that it restarts is at 0 only if it has taken no time.
+/// The second try at a long wait leaves out such values, which no lap gives.
+const LONG_WAIT_TRIES: usize = 2;
 
 /// The way from the last visit to a state back to it.
-struct Lap {
+struct LapTaken {
     from: usize,
     passages: Vec<Passage>,
     /// How many earlier visits the path has made.
@@ -25,48 +28,48 @@ struct Lap {
 
 impl PieceSearch<'_> {
     /// Gives a node that includes the new one.
-    pub fn admit(&mut self, new: ShapeNode) -> Checked<usize> {
+    pub fn admit(&mut self, new: PolyhedronNode) -> Exact<usize> {
         if let Some(cover) = self.cover(&new)? {
             return Ok(cover);
         }
         let Some(lap) = self.lap(&new) else { return self.insert(new) };
         let is_early = lap.count <= MOST_ACCELERATED_LAPS.min(self.allowance.laps.saturating_add(1));
         let survivors = if new.is_exact && is_early { self.survivors(&lap) } else { Vec::new() };
-        self.seek_long_wait(&lap, new.shape, &survivors)?;
+        self.seek_long_wait(&lap, new.polyhedron, &survivors)?;
         let accelerates = !survivors.is_empty();
         let widens = lap.count > self.allowance.laps;
         if !accelerates && !widens {
             return self.insert(new);
         }
-        let hull = self.hull(&lap, new.shape)?;
+        let hull = self.hull(&lap, new.polyhedron)?;
         if accelerates {
             self.accelerate(&lap, hull, &new)?;
         }
         match self.cover(&new)? {
             Some(cover) => Ok(cover),
-            None if widens && !self.store.includes(new.shape, hull)? => {
-                self.insert(ShapeNode { shape: hull, is_exact: false, ..new })
+            None if widens && !self.store.includes(new.polyhedron, hull)? => {
+                self.insert(PolyhedronNode { polyhedron: hull, is_exact: false, ..new })
             }
             None => self.insert(new),
         }
     }
 
-    fn lap(&self, new: &ShapeNode) -> Option<Lap> {
+    fn lap(&self, new: &PolyhedronNode) -> Option<LapTaken> {
         self.kept.get(&new.state)?;
         let path = || std::iter::successors(new.parent, |&(node, _)| self.nodes[node].parent);
         let mut visits = path().enumerate().filter(|(_, (node, _))| self.nodes[*node].state == new.state);
         let (length, (from, _)) = visits.next()?;
         let mut passages: Vec<_> = path().take(length + 1).map(|(_, passage)| passage).collect();
         passages.reverse();
-        Some(Lap { from, passages, count: 1 + visits.count() })
+        Some(LapTaken { from, passages, count: 1 + visits.count() })
     }
 
-    fn timing_of(&self, lap: &Lap) -> &OpenTiming {
+    fn timing_of(&self, lap: &LapTaken) -> &OpenTiming {
         &self.automaton.timings[lap.passages[lap.passages.len() - 1].timing]
     }
 
     /// The clocks that run all through a lap, and end it under the number that they began with.
-    fn survivors(&self, lap: &Lap) -> Vec<usize> {
+    fn survivors(&self, lap: &LapTaken) -> Vec<usize> {
         let source = |timer: usize, passage: &Passage| {
             let source = self.automaton.transfers[passage.transfer].sources[timer];
             (source != FRESH).then_some(usize::from(source))
@@ -75,8 +78,8 @@ impl PieceSearch<'_> {
         counted.filter(|&timer| lap.passages.iter().rev().try_fold(timer, source) == Some(timer)).collect()
     }
 
-    fn hull(&mut self, lap: &Lap, new: Shape) -> Checked<Shape> {
-        let (old, timing) = (self.nodes[lap.from].shape, self.timing_of(lap));
+    fn hull(&mut self, lap: &LapTaken, new: PolyhedronId) -> Exact<PolyhedronId> {
+        let (old, timing) = (self.nodes[lap.from].polyhedron, self.timing_of(lap));
         let (clocks, counted) = (&timing.clocks, timing.counted().collect::<Vec<_>>());
         let mut rows = [self.store.get(old).rows(), self.piece.rows()].concat();
         for &timer in &counted {
@@ -96,15 +99,16 @@ impl PieceSearch<'_> {
 
     /// Stores the hull as exact, for the parameters at which each of its points is known to be reachable or else comes
     /// from another by a lap that takes time. All are then reachable, by induction on the surviving clock.
-    fn accelerate(&mut self, lap: &Lap, hull: Shape, new: &ShapeNode) -> Checked<()> {
+    fn accelerate(&mut self, lap: &LapTaken, hull: PolyhedronId, new: &PolyhedronNode) -> Exact<()> {
         let whole = self.store.get(hull).clone();
         let Some(image) = self.image(lap, &whole)? else { return Ok(()) };
         let exact = self.kept[&new.state].iter().map(|&node| &self.nodes[node]).filter(|node| node.is_exact);
-        let reached = exact.map(|node| node.shape).chain([new.shape]).map(|shape| &**self.store.get(shape));
+        let reached =
+            exact.map(|node| node.polyhedron).chain([new.polyhedron]).map(|polyhedron| &**self.store.get(polyhedron));
         for region in self.where_covered(&whole, [&image].into_iter().chain(reached.rev()))? {
-            let shape = self.store.add(whole.and(region.rows()))?;
-            if !self.store.is_empty(shape) {
-                self.insert(ShapeNode { shape, treatment: Treatment::Waiting, ..*new })?;
+            let polyhedron = self.store.add(whole.and(region.rows()))?;
+            if !self.store.is_empty(polyhedron) {
+                self.insert(PolyhedronNode { polyhedron, treatment: Treatment::Waiting, ..*new })?;
             }
         }
         Ok(())
@@ -114,7 +118,7 @@ impl PieceSearch<'_> {
     ///
     /// Take the reachable values at which no surviving timer runs out before then, and leave the survivors aside. If each
     /// comes from another of them by a lap that takes time, there are runs of laps of any length.
-    fn seek_long_wait(&mut self, lap: &Lap, reached: Shape, survivors: &[usize]) -> Checked<()> {
+    fn seek_long_wait(&mut self, lap: &LapTaken, reached: PolyhedronId, survivors: &[usize]) -> Exact<()> {
         let timing = self.timing_of(lap);
         let is_timed = survivors.iter().any(|&timer| matches!(timing.clocks[timer], OpenClock::Stopwatch { .. }));
         let Some(late) = timing.late.as_ref().filter(|_| is_timed && !self.awaits_a_survivor(lap)) else {
@@ -122,21 +126,21 @@ impl PieceSearch<'_> {
         };
         let timers = survivors.iter().filter(|&&timer| matches!(timing.clocks[timer], OpenClock::Timer { .. }));
         let outlast = timers.map(|&timer| self.automaton.within(&timing.clocks, timer as u16).combine(1, 1, late));
-        let aside = |values| {
-            survivors
-                .iter()
-                .try_fold(values, |values: Polyhedron, &timer| values.eliminate(self.automaton.column(timer)))
-        };
-        let values = aside(self.store.get(reached).and(&outlast.collect::<Checked<Vec<_>>>()?))?;
-        let Some(image) = self.image(lap, &values)? else { return Ok(()) };
-        for region in self.where_covered(&values, [&aside(image)?])? {
-            self.alarm(lap.from, region.rows())?;
+        let columns: Vec<_> = survivors.iter().map(|&timer| self.automaton.column(timer)).collect();
+        let aside = |values| columns.iter().try_fold(values, |values: Polyhedron, &column| values.eliminate(column));
+        let mut values = aside(self.store.get(reached).and(&outlast.collect::<Exact<Vec<_>>>()?))?;
+        for _ in 0..LONG_WAIT_TRIES {
+            let Some(image) = self.image(lap, &values)?.map(aside).transpose()? else { break };
+            for region in self.where_covered(&values, [&image])? {
+                self.alarm(lap.from, region.rows())?;
+            }
+            values = values.and(image.rows());
         }
         Ok(())
     }
 
     /// Whether some move of a lap waits for a clock that runs on after it. Only the clock of a priority's bar can.
-    fn awaits_a_survivor(&self, lap: &Lap) -> bool {
+    fn awaits_a_survivor(&self, lap: &LapTaken) -> bool {
         lap.passages.iter().map(|passage| &self.automaton.transfers[passage.transfer]).any(
             |OpenTransfer { guard, sources }| {
                 let mut kept = sources
@@ -153,17 +157,17 @@ impl PieceSearch<'_> {
         &self,
         whole: &Polyhedron,
         others: impl IntoIterator<Item = &'a Polyhedron>,
-    ) -> Checked<Vec<Polyhedron>> {
+    ) -> Exact<Vec<Polyhedron>> {
         let shadow = |polyhedron: &Polyhedron| polyhedron.project(self.automaton.parameters);
         let (Some(rest), Some(all)) = (difference(whole, others, MOST_PIECES)?, shadow(whole)?) else {
             return Ok(Vec::new());
         };
-        let gaps: Vec<_> = rest.iter().filter_map(|piece| shadow(piece).transpose()).collect::<Checked<_>>()?;
+        let gaps: Vec<_> = rest.iter().filter_map(|piece| shadow(piece).transpose()).collect::<Exact<_>>()?;
         Ok(difference(&all, &gaps, MOST_PIECES)?.unwrap_or_default())
     }
 
     /// What a lap of at least one unit makes of some values. One more clock, the last, measures it.
-    fn image(&self, lap: &Lap, before: &Polyhedron) -> Checked<Option<Polyhedron>> {
+    fn image(&self, lap: &LapTaken, before: &Polyhedron) -> Exact<Option<Polyhedron>> {
         let mut extra = self.timing_of(lap).clocks.len();
         let mut values = before.and(&[LinearForm::default().with(self.automaton.column(extra), -1)]);
         for passage in &lap.passages {

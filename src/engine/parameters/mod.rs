@@ -15,10 +15,11 @@ mod traps;
 
 use self::automaton::OpenAutomaton;
 use self::cutting::Cutter;
+use self::search::DelayWatch;
 use super::{Progress, Statistics};
 use crate::compile::Expander;
 use crate::error::{Error, Result};
-use crate::polyhedra::{LinearForm, Polyhedron, difference};
+use crate::polyhedra::{Exact, LinearForm, Polyhedron, difference};
 use crate::property::Problem;
 
 type Interned<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
@@ -32,6 +33,17 @@ pub struct Regions {
     pub malformed: Vec<Polyhedron>,
     /// The rows that those delays break.
     pub requirements: Vec<LinearForm>,
+    /// Values that reach the error in the script by which a search has ended, if that was past the start.
+    pub erring: Option<Polyhedron>,
+}
+
+/// What comes of a move that starts a delay which makes no sense.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BrokenDelays {
+    /// The values that reach it are malformed, whether or not they fail on some other path.
+    Reported,
+    /// The path ends before it. To hold then means that no other path has a fault.
+    DeadEnds,
 }
 
 /// The values that a problem is asked about. The evaluator has been told them too.
@@ -41,8 +53,9 @@ pub struct OpenProblem<'a> {
     pub parameters: usize,
     pub domain: &'a Polyhedron,
     pub progress: &'a Progress,
-    /// Past this it begins no new search, and ends in [`Error::Fuel`].
-    pub most_transitions: u64,
+    pub broken_delays: BrokenDelays,
+    /// Past this much work, counted in transitions, it ends in [`Error::Fuel`].
+    pub most_work: u64,
 }
 
 impl Regions {
@@ -51,13 +64,15 @@ impl Regions {
         self.failing.extend(other.failing);
         self.malformed.extend(other.malformed);
         self.requirements.extend(other.requirements);
+        self.erring = other.erring;
     }
 
-    /// Adds what can be found out about a problem. That stands even if it ends in an error.
+    /// Adds what can be found out about a problem. That stands even if it ends in an error, which is
+    /// [`Error::Imprecise`] if the `u` of a timed prefix cannot be split into ranges.
     pub fn derive(&mut self, open: OpenProblem, expander: &mut Expander, statistics: &mut Statistics) -> Result<()> {
         loop {
             match self.attempt(open, expander, statistics) {
-                Err(Error::Imprecise { prefix, needs }) if expander.split_elapsed(prefix, needs)? => {}
+                Err(Error::Imprecise { prefix, needs }) if expander.split_elapsed(prefix, needs) == Ok(true) => {}
                 ending => return ending,
             }
         }
@@ -65,16 +80,25 @@ impl Regions {
 
     fn attempt(&mut self, open: OpenProblem, expander: &mut Expander, statistics: &mut Statistics) -> Result<()> {
         let mut automaton = OpenAutomaton::new(expander, open.problem, open.parameters)?;
-        let well_formed = open.domain.and(automaton.well_formed(expander)?.rows()).minimised()?;
-        let others = difference(open.domain, &well_formed, usize::MAX)?.into_iter().flatten();
-        let parts = well_formed.into_iter().map(|part| (part, true)).chain(others.map(|part| (part, false)));
+        let parts = match open.broken_delays {
+            BrokenDelays::Reported => by_well_formedness(open.domain, &automaton.well_formed(expander)?)?,
+            BrokenDelays::DeadEnds => vec![(open.domain.clone(), DelayWatch::DeadEnds)],
+        };
         let first_polyhedra = expander.thresholds().first_polyhedra;
-        for (part, is_well_formed) in parts {
-            let (mut cutter, limits) = (Cutter::new(part, is_well_formed, first_polyhedra), expander.limits().clone());
+        for (part, watch) in parts {
+            let (mut cutter, limits) = (Cutter::new(part, watch, first_polyhedra), expander.limits().clone());
             let ending = limits.watch(|| cutter.run((&mut automaton, expander), open, statistics));
             self.append(cutter.finish());
             ending.map_err(|stopped| Error::Limit(stopped.limit, "the polyhedra of the search".into()))??;
         }
         Ok(())
     }
+}
+
+/// The part of a domain that is `well_formed`, and then the others.
+fn by_well_formedness(domain: &Polyhedron, well_formed: &Polyhedron) -> Exact<Vec<(Polyhedron, DelayWatch)>> {
+    let well_formed = domain.and(well_formed.rows()).minimised()?;
+    let others = difference(domain, &well_formed, usize::MAX)?.into_iter().flatten();
+    let first = well_formed.into_iter().map(|part| (part, DelayWatch::Unexpected));
+    Ok(first.chain(others.map(|part| (part, DelayWatch::Sought))).collect())
 }

@@ -6,10 +6,10 @@
 use hashbrown::HashSet;
 
 use super::automaton::{OpenAutomaton, OpenTiming, OpenTransfer};
-use super::search::{Arrival, PieceSearch, Treatment};
-use super::store::{Passage, Shape};
+use super::search::{DelayWatch, MoveResult, PieceSearch, Treatment};
+use super::store::{Passage, PolyhedronId};
 use crate::model::FRESH;
-use crate::polyhedra::{Checked, LinearForm, Overflow, Polyhedron, Tableau};
+use crate::polyhedra::{Exact, LinearForm, Overflow, Polyhedron, Tableau};
 
 /// Rows that are known to hold of some integers, none of which is negative.
 #[derive(Clone)]
@@ -19,17 +19,17 @@ struct Facts {
 }
 
 impl Facts {
-    fn new(rows: Vec<LinearForm>) -> Checked<Facts> {
+    fn new(rows: Vec<LinearForm>) -> Exact<Facts> {
         Ok(Facts { tableau: Tableau::new(&rows)?, rows })
     }
 
-    fn add(&mut self, row: LinearForm) -> Checked<()> {
+    fn add(&mut self, row: LinearForm) -> Exact<()> {
         self.tableau.add(&row)?;
         self.rows.push(row);
         Ok(())
     }
 
-    fn exclude(&self, more: &[LinearForm]) -> Checked<bool> {
+    fn exclude(&self, more: &[LinearForm]) -> Exact<bool> {
         let Some(weights) = self.tableau.with(more)?.refutation() else { return Ok(false) };
         let mut sum = LinearForm::default();
         for &(number, weight) in &weights {
@@ -39,12 +39,12 @@ impl Facts {
         Ok(is_negative && weights.iter().all(|&(_, weight)| weight >= 0))
     }
 
-    fn entail(&self, rows: &[LinearForm]) -> Checked<bool> {
+    fn entail(&self, rows: &[LinearForm]) -> Exact<bool> {
         rows.iter().try_fold(true, |all, row| Ok(all && (self.rows.contains(row) || self.exclude(&[row.negation()?])?)))
     }
 
     /// Adds as many of the rows as follow, and says whether all do. One may need another as a lemma.
-    fn derive(&mut self, mut rows: Vec<LinearForm>) -> Checked<bool> {
+    fn derive(&mut self, mut rows: Vec<LinearForm>) -> Exact<bool> {
         loop {
             let count = rows.len();
             for row in std::mem::take(&mut rows) {
@@ -60,9 +60,9 @@ impl Facts {
 #[derive(PartialEq, Eq, Hash)]
 enum Obligation {
     Node(usize),
-    Inclusion(Shape, Shape),
-    Step(Shape, Passage, Shape),
-    Impossible(Shape, usize),
+    Inclusion(PolyhedronId, PolyhedronId),
+    Step(PolyhedronId, Passage, PolyhedronId),
+    Impossible(PolyhedronId, usize),
 }
 
 struct Recheck<'a> {
@@ -73,11 +73,11 @@ struct Recheck<'a> {
 }
 
 /// Whether the nodes of a search prove that no move is forbidden and no response late, anywhere in its piece.
-pub fn is_proof(search: &PieceSearch, start: usize) -> Checked<bool> {
+pub fn is_proof(search: &PieceSearch, start: usize) -> Exact<bool> {
     let mut recheck = Recheck { search, automaton: search.automaton, met: HashSet::new(), waiting: Vec::new() };
     let Some((arrival, initial)) = search.start.zip(search.automaton.known_state(0)) else { return Ok(false) };
     let passage = Passage { transfer: start, timing: initial.timing };
-    let mut holds = recheck.leads_into(search.piece, passage, arrival.shape)? && recheck.is_held(0, arrival)?;
+    let mut holds = recheck.leads_into(search.piece, passage, arrival.polyhedron)? && recheck.is_held(0, arrival)?;
     while holds && let Some(node) = recheck.waiting.pop() {
         holds = recheck.is_closed(node)?;
     }
@@ -85,22 +85,23 @@ pub fn is_proof(search: &PieceSearch, start: usize) -> Checked<bool> {
 }
 
 impl Recheck<'_> {
-    fn facts(&self, shape: Shape) -> Checked<Facts> {
-        Facts::new(self.search.store.get(shape).rows().into())
+    fn facts(&self, polyhedron: PolyhedronId) -> Exact<Facts> {
+        Facts::new(self.search.store.get(polyhedron).rows().into())
     }
 
-    fn once(&mut self, obligation: Obligation, check: impl FnOnce(&Self) -> Checked<bool>) -> Checked<bool> {
+    fn once(&mut self, obligation: Obligation, check: impl FnOnce(&Self) -> Exact<bool>) -> Exact<bool> {
         Ok(!self.met.insert(obligation) || check(self)?)
     }
 
     /// Whether some values of a state lie within an expanded node, which must then be closed.
-    fn is_held(&mut self, state: u32, Arrival { mut shape, node }: Arrival) -> Checked<bool> {
-        let Some(mut number) = node else { return self.facts(shape)?.exclude(&[]) };
+    fn is_held(&mut self, state: u32, MoveResult { mut polyhedron, node }: MoveResult) -> Exact<bool> {
+        let Some(mut number) = node else { return self.facts(polyhedron)?.exclude(&[]) };
         for _ in 0..self.search.nodes.len() {
             let node = &self.search.nodes[number];
-            let includes = |this: &Self| this.facts(shape)?.entail(this.search.store.get(node.shape).rows());
+            let includes = |this: &Self| this.facts(polyhedron)?.entail(this.search.store.get(node.polyhedron).rows());
             if node.state != state
-                || shape != node.shape && !self.once(Obligation::Inclusion(node.shape, shape), includes)?
+                || polyhedron != node.polyhedron
+                    && !self.once(Obligation::Inclusion(node.polyhedron, polyhedron), includes)?
             {
                 break;
             }
@@ -108,12 +109,12 @@ impl Recheck<'_> {
                 self.waiting.extend(self.met.insert(Obligation::Node(number)).then_some(number));
                 return Ok(true);
             };
-            (shape, number) = (node.shape, cover);
+            (polyhedron, number) = (node.polyhedron, cover);
         }
         Ok(false)
     }
 
-    fn is_closed(&mut self, number: usize) -> Checked<bool> {
+    fn is_closed(&mut self, number: usize) -> Exact<bool> {
         let node = &self.search.nodes[number];
         let (Treatment::Expanded(arrivals), Some(state)) = (&node.treatment, self.automaton.known_state(node.state))
         else {
@@ -121,7 +122,7 @@ impl Recheck<'_> {
         };
         let mut holds = arrivals.len() == state.moves.len();
         if let Some(late) = &self.automaton.timings[state.timing].late {
-            holds &= self.is_impossible(node.shape, std::slice::from_ref(late))?;
+            holds &= self.is_impossible(node.polyhedron, std::slice::from_ref(late))?;
         }
         for (step, arrival) in state.moves.iter().zip(arrivals) {
             let target =
@@ -129,26 +130,27 @@ impl Recheck<'_> {
             holds &= match arrival.zip(target) {
                 Some((arrival, (target, timing))) => {
                     let passage = Passage { transfer: step.transfer, timing };
-                    let leads =
-                        |this: &Self| this.leads_into(this.search.store.get(node.shape), passage, arrival.shape);
-                    self.once(Obligation::Step(node.shape, passage, arrival.shape), leads)?
+                    let leads = |this: &Self| {
+                        this.leads_into(this.search.store.get(node.polyhedron), passage, arrival.polyhedron)
+                    };
+                    self.once(Obligation::Step(node.polyhedron, passage, arrival.polyhedron), leads)?
                         && self.is_held(target, arrival)?
                 }
-                None => self.once(Obligation::Impossible(node.shape, step.transfer), |this| {
-                    this.is_impossible(node.shape, &this.automaton.transfers[step.transfer].guard)
+                None => self.once(Obligation::Impossible(node.polyhedron, step.transfer), |this| {
+                    this.is_impossible(node.polyhedron, &this.automaton.transfers[step.transfer].guard)
                 })?,
             };
         }
         Ok(holds)
     }
 
-    fn is_impossible(&self, shape: Shape, rows: &[LinearForm]) -> Checked<bool> {
-        let facts = self.facts(shape)?;
+    fn is_impossible(&self, polyhedron: PolyhedronId, rows: &[LinearForm]) -> Exact<bool> {
+        let facts = self.facts(polyhedron)?;
         Ok(facts.exclude(rows)? || self.has_no_integers(&facts, rows)?)
     }
 
     /// Rows with a rational solution may have no integer one. Elimination then suggests the lemmas that show it.
-    fn has_no_integers(&self, facts: &Facts, rows: &[LinearForm]) -> Checked<bool> {
+    fn has_no_integers(&self, facts: &Facts, rows: &[LinearForm]) -> Exact<bool> {
         let mut facts = Facts::new([&facts.rows, rows].concat())?;
         let mut shadow: Polyhedron = facts.rows.iter().cloned().collect();
         loop {
@@ -162,12 +164,15 @@ impl Recheck<'_> {
     }
 
     /// Whether a move starts only delays that make sense, and ends within `after` however long it then waits.
-    fn leads_into(&self, before: &Polyhedron, passage: Passage, after: Shape) -> Checked<bool> {
+    /// Where other delays are dead ends, the first part is assumed.
+    fn leads_into(&self, before: &Polyhedron, passage: Passage, after: PolyhedronId) -> Exact<bool> {
         let OpenTransfer { guard, sources } = &self.automaton.transfers[passage.transfer];
         let OpenTiming { invariant, requirements, .. } = &self.automaton.timings[passage.timing];
         let (mut facts, first) = (Facts::new([before.rows(), guard].concat())?, self.automaton.column(0));
         for requirement in requirements {
-            if !facts.entail(std::slice::from_ref(requirement))?
+            if self.search.watch == DelayWatch::DeadEnds {
+                facts.add(requirement.clone())?;
+            } else if !facts.entail(std::slice::from_ref(requirement))?
                 && !self.has_no_integers(&facts, &[requirement.negation()?])?
             {
                 return Ok(false);
@@ -187,6 +192,6 @@ impl Recheck<'_> {
             Ok::<_, Overflow>(old)
         };
         invariant.iter().flatten().try_for_each(|row| facts.add(in_old_values(row)?))?;
-        facts.derive(self.search.store.get(after).rows().iter().map(in_old_values).collect::<Checked<_>>()?)
+        facts.derive(self.search.store.get(after).rows().iter().map(in_old_values).collect::<Exact<_>>()?)
     }
 }

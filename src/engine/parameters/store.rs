@@ -8,14 +8,17 @@ use hashbrown::HashMap;
 
 use super::Interned;
 use super::automaton::{OpenAutomaton, OpenTiming, OpenTransfer};
+use crate::ids::ids;
 use crate::model::FRESH;
-use crate::polyhedra::{Checked, LinearForm, Polyhedron, Tableau};
+use crate::polyhedra::{Exact, LinearForm, Overflow, Polyhedron, Tableau};
 
 /// Between two eliminations, a polyhedron with more rows than this loses those that are redundant.
 const MANY_ROWS: usize = 96;
 
-/// A polyhedron, by its number in the store.
-pub type Shape = usize;
+ids!(
+    /// A polyhedron, by its number in the store.
+    PolyhedronId
+);
 
 /// Taking a move into a state, each by its number in the automaton.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,12 +33,12 @@ struct Solved {
 }
 
 #[derive(Default)]
-pub struct ShapeStore {
-    shapes: Interned<Rc<Polyhedron>>,
+pub struct PolyhedronStore {
+    polyhedra: Interned<Rc<Polyhedron>>,
     solved: Vec<Solved>,
-    meetings: HashMap<(Shape, usize), bool>,
-    successors: HashMap<(Shape, Passage), Shape>,
-    inclusions: HashMap<(Shape, Shape), bool>,
+    meetings: HashMap<(PolyhedronId, usize), bool>,
+    successors: HashMap<(PolyhedronId, Passage), PolyhedronId>,
+    inclusions: HashMap<(PolyhedronId, PolyhedronId), bool>,
 }
 
 impl Solved {
@@ -46,83 +49,90 @@ impl Solved {
     }
 }
 
-impl ShapeStore {
-    pub fn get(&self, shape: Shape) -> &Rc<Polyhedron> {
-        &self.shapes[shape]
+impl PolyhedronStore {
+    pub fn get(&self, polyhedron: PolyhedronId) -> &Rc<Polyhedron> {
+        &self.polyhedra[polyhedron.index()]
     }
 
     /// One that is empty keeps its rows, which show why.
-    pub fn add(&mut self, polyhedron: Polyhedron) -> Checked<Shape> {
+    pub fn add(&mut self, polyhedron: Polyhedron) -> Exact<PolyhedronId> {
         let least = polyhedron.minimised()?.unwrap_or(polyhedron);
-        if let Some(known) = self.shapes.get_index_of(&least) {
-            return Ok(known);
+        if let Some(known) = self.polyhedra.get_index_of(&least) {
+            return Ok(PolyhedronId(known as u32));
         }
         let tableau = least.tableau()?;
         self.solved.push(Solved { solution: tableau.solution()?, tableau });
-        Ok(self.shapes.insert_full(least.into()).0)
+        Ok(PolyhedronId(self.polyhedra.insert_full(least.into()).0 as u32))
     }
 
-    pub fn is_empty(&self, shape: Shape) -> bool {
-        !self.solved[shape].tableau.is_feasible()
+    /// Those of its points that satisfy some rows.
+    pub fn narrowed(&mut self, polyhedron: PolyhedronId, rows: &[LinearForm]) -> Exact<PolyhedronId> {
+        let is_within =
+            rows.iter().try_fold(true, |all, row| Ok::<_, Overflow>(all && self.implies(polyhedron, row)?))?;
+        if is_within { Ok(polyhedron) } else { self.add(self.get(polyhedron).and(rows)) }
     }
 
-    pub fn meets(&self, shape: Shape, rows: &[LinearForm]) -> Checked<bool> {
-        Ok(rows.is_empty() || self.solved[shape].tableau.with(rows)?.is_feasible())
+    pub fn is_empty(&self, polyhedron: PolyhedronId) -> bool {
+        !self.solved[polyhedron.index()].tableau.is_feasible()
     }
 
-    pub fn implies(&self, shape: Shape, row: &LinearForm) -> Checked<bool> {
-        Ok(!self.solved[shape].breaks(row) && self.solved[shape].tableau.implies(row)?)
+    pub fn meets(&self, polyhedron: PolyhedronId, rows: &[LinearForm]) -> Exact<bool> {
+        Ok(rows.is_empty() || self.solved[polyhedron.index()].tableau.with(rows)?.is_feasible())
+    }
+
+    pub fn implies(&self, polyhedron: PolyhedronId, row: &LinearForm) -> Exact<bool> {
+        Ok(!self.solved[polyhedron.index()].breaks(row) && self.solved[polyhedron.index()].tableau.implies(row)?)
     }
 
     /// Whether those of its points that satisfy some rows lie within a region.
-    pub fn lies_within(&self, shape: Shape, rows: &[LinearForm], region: &Polyhedron) -> Checked<bool> {
-        let narrowed = (!rows.is_empty()).then(|| self.solved[shape].tableau.with(rows)).transpose()?;
-        let tableau = narrowed.as_ref().unwrap_or(&self.solved[shape].tableau);
+    pub fn lies_within(&self, polyhedron: PolyhedronId, rows: &[LinearForm], region: &Polyhedron) -> Exact<bool> {
+        let narrowed = (!rows.is_empty()).then(|| self.solved[polyhedron.index()].tableau.with(rows)).transpose()?;
+        let tableau = narrowed.as_ref().unwrap_or(&self.solved[polyhedron.index()].tableau);
         region.rows().iter().try_fold(true, |all, row| Ok(all && tableau.implies(row)?))
     }
 
-    pub fn allows(&mut self, automaton: &OpenAutomaton, shape: Shape, transfer: usize) -> Checked<bool> {
-        if let Some(&known) = self.meetings.get(&(shape, transfer)) {
+    pub fn allows(&mut self, automaton: &OpenAutomaton, polyhedron: PolyhedronId, transfer: usize) -> Exact<bool> {
+        if let Some(&known) = self.meetings.get(&(polyhedron, transfer)) {
             return Ok(known);
         }
-        let meets = self.meets(shape, &automaton.transfers[transfer].guard)?;
-        self.meetings.insert((shape, transfer), meets);
+        let meets = self.meets(polyhedron, &automaton.transfers[transfer].guard)?;
+        self.meetings.insert((polyhedron, transfer), meets);
         Ok(meets)
     }
 
     /// `inner` must not be empty.
-    pub fn includes(&mut self, outer: Shape, inner: Shape) -> Checked<bool> {
-        let (rows, solved) = (self.shapes[outer].rows(), &self.solved[inner]);
+    pub fn includes(&mut self, outer: PolyhedronId, inner: PolyhedronId) -> Exact<bool> {
+        let (rows, solved) = (self.polyhedra[outer.index()].rows(), &self.solved[inner.index()]);
         if outer == inner || rows.iter().any(|row| solved.breaks(row)) {
             return Ok(outer == inner);
         }
         if let Some(&known) = self.inclusions.get(&(outer, inner)) {
             return Ok(known);
         }
-        let mut others = rows.iter().filter(|row| !self.shapes[inner].rows().contains(row));
+        let mut others = rows.iter().filter(|row| !self.polyhedra[inner.index()].rows().contains(row));
         let includes = others.try_fold(true, |all, row| Ok(all && solved.tableau.implies(row)?))?;
         self.inclusions.insert((outer, inner), includes);
         Ok(includes)
     }
 
-    pub fn successor(&mut self, automaton: &OpenAutomaton, shape: Shape, passage: Passage) -> Checked<Shape> {
-        if let Some(&known) = self.successors.get(&(shape, passage)) {
+    pub fn successor(
+        &mut self,
+        automaton: &OpenAutomaton,
+        polyhedron: PolyhedronId,
+        passage: Passage,
+    ) -> Exact<PolyhedronId> {
+        if let Some(&known) = self.successors.get(&(polyhedron, passage)) {
             return Ok(known);
         }
         let (transfer, timing) = (&automaton.transfers[passage.transfer], &automaton.timings[passage.timing]);
-        let successor = self.add(successor(self.get(shape), automaton.column(0), transfer, timing)?)?;
-        self.successors.insert((shape, passage), successor);
+        let successor = self.add(successor(self.get(polyhedron), automaton.column(0), transfer, timing)?)?;
+        self.successors.insert((polyhedron, passage), successor);
         Ok(successor)
     }
 }
 
 /// The values after a move, and then any delay. The clocks begin at column `first`.
-pub fn successor(
-    before: &Polyhedron,
-    first: usize,
-    transfer: &OpenTransfer,
-    timing: &OpenTiming,
-) -> Checked<Polyhedron> {
+pub fn successor(before: &Polyhedron, first: usize, transfer: &OpenTransfer, timing: &OpenTiming) -> Exact<Polyhedron> {
     let mut kept = before.and(&transfer.guard);
     let end = kept.rows().iter().map(|row| row.columns().len()).max().unwrap_or(0);
     for column in (first..end).filter(|&column| !transfer.sources.contains(&((column - first) as u16))) {

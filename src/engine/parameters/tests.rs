@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::recheck::is_proof;
-use super::search::{Allowance, Finding, PieceSearch, Treatment};
+use super::search::{Finding, PieceSearch, SearchAllowance, Treatment};
 use super::*;
 use crate::compile::{Compiler, Side, Style};
 use crate::eval::Evaluator;
@@ -37,8 +37,9 @@ fn survives(spoil: impl FnOnce(&mut PieceSearch)) -> bool {
     );
     let mut automaton = OpenAutomaton::new(expander, &problem, 1).unwrap();
     let start = automaton.start(expander).unwrap();
-    let mut search = PieceSearch::new(&mut automaton, &piece, Allowance { polyhedra: 100, laps: 1 });
-    assert!(matches!(search.run(expander, true, &mut Statistics::default()), Ok(Finding::Holds)));
+    let mut search =
+        PieceSearch::new(&mut automaton, &piece, SearchAllowance { polyhedra: 100, laps: 1 }, DelayWatch::Unexpected);
+    assert!(matches!(search.run(expander, u64::MAX, &mut Statistics::default()), Ok(Finding::Holds)));
     spoil(&mut search);
     is_proof(&search, start).unwrap()
 }
@@ -51,11 +52,11 @@ fn a_planted_fault_is_caught() {
         assert!(!survives(|search| search.nodes[node].treatment = Treatment::Waiting));
         assert!(!survives(|search| search.nodes[node].treatment = Treatment::CoveredBy(node)));
         assert!(!survives(|search| {
-            let smaller = search.store.get(search.nodes[node].shape).and(&[LinearForm::new(vec![3, -1])]);
-            search.nodes[node].shape = search.store.add(smaller).unwrap();
+            let smaller = search.store.get(search.nodes[node].polyhedron).and(&[LinearForm::new(vec![3, -1])]);
+            search.nodes[node].polyhedron = search.store.add(smaller).unwrap();
         }));
     }
-    assert!(!survives(|search| search.nodes[0].shape = search.store.add(Polyhedron::default()).unwrap()));
+    assert!(!survives(|search| search.nodes[0].polyhedron = search.store.add(Polyhedron::default()).unwrap()));
     assert!(!survives(|search| {
         let Treatment::Expanded(arrivals) = &mut search.nodes[0].treatment else { panic!("the start is expanded") };
         arrivals.fill(None);

@@ -10,7 +10,7 @@ use super::automaton::{OpenAutomaton, OpenClock, OpenMove};
 use super::search::{PieceSearch, Treatment};
 use crate::limits::checkpoint;
 use crate::model::FRESH;
-use crate::polyhedra::{Checked, LinearForm, Overflow, Polyhedron, Tableau};
+use crate::polyhedra::{Exact, LinearForm, Overflow, Polyhedron, Tableau};
 
 enum Unsettled {
     /// Whether this row holds.
@@ -103,7 +103,7 @@ impl<'a> Instant<'a> {
                 let running = (0..clocks.len())
                     .filter(|&timer| matches!(clocks[timer], OpenClock::Timer { .. }) && !spent[timer]);
                 let rows = running.map(|timer| self.automaton.within(clocks, timer as u16).plus(-1));
-                traps.push((state, rows.collect::<Checked<_>>()?));
+                traps.push((state, rows.collect::<Exact<_>>()?));
             }
         }
         Ok(traps)
@@ -112,7 +112,7 @@ impl<'a> Instant<'a> {
 
 impl PieceSearch<'_> {
     /// Raises an alarm if a kept polyhedron meets a trap.
-    pub fn seek_traps(&mut self) -> Checked<()> {
+    pub fn seek_traps(&mut self) -> Exact<()> {
         let is_pending = |&state: &u32| {
             self.automaton.known_state(state).is_some_and(|state| self.automaton.timings[state.timing].late.is_some())
         };
@@ -130,7 +130,7 @@ impl PieceSearch<'_> {
         Ok(())
     }
 
-    fn spring(&mut self, state: u32, trap: &Polyhedron) -> Checked<()> {
+    fn spring(&mut self, state: u32, trap: &Polyhedron) -> Exact<()> {
         for node in self.kept[&state].clone() {
             if matches!(self.nodes[node].treatment, Treatment::Expanded(_)) {
                 self.alarm(node, trap.rows())?;

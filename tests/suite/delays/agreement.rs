@@ -149,7 +149,8 @@ fn compare(case: &Case, derived: &Outcome, seed: u64) -> usize {
     let (given, mut rng) = (stated(derived, "given that ").unwrap_or("true"), Rng::with_seed(seed));
     let failing = derived.open.condition.as_ref().map(|condition| format!("not ({condition})"));
     let failing = failing.as_deref().or(stated(derived, "fails when ")).unwrap_or("false");
-    let (holding, failing) = (format!("({given}) and ({holding})"), format!("not ({given}) or ({failing})"));
+    let (claimed, holding) = (holding, format!("({given}) and ({holding})"));
+    let failing = format!("not ({given}) or ({failing})");
     let grid = case.names.iter().map(|_| 0..GRID[case.names.len() - 1]).multi_cartesian_product();
     let mut compared = 0;
     for point in grid.chain(case.beside_boundaries(&mut rng, &holding)) {
@@ -158,7 +159,7 @@ fn compare(case: &Case, derived: &Outcome, seed: u64) -> usize {
         let agrees = match ordinary.verdict {
             Verdict::Inconclusive => continue,
             Verdict::Passed => !case.satisfies(&point, &failing),
-            Verdict::Failed => !case.satisfies(&point, &holding),
+            Verdict::Failed => derived.verdict != Verdict::Passed && !case.satisfies(&point, claimed),
             Verdict::Error => !case.satisfies(&point, &holding) && is_about_a_delay(&ordinary),
         };
         assert!(agrees, "seed {seed}\n{text}\n{:?} {:?}\nbut {:?}", ordinary.verdict, ordinary.errors, derived.notes);

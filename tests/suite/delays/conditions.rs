@@ -1,10 +1,10 @@
 //! Assertions whose exact conditions are known.
 
 use serde_json::{Value, json};
-use tcsp::{Outcome, Verdict};
+use tcsp::{Options, Outcome, Thresholds, Verdict};
 
-use super::with_open_delays;
-use crate::program::{Folder, Run};
+use super::{PRELUDE, with_open_delays};
+use crate::program::{Folder, Run, outcomes};
 
 #[track_caller]
 fn derives(script: &str, condition: &str) -> Outcome {
@@ -12,6 +12,13 @@ fn derives(script: &str, condition: &str) -> Outcome {
     assert_eq!(outcome.open.condition.as_deref(), Some(condition), "{outcome:?}");
     assert_eq!(outcome.verdict, if condition == "true" { Verdict::Passed } else { Verdict::Failed });
     assert_eq!(outcome.counterexample.is_some(), condition != "true");
+    if !["true", "false"].contains(&condition) {
+        let assumed = with_open_delays(&match script.split_once(":[assuming]:") {
+            Some((claim, assumption)) => format!("{claim} :[assuming]: ({assumption}) and ({condition})"),
+            None => format!("{script} :[assuming]: {condition}"),
+        });
+        assert_eq!(assumed.verdict, Verdict::Passed, "{assumed:?}");
+    }
     outcome
 }
 
@@ -78,6 +85,37 @@ fn a_delay_must_make_sense_only_where_it_is_reached() {
 }
 
 #[test]
+fn a_failure_counts_even_where_another_path_reaches_a_negative_delay() {
+    let hidden = "D < 2 & wrong -> STOP [] a -> a -> a -> WAIT(D - 2) ; STOP";
+    assert_eq!(is_safe_when(hidden, "1 < D").open.fails_at, Some(vec![0, 0]));
+    let racing = "((WAIT(1) ; answer -> WAIT(D - 3) ; STOP) [>{D} wrong -> STOP) \\ {answer} ||| RACE(D, 10)";
+    is_safe_when(racing, "D < 10 and 2 < D");
+}
+
+#[test]
+fn a_pass_that_leaves_values_out_is_not_for_all_values() {
+    let outcome = is_safe_when("a -> WAIT(D - 2) ; STOP", "true");
+    assert_eq!(outcome.notes[0], "proved wherever the delays make sense");
+}
+
+#[test]
+fn no_verdict_rests_on_a_region_with_no_known_point() {
+    let parity = "F = 0\nIS_BOTH = D == 2 * E and D == 2 * F + 1\nassert NEVER_WRONG [TW=";
+    for claim in ["RACE(D, 5) :[assuming]: IS_BOTH", "WAIT(D) ; STOP :[assuming]: IS_BOTH", "IS_BOTH & RACE(5, 0)"] {
+        let outcome = outcomes(&format!("{PRELUDE}{parity} {claim} :[for any]: D, E, F"), Options::default()).remove(0);
+        assert_eq!((outcome.verdict, &outcome.open.condition), (Verdict::Inconclusive, &None), "{outcome:?}");
+    }
+}
+
+#[test]
+fn one_endless_search_is_given_up_by_counted_work() {
+    let script = "GROW(n) = WAIT(n) ; a -> GROW(n + D)\nassert NEVER_WRONG [TW= GROW(0) :[for any]: D";
+    let thresholds = Thresholds { proof_work: 1 << 16, first_polyhedra: usize::MAX, ..Thresholds::default() };
+    let outcome = outcomes(&format!("{PRELUDE}{script}"), Options { thresholds, ..Options::default() }).remove(0);
+    assert!(outcome.reason.is_some_and(|reason| reason.contains("found no answer")));
+}
+
+#[test]
 fn priority_and_timed_prefixes_keep_their_meaning() {
     let both = "(WAIT(D) ; a -> STOP) [] (WAIT(E) ; wrong -> STOP)";
     derives(&format!("external prioritise\nassert NEVER_WRONG [TW= prioritise({both}, <{{a}}, {{wrong}}>)"), "D <= E");
@@ -133,8 +171,10 @@ fn the_published_conditions_are_derived() {
     assert_eq!(fischer["fails_at"], json!({"WAIT_TIME": 0, "TIMEOUT": 0}));
     let retransmission = of_spec("bounded-retransmission.csp", "assert NO_OVERRUN", &["--any=T1,TD"]);
     assert_eq!(retransmission["condition"], "2 * TD < T1");
-    let options =
-        ["--any=PERIOD,SETTLE,SCAN_MIN,SCAN_MAX,START_MIN,START_MAX", "--assume=SETTLE < PERIOD and SCAN_MIN > 0"];
+    let options = [
+        "--any=PERIOD,SETTLE,SCAN_MIN,SCAN_MAX,START_MIN,START_MAX",
+        "--assume=SETTLE < PERIOD and SCAN_MIN > 0 and START_MIN <= START_MAX",
+    ];
     assert_eq!(
         of_spec("serial/biphase-mark.csp", "assert PROTOCOL", &options)["condition"],
         "PERIOD + SETTLE < START_MIN and SETTLE + SCAN_MAX + START_MAX < 2 * PERIOD"

@@ -71,3 +71,26 @@ fn only_timewise_traces_and_bounded_responses_are_admitted() {
     let counted = "channel tock\ninstant(_) = 0\nTimed(instant) {\nSLOW = WAIT(D) ; a -> STOP\n}\nassert SLOW [TW= WAIT(1) ; a -> STOP";
     refuses(counted, "of the specification cannot be left open", "SLOW");
 }
+
+#[test]
+fn a_refusal_is_placed_within_the_process() {
+    for (process, words, place) in [
+        ("a@u -> WAIT(u + D) ; STOP", "cannot be left open", "a@u"),
+        ("WAIT(1) ; a -> chase(RACE(D, E))", "cannot be left open", "chase"),
+        ("WAIT_BETWEEN(-1, D)", "needs 0 <= lo <= hi", "WAIT_BETWEEN"),
+    ] {
+        let script = format!("external chase\nP = {process}\nassert NEVER_WRONG [TW= P");
+        refuses(&script, words, place);
+        assert_eq!(with_open_delays(&script).open.condition, None);
+    }
+}
+
+#[test]
+fn an_error_that_only_some_values_reach_names_the_least() {
+    for process in
+        ["WAIT(1) ; D > 20 & a -> value!12 -> STOP", "(WAIT(D) ; TIMESTOP) ||| (WAIT(21) ; value!12 -> STOP)"]
+    {
+        let outcome = with_open_delays(&format!("assert NEVER_WRONG [TW= {process}"));
+        assert!(outcome.errors[0].notes.iter().any(|note| note.ends_with("with D = 21, E = 0")), "{outcome:?}");
+    }
+}
