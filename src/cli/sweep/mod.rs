@@ -31,7 +31,7 @@ pub struct SweepArgs {
     #[arg(value_name = "FILE[:LINE]")]
     file: PathBuf,
     /// A constant and its values: LO..HI, LO..HI:STEP, a list A,B,C, or one value that stays fixed
-    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", required_unless_present = "any", value_parser = Axis::parse)]
+    #[arg(short = 'D', long = "define", value_name = "NAME=VALUES", value_parser = Axis::parse)]
     axes: Vec<Axis>,
     /// Find where the verdict changes along this constant, by halving [default: the last one swept]
     #[arg(long, value_name = "NAME")]
@@ -111,7 +111,7 @@ impl Grid {
             return Err(CliError::new(format!("-D gives `{}` twice", twice.name)));
         }
         let (axes, fixed): (Vec<_>, Vec<_>) = arguments.axes.iter().cloned().partition(Axis::is_swept);
-        if axes.is_empty() && (arguments.format != SweepFormat::Svg || arguments.open.any.is_empty()) {
+        if axes.is_empty() && arguments.format != SweepFormat::Svg {
             return Err(CliError::new(
                 "nothing to sweep: give a range such as -D N=1..5, or a list such as -D N=1,2,4",
             ));

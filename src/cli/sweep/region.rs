@@ -34,7 +34,11 @@ pub fn of_grid(grid: &Grid, options: &Options) -> Option<RegionPlot> {
 }
 
 pub fn write(grid: &Grid, options: &Options, output: &mut Output) -> Result<Verdict, CliError> {
-    let nothing = || CliError::new("a region is drawn for a timed assertion that leaves just two delays open");
+    let nothing = || {
+        CliError::new(
+            "nothing to sweep: give a range such as -D N=1..5, or a timed assertion that leaves just two delays open",
+        )
+    };
     let report = derive(grid, options).ok_or_else(nothing)?;
     let outcome = &report.assertions().next().ok_or_else(nothing)?.outcome;
     if !outcome.errors.is_empty() {

@@ -146,6 +146,9 @@ fn one_line(text: &str) -> String {
 
 /// The least of 1, 2, 5, 10, 20, ... by which to step through cells so that labels `label` wide do not meet.
 pub(super) fn label_stride(label: usize, cell: usize) -> usize {
-    let strides = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
-    strides.into_iter().find(|stride| stride * cell >= label).expect("the strides grow without end")
+    let strides = (0..).flat_map(|power| [1, 2, 5].map(|digit| 10_usize.saturating_pow(power).saturating_mul(digit)));
+    strides
+        .into_iter()
+        .find(|stride| stride.saturating_mul(cell) >= label)
+        .expect("the last stride is the greatest number")
 }

@@ -49,3 +49,12 @@ fn the_html_report_draws_the_region() {
     assert_eq!(holding(&svg[..svg.find("</svg>").unwrap() + 6]).len(), 3);
     assert!(!folder().run("check race.csp --any D --format html").out.contains("class=\"region\""));
 }
+
+#[test]
+fn an_assertion_that_leaves_its_own_delays_open_needs_no_option() {
+    let folder =
+        Folder::with(&[("race.csp", &format!("{PRELUDE}assert NEVER_WRONG [TW= RACE(D, E) :[for any]: D, E"))]);
+    folder.run("sweep race.csp --format svg").exits(1).prints("Holds exactly when D &lt; E");
+    let widest = format!("sweep race.csp --format svg -D D=-{0},{0} -D E=1,2", i64::MAX);
+    assert!(folder.run(&widest).out.contains("Holds exactly when D &lt; E"));
+}
