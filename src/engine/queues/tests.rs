@@ -143,9 +143,12 @@ fn the_second_check_catches_a_lost_entry_a_lost_window_and_a_low_bound() {
             for (window, &bound) in contents[0].windows.iter() {
                 spoil(&|entries| _ = Rc::make_mut(&mut entries.get_mut(key).unwrap()[0].windows).remove(window));
                 let lower = if bound == summary::MANY { 1 } else { bound - 1 };
-                spoil(&|entries| {
-                    _ = Rc::make_mut(&mut entries.get_mut(key).unwrap()[0].windows).insert(window.clone(), lower)
-                });
+                // No table has a bound of 0: that is a lost window.
+                if lower > 0 {
+                    spoil(&|entries| {
+                        _ = Rc::make_mut(&mut entries.get_mut(key).unwrap()[0].windows).insert(window.clone(), lower)
+                    });
+                }
             }
         }
         assert!(
