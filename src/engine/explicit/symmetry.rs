@@ -9,6 +9,7 @@ use crate::compile::{Expander, Explorer};
 use crate::engine::Task;
 use crate::error::Result;
 use crate::event::Event;
+use crate::model::LeafId;
 use crate::property::Cycle;
 use crate::symmetry::{GATHERS_OFFERS, LONGEST_LOOP, Lifting, MonitoredModel, SymmetryReduction, endless_unrolling};
 
@@ -16,6 +17,8 @@ use crate::symmetry::{GATHERS_OFFERS, LONGEST_LOOP, Lifting, MonitoredModel, Sym
 const TRIAL_SHARE: u64 = 8;
 /// With this many states memory matters more than time, and it is enough to halve them.
 const MANY_STATES: u64 = 1 << 28;
+/// To prove a group on one row costs about as much as to search this many states.
+const ROW_COST: u64 = 2;
 
 /// What a search can say of the states that it has seen.
 #[derive(Clone, Copy)]
@@ -70,8 +73,17 @@ impl<'a> Product<'a> {
             return Ok(false);
         };
         let Searched::Levels(sizes) = searched else { return Ok(order >= gain * gain) };
-        let gain = if sizes.iter().sum::<u64>() < MANY_STATES { gain } else { 2 };
-        Ok(order >= gain && self.gains(expander, sizes, gain)?)
+        let states = sizes.iter().sum::<u64>();
+        let gain = if states < MANY_STATES { gain } else { 2 };
+        Ok(order >= gain && self.open_rows() * ROW_COST < states && self.gains(expander, sizes, gain)?)
+    }
+
+    /// How many states of leaves and of the monitor have been found on demand. A group spares none of their rows, since
+    /// it is proved on all of them.
+    fn open_rows(&self) -> u64 {
+        let rows = |&leaf: &LeafId| self.machine.model.network[leaf].table.state_count() as u64;
+        let (nodes, is_final) = self.monitor.greatest_state();
+        self.machine.open_leaves().iter().map(rows).sum::<u64>() + if is_final { 0 } else { nodes }
     }
 
     /// Whether the group makes the first levels smaller by the factor `gain`. Its order says too little: the states may

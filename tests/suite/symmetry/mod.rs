@@ -65,6 +65,17 @@ fn a_large_search_takes_it_up_unasked_and_a_small_one_does_not() {
 }
 
 #[test]
+fn it_is_not_taken_up_unasked_where_one_component_has_all_the_states() {
+    let script = "channel put, get : {1..6}
+        S(s) = #s < 6 & put?x -> S(s ^ <x>) [] #s > 0 & get!head(s) -> S(tail(s))
+        assert S(<>) :[deadlock free [F]]";
+    let thresholds =
+        Thresholds { leaf_work: 1 << 10, symmetry_work: 1 << 12, surveyed_edges: 1 << 8, ..Thresholds::default() };
+    let outcome = outcomes(script, Options { thresholds, ..options(Symmetry::Auto) }).remove(0);
+    assert_eq!((outcome.statistics.states, outcome.notes), (55_987, Vec::new()));
+}
+
+#[test]
 fn threads_and_data_are_two_sorts() {
     let outcome = reduced(
         "datatype Thread = Nobody | T1 | T2 | T3
