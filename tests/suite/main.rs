@@ -5,6 +5,7 @@ mod capacities;
 mod case_studies;
 mod cli;
 mod delays;
+mod diagrams;
 mod differential;
 mod documents;
 mod drawings;

@@ -16,6 +16,12 @@ pub fn outcomes(text: &str, options: Options) -> Vec<Outcome> {
     script.assertions().map(|assertion| checker.check(assertion)).collect()
 }
 
+/// `script` with another value for a constant that has a line of its own.
+pub fn with_constant(script: &str, name: &str, value: u32) -> String {
+    let start = script.find(&format!("\n{name} = ")).unwrap() + 1;
+    format!("{}{name} = {value}{}", &script[..start], &script[start + script[start..].find('\n').unwrap()..])
+}
+
 pub struct Folder(TempDir);
 
 impl Folder {

@@ -11,6 +11,7 @@ use super::turns::ExplorationTurns;
 use crate::compile::Expander;
 use crate::engine::{Answer, Evidence, Phase, Search, Statistics, Task};
 use crate::error::Result;
+use crate::model::FieldId;
 use crate::property::Flaw;
 
 /// A search that has found a number of states with this many bits has found more than could ever be listed.
@@ -36,7 +37,8 @@ enum Diagnosis {
 }
 
 pub fn first_turn(product: &SymbolicProduct, expander: &Expander) -> u64 {
-    expander.thresholds().first_diagram_turn + product.model().rules.size() as u64 * WORK_PER_RULE_PART
+    let least = expander.thresholds().first_diagram_turn;
+    least + least.min(WORK_PER_RULE_PART) * product.model().rules.size() as u64
 }
 
 impl<'a> Reachability<'a> {
@@ -95,12 +97,7 @@ impl<'a> Search<'a> for Reachability<'a> {
 }
 
 impl Operations<'_, '_, ()> {
-    fn diagnose(
-        &mut self,
-        reached: Diagram<()>,
-        is_complete: bool,
-        order: Vec<crate::model::FieldId>,
-    ) -> Budgeted<Diagnosis> {
+    fn diagnose(&mut self, reached: Diagram<()>, is_complete: bool, order: Vec<FieldId>) -> Budgeted<Diagnosis> {
         let (found, furthest) = match self.any_symptom(reached)? {
             Some(found) => (found, None),
             None if !is_complete => return Ok(Diagnosis::Pending),

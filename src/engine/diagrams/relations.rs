@@ -188,14 +188,9 @@ impl Relations {
         plain
     }
 
-    #[inline]
-    pub fn branch(&self, number: usize) -> RelationBranch {
-        self.branches[number]
-    }
-
     /// The numbers of the branches that a relation has if its top level has a `value` that has been prepared.
     #[inline]
-    pub fn unfold(&mut self, product: &SymbolicProduct, relation: Relation, value: u32) -> Range<usize> {
+    fn unfold(&mut self, product: &SymbolicProduct, relation: Relation, value: u32) -> Range<usize> {
         if let Some(numbers) = self.unfolded.get(&(relation, value)) {
             return numbers.clone();
         }

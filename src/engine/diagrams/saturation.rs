@@ -13,7 +13,7 @@ use super::forest::{Diagram, DiagramNodeId, DiagramOperation};
 use super::operations::{Budgeted, Interruption, Operations, within_budget};
 use super::relations::Relation;
 use super::weight::Weight;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::stack::with_stack;
 
 impl<W: Weight> Operations<'_, '_, W> {
@@ -71,7 +71,7 @@ impl<W: Weight> Operations<'_, '_, W> {
 
     /// Begins the draft at the level of `node` with what `relation` does there, and what is done `below`.
     #[inline]
-    fn draft<E: From<crate::error::Error>>(
+    fn draft<E: From<Error>>(
         &mut self,
         node: DiagramNodeId,
         relation: Relation,

@@ -42,19 +42,19 @@ fn acceptances(table: &Table, state: u32) -> Vec<u32> {
 }
 
 impl<S> AcceptancesLast<S> {
-    /// `None` where there is nothing to gain, or where priority could see a leaf pick in the middle of a run.
-    pub fn new(inner: S, network: &Network) -> Option<Self> {
+    /// `None` where fewer leaves than the `least` can pick, or where priority could see a leaf pick in the middle of a run.
+    pub fn new(inner: S, network: &Network, least: usize) -> Option<Self> {
         let has_taus =
             |table: &Table| table.is_closed() && table.all_edges().iter().any(|edge| edge.event == Event::TAU);
         let candidates: Vec<_> = network.leaf_ids().filter(|&leaf| has_taus(&network[leaf].table)).collect();
-        if network.root().height > 0 || candidates.len() < 2 {
+        if network.root().height > 0 || candidates.len() < least {
             return None;
         }
         let targets = |table: &Table| (0..table.state_count() as u32).map(|state| acceptances(table, state)).collect();
         let mut leaves: Vec<(_, Vec<Vec<u32>>)> =
             candidates.into_iter().map(|leaf| (leaf, targets(&network[leaf].table))).collect();
         leaves.retain(|(_, targets)| targets.iter().any(|targets| !targets.is_empty()));
-        (leaves.len() >= 2).then_some(AcceptancesLast { inner, leaves })
+        (leaves.len() >= least).then_some(AcceptancesLast { inner, leaves })
     }
 }
 

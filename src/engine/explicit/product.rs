@@ -15,8 +15,6 @@ use crate::symmetry::{Sorter, SymmetryReduction};
 
 /// A field whose values are found on demand grows by this many bits at a time.
 const GROWTH_BITS: u32 = 8;
-/// A transition is one unit of work for every so many words of its target.
-const WORDS_PER_WORK: usize = 4;
 
 pub struct Product<'a> {
     pub task: Task<'a>,
@@ -142,11 +140,11 @@ impl<'a> Product<'a> {
             open_bits,
             looping_rule: (false, 0),
         };
-        product.reduce(expander.limits())?;
+        product.reduce(expander.limits(), thresholds.picking_leaves)?;
         Ok(product)
     }
 
-    fn reduce(&mut self, limits: &Limits) -> Result<()> {
+    fn reduce(&mut self, limits: &Limits, picking_leaves: usize) -> Result<()> {
         let mut needed = self.task.problem.depends_on();
         if self.task.problem.reduce {
             let looping = self.machine.model.looping_rules(|event| event == Event::TAU, limits)?;
@@ -159,7 +157,7 @@ impl<'a> Product<'a> {
             }
         }
         if self.reduced.is_none() {
-            let space = AcceptancesLast::new(Unreduced, &self.machine.model.network)
+            let space = AcceptancesLast::new(Unreduced, &self.machine.model.network, picking_leaves)
                 .filter(|space| space.preserves() >= needed);
             self.reduced = space.map(|space| Box::new(space) as _);
         }
@@ -167,9 +165,10 @@ impl<'a> Product<'a> {
         Ok(())
     }
 
-    /// The work of one transition, whose target has to be written out.
+    /// The work of one transition. Its target is written out and looked up, which for two words costs hardly more
+    /// than for one.
     pub fn transition_cost(&self) -> u64 {
-        self.machine.layout.words.div_ceil(WORDS_PER_WORK) as u64
+        self.machine.layout.words.max(2) as u64 - 1
     }
 
     pub fn is_reduced(&self) -> bool {

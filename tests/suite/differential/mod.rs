@@ -12,7 +12,7 @@ pub mod product;
 mod responses;
 pub mod setup;
 mod tally;
-mod ways;
+pub mod ways;
 
 use crate::reference::generate::Dialect;
 

@@ -122,5 +122,9 @@ vary! {
     surveyed_edges: [0, 1 << 4, 1 << 8],
     buffer_contents: [0, 2],
     proof_work: [1 << 16, 1 << 18],
+    picking_leaves: [1, usize::MAX],
+    first_diagram_turn: [0, 0, 1, 4],
+    uncollected_diagram_size: [0, 0, 30],
+    shortest_run_work: [1 << 24],
     first_budget: [0, 1 << 8, 1 << 12, 1 << 14],
 }

@@ -15,6 +15,7 @@ pub enum Way {
     Auto,
     Discrete,
     Zones,
+    Diagrams,
     /// On zones, with delays far too long to count.
     Rescaled,
     PartialOrder,
@@ -23,12 +24,14 @@ pub enum Way {
 }
 
 impl Way {
-    pub const ALL: [Way; 6] = [Way::Auto, Way::Discrete, Way::Zones, Way::Rescaled, Way::PartialOrder, Way::Compressed];
+    pub const ALL: [Way; 7] =
+        [Way::Auto, Way::Discrete, Way::Zones, Way::Diagrams, Way::Rescaled, Way::PartialOrder, Way::Compressed];
 
     pub fn setup(self, rng: &mut Rng) -> Setup {
         let engine = match self {
             Way::Discrete => Some(Engine::Discrete),
             Way::Zones | Way::Rescaled => Some(Engine::Zones),
+            Way::Diagrams => Some(Engine::Diagrams),
             Way::Auto | Way::PartialOrder | Way::Compressed => None,
         };
         Setup::random(engine, rng)
@@ -41,7 +44,7 @@ impl Way {
         script.assertions.iter_mut().for_each(|assertion| assertion.partial_order = self == Way::PartialOrder);
         let mut judge = Judge::new(&script);
         let mut applies = |assertion: &Assertion| match self {
-            Way::Auto | Way::PartialOrder => true,
+            Way::Auto | Way::PartialOrder | Way::Diagrams => true,
             Way::Discrete | Way::Zones => {
                 script.is_timed(assertion) || assertion.sides.iter().any(|side| script.style(side) == Style::Tock)
             }
@@ -63,6 +66,9 @@ impl Way {
         let is_right = |index: usize, answer: &Answer| match answer {
             Answer::Error(message) if self == Way::Zones && !zones_apply(script, &script.assertions[index]) => {
                 message.starts_with("the zone engine cannot check this")
+            }
+            Answer::Error(message) if self == Way::Diagrams && !diagrams_apply(script, &script.assertions[index]) => {
+                message.starts_with("the engine of decision diagrams cannot check this")
             }
             // To confirm that an event is missing takes every run, and these have a million times as many.
             Answer::Unconfirmed(holds, _) if self == Way::Rescaled && asks_for_traces(&script.assertions[index]) => {
@@ -93,6 +99,19 @@ pub fn zones_apply(script: &Script, assertion: &Assertion) -> bool {
             node.in_section || matches!(&node.operator, Operator::Prefix(prefix) if prefix.elapsed.is_some())
         })
         && !(has_priority(script, assertion) && mentions(|node| matches!(node.operator, Operator::Chaos(_))))
+}
+
+/// Whether decision diagrams must answer.
+pub fn diagrams_apply(script: &Script, assertion: &Assertion) -> bool {
+    let reads_time = |node: &Process| matches!(&node.operator, Operator::Prefix(prefix) if prefix.elapsed.is_some());
+    !script.mentions(&assertion.sides, reads_time)
+        && match assertion.claim {
+            Claim::Refines(Model::T | Model::TW) | Claim::DivergenceFree => true,
+            Claim::Refines(Model::F | Model::FD) | Claim::DeadlockFree(_) | Claim::HasTrace(..) => {
+                !script.is_timed(assertion)
+            }
+            _ => false,
+        }
 }
 
 fn has_priority(script: &Script, assertion: &Assertion) -> bool {

@@ -4,7 +4,7 @@ mod random;
 
 use tcsp::{Engine, Options, Outcome, SearchOrder, Symmetry, Thresholds, Verdict};
 
-use crate::program::{Folder, outcomes};
+use crate::program::{Folder, outcomes, with_constant};
 
 const MCS: &str = include_str!("../../../benches/models/mcs.csp");
 const FILTER: &str = include_str!("../../../benches/models/filter-any.csp");
@@ -30,11 +30,6 @@ fn on_demand(script: &str) -> Outcome {
     outcomes(script, Options { thresholds, ..options(Symmetry::On) }).remove(0)
 }
 
-fn with(script: &str, name: &str, value: u32) -> String {
-    let start = script.find(&format!("\n{name} = ")).unwrap() + 1;
-    format!("{}{name} = {value}{}", &script[..start], &script[start + script[start..].find('\n').unwrap()..])
-}
-
 #[track_caller]
 fn notes(outcome: &Outcome, text: &str) {
     assert!(outcome.notes.iter().any(|note| note.contains(text)), "{text:?} is not in {:?}", outcome.notes);
@@ -43,20 +38,20 @@ fn notes(outcome: &Outcome, text: &str) {
 
 #[test]
 fn pointers_and_a_nil_leave_hardly_more_than_the_orbits() {
-    let outcome = reduced(&with(MCS, "N", 4));
+    let outcome = reduced(&with_constant(MCS, "N", 4));
     notes(&outcome, "reduced by symmetry in {1, 2, 3, 4} on ");
     assert!(outcome.verdict == Verdict::Passed && (873..900).contains(&outcome.statistics.states), "{outcome:?}");
 }
 
 #[test]
 fn levels_are_told_from_identities_and_the_start_need_not_be_symmetric() {
-    let outcome = reduced(&with(FILTER, "N", 4));
+    let outcome = reduced(&with_constant(FILTER, "N", 4));
     assert!(outcome.verdict == Verdict::Passed && (19_397..20_000).contains(&outcome.statistics.states), "{outcome:?}");
 }
 
 #[test]
 fn a_large_search_takes_it_up_unasked_and_a_small_one_does_not() {
-    let run = |size, symmetry| outcomes(&with(MCS, "N", size), options(symmetry)).remove(0);
+    let run = |size, symmetry| outcomes(&with_constant(MCS, "N", size), options(symmetry)).remove(0);
     assert!(run(7, Symmetry::Auto).statistics.states < 100_000);
     for symmetry in [Symmetry::Auto, Symmetry::Off] {
         let small = run(4, symmetry);
@@ -118,7 +113,7 @@ fn a_specification_is_permuted_in_every_model_and_on_demand() {
 
 #[test]
 fn a_counterexample_is_a_real_run_and_as_short_as_before() {
-    let faulty = with(MCS, "N", 4).replace("arm.p -> link.p.ahead -> granted.p", "link.p.ahead -> granted.p");
+    let faulty = with_constant(MCS, "N", 4).replace("arm.p -> link.p.ahead -> granted.p", "link.p.ahead -> granted.p");
     let [plain, reduced] = [Symmetry::Off, Symmetry::On].map(|symmetry| outcomes(&faulty, options(symmetry)).remove(0));
     notes(&reduced, "reduced by symmetry");
     assert_eq!(reduced.counterexample.unwrap().steps.len(), plain.counterexample.unwrap().steps.len());
@@ -146,10 +141,11 @@ fn a_loop_is_unrolled_until_it_really_closes() {
 
 #[test]
 fn fischer_is_reduced_on_zones_and_fails_with_times() {
-    let (script, options) = (with(FISCHER, "N", 12), Options { engine: Some(Engine::Zones), ..options(Symmetry::On) });
+    let (script, options) =
+        (with_constant(FISCHER, "N", 12), Options { engine: Some(Engine::Zones), ..options(Symmetry::On) });
     let outcome = outcomes(&script, options.clone()).remove(0);
     assert!(outcome.verdict == Verdict::Passed && outcome.statistics.states < 2000, "{outcome:?}");
-    let outcome = outcomes(&with(&script, "E", 10), options).remove(0);
+    let outcome = outcomes(&with_constant(&script, "E", 10), options).remove(0);
     notes(&outcome, "{1..12}");
     assert_eq!(outcome.counterexample.unwrap().end_time(), 20);
 }
