@@ -20,6 +20,7 @@ from pathlib import Path
 import murphi
 import promela
 import scripts
+import storm
 import tchecker
 
 BENCHES = Path(__file__).resolve().parent
@@ -46,8 +47,11 @@ class Run:
     mebibytes: float
     output: str
 
+    def text(self, name: str) -> str:
+        return str(json.loads(self.output)["results"][0][name])
+
     def figure(self, name: str) -> int:
-        return int(json.loads(self.output)["results"][0][name])
+        return int(self.text(name))
 
     def per_state(self) -> float:
         return self.seconds / self.figure("visited_states")
@@ -67,10 +71,13 @@ class Bench:
     def __init__(self, tcsp: Path, folder: Path) -> None:
         self.tcsp, self.folder, self.missed = tcsp, folder, 0
 
-    def check(self, *arguments: object, threads: int = 1, repeats: int = 1, symmetry: str = "off") -> Run:
-        """The fastest of some runs. All assertions must hold. Unless it is asked for, no symmetry is used."""
-        command = [self.tcsp, "check", *arguments, "--format", "json", "--threads", threads, "--symmetry", symmetry]
-        return min((measure(command) for _ in range(repeats)), key=lambda run: run.seconds)
+    def check(
+        self, *arguments: object, threads: int = 1, repeats: int = 1, symmetry: str = "off", engine: str = "discrete"
+    ) -> Run:
+        """The fastest of some runs. All assertions must hold. Unless told otherwise, it lists every state."""
+        options = ["--format", "json", "--threads", threads, "--symmetry", symmetry, "--engine", engine]
+        runs = (measure([self.tcsp, "check", *arguments, *options]) for _ in range(repeats))
+        return min(runs, key=lambda run: run.seconds)
 
     def script(self, text: str) -> Path:
         path = self.folder / "script.csp"
@@ -112,13 +119,14 @@ class Bench:
 
     def zones(self) -> None:
         for name, model in tchecker.MODELS.items():
-            peer, own = tchecker.reach(model), self.check(*model.arguments())
+            peer, own = tchecker.reach(model), self.check(*model.arguments(), engine="auto")
             figures = f"TChecker {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB"
             figures += f"; tcsp {own.seconds:.2f} s, {own.mebibytes:.0f} MiB"
             self.row(f"{name}, speed-up", figures, peer.seconds / own.seconds, least=5)
             self.row(f"{name}, share of the memory", "", own.mebibytes / peer.mebibytes, most=1)
         fischer = tchecker.MODELS["fischer"].arguments()
-        short, long = (self.check(*fischer, "-D", f"D={d}", "-D", f"E={d + 1}", repeats=3) for d in (10, 100_003))
+        delays = (("-D", f"D={d}", "-D", f"E={d + 1}") for d in (10, 100_003))
+        short, long = (self.check(*fischer, *defines, repeats=3, engine="auto") for defines in delays)
         figures = f"{short.seconds:.2f} s and {long.seconds:.2f} s"
         self.row("fischer, delays of 100,003 against 10", figures, long.seconds / short.seconds, most=1.5)
 
@@ -131,7 +139,7 @@ class Bench:
 
     def symmetry(self) -> None:
         def reduced(name: str, n: int, symmetry: str = "auto") -> Run:
-            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry)
+            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry, engine="auto")
 
         for name, orbits in (("mcs", 873), ("filter-any", 19_397)):
             states = reduced(name, 4, "on").figure("visited_states")
@@ -149,10 +157,37 @@ class Bench:
             figures = f"{auto.seconds:.2f} s and {off.seconds:.2f} s"
             self.row(f"{name}, `auto` against `off`", figures, auto.seconds / off.seconds, most=1.05)
 
+    def diagrams(self) -> None:
+        def usual(name: str, n: int, engine: str = "auto", repeats: int = 1) -> Run:
+            path = BENCHES / f"models/{name}.csp"
+            return self.check(path, "-D", f"N={n}", symmetry="auto", engine=engine, repeats=repeats)
+
+        for name, n, most in (("phils", 1000, 5), ("scheduler", 200, 5), ("hanoi", 100, 5), ("phils", 10_000, 60)):
+            run = usual(name, n)
+            figures = f"{len(run.text('represented_states')):,} digits of states, {run.mebibytes:.0f} MiB"
+            self.row(f"{name} N = {n:,}, seconds", figures, run.seconds, most=most)
+        alike = scripts.philosophers(300, "not TABLE :[deadlock free [F]]", symmetric=True)
+        run = self.check(self.script(alike), symmetry="auto", engine="auto")
+        self.row("deadlock of 300 philosophers, seconds", f"{run.mebibytes:.0f} MiB", run.seconds, most=10)
+        for name, twin in storm.TWINS.items():
+            (self.folder / "twin.prism").write_text(twin(50))
+            seconds, states = measure(storm.command(self.folder / "twin.prism")).output.split()[-2:]
+            own, alone = usual(name, 50, repeats=3), usual(name, 50, "diagrams", repeats=3)
+            if own.figure("represented_states") < 2**63 and int(states) != own.figure("represented_states"):
+                raise RuntimeError(f"Storm did not build the same states: it has {states}")
+            figures = f"Storm {float(seconds):.1f} s; tcsp {own.seconds:.2f} s, diagrams alone {alone.seconds:.3f} s"
+            self.row(f"{name} N = 50, speed-up", figures, float(seconds) / own.seconds, least=10)
+        for name in ("solitaire", "filter"):
+            auto, listed = (usual(name, UNTIMED[name][0], engine, repeats=5) for engine in ("auto", "discrete"))
+            figures = f"{auto.seconds:.2f} s, {auto.mebibytes:.0f} MiB"
+            figures += f" and {listed.seconds:.2f} s, {listed.mebibytes:.0f} MiB"
+            cost = max(auto.seconds / listed.seconds, auto.mebibytes / listed.mebibytes)
+            self.row(f"{name}, `auto` against `discrete`, time or memory", figures, cost, most=1.25)
+
     def timed(self) -> None:
         for name, unit in (("alarm", "U"), ("can", "U"), ("bounded-retransmission", "TD")):
             spec = BENCHES.parent / f"specs/{name}.csp"
-            short, long = (self.check(spec, "-D", f"{unit}={size}", repeats=3) for size in (10**3, 10**9))
+            short, long = (self.check(spec, "-D", f"{unit}={size}", repeats=3, engine="auto") for size in (10**3, 10**9))
             figures = f"{short.seconds:.2f} s and {long.seconds:.2f} s"
             self.row(f"`{name}.csp`, {unit} of 10^9 against 1,000", figures, long.seconds / short.seconds, most=2)
 
@@ -185,12 +220,12 @@ class Bench:
 
     def scaling(self) -> None:
         for name, (family, size) in scripts.FAMILIES.items():
-            small, large = (self.check(self.script(family(n)), repeats=3) for n in (size // 10, size))
+            small, large = (self.check(self.script(family(n)), repeats=3, engine="auto") for n in (size // 10, size))
             figures = f"{size:,}: {large.seconds:.3f} s, {large.mebibytes:.0f} MiB"
             growth = max(large.seconds / small.seconds, large.mebibytes / small.mebibytes)
             self.row(f"ten times the {name}, time or memory", figures, growth, most=15)
         idle = min(measure([self.tcsp, "--version"]).seconds for _ in range(30))
-        small = self.check(self.script(scripts.SMALL), threads=2, repeats=30)
+        small = self.check(self.script(scripts.SMALL), threads=2, repeats=30, engine="auto")
         figures = f"{small.seconds * 1e3:.1f} ms and {idle * 1e3:.1f} ms"
         self.row("a small script against `--version`", figures, small.seconds / idle, most=10)
 
@@ -226,6 +261,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.spin,
         Bench.zones,
         Bench.symmetry,
+        Bench.diagrams,
         Bench.timed,
         Bench.memory,
         Bench.cliffs,

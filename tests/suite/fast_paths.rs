@@ -340,7 +340,8 @@ fn a_state_with_too_many_transitions_stops_only_a_search_that_needs_it() {
          assert WIDE :[deadlock free [F]]";
     for (eager_normal_form_work, search) in [(0, SearchOrder::Auto), (1 << 19, SearchOrder::Depth)] {
         let thresholds = Thresholds { word_bits: 1, eager_normal_form_work, ..Thresholds::default() };
-        let outcomes = crate::program::outcomes(text, Options { thresholds, search, ..Options::default() });
+        let options = Options { thresholds, search, engine: Some(tcsp::Engine::Discrete), ..Options::default() };
+        let outcomes = crate::program::outcomes(text, options);
         assert_eq!([outcomes[0].verdict, outcomes[1].verdict], [Verdict::Passed, Verdict::Inconclusive]);
     }
 }

@@ -5,7 +5,7 @@
 use super::forest::Diagram;
 use super::operations::{Budgeted, Operations};
 use super::relations::Relation;
-use super::runs::Predecessors;
+use super::runs::PredecessorFinder;
 use super::sets::Valuation;
 use super::weight::{Distance, Weight};
 use crate::error::Result;
@@ -77,7 +77,7 @@ impl Operations<'_, '_, Distance> {
             self.tidy(&[&kept[..], &[seen]].concat())?;
             let targets = self.image(seen, taus)?;
             if !self.intersection(start, targets.node)?.is_empty() {
-                let mut predecessors = Predecessors::new(seen, taus);
+                let mut predecessors = PredecessorFinder::new(seen, taus);
                 let mut cycle = vec![values];
                 while cycle.len() == 1 || cycle.last() != cycle.first() {
                     cycle.push(predecessors.nearest(self, &cycle[cycle.len() - 1])?.1);

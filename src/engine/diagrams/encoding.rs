@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::product::{SymbolicProduct, Variable};
-use super::relations::{LocalAction, Relation, Relations};
+use super::product::{DiagramVariable, SymbolicProduct};
+use super::relations::{LevelAction, Relation, RelationTable};
 use super::sets::Valuation;
 use crate::event::Event;
 use crate::model::{FieldId, LeafId, PartId, Purpose, Rule, RulePart, Table, Yield};
@@ -20,8 +20,8 @@ struct EncodedPart {
     written: Option<(FieldId, FieldId)>,
 }
 
-pub struct Encoding {
-    pub relations: Relations,
+pub struct RuleEncoding {
+    pub relations: RelationTable,
     /// By field. A flag has none, since it stands for the states in which one of its probes is enabled.
     levels: Vec<Option<u32>>,
     /// For each closed leaf that has been met, one event for all those with the same edges. Rules then share more.
@@ -42,25 +42,25 @@ struct EncodedRules {
     by_level: Vec<Relation>,
 }
 
-impl Encoding {
+impl RuleEncoding {
     /// `order` has the fields from the bottom up.
-    pub fn new(product: &SymbolicProduct, order: &[FieldId]) -> Encoding {
+    pub fn new(product: &SymbolicProduct, order: &[FieldId]) -> RuleEncoding {
         let network = &product.model().network;
-        let (mut levels, mut variables) = (vec![None; network.fields.len()], vec![Variable::Monitor; 2]);
+        let (mut levels, mut variables) = (vec![None; network.fields.len()], vec![DiagramVariable::Monitor; 2]);
         for &field in order {
             levels[field.index()] = Some(variables.len() as u32);
-            variables.push(network.leaf_of(field).map_or(Variable::Mode(field), Variable::Leaf));
+            variables.push(network.leaf_of(field).map_or(DiagramVariable::Mode(field), DiagramVariable::Leaf));
         }
         let (representatives, encoded) = Default::default();
-        Encoding { relations: Relations::new(variables), levels, representatives, encoded }
+        RuleEncoding { relations: RelationTable::new(variables), levels, representatives, encoded }
     }
 
     #[inline]
-    pub fn variable(&self, level: u32) -> Variable {
+    pub fn variable(&self, level: u32) -> DiagramVariable {
         self.relations.variables[level as usize]
     }
 
-    pub fn level_of(&self, product: &SymbolicProduct, variable: Variable) -> u32 {
+    pub fn level_of(&self, product: &SymbolicProduct, variable: DiagramVariable) -> u32 {
         product.field(variable).and_then(|field| self.levels[field.index()]).unwrap_or(MONITOR_LEVEL)
     }
 
@@ -153,7 +153,7 @@ impl Encoding {
         if *self.encoded.is_unobserved.entry(event).or_insert_with(|| product.is_unobserved(event)) {
             return relation;
         }
-        let monitor = self.relations.local(MONITOR_LEVEL, LocalAction::Perform(event));
+        let monitor = self.relations.local(MONITOR_LEVEL, LevelAction::Perform(event));
         self.relations.both(relation, monitor)
     }
 
@@ -190,7 +190,7 @@ impl Encoding {
 
     fn test(&mut self, product: &SymbolicProduct, field: FieldId, value: u32) -> Relation {
         if let Some(level) = self.levels[field.index()] {
-            return self.relations.local(level, LocalAction::Is(value));
+            return self.relations.local(level, LevelAction::Is(value));
         }
         assert!(product.model().network.fields[field.index()] == Purpose::Flag && value == 0, "a flag only blocks");
         if !self.encoded.flags.contains_key(&field) {
@@ -202,7 +202,7 @@ impl Encoding {
         self.relations.unless(self.encoded.flags[&field], Relation::IDENTITY)
     }
 
-    fn local(&mut self, field: FieldId, action: LocalAction) -> EncodedPart {
+    fn local(&mut self, field: FieldId, action: LevelAction) -> EncodedPart {
         let relation = self.levels[field.index()].map_or(Relation::IDENTITY, |it| self.relations.local(it, action));
         EncodedPart { relation, written: Some((field, field)) }
     }
@@ -215,9 +215,9 @@ impl Encoding {
             representatives(&leaf.table)
         });
         let event = known.get(&event).copied().unwrap_or(event);
-        let mut ways = vec![self.local(leaf.field, LocalAction::Perform(event))];
+        let mut ways = vec![self.local(leaf.field, LevelAction::Perform(event))];
         for &(exit, _) in &leaf.exits {
-            let parts = [self.local(leaf.field, LocalAction::Exit(event, exit)), self.writes(&network.enter(id, exit))];
+            let parts = [self.local(leaf.field, LevelAction::Exit(event, exit)), self.writes(&network.enter(id, exit))];
             ways.push(self.in_order(&parts));
         }
         self.one_of(&ways)
@@ -225,7 +225,7 @@ impl Encoding {
 
     fn writes(&mut self, writes: &[(FieldId, u32)]) -> EncodedPart {
         let last = writes.iter().rev().unique_by(|(field, _)| field);
-        let parts = last.map(|&(field, value)| self.local(field, LocalAction::Write(value))).collect_vec();
+        let parts = last.map(|&(field, value)| self.local(field, LevelAction::Write(value))).collect_vec();
         self.in_order(&parts)
     }
 

@@ -1,7 +1,7 @@
 //! One search for the reachable states, in one order of the variables.
 
 use super::draft::NodeDraft;
-use super::encoding::Encoding;
+use super::encoding::RuleEncoding;
 use super::forest::{Diagram, Forest};
 use super::operations::{Budgeted, Operations, within_budget};
 use super::product::SymbolicProduct;
@@ -22,7 +22,7 @@ pub struct SymbolicExploration<W> {
     pub order: Vec<FieldId>,
     pub strategy: Strategy,
     forest: Forest<W>,
-    encoding: Encoding,
+    encoding: RuleEncoding,
     drafts: Vec<NodeDraft<W>>,
     pub reached: Diagram<W>,
     /// That of `reached`.
@@ -33,7 +33,7 @@ pub struct SymbolicExploration<W> {
 
 impl<W: Weight> SymbolicExploration<W> {
     pub fn new(product: &SymbolicProduct, expander: &Expander, order: Vec<FieldId>, strategy: Strategy) -> Self {
-        let encoding = Encoding::new(product, &order);
+        let encoding = RuleEncoding::new(product, &order);
         SymbolicExploration {
             drafts: encoding.relations.variables.iter().map(|_| NodeDraft::default()).collect(),
             forest: Forest::new(expander.limits(), expander.thresholds().uncollected_diagram_size),

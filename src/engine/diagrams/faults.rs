@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::encoding::MONITOR_LEVEL;
 use super::forest::Diagram;
 use super::operations::{Budgeted, Operations};
-use super::product::{FORBIDDEN, Variable};
+use super::product::{DiagramVariable, FORBIDDEN};
 use super::relations::Relation;
 use super::weight::Weight;
 use crate::error::{Error, Result};
@@ -95,8 +95,9 @@ impl<W: Weight> Operations<'_, '_, W> {
     pub fn can_stop(&mut self, set: Diagram<W>) -> Budgeted<bool> {
         let live = self.live(set)?;
         let stuck = self.stuck(live)?;
-        let is_running =
-            |&(level, value): &(u32, u32)| matches!(self.encoding.variable(level), Variable::Leaf(_)) && value != 0;
+        let is_running = |&(level, value): &(u32, u32)| {
+            matches!(self.encoding.variable(level), DiagramVariable::Leaf(_)) && value != 0
+        };
         Ok(self.forest.values(stuck)?.iter().any(is_running))
     }
 

@@ -65,10 +65,12 @@ pub struct DiagramEdge<W> {
 pub type DiagramEdges<W> = SmallVec<[DiagramEdge<W>; 8]>;
 
 #[derive(Clone, Copy, Default)]
-struct DiagramNode {
+struct DiagramNode<W> {
     start: u32,
     len: u32,
     level: u32,
+    /// The greatest weight of any of its states.
+    greatest: W,
     /// Whether no rule that lies wholly at or below its level adds a state to it, or lowers a weight.
     is_saturated: bool,
 }
@@ -84,7 +86,7 @@ pub enum DiagramOperation {
 }
 
 pub struct Forest<W> {
-    nodes: Vec<DiagramNode>,
+    nodes: Vec<DiagramNode<W>>,
     edges: Vec<DiagramEdge<W>>,
     unique: HashTable<DiagramNodeId>,
     free: Vec<DiagramNodeId>,
@@ -107,7 +109,7 @@ fn hash<W: Weight>(edges: &[DiagramEdge<W>]) -> u64 {
     FixedState::default().hash_one(edges)
 }
 
-impl DiagramNode {
+impl<W> DiagramNode<W> {
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
@@ -162,9 +164,6 @@ impl<W: Weight> Forest<W> {
         debug_assert!(edges.is_sorted_by(|a, b| a.value < b.value));
         debug_assert!(edges.iter().all(|edge| !edge.child.is_empty() && self.level(edge.child.node) + 1 == level));
         let Some(weight) = edges.iter().map(|edge| edge.child.weight).min() else { return Ok(Diagram::empty()) };
-        if !edges.iter().all(|edge| edge.child.weight.fits()) {
-            return Err(Error::too_many("the length of a shortest run"));
-        }
         edges.iter_mut().for_each(|edge| edge.child.weight = edge.child.weight.minus(weight));
         self.spend(1 + edges.len())?;
         let hashed = hash(edges);
@@ -177,12 +176,17 @@ impl<W: Weight> Forest<W> {
 
     fn add_node(&mut self, level: u32, edges: &[DiagramEdge<W>], hashed: u64) -> Result<DiagramNodeId> {
         let end = u32::try_from(self.edges.len() + edges.len() + 2).map_err(|_| out_of(Limit::Capacity))? - 2;
-        let len = edges.len() as u32;
+        let greatest =
+            edges.iter().map(|edge| edge.child.weight.plus(self.nodes[edge.child.node.index()].greatest)).max();
+        let (len, greatest) = (edges.len() as u32, greatest.unwrap_or_default());
+        if !greatest.fits() {
+            return Err(Error::too_many("the length of a shortest run"));
+        }
         let id = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(DiagramNode::default());
             DiagramNodeId(self.nodes.len() as u32 - 1)
         });
-        self.nodes[id.index()] = DiagramNode { start: end - len, len, level, is_saturated: false };
+        self.nodes[id.index()] = DiagramNode { start: end - len, len, level, greatest, is_saturated: false };
         self.edges.extend_from_slice(edges);
         self.unique.insert_unique(hashed, id, |node| hash(&self.edges[self.nodes[node.index()].range()]));
         Ok(id)
@@ -209,7 +213,14 @@ impl<W: Weight> Forest<W> {
         Ok(Diagram { node, ..first })
     }
 
-    fn merge(&mut self, a: DiagramNodeId, b: Diagram<W>) -> Result<DiagramNodeId> {
+    fn merge(&mut self, a: DiagramNodeId, mut b: Diagram<W>) -> Result<DiagramNodeId> {
+        // Each difference of weights would be worked out apart, and there can be exponentially many.
+        if b.weight > self.nodes[a.index()].greatest {
+            b = self.difference(b, a)?;
+            if b.is_empty() {
+                return Ok(a);
+            }
+        }
         let (mut left, mut right) = (self.nodes[a.index()].range(), self.nodes[b.node.index()].range());
         let mut edges = DiagramEdges::new();
         while let Some(value) =

@@ -23,7 +23,7 @@ mod turns;
 mod weight;
 
 use self::product::SymbolicProduct;
-use self::reachability::Reachability;
+use self::reachability::SymbolicReachability;
 use super::{Answer, Assessment, Description, Engine, Search, Statistics, Suitability, Task};
 use crate::compile::Expander;
 use crate::error::{Error, Result};
@@ -85,6 +85,6 @@ impl<'a> Search<'a> for Unencoded<'a> {
         }?;
         // Leaves that were starved of fuel would seem open, and give a poor order of the variables.
         expander.spend(1)?;
-        Ok(Answer::Restart(Box::new(Reachability::new(self.0, product, expander)?)))
+        Ok(Answer::Restart(Box::new(SymbolicReachability::new(self.0, product, expander)?)))
     }
 }

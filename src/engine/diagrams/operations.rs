@@ -1,7 +1,7 @@
 //! What the operations that apply relations to diagrams share: their tables, and a budget.
 
 use super::draft::NodeDraft;
-use super::encoding::Encoding;
+use super::encoding::RuleEncoding;
 use super::forest::{Diagram, DiagramEdge, DiagramEdges, DiagramNodeId, DiagramOperation, Forest};
 use super::product::SymbolicProduct;
 use super::relations::{Relation, RelationBranch};
@@ -36,7 +36,7 @@ pub fn within_budget<T>(result: Budgeted<T>) -> Result<Option<T>> {
 
 pub struct Operations<'a, 'b, W> {
     pub forest: &'a mut Forest<W>,
-    pub encoding: &'a mut Encoding,
+    pub encoding: &'a mut RuleEncoding,
     /// One for each level.
     pub drafts: &'a mut [NodeDraft<W>],
     pub product: &'a mut SymbolicProduct,

@@ -3,13 +3,15 @@
 //! Diagrams stay small when the fields of each rule lie close together, and low. No one heuristic achieves that for
 //! all networks, and no measure reliably tells which has, so the search tries several side by side.
 
-use std::collections::VecDeque;
+use std::collections::{LinkedList, VecDeque};
 
+use hashbrown::HashSet;
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::compile::Expander;
 use crate::error::Result;
-use crate::model::{FieldId, Model, Purpose, RulePart};
+use crate::model::{FieldId, LeafId, Model, Purpose, RulePart};
 
 const FORCE_ROUNDS: usize = 24;
 
@@ -27,13 +29,46 @@ struct Hypergraph {
 pub fn orders(model: &Model, expander: &mut Expander) -> Result<(Vec<Vec<FieldId>>, u64)> {
     let purposes = (0..).map(FieldId).zip(&model.network.fields);
     let fields = purposes.filter(|(_, purpose)| **purpose != Purpose::Flag).map(|(field, _)| field).collect_vec();
-    let (graph, work) = Hypergraph::new(model, &fields, expander)?;
+    let ([graph, changes], work) = hypergraphs(model, &fields, expander)?;
     let (script, banded) = ((0..fields.len()).collect_vec(), graph.cuthill_mckee());
-    let candidates = [graph.force(script.clone(), expander)?, graph.force(banded, expander)?, script];
-    let both_ways = candidates.into_iter().flat_map(|order| [order.iter().rev().copied().collect_vec(), order]);
+    let forced = [graph.force(script.clone(), expander)?, graph.force(banded, expander)?];
+    let candidates = forced.into_iter().chain([script, changes.single_linkage()]);
+    let both_ways = candidates.flat_map(|order| [order.iter().rev().copied().collect_vec(), order]);
     let ranked = both_ways.unique().sorted_by_cached_key(|order| graph.spans(order) + graph.tops(order));
     let work = work + graph.edges.iter().map(Vec::len).sum::<usize>() * FORCE_ROUNDS / 4;
     Ok((ranked.map(|order| order.into_iter().map(|variable| fields[variable]).collect()).collect(), work as u64))
+}
+
+/// That of the fields which each rule touches, and that of those which it may change. The second shows which
+/// components move together, where the first is crowded with those that only let others pass.
+fn hypergraphs(model: &Model, fields: &[FieldId], expander: &mut Expander) -> Result<([Hypergraph; 2], usize)> {
+    let (network, mut edges, mut work) = (&model.network, [IndexSet::new(), IndexSet::new()], 0);
+    let mut changing = HashSet::new();
+    for (leaf, table) in network.leaf_ids().map(|leaf| (leaf, &network[leaf].table)) {
+        for state in 0..table.state_count() as u32 {
+            changing
+                .extend(table.edges(state).iter().filter(|edge| edge.target != state).map(|edge| (leaf, edge.event)));
+        }
+        work += table.all_edges().len() / 4;
+    }
+    let step = |leaf: LeafId, event| (network[leaf].field, changing.contains(&(leaf, event)));
+    for rule in &model.rules.rules {
+        let mut touched = vec![step(rule.leaf, rule.label)];
+        model.rules.visit_atoms(rule.rest, &mut |atom| match *atom {
+            RulePart::Move(leaf, event) => touched.push(step(leaf, event)),
+            RulePart::Is(field, _) => touched.push((field, false)),
+            RulePart::Write(at) => touched.extend(model.rules.writes[at as usize].iter().map(|it| (it.0, true))),
+            RulePart::All(_) | RulePart::Any(_) => {}
+        });
+        work += touched.len();
+        expander.spend(touched.len() / 16)?;
+        for (edges, takes_all) in edges.iter_mut().zip([true, false]) {
+            let taken = touched.iter().filter(|&&(_, is_changed)| takes_all || is_changed);
+            let variables = taken.filter_map(|(field, _)| fields.binary_search(field).ok());
+            edges.insert(variables.sorted_unstable().dedup().collect_vec());
+        }
+    }
+    Ok((edges.map(|edges| Hypergraph::new(fields.len(), edges)), work))
 }
 
 fn places(order: &[usize]) -> Vec<usize> {
@@ -43,27 +78,13 @@ fn places(order: &[usize]) -> Vec<usize> {
 }
 
 impl Hypergraph {
-    fn new(model: &Model, fields: &[FieldId], expander: &mut Expander) -> Result<(Hypergraph, usize)> {
-        let (mut edges, mut work) = (indexmap::IndexSet::new(), 0);
-        for rule in &model.rules.rules {
-            let mut touched = vec![model.network[rule.leaf].field];
-            model.rules.visit_atoms(rule.rest, &mut |atom| match *atom {
-                RulePart::Move(leaf, _) => touched.push(model.network[leaf].field),
-                RulePart::Is(field, _) => touched.push(field),
-                RulePart::Write(number) => touched.extend(model.rules.writes[number as usize].iter().map(|it| it.0)),
-                RulePart::All(_) | RulePart::Any(_) => {}
-            });
-            work += touched.len();
-            expander.spend(touched.len() / 16)?;
-            let variables = touched.iter().filter_map(|field| fields.binary_search(field).ok());
-            edges.insert(variables.sorted_unstable().dedup().collect_vec());
-        }
+    fn new(variables: usize, edges: IndexSet<Vec<usize>>) -> Hypergraph {
         let edges = edges.into_iter().filter(|edge| edge.len() > 1).sorted_by_key(Vec::len).collect_vec();
-        let mut incident = vec![Vec::new(); fields.len()];
+        let mut incident = vec![Vec::new(); variables];
         for (number, edge) in edges.iter().enumerate() {
             edge.iter().for_each(|&variable| incident[variable].push(number));
         }
-        Ok((Hypergraph { edges, incident }, work))
+        Hypergraph { edges, incident }
     }
 
     /// The lowest and the highest place of each edge.
@@ -101,6 +122,30 @@ impl Hypergraph {
             best = best.min((self.spans(&order), order.clone()));
         }
         Ok(best.1)
+    }
+
+    /// Joins the variables of each edge into one run, the smallest edges first. Runs that are joined keep the order of
+    /// the script.
+    fn single_linkage(&self) -> VariableOrder {
+        let mut runs = (0..self.incident.len()).map(|variable| LinkedList::from([variable])).collect_vec();
+        let mut joined_to = (0..self.incident.len()).collect_vec();
+        let first_of_run = |joined_to: &mut [usize], mut variable: usize| {
+            while joined_to[variable] != variable {
+                joined_to[variable] = joined_to[joined_to[variable]];
+                variable = joined_to[variable];
+            }
+            variable
+        };
+        for edge in &self.edges {
+            let firsts =
+                edge.iter().map(|&it| first_of_run(&mut joined_to, it)).sorted_unstable().dedup().collect_vec();
+            for &later in &firsts[1..] {
+                let mut run = std::mem::take(&mut runs[later]);
+                runs[firsts[0]].append(&mut run);
+                joined_to[later] = firsts[0];
+            }
+        }
+        runs.into_iter().flatten().collect()
     }
 
     /// Each connected part breadth first, from a variable at its far end (Cuthill and McKee, 1969).

@@ -15,7 +15,7 @@ use crate::property::{Goal, Monitor, Problem, Reaction};
 pub const FORBIDDEN: u32 = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Variable {
+pub enum DiagramVariable {
     Monitor,
     Leaf(LeafId),
     Mode(FieldId),
@@ -30,7 +30,7 @@ pub struct SymbolicProduct {
     /// Whether the monitor may have a state from which nothing is to be searched.
     pub may_be_satisfied: bool,
     /// The values that could not be made ready. They have no transitions.
-    pub errors: IndexMap<(Variable, u32), Error>,
+    pub errors: IndexMap<(DiagramVariable, u32), Error>,
     /// Whether a value has just been met that may settle the check.
     pub is_alerted: bool,
     /// See [`Model::looping_rules`]. It is forgotten when a leaf gains a row.
@@ -63,11 +63,11 @@ impl SymbolicProduct {
         self.machine.is_complete() && self.monitor.greatest_state().1
     }
 
-    pub fn field(&self, variable: Variable) -> Option<FieldId> {
+    pub fn field(&self, variable: DiagramVariable) -> Option<FieldId> {
         match variable {
-            Variable::Monitor => None,
-            Variable::Leaf(leaf) => Some(self.model().network[leaf].field),
-            Variable::Mode(field) => Some(field),
+            DiagramVariable::Monitor => None,
+            DiagramVariable::Leaf(leaf) => Some(self.model().network[leaf].field),
+            DiagramVariable::Mode(field) => Some(field),
         }
     }
 
@@ -80,24 +80,24 @@ impl SymbolicProduct {
     ///
     /// An error is kept for later, since it counts only if no fault is nearer.
     #[inline]
-    pub fn prepare(&mut self, expander: &mut Expander, variable: Variable, value: u32) -> Result<()> {
+    pub fn prepare(&mut self, expander: &mut Expander, variable: DiagramVariable, value: u32) -> Result<()> {
         let is_ready = match variable {
-            Variable::Monitor => {
+            DiagramVariable::Monitor => {
                 self.is_alerted |= value == FORBIDDEN || self.monitor.has_succeeded(value - 1);
                 value == FORBIDDEN || self.monitor.state(value - 1).is_some()
             }
-            Variable::Leaf(leaf) => self.model().network[leaf].table.is_expanded(value),
-            Variable::Mode(_) => true,
+            DiagramVariable::Leaf(leaf) => self.model().network[leaf].table.is_expanded(value),
+            DiagramVariable::Mode(_) => true,
         };
         if is_ready { Ok(()) } else { self.expand(expander, variable, value) }
     }
 
-    fn expand(&mut self, expander: &mut Expander, variable: Variable, value: u32) -> Result<()> {
+    fn expand(&mut self, expander: &mut Expander, variable: DiagramVariable, value: u32) -> Result<()> {
         if self.errors.contains_key(&(variable, value)) {
             return Ok(());
         }
         let expanded = match variable {
-            Variable::Leaf(leaf) => {
+            DiagramVariable::Leaf(leaf) => {
                 self.looping_rules = None;
                 expander.list_row(&mut self.source, &mut self.machine, leaf, value)
             }
@@ -114,13 +114,13 @@ impl SymbolicProduct {
     }
 
     /// The edges of a leaf's state. Other variables have none.
-    pub fn row(&self, variable: Variable, value: u32) -> &[Edge] {
-        if let Variable::Leaf(leaf) = variable { self.model().network[leaf].table.edges(value) } else { &[] }
+    pub fn row(&self, variable: DiagramVariable, value: u32) -> &[Edge] {
+        if let DiagramVariable::Leaf(leaf) = variable { self.model().network[leaf].table.edges(value) } else { &[] }
     }
 
     /// The values to which `event` leads, without the exits of a leaf.
-    pub fn targets(&self, variable: Variable, value: u32, event: Event) -> SmallVec<[u32; 2]> {
-        let Variable::Leaf(leaf) = variable else { return self.observe(value, event).into_iter().collect() };
+    pub fn targets(&self, variable: DiagramVariable, value: u32, event: Event) -> SmallVec<[u32; 2]> {
+        let DiagramVariable::Leaf(leaf) = variable else { return self.observe(value, event).into_iter().collect() };
         let leaf = &self.model().network[leaf];
         let targets = leaf.table.edges_by(value, event).iter().map(|edge| edge.target);
         targets.filter(|&target| leaf.exit(target).is_none()).collect()

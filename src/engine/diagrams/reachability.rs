@@ -21,7 +21,7 @@ const WORK_PER_RULE_PART: u64 = 16;
 /// A look at a set that is still growing gets one part in this many of a turn.
 const LOOK_SHARE: u64 = 4;
 
-pub struct Reachability<'a> {
+pub struct SymbolicReachability<'a> {
     task: Task<'a>,
     product: SymbolicProduct,
     turns: ExplorationTurns<()>,
@@ -41,14 +41,14 @@ pub fn first_turn(product: &SymbolicProduct, expander: &Expander) -> u64 {
     least + least.min(WORK_PER_RULE_PART) * product.model().rules.size() as u64
 }
 
-impl<'a> Reachability<'a> {
+impl<'a> SymbolicReachability<'a> {
     pub fn new(task: Task<'a>, product: SymbolicProduct, expander: &mut Expander) -> Result<Self> {
         let (orders, work) = orders(product.model(), expander)?;
         let shallow = (orders[0].clone(), Strategy::BreadthFirst);
         let ways = orders.into_iter().map(|order| (order, Strategy::Saturation)).chain([shallow]);
         let explorations = ways.map(|(order, strategy)| SymbolicExploration::new(&product, expander, order, strategy));
         let turns = ExplorationTurns::new(explorations.collect(), first_turn(&product, expander), work);
-        Ok(Reachability { task, product, turns })
+        Ok(SymbolicReachability { task, product, turns })
     }
 
     /// Takes one turn, unless the budget is spent.
@@ -63,7 +63,7 @@ impl<'a> Reachability<'a> {
     }
 }
 
-impl<'a> Search<'a> for Reachability<'a> {
+impl<'a> Search<'a> for SymbolicReachability<'a> {
     fn run(
         mut self: Box<Self>,
         expander: &mut Expander,

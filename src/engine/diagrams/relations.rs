@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use super::product::{SymbolicProduct, Variable};
+use super::product::{DiagramVariable, SymbolicProduct};
 use crate::event::Event;
 use crate::ids::ids;
 use crate::stack::with_stack;
@@ -27,7 +27,7 @@ impl Relation {
 
 /// What a relation asks of one variable, or does to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum LocalAction {
+pub enum LevelAction {
     Is(u32),
     Write(u32),
     /// A leaf performs the event and goes on, or the monitor follows it.
@@ -40,7 +40,7 @@ pub enum LocalAction {
 enum RelationTerm {
     Never,
     Identity,
-    Local(u32, LocalAction),
+    Local(u32, LevelAction),
     /// Both test the state before the move. Where both write, the second prevails.
     Both(Relation, Relation),
     /// The alternatives that begin at the top level, ascending by their [`RelationTop`], and then all the others.
@@ -65,9 +65,9 @@ pub struct RelationBranch {
 
 type RelationBranches = SmallVec<[RelationBranch; 4]>;
 
-pub struct Relations {
+pub struct RelationTable {
     /// By level. That of level 0 is unused.
-    pub variables: Vec<Variable>,
+    pub variables: Vec<DiagramVariable>,
     terms: IndexSet<RelationTerm, foldhash::fast::RandomState>,
     tops: Vec<RelationTop>,
     unfolded: HashMap<(Relation, u32), Range<usize>>,
@@ -76,11 +76,11 @@ pub struct Relations {
     pub work: usize,
 }
 
-impl Relations {
-    pub fn new(variables: Vec<Variable>) -> Relations {
+impl RelationTable {
+    pub fn new(variables: Vec<DiagramVariable>) -> RelationTable {
         let (terms, tops) = ([RelationTerm::Never, RelationTerm::Identity], vec![RelationTop::default(); 2]);
         let (unfolded, branches, work) = Default::default();
-        Relations { variables, terms: terms.into_iter().collect(), tops, unfolded, branches, work }
+        RelationTable { variables, terms: terms.into_iter().collect(), tops, unfolded, branches, work }
     }
 
     #[inline]
@@ -95,15 +95,15 @@ impl Relations {
         Relation(number as u32)
     }
 
-    pub fn local(&mut self, level: u32, action: LocalAction) -> Relation {
+    pub fn local(&mut self, level: u32, action: LevelAction) -> Relation {
         let event = match (self.variables[level as usize], action) {
-            (Variable::Leaf(_), LocalAction::Perform(event) | LocalAction::Exit(event, _)) => Some(event),
+            (DiagramVariable::Leaf(_), LevelAction::Perform(event) | LevelAction::Exit(event, _)) => Some(event),
             _ => None,
         };
         self.intern(RelationTerm::Local(level, action), RelationTop { level, event })
     }
 
-    /// Its guard and the rest, if it is an [`Relations::unless`]. A search takes the guard away from a whole set of
+    /// Its guard and the rest, if it is made by [`RelationTable::unless`]. A search takes the guard away from a whole set of
     /// states at once, which is far cheaper than to carry its unfinished alternatives down.
     #[inline]
     pub fn guarded(&self, relation: Relation) -> Option<(Relation, Relation)> {
@@ -225,13 +225,13 @@ impl Relations {
         let done = |written| RelationBranch { written, rest: Relation::IDENTITY };
         match self.terms[relation.index()] {
             RelationTerm::Never | RelationTerm::Identity => unreachable!("they touch no level"),
-            RelationTerm::Local(_, LocalAction::Is(wanted)) => branches.extend((value == wanted).then(|| done(None))),
-            RelationTerm::Local(_, LocalAction::Write(written)) => return smallvec![done(Some(written))],
-            RelationTerm::Local(level, LocalAction::Perform(event)) => {
+            RelationTerm::Local(_, LevelAction::Is(wanted)) => branches.extend((value == wanted).then(|| done(None))),
+            RelationTerm::Local(_, LevelAction::Write(written)) => return smallvec![done(Some(written))],
+            RelationTerm::Local(level, LevelAction::Perform(event)) => {
                 let targets = product.targets(self.variables[level as usize], value, event);
                 branches.extend(targets.into_iter().map(|target| done(Some(target))));
             }
-            RelationTerm::Local(level, LocalAction::Exit(event, exit)) => {
+            RelationTerm::Local(level, LevelAction::Exit(event, exit)) => {
                 let edges = product.row(self.variables[level as usize], value);
                 branches
                     .extend(edges.iter().any(|edge| (edge.event, edge.target) == (event, exit)).then(|| done(Some(0))));

@@ -15,9 +15,9 @@ use crate::model::Transition;
 use crate::stack::with_stack;
 
 /// What is left to match of a predecessor: the rest of its path, and of the relation.
-type Remainder = (DiagramNodeId, Relation);
+type UnmatchedPart = (DiagramNodeId, Relation);
 
-/// One way to go on from a [`Remainder`].
+/// One way to go on from a [`UnmatchedPart`].
 #[derive(Clone, Copy)]
 struct PredecessorChoice {
     /// The value that the target must have at this level.
@@ -27,18 +27,18 @@ struct PredecessorChoice {
 }
 
 /// No garbage may be collected while it is in use.
-pub struct Predecessors {
+pub struct PredecessorFinder {
     among: Diagram<Distance>,
     relation: Relation,
     /// Ascending by target, so that a step does not cost the size of a large leaf.
-    choices: HashMap<Remainder, Vec<PredecessorChoice>>,
+    choices: HashMap<UnmatchedPart, Vec<PredecessorChoice>>,
     /// For the present target: the least weight of a match, and how it begins.
-    best: HashMap<Remainder, Option<(Distance, u32, Remainder)>>,
+    best: HashMap<UnmatchedPart, Option<(Distance, u32, UnmatchedPart)>>,
 }
 
-impl Predecessors {
+impl PredecessorFinder {
     pub fn new(among: Diagram<Distance>, relation: Relation) -> Self {
-        Predecessors { among, relation, choices: HashMap::new(), best: HashMap::new() }
+        PredecessorFinder { among, relation, choices: HashMap::new(), best: HashMap::new() }
     }
 
     /// The nearest predecessor of a state that has one, with its distance.
@@ -64,7 +64,7 @@ impl Predecessors {
         operations: &mut Operations<Distance>,
         (set, relation): (Diagram<Distance>, Relation),
         target: &[u32],
-    ) -> Budgeted<Option<(Distance, Remainder)>> {
+    ) -> Budgeted<Option<(Distance, UnmatchedPart)>> {
         let remainder = (set.node, relation);
         if set.is_empty() || set.node == DiagramNodeId::END {
             return Ok((!set.is_empty()).then_some((set.weight, remainder)));
@@ -89,7 +89,7 @@ impl Predecessors {
     fn choices(
         &mut self,
         operations: &mut Operations<Distance>,
-        remainder @ (node, relation): Remainder,
+        remainder @ (node, relation): UnmatchedPart,
         target: u32,
     ) -> Result<smallvec::SmallVec<[PredecessorChoice; 4]>> {
         if !self.choices.contains_key(&remainder) {
@@ -120,7 +120,7 @@ impl Operations<'_, '_, Distance> {
         mut state: Valuation,
         mut distance: Distance,
     ) -> Budgeted<(Vec<Transition>, Option<Valuation>)> {
-        let mut predecessors = Predecessors::new(reached, self.encoding.transitions(self.product));
+        let mut predecessors = PredecessorFinder::new(reached, self.encoding.transitions(self.product));
         let (mut run, mut before_last) = (Vec::new(), None);
         while distance > Distance::default() {
             let (nearer, source) = predecessors.nearest(self, &state)?;

@@ -12,7 +12,7 @@ pub trait Weight: Copy + Default + Ord + Hash {
     /// `other` is no greater.
     fn minus(self, other: Self) -> Self;
 
-    /// Whether it is small enough to be stored. A sum that has overflowed is not.
+    /// Whether it is small enough to be that of a state. A sum that has overflowed is not.
     fn fits(self) -> bool;
 }
 
@@ -45,6 +45,6 @@ impl Weight for Distance {
     }
 
     fn fits(self) -> bool {
-        self.0 < u128::MAX / 2
+        self.0 < 1 << 120
     }
 }

@@ -1,12 +1,11 @@
 //! Decision diagrams against the explicit search, in more than the verdict.
 
 use fastrand::Rng;
-use tcsp::{Engine, Options, Outcome, SearchOrder, Symmetry, Thresholds, Verdict};
+use tcsp::{Engine, Options, Outcome, Script, SearchOrder, Symmetry, Thresholds, Verdict};
 
 use crate::differential::setup::Setup;
 use crate::differential::ways::diagrams_apply;
 use crate::differential::{cases, seeds};
-use crate::program::outcomes;
 use crate::reference::generate::{self, Dialect};
 use crate::reference::verdict::Judge;
 
@@ -39,9 +38,11 @@ fn verdicts_counts_and_lengths_are_those_of_the_explicit_search() {
         script.assertions.retain(|it| diagrams_apply(&whole, it) && judge.is_fit(it));
         networks += u64::from(!script.assertions.is_empty());
         let (text, options) = (script.to_string(), options(&mut Rng::with_seed(!seed)));
-        let [listed, symbolic] = [Engine::Discrete, Engine::Diagrams]
-            .map(|engine| outcomes(&text, Options { engine: Some(engine), ..options.clone() }));
-        for (number, (listed, symbolic)) in listed.iter().zip(&symbolic).enumerate() {
+        let loaded = Script::from_text(&text).unwrap();
+        for (number, assertion) in loaded.assertions().enumerate() {
+            // Rows that earlier assertions leave behind can make a model of other states.
+            let [listed, symbolic] = &[Engine::Discrete, Engine::Diagrams]
+                .map(|engine| loaded.checker(Options { engine: Some(engine), ..options.clone() }).check(assertion));
             let context = || {
                 format!("seed {seed}, assertion {number}\n{:?}\n{text}\n{listed:?}\n{symbolic:?}", options.thresholds)
             };

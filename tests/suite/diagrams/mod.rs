@@ -138,7 +138,7 @@ fn they_answer_unasked_where_the_states_are_too_many_to_list() {
 fn reports_give_the_count_and_say_why_the_engine_declines() {
     let script = format!("{}\nassert TABLE :[deterministic]", with_constant(PHILOSOPHERS, "N", 100));
     let folder = Folder::with(&[("a.csp", &script)]);
-    folder.run("check a.csp --engine diagrams").prints("e68 states in ").prints("determinism needs the normal form");
+    folder.run("check a.csp --engine diagrams").prints("e68 states in ").logs("determinism needs the normal form");
     let json = folder.run("check a.csp --engine diagrams --format json").json();
     assert_eq!(json["results"][0]["engine"], "diagrams");
     assert_eq!(json["results"][0]["represented_states"].as_str().unwrap().len(), 69);
