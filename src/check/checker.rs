@@ -64,7 +64,7 @@ impl Checker {
     }
 
     fn begin(&mut self) {
-        if std::mem::take(&mut self.spent) {
+        if std::mem::take(&mut self.spent) || self.compiler.has_met_limit {
             self.compiler = new_compiler(self.compiler.evaluator.program().clone(), self.types.clone(), &self.options);
         }
         self.options.progress.set(Phase::Compiling, Statistics::default());

@@ -23,7 +23,7 @@ const RIVAL_SHARE: u64 = 64;
 /// The same where the leader is only [`Suitability::Likely`]. The rival's first turn is as long, and so comes sooner.
 const CLOSE_RIVAL_SHARE: u64 = 4;
 /// The same for an [`Suitability::Unforeseeable`] rival of a leader that is only [`Suitability::Fair`].
-const UNFORESEEABLE_SHARE: u64 = 12;
+const UNFORESEEABLE_SHARE: u64 = 8;
 /// A rival that [is promising](Search::is_promising) goes on for this many times the leader's work.
 const PROMISING_FACTOR: u64 = 2;
 /// A step of the evaluator costs about this much work.
@@ -98,6 +98,20 @@ struct Turn<'a> {
     suitability: Suitability,
 }
 
+/// The engines that take a task.
+struct Schedule<'a> {
+    /// Those that do not lead, the most suitable first.
+    waiting: VecDeque<Turn<'a>>,
+    turns: VecDeque<Turn<'a>>,
+    /// The work after which an engine gives up.
+    most: u64,
+    has_rivals: bool,
+    /// The first limit that ended a leader. It is the result if no other engine has one.
+    first_limit: Option<Error>,
+    /// Whether no engine is left to lead, so that the turns which remain are the last.
+    is_ending: bool,
+}
+
 /// Asks the `forced` engine, or else all of them. Each gives up after the `most` work, and the last with [`Error::Fuel`].
 pub fn decide(
     compiler: &mut Compiler,
@@ -106,65 +120,107 @@ pub fn decide(
     most: u64,
     record: &mut Record,
 ) -> Result<Decision> {
-    let plain = task.problem.without_hints();
-    let (mut waiting, mut turns) = (VecDeque::new(), VecDeque::<Turn>::new());
-    let mut first_capacity = None;
+    let (plain, has_rivals) = (task.problem.without_hints(), task.order == SearchOrder::Auto);
+    let (waiting, turns) = (VecDeque::new(), VecDeque::new());
+    let mut schedule = Schedule { waiting, turns, most, has_rivals, first_limit: None, is_ending: false };
     loop {
         let mut expander = Expander::new(compiler);
-        let Some(mut turn) = turns.pop_front() else {
-            if waiting.is_empty() {
-                waiting = candidates(&mut expander, [task, Task { problem: &plain, ..task }], forced, record)?;
+        let Some(mut turn) = schedule.turns.pop_front() else {
+            if let Some(error) = schedule.first_limit.take_if(|_| schedule.is_ending) {
+                return Err(error);
+            } else if schedule.waiting.is_empty() {
+                schedule.waiting = candidates(&mut expander, [task, Task { problem: &plain, ..task }], forced, record)?;
             }
-            turns.extend(waiting.pop_front());
+            schedule.turns.extend(schedule.waiting.pop_front());
             continue;
         };
         turn.budget = turn.budget.min(most);
-        let answer = turn.take(&mut expander, task);
+        let answer = match turn.take(&mut expander, task) {
+            // A leader may yet find the run that its rival had no room for.
+            Ok(Answer::Fails(found)) if !turn.leads && !schedule.is_ending => match found.path {
+                Err(error) if error.is_out_of_memory() => Err(error),
+                _ => Ok(Answer::Fails(found)),
+            },
+            answer => answer,
+        };
         if turn.leads || matches!(answer, Ok(Answer::Holds(_) | Answer::Fails(_))) {
             (record.engine, record.statistics) = (turn.kind, turn.statistics);
         }
+        compiler.has_met_limit |= matches!(answer, Err(Error::Limit(..)));
         match answer {
             Ok(Answer::Holds(evidence)) => return Ok(Decision::Holds(evidence)),
             Ok(Answer::Fails(refutation)) => return Ok(Decision::Fails(refutation)),
-            Ok(Answer::Restart(search)) => turns.push_front(Turn { search: Some(search), ..turn }),
-            Err(error) if error.is_out_of_memory() && !turn.leads => {}
-            Err(error) if error.is_final() => return Err(error),
-            // Every later turn would stop at the same `u`. The leader does not count it, and so can go on.
-            Err(Error::Imprecise { prefix, needs }) if !turn.leads && turn.kind.engine().counts_elapsed() => {
-                compiler.raise_max_constant(prefix, needs);
-                turns.push_front(Turn { statistics: Statistics::default(), ..turn });
+            Ok(Answer::Restart(search)) => schedule.turns.push_front(Turn { search: Some(search), ..turn }),
+            answer if turn.leads => schedule.after_leader(compiler, turn, answer, record)?,
+            answer => schedule.after_rival(compiler, turn, answer)?,
+        }
+    }
+}
+
+impl<'a> Schedule<'a> {
+    fn after_leader(
+        &mut self,
+        compiler: &mut Compiler,
+        turn: Turn<'a>,
+        answer: Result<Answer<'a>>,
+        record: &mut Record,
+    ) -> Result<()> {
+        let has_successor = self.waiting.iter().any(|waiting| waiting.suitability != Suitability::Unforeseeable);
+        match answer {
+            Ok(Answer::OutOfBudget(search)) if turn.budget < self.most => {
+                for rival in self.waiting.iter().filter(|_| self.has_rivals) {
+                    let budget = turn.budget / share(turn.suitability, rival.suitability);
+                    self.turns.push_back(rival.as_rival(budget, turn.budget, self.most));
+                }
+                self.turns.push_back(Turn {
+                    search: Some(search),
+                    budget: turn.budget.saturating_mul(2).max(1),
+                    ..turn
+                });
             }
-            Ok(Answer::OutOfBudget(search)) if !turn.leads && turn.budget < turn.extension && search.is_promising() => {
-                turns.push_front(Turn { search: Some(search), budget: turn.extension, ..turn });
+            Ok(Answer::Declined(reason)) if !has_successor => {
+                return Err(self.first_limit.take().unwrap_or_else(|| refusal(turn.kind, &reason)));
             }
-            Err(error @ Error::Script(_)) if turn.kind.engine().meets_errors_in_order() => return Err(error),
-            // A rival may go where the leader never would, so only its answer counts.
-            _ if !turn.leads => {}
-            Ok(Answer::OutOfBudget(_)) if turn.budget == most && waiting.iter().all(Turn::is_unforeseeable) => {
-                return Err(Error::Fuel);
-            }
-            Ok(Answer::OutOfBudget(_)) if turn.budget == most => {}
-            Ok(Answer::OutOfBudget(search)) => {
-                let rivals = waiting.iter().filter(|_| task.order == SearchOrder::Auto);
-                turns.extend(rivals.map(|rival: &Turn| rival.as_rival_of(&turn, most)));
-                turns.push_back(Turn { search: Some(search), budget: turn.budget.saturating_mul(2).max(1), ..turn });
-            }
+            Ok(_) if !has_successor => return Err(Error::Fuel),
+            Ok(_) => {}
             Err(Error::Imprecise { prefix, needs }) => {
                 compiler.raise_max_constant(prefix, needs);
                 // Zones then see the constant too, when they are assessed again. If they cannot use it they will say so.
                 let _ = compiler.split_elapsed(prefix, needs);
                 record.recount = needs.is_none().then_some((prefix, turn.statistics.states.max(1)));
-                waiting.clear();
+                self.waiting.clear();
             }
-            Ok(Answer::Declined(reason)) if waiting.is_empty() => {
-                return Err(first_capacity.unwrap_or_else(|| refusal(turn.kind, &reason)));
-            }
-            Ok(Answer::Declined(_)) => {}
-            Err(error @ Error::Limit(Limit::Capacity, _)) if !waiting.is_empty() => {
-                first_capacity = first_capacity.or(Some(error))
-            }
+            Err(error @ Error::Limit(Limit::Capacity, _)) if has_successor => _ = self.first_limit.get_or_insert(error),
+            Err(error @ Error::Limit(Limit::Capacity | Limit::Memory(_), _)) => self.end(&turn, error),
             Err(error) => return Err(error),
         }
+        Ok(())
+    }
+
+    /// An engine that does not list states may fit where the `leader` did not, so it has one last turn, as long as that one's.
+    fn end(&mut self, leader: &Turn, error: Error) {
+        (self.first_limit, self.is_ending) = (Some(error), true);
+        for rival in self.waiting.iter().filter(|it| self.has_rivals && it.suitability == Suitability::Unforeseeable) {
+            self.turns.push_back(rival.as_rival(leader.budget, leader.budget, self.most));
+        }
+    }
+
+    fn after_rival(&mut self, compiler: &mut Compiler, turn: Turn<'a>, answer: Result<Answer<'a>>) -> Result<()> {
+        match answer {
+            Ok(Answer::OutOfBudget(search)) if turn.budget < turn.extension && search.is_promising() => {
+                self.turns.push_front(Turn { search: Some(search), budget: turn.extension, ..turn });
+            }
+            Err(error) if error.is_final() && !error.is_out_of_memory() => return Err(error),
+            Err(error @ Error::Script(_)) if turn.kind.engine().meets_errors_in_order() => return Err(error),
+            // Every later turn would stop at the same `u`. The leader does not count it, and so can go on.
+            Err(Error::Imprecise { prefix, needs }) if turn.kind.engine().counts_elapsed() => {
+                compiler.raise_max_constant(prefix, needs);
+                self.turns.push_front(Turn { statistics: Statistics::default(), ..turn });
+            }
+            // A rival may go where the leader never would, so only its verdict counts.
+            _ => {}
+        }
+        Ok(())
     }
 }
 
@@ -180,15 +236,10 @@ impl<'a> Turn<'a> {
         Turn { kind, search: Some(search), leads: true, statistics, budget, extension: budget, suitability }
     }
 
-    /// The turn that this engine gets, from scratch, after one of the `leader`.
-    fn as_rival_of(&self, leader: &Turn, most: u64) -> Self {
-        let budget = leader.budget / share(leader.suitability, self.suitability);
-        let extension = if most == u64::MAX { leader.budget.saturating_mul(PROMISING_FACTOR) } else { budget };
+    /// A turn from scratch, beside a leader with the budget `leading`. A search with an end to its work is never extended.
+    fn as_rival(&self, budget: u64, leading: u64, most: u64) -> Self {
+        let extension = if most == u64::MAX { leading.saturating_mul(PROMISING_FACTOR) } else { budget };
         Turn { search: None, leads: false, statistics: Statistics::default(), budget, extension, ..*self }
-    }
-
-    fn is_unforeseeable(&self) -> bool {
-        self.suitability == Suitability::Unforeseeable
     }
 
     fn take(&mut self, expander: &mut Expander, task: Task<'a>) -> Result<Answer<'a>> {

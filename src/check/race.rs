@@ -86,7 +86,11 @@ impl<'a> Race<'a> {
                 // These would stop the other search too, when it came to them.
                 Err(error @ (Error::Script(_) | Error::Imprecise { .. })) => return Err(error),
                 Err(error) if error.is_final() && !error.is_out_of_memory() => return Err(error),
-                Ok(Answer::Declined(_)) | Err(_) => self.plain = None,
+                Ok(Answer::Declined(_)) => self.plain = None,
+                Err(_) => {
+                    expander.note_limit();
+                    self.plain = None;
+                }
             }
         }
         Ok(None)
@@ -123,6 +127,7 @@ impl<'a> Search<'a> for Race<'a> {
                     "its larger compressions were not computed: the search was faster without them"
                 }
                 Err(error) if error.is_out_of_memory() && self.plain.take().is_some_and(|it| it.search.is_some()) => {
+                    expander.note_limit();
                     return Ok(Answer::Restart(self));
                 }
                 answer => return answer,

@@ -120,6 +120,11 @@ impl<'a> Expander<'a> {
         self.0.note_for_limit = Some(note);
     }
 
+    /// Says that a search has been dropped for a limit, though the check goes on.
+    pub fn note_limit(&mut self) {
+        self.0.has_met_limit = true;
+    }
+
     pub fn event_parts(&mut self, event: Event) -> Result<EventParts> {
         self.0.evaluator.event_parts(event)
     }

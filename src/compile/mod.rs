@@ -46,6 +46,8 @@ pub struct Compiler {
     pub sources: Option<Sources>,
     /// What a search has said of itself in advance, in case a limit ends it.
     pub note_for_limit: Option<String>,
+    /// Whether a search has been dropped for a limit. What it left here is of no use to later checks.
+    pub has_met_limit: bool,
     tables: HashMap<(TermId, Context), Arc<Table>>,
     /// By the number of its graph. Empty only while it is being asked for a row.
     chases: HashMap<u32, Option<Box<chase::Chase>>>,
@@ -77,6 +79,7 @@ impl Compiler {
             thresholds,
             sources: None,
             note_for_limit: None,
+            has_met_limit: false,
             tables,
             chases,
             is_rationed: false,

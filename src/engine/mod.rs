@@ -161,8 +161,13 @@ pub struct Evidence {
 impl Evidence {
     /// That of a search with nothing more to say.
     fn bare() -> Evidence {
-        let (stopped_clock, worst_latency, overlapping_triggers, represented_states, notes) = Default::default();
-        Evidence { stopped_clock, worst_latency, overlapping_triggers, represented_states, notes }
+        Evidence {
+            stopped_clock: false,
+            worst_latency: None,
+            overlapping_triggers: false,
+            represented_states: None,
+            notes: Vec::new(),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub use cycles::Cycle;
 pub use fault::{Fault, Offered, Refusal, Text, Violation, visible};
 pub use flaw::{EventMarks, Flaw, Halt, Offers, Reaction};
 pub use latency::{PendingEdge, worst_latency};
-pub use monitor::{Monitor, MonitorState};
+pub use monitor::{Demand, Monitor, MonitorState};
 pub use normaliser::Specification;
 
 use crate::compile::Side;

@@ -20,6 +20,9 @@ const LISTABLE: usize = 1 << 12;
 const ASKS: u8 = 1;
 const ANSWERS: u8 = 2;
 
+/// The flaw of a stable state that does not offer all of one of these sets.
+pub type Demand = (Flaw, Vec<Vec<Event>>);
+
 pub enum Monitor<S> {
     /// Sees no flaw in any state; the check is about loops.
     Idle,
@@ -329,9 +332,8 @@ impl<S: Specification> Monitor<S> {
         Ok(state)
     }
 
-    /// What [`Monitor::judge`] asks of a stable state in the failures model, or of one that must go on with a trace: to
-    /// offer all of one of some sets. They come after the flaw of a state that does not.
-    pub fn demand(&self, at: u32) -> Option<(Flaw, Vec<Vec<Event>>)> {
+    /// What [`Monitor::judge`] asks of a stable state in the failures model, or of one that must go on with a trace.
+    pub fn demand(&self, at: u32) -> Option<Demand> {
         match self {
             Monitor::Refinement(_, Comparison::Failures) => Some((Flaw::Refusal, self.node(at)?.acceptances.clone())),
             Monitor::Trace { trace, refusals: true } => {

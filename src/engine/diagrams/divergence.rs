@@ -29,10 +29,10 @@ impl<W: Weight> Operations<'_, '_, W> {
         Ok(self.encoding.transitions_by(self.product, &rules))
     }
 
-    /// The states of `set` that lie on a loop within it, or between two. Garbage is collected, but for those `kept`.
-    pub fn trim(&mut self, mut set: Diagram<W>, taus: Relation, kept: [Diagram<W>; 2]) -> Budgeted<Diagram<W>> {
+    /// The states of `set` that lie on a loop within it, or between two. It collects garbage.
+    pub fn trim(&mut self, mut set: Diagram<W>, taus: Relation) -> Budgeted<Diagram<W>> {
         loop {
-            self.tidy(&[set, kept[0], kept[1]])?;
+            self.tidy(&[set])?;
             let sources = self.leading_to(set, taus, set.node)?;
             let targets = self.image(sources, taus)?;
             let left = self.intersection(sources, targets.node)?;
@@ -44,21 +44,17 @@ impl<W: Weight> Operations<'_, '_, W> {
 }
 
 impl Operations<'_, '_, Distance> {
-    /// The nearest state of `reached` that is on a loop, if it is nearer than the `rival` states. Both are kept.
-    pub fn nearest_loop(
-        &mut self,
-        reached: Diagram<Distance>,
-        rival: Diagram<Distance>,
-    ) -> Budgeted<Option<Divergent>> {
-        let (taus, mut left) = (self.looping_taus()?, reached);
+    /// The nearest state on a loop within `set`, if it is nearer than the `rival` states. It collects garbage, but not those.
+    pub fn nearest_loop(&mut self, set: Diagram<Distance>, rival: Diagram<Distance>) -> Budgeted<Option<Divergent>> {
+        self.kept.push(rival.node);
+        let (taus, mut left) = (self.looping_taus()?, set);
         loop {
-            left = self.trim(left, taus, [reached, rival])?;
+            left = self.trim(left, taus)?;
             if left.is_empty() || !rival.is_empty() && rival.weight <= left.weight {
                 return Ok(None);
             }
-            let values = self.forest.nearest(left.node);
-            let state = self.forest.singleton(&values)?;
-            if let Some(cycle) = self.cycle_through(values, taus, [left, state, reached, rival])? {
+            let state = self.forest.singleton(&self.forest.nearest(left.node))?;
+            if let Some(cycle) = self.cycle_through(state, taus, left)? {
                 return Ok(Some(Divergent { state: state.plus(left.weight), cycle }));
             }
             left = self.forest.difference(left, state.node)?;
@@ -68,17 +64,17 @@ impl Operations<'_, '_, Distance> {
     /// Searches breadth first from `start`, `within` some states, until it comes back.
     fn cycle_through(
         &mut self,
-        values: Valuation,
+        start: Diagram<Distance>,
         taus: Relation,
-        kept @ [within, start, ..]: [Diagram<Distance>; 4],
+        within: Diagram<Distance>,
     ) -> Budgeted<Option<Vec<Valuation>>> {
         let mut seen = start;
         loop {
-            self.tidy(&[&kept[..], &[seen]].concat())?;
+            self.tidy(&[start, within, seen])?;
             let targets = self.image(seen, taus)?;
             if !self.intersection(start, targets.node)?.is_empty() {
                 let mut predecessors = PredecessorFinder::new(seen, taus);
-                let mut cycle = vec![values];
+                let mut cycle = vec![self.forest.nearest(start.node)];
                 while cycle.len() == 1 || cycle.last() != cycle.first() {
                     cycle.push(predecessors.nearest(self, &cycle[cycle.len() - 1])?.1);
                 }

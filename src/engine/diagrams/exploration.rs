@@ -57,19 +57,13 @@ impl<W: Weight> SymbolicExploration<W> {
         expander: &'a mut Expander<'b>,
         work: u64,
     ) -> Operations<'a, 'b, W> {
-        let until = self.forest.work.saturating_add(work);
+        let (until, kept) = (self.forest.work.saturating_add(work), vec![self.reached.node]);
         let SymbolicExploration { forest, encoding, drafts, .. } = self;
-        Operations { forest, encoding, drafts, product, expander, until, heeds_alerts: false }
+        Operations { forest, encoding, drafts, product, expander, until, kept }
     }
 
     /// Finds more states, for about so much `work`.
-    pub fn advance(
-        &mut self,
-        product: &mut SymbolicProduct,
-        expander: &mut Expander,
-        work: u64,
-        heeds_alerts: bool,
-    ) -> Result<()> {
+    pub fn advance(&mut self, product: &mut SymbolicProduct, expander: &mut Expander, work: u64) -> Result<()> {
         if self.is_complete {
             return Ok(());
         } else if self.reached.is_empty() {
@@ -77,7 +71,7 @@ impl<W: Weight> SymbolicExploration<W> {
         }
         product.is_alerted = false;
         let (strategy, mut reached) = (self.strategy, self.reached);
-        let mut operations = Operations { heeds_alerts, ..self.operations(product, expander, work) };
+        let mut operations = self.operations(product, expander, work);
         self.is_complete = match strategy {
             Strategy::Saturation => {
                 reached = operations.saturate(reached)?;

@@ -1,7 +1,8 @@
 //! Finds the states of a set in which a monitor would see a flaw.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
+use indexmap::map::Slice;
 
 use super::encoding::MONITOR_LEVEL;
 use super::forest::Diagram;
@@ -11,7 +12,7 @@ use super::relations::Relation;
 use super::weight::Weight;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::property::{Comparison, Flaw, Monitor};
+use crate::property::{Comparison, Demand, Flaw, Monitor};
 
 /// What a state shows that settles a check.
 #[derive(Clone)]
@@ -76,6 +77,13 @@ impl<W: Weight> Operations<'_, '_, W> {
         self.forest.select(set, MONITOR_LEVEL, |value| self.product.is_live(value))
     }
 
+    /// The states of `set` that have all their transitions.
+    pub fn free_of_errors(&mut self, set: Diagram<W>) -> Result<Diagram<W>> {
+        self.product.errors.keys().try_fold(set, |left, &(variable, value)| {
+            self.forest.select(left, self.encoding.level_of(self.product, variable), |other| other != value)
+        })
+    }
+
     /// The values that the monitor has in `set`.
     pub fn monitor_values(&mut self, set: Diagram<W>) -> Result<Vec<u32>> {
         let values = self.forest.values(set)?.into_iter();
@@ -111,16 +119,31 @@ impl<W: Weight> Operations<'_, '_, W> {
                 demands.entry(demand).or_default().push(value);
             }
         }
-        for ((flaw, acceptances), mut values) in demands {
-            values.sort_unstable();
-            let mut left = self.forest.select(stable, MONITOR_LEVEL, |value| values.binary_search(&value).is_ok())?;
+        self.consider_demands(stable, demands.as_slice(), &offers, nearest)
+    }
+
+    /// Halves the set again and again, since to take each demand's states from the whole would be quadratic.
+    fn consider_demands(
+        &mut self,
+        mut set: Diagram<W>,
+        demands: &Slice<Demand, Vec<u32>>,
+        offers: &HashMap<Event, Vec<Relation>>,
+        nearest: &mut NearestSymptom<W>,
+    ) -> Budgeted<()> {
+        let values: HashSet<u32> = demands.values().flatten().copied().collect();
+        set = self.forest.select(set, MONITOR_LEVEL, |value| values.contains(&value))?;
+        if demands.len() > 1 {
+            let (first, second) = demands.split_at(demands.len() / 2);
+            return [first, second].into_iter().try_for_each(|half| self.consider_demands(set, half, offers, nearest));
+        }
+        for (flaw, acceptances) in demands.keys() {
             for acceptance in acceptances {
-                left = acceptance.into_iter().try_fold(Diagram::empty(), |lacking, event| -> Budgeted<_> {
-                    let more = self.refusing(left, &offers, event)?;
+                set = acceptance.iter().try_fold(Diagram::empty(), |lacking, &event| -> Budgeted<_> {
+                    let more = self.refusing(set, offers, event)?;
                     Ok(self.forest.union(lacking, more)?)
                 })?;
             }
-            nearest.consider(Symptom::Flaw(flaw), left);
+            nearest.consider(Symptom::Flaw(*flaw), set);
         }
         Ok(())
     }

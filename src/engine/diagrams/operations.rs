@@ -43,8 +43,8 @@ pub struct Operations<'a, 'b, W> {
     pub expander: &'a mut Expander<'b>,
     /// The work of the forest at which to stop.
     pub until: u64,
-    /// Whether saturation also stops when the product is alerted.
-    pub heeds_alerts: bool,
+    /// Nodes that are not garbage, for as long as these operations last.
+    pub kept: Vec<DiagramNodeId>,
 }
 
 impl<W: Weight> Operations<'_, '_, W> {
@@ -89,13 +89,14 @@ impl<W: Weight> Operations<'_, '_, W> {
         packed
     }
 
-    /// Collects garbage if that is due. Only `roots` are kept, and what the unfinished drafts need.
+    /// Collects garbage if that is due. `roots` survive it, with what is kept and what unfinished drafts need.
     #[inline]
     pub fn tidy(&mut self, roots: &[Diagram<W>]) -> Result<()> {
         if !self.forest.is_due_for_collection() {
             return Ok(());
         }
-        self.forest.collect(self.drafts.iter().flat_map(NodeDraft::nodes).chain(roots.iter().map(|root| root.node)))
+        let kept = self.kept.iter().copied().chain(roots.iter().map(|root| root.node));
+        self.forest.collect(self.drafts.iter().flat_map(NodeDraft::nodes).chain(kept))
     }
 
     /// The states of `set` in which `guard` is not enabled. Each alternative is taken away at its own top level.

@@ -33,6 +33,8 @@ pub struct SymbolicProduct {
     pub errors: IndexMap<(DiagramVariable, u32), Error>,
     /// Whether a value has just been met that may settle the check.
     pub is_alerted: bool,
+    /// Whether the search is for a run to a fault, and so need not stop for such a value.
+    pub is_fault_known: bool,
     /// See [`Model::looping_rules`]. It is forgotten when a leaf gains a row.
     looping_rules: Option<Vec<usize>>,
 }
@@ -49,9 +51,17 @@ impl SymbolicProduct {
             (greatest, true) => (0..=greatest as u32).any(|at| monitor.is_satisfied(at)),
             _ => problem.divergences,
         };
-        let (machine, (errors, is_alerted, looping_rules)) =
-            (Machine::new(model, Room::AMPLE, expander.thresholds()), Default::default());
-        Ok(SymbolicProduct { problem, machine, source, monitor, may_be_satisfied, errors, is_alerted, looping_rules })
+        Ok(SymbolicProduct {
+            machine: Machine::new(model, Room::AMPLE, expander.thresholds()),
+            errors: IndexMap::new(),
+            is_alerted: false,
+            is_fault_known: false,
+            looping_rules: None,
+            problem,
+            source,
+            monitor,
+            may_be_satisfied,
+        })
     }
 
     pub fn model(&self) -> &Model {

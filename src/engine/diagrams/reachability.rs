@@ -54,7 +54,7 @@ impl<'a> SymbolicReachability<'a> {
     /// Takes one turn, unless the budget is spent.
     fn step(&mut self, expander: &mut Expander, budget: u64) -> Result<Option<Diagnosis>> {
         let Some((exploration, work)) = self.turns.next(budget) else { return Ok(None) };
-        exploration.advance(&mut self.product, expander, work, true)?;
+        exploration.advance(&mut self.product, expander, work)?;
         let (reached, is_complete, order) = (exploration.reached, exploration.is_complete, exploration.order.clone());
         let work = if is_complete || self.product.is_alerted { work } else { work / LOOK_SHARE };
         let mut operations = exploration.operations(&mut self.product, expander, work);
@@ -120,7 +120,7 @@ impl Operations<'_, '_, ()> {
             return Ok(Some(found));
         }
         let taus = self.looping_taus()?;
-        let states = self.trim(reached, taus, [reached; 2])?;
+        let states = self.trim(reached, taus)?;
         Ok((!states.is_empty()).then_some(Symptomatic { symptom: Symptom::Divergence, states }))
     }
 }

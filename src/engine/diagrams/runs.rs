@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::encoding::MONITOR_LEVEL;
 use super::forest::{Diagram, DiagramEdge, DiagramNodeId};
-use super::operations::{Budgeted, Operations};
+use super::operations::{Budgeted, Operations, within_budget};
 use super::relations::Relation;
 use super::sets::Valuation;
 use super::weight::{Distance, Weight};
@@ -113,17 +113,20 @@ impl PredecessorFinder {
 }
 
 impl Operations<'_, '_, Distance> {
-    /// The run to a `state` at this `distance` in `reached`, and the state before its last step if it has one.
+    /// The run to a `state` at this `distance` in `reached`, or the `most` steps at its end, and the state before the last
+    /// of them. It heeds no budget.
     pub fn run_to(
         &mut self,
         reached: Diagram<Distance>,
         mut state: Valuation,
         mut distance: Distance,
-    ) -> Budgeted<(Vec<Transition>, Option<Valuation>)> {
+        most: usize,
+    ) -> Result<(Vec<Transition>, Option<Valuation>)> {
+        self.until = u64::MAX;
         let mut predecessors = PredecessorFinder::new(reached, self.encoding.transitions(self.product));
         let (mut run, mut before_last) = (Vec::new(), None);
-        while distance > Distance::default() {
-            let (nearer, source) = predecessors.nearest(self, &state)?;
+        while distance > Distance::default() && run.len() < most {
+            let (nearer, source) = within_budget(predecessors.nearest(self, &state))?.expect("there is no budget");
             assert!(nearer < distance, "a state is farther than the one from which it was reached");
             run.push(self.transition(&source, &state, None)?);
             before_last.get_or_insert_with(|| source.clone());

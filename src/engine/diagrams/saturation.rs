@@ -103,7 +103,7 @@ impl<W: Weight> Operations<'_, '_, W> {
         {
             self.tidy(&[])?;
             self.product.prepare(self.expander, self.encoding.variable(level), edge.value)?;
-            if self.heeds_alerts && self.product.is_alerted {
+            if self.product.is_alerted && !self.product.is_fault_known {
                 self.until = 0;
             }
             let rules = self.encoding.rules_at(self.product, level);

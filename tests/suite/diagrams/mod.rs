@@ -74,7 +74,12 @@ fn a_run_that_is_too_long_to_list_is_given_by_its_length_and_its_end() {
     let outcome = last(&towers(40), forced());
     assert!(outcome.verdict == Verdict::Failed && outcome.counterexample.is_none());
     let notes = outcome.notes.join("\n");
-    assert!(notes.contains(&format!("it has {} steps", 1u64 << 40)) && notes.contains("DISC(40, 2)"), "{notes}");
+    assert!(
+        notes.contains(&format!("it has {} steps", 1u64 << 40))
+            && notes.contains("ends in done")
+            && notes.contains("DISC(40, 2)"),
+        "{notes}"
+    );
 }
 
 #[test]
@@ -110,6 +115,21 @@ fn an_error_counts_only_if_it_is_reached_before_a_fault() {
         let verdicts: Vec<_> = outcomes(script, options).iter().map(|outcome| outcome.verdict).collect();
         assert_eq!(verdicts, [Verdict::Passed, Verdict::Failed, Verdict::Error, Verdict::Passed]);
     }
+}
+
+#[test]
+fn a_distant_error_does_not_hide_a_divergence() {
+    let script = "channel down, h
+        C(n) = down -> (if 6 / n >= 0 then C(n - 1) else STOP)
+        SPIN = h -> SPIN
+        assert C(20) ||| (SPIN \\ {h}) :[divergence free]";
+    assert_eq!(failure(&last(script, on_demand())), (0, "divergence"));
+}
+
+#[test]
+fn they_have_a_turn_when_the_explicit_search_runs_out_of_memory() {
+    let folder = Folder::with(&[("a.csp", &with_constant(PHILOSOPHERS, "N", 20))]);
+    folder.run("check a.csp --threads 1 --max-memory 60M").exits(0).prints(" nodes");
 }
 
 /// The component that blocks `low` shows its event only in a row that is found late.
