@@ -7,19 +7,13 @@ use crate::differential::setup::Setup;
 use crate::differential::ways::diagrams_apply;
 use crate::differential::{cases, seeds};
 use crate::reference::generate::{self, Dialect};
-use crate::reference::syntax::Claim;
 use crate::reference::verdict::Judge;
 
 /// Random settings, but none by which the explicit search would skip states, or merge those of the specification late.
 fn options(rng: &mut Rng) -> Options {
     let random = Setup::random(None, rng).options();
     let eager_normal_form_work = Thresholds::default().eager_normal_form_work;
-    let thresholds = Thresholds {
-        picking_leaves: usize::MAX,
-        loop_search_states: u64::MAX,
-        eager_normal_form_work,
-        ..random.thresholds
-    };
+    let thresholds = Thresholds { picking_leaves: usize::MAX, eager_normal_form_work, ..random.thresholds };
     Options { threads: 1, search: SearchOrder::Breadth, symmetry: Symmetry::Off, thresholds, ..random }
 }
 
@@ -44,7 +38,6 @@ fn verdicts_counts_and_lengths_are_those_of_the_explicit_search() {
         script.assertions.retain(|it| diagrams_apply(&whole, it) && judge.is_fit(it));
         networks += u64::from(!script.assertions.is_empty());
         let (text, options) = (script.to_string(), options(&mut Rng::with_seed(!seed)));
-        let is_whole = options.thresholds.first_diagram_turn == Thresholds::default().first_diagram_turn;
         let loaded = Script::from_text(&text).unwrap();
         for (number, assertion) in loaded.assertions().enumerate() {
             // Rows that earlier assertions leave behind can make a model of other states.
@@ -60,11 +53,8 @@ fn verdicts_counts_and_lengths_are_those_of_the_explicit_search() {
                 assert_eq!(*states, listed.statistics.states.to_string(), "{}", context());
                 counted += 1;
             }
-            // Either may stop before it has seen a loop with a shorter stem, unless loops are all that it looks for.
-            let seeks_loops = matches!(script.assertions[number].claim, Claim::DivergenceFree);
-            if let (Some((own, loops)), Some((other, other_loops))) = (stem(symbolic), stem(listed))
-                && (!loops && !other_loops || seeks_loops && is_whole)
-            {
+            // The stem of a loop grows in replay, until the terms repeat as well as the states.
+            if let (Some((own, false)), Some((other, false))) = (stem(symbolic), stem(listed)) {
                 assert_eq!(own, other, "{}", context());
                 measured += 1;
             }
