@@ -124,7 +124,7 @@ impl<'a> Inference<'a> {
     /// The type of an expression that no definition holds, with the dots that wait on it.
     pub fn infer_alone(&mut self, expr: ExprId) -> (Ty, Vec<DotRelation>) {
         let ty = self.infer(expr);
-        let mut unsolved = self.close(self.program[expr].span);
+        let unsolved = self.close(self.program[expr].span);
         (ty, unsolved.relevant_to(self.store, ty).0)
     }
 

@@ -40,12 +40,15 @@ impl Inference<'_> {
         constructors.iter().for_each(|&id| self.check_constructor(id));
         definitions.iter().for_each(|&id| self.check_definition(id));
 
-        let mut unsolved = self.close(span);
+        let unsolved = self.close(span);
         let is_certain = !self.dropped_relations && self.error_count == 0 && !unsolved.may_need_a_guess(self.store);
         constructors.iter().for_each(|&id| self.close_constructor(id, is_certain));
         let faulty = self.error_count > errors_before;
-        definitions.iter().for_each(|&id| self.generalise(id, &mut unsolved, faulty));
-        unsolved.abandon(self.store);
+        definitions.iter().for_each(|&id| self.generalise(id, &unsolved, faulty));
+        // Each use of a definition tries the relations again, but the use of a constructor does not.
+        if !constructors.is_empty() {
+            unsolved.abandon(self.store);
+        }
         self.note_exhaustion(span);
     }
 
@@ -55,7 +58,7 @@ impl Inference<'_> {
     }
 
     /// A faulty definition is given a type that fits every use, so that its users are not blamed for it.
-    fn generalise(&mut self, id: DefinitionId, unsolved: &mut Unsolved, faulty: bool) {
+    fn generalise(&mut self, id: DefinitionId, unsolved: &Unsolved, faulty: bool) {
         if faulty && !matches!(self.program[id].kind, DefinitionKind::Datatype(_)) {
             self.tables.definitions[id.index()] = Some(Ty::ANY);
         }

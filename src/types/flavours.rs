@@ -22,7 +22,7 @@ pub struct FlavourLog {
     pub numbers: Vec<(ExprId, Ty)>,
     /// The copies that have been made of each generalised variable.
     pub instances: HashMap<Ty, Vec<Ty>>,
-    /// Where a dot was dropped, or was left unsolved with no type to carry it to its uses.
+    /// Where a dot was dropped, or was left unsolved where no use would try it again.
     pub lost: Vec<Span>,
 }
 

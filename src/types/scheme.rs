@@ -20,14 +20,11 @@ const STEPS_PER_COPY: usize = 4;
 pub struct Unsolved {
     relations: Vec<(DotRelation, Tys)>,
     by_variable: HashMap<Ty, Vec<usize>>,
-    /// Those that some type has taken with it.
-    carried: HashSet<usize>,
 }
 
 impl Unsolved {
     pub fn take(store: &mut TypeArena) -> Unsolved {
-        let mut unsolved =
-            Unsolved { relations: Vec::new(), by_variable: HashMap::default(), carried: HashSet::default() };
+        let mut unsolved = Unsolved { relations: Vec::new(), by_variable: HashMap::default() };
         for relation in store.queue.take() {
             let variables = store.free_variables(relation.types());
             for &variable in &variables {
@@ -45,14 +42,19 @@ impl Unsolved {
         })
     }
 
-    /// Logs the relations that no type carries, and that nothing will therefore solve.
+    /// Logs the relations as lost, since nothing may ever try them again.
     pub fn abandon(self, store: &mut TypeArena) {
-        let lost = self.relations.iter().enumerate().filter(|(index, _)| !self.carried.contains(index));
-        store.record(|log| log.lost.extend(lost.map(|(_, (relation, _))| relation.used_at.unwrap_or(relation.span))));
+        let places = self.relations.iter().map(|(relation, _)| relation.used_at.unwrap_or(relation.span));
+        store.record(|log| log.lost.extend(places));
     }
 
     /// The relations that share a variable with `ty`, directly or not, and whether that is all of them.
-    pub fn relevant_to(&mut self, store: &mut TypeArena, ty: Ty) -> (Vec<DotRelation>, bool) {
+    /// For flavours every relation is relevant: a use of one definition of a group may run the text of any.
+    pub fn relevant_to(&self, store: &mut TypeArena, ty: Ty) -> (Vec<DotRelation>, bool) {
+        if store.log.is_some() {
+            let relations = self.relations.iter().take(RELATION_LIMIT).map(|(relation, _)| relation.clone());
+            return (relations.collect(), self.relations.len() <= RELATION_LIMIT);
+        }
         let mut variables = store.free_variables([ty]);
         let mut chosen: Vec<usize> = Vec::new();
         let mut met = HashSet::default();
@@ -71,7 +73,6 @@ impl Unsolved {
             }
         }
         chosen.sort_unstable();
-        self.carried.extend(&chosen);
         (chosen.into_iter().map(|index| self.relations[index].0.clone()).collect(), all)
     }
 }
@@ -79,7 +80,7 @@ impl Unsolved {
 impl TypeArena {
     /// A copy of `ty` with fresh variables, for the use at `used_at`. Copies of the relations go on the queue.
     pub fn instantiate(&mut self, ty: Ty, relations: &[DotRelation], used_at: Span) -> Ty {
-        if self.is_ground(ty) {
+        if relations.is_empty() && self.is_ground(ty) {
             return ty;
         }
         let mut copies = HashMap::default();

@@ -135,6 +135,27 @@ fn a_type_with_more_dots_than_it_can_carry_is_refused() {
 }
 
 #[test]
+fn a_dot_that_no_use_solves_is_refused_whichever_definition_holds_it() {
+    let family = |other: &str| {
+        format!("||| i : Id @ join.i -> (let (u @@ _).v = i.true.true within u == {other} & alarm.i -> STOP)")
+    };
+    let twenty = "let (x @@ _).y = 20.true.true";
+    for definitions in [
+        format!("SYSTEM = {}\nlast = {twenty} within x", family("last")),
+        format!("SYSTEM = {}\nlast = {twenty}\n  unused = SYSTEM\n within x", family("last")),
+        format!("(SYSTEM, rest) = {twenty} within ({}, y)", family("x")),
+        format!(
+            "SYSTEM = ||| i : Id @ tag.0 -> join.i -> STOP\nchannel tag : {{let unused = last within 0}}\n\
+             last = {twenty}\n  unused = tag\n within x"
+        ),
+    ] {
+        let outcome = check(&definitions, "QUIET [T= SYSTEM");
+        let is_refused = outcome.verdict == Verdict::Error && outcome.errors[0].message.contains("does not follow");
+        assert!(is_refused, "{definitions}\n{outcome:?}");
+    }
+}
+
+#[test]
 fn a_family_may_be_given_its_set() {
     is_proved("SYSTEM(S) = ||| i : S @ join.i -> STOP", "QUIET [T= SYSTEM(Id)");
 }
