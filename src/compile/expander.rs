@@ -71,6 +71,12 @@ impl<'a> Expander<'a> {
         self.0.clocked_model(side, expiries, urgent)
     }
 
+    /// In the models with clocks that are made from now on, a τ that may start a delay which makes no sense is a move
+    /// of its own. A search can then drop it and lose nothing else.
+    pub fn expect_dead_ends(&mut self) {
+        self.0.broken_delays_are_dead_ends = true;
+    }
+
     /// Whether a tock-style side hides its tocks. It fails as unsupported unless the side has a form that clocks can run.
     pub fn hides_tocks(&mut self, side: Side) -> Result<bool> {
         TimedProcess::new(self.0, side)?.hides_tocks(self.0)

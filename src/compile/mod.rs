@@ -46,6 +46,8 @@ pub struct Compiler {
     pub sources: Option<Sources>,
     /// What a search has said of itself in advance, in case a limit ends it.
     pub note_for_limit: Option<String>,
+    /// Whether the search drops each move that starts an open delay which makes no sense.
+    broken_delays_are_dead_ends: bool,
     tables: HashMap<(TermId, Context), Arc<Table>>,
     /// By the number of its graph. Empty only while it is being asked for a row.
     chases: HashMap<u32, Option<Box<chase::Chase>>>,
@@ -77,6 +79,7 @@ impl Compiler {
             thresholds,
             sources: None,
             note_for_limit: None,
+            broken_delays_are_dead_ends: false,
             tables,
             chases,
             is_rationed: false,

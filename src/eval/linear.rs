@@ -72,6 +72,14 @@ impl Evaluator {
         if delay < 0 { self.opened().forms[!delay as usize].clone() } else { LinearForm::constant(delay) }
     }
 
+    /// Whether the region may have values at which a range of delays is empty, or begins below 0.
+    pub fn may_be_broken(&self, earliest: i64, latest: i64) -> bool {
+        let Some(open) = &self.open else { return false };
+        let [earliest, latest] = [earliest, latest].map(|delay| self.delay_form(delay));
+        let holds = |row: &LinearForm| open.region.implies(row).unwrap_or(false);
+        !(holds(&earliest) && latest.minus(&earliest).is_ok_and(|width| holds(&width)))
+    }
+
     pub(super) fn delay_text(&self, delay: i64) -> String {
         if delay < 0 { self.delay_form(delay).text(&self.opened().names) } else { delay.to_string() }
     }

@@ -5,7 +5,8 @@
 //!
 //! Two kinds of τ are *inert*: that of `SKIP ; P`, and that by which `WAIT_BETWEEN` or `CHAOS` picks a
 //! delay. No other move can see or disable them, and no time passes first, so they are taken at once.
-//! The delay is left open, as a range.
+//! The delay is left open, as a range. Where a delay that makes no sense is a dead end, a τ that may start one is not
+//! inert: the state before it would be lost with it, and the other moves of that state may show a failure.
 
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
@@ -297,12 +298,33 @@ impl TimerStepper {
         let marked = admit(compiler, term, self.features)
             .and_then(|()| compiler.moves(term, CLOCKED, &mut moves))
             .and_then(|()| {
-                let inert =
-                    moves.iter().find(|&(index, step)| step.event == Event::TAU && is_inert(compiler, &moves, index));
-                inert.map(|(index, _)| self.take(compiler, &moves, index, is_exit)).transpose()
+                for (index, step) in moves.iter() {
+                    if step.event == Event::TAU && is_inert(compiler, &moves, index) {
+                        let marked = self.take(compiler, &moves, index, is_exit)?;
+                        if !self.may_be_dead_end(compiler, &marked) {
+                            return Ok(Some(marked));
+                        }
+                    }
+                }
+                Ok(None)
             });
         self.spare.push(moves);
         Ok(unless_faulty(marked)?.flatten().filter(|marked| !self.is_exit(marked.term)))
+    }
+
+    /// An empty range is a fault as soon as it runs, so the blame lies with the step to it and not with the pick.
+    fn may_be_dead_end(&self, compiler: &Compiler, marked: &MarkedStep) -> bool {
+        if !compiler.broken_delays_are_dead_ends || marked.picks {
+            return false;
+        }
+        let may_break = |earliest, latest| compiler.evaluator.may_be_broken(earliest, latest);
+        let mut timers = self.timers(marked.term).iter().zip(&marked.sources);
+        timers.any(|(timer, &source)| source == FRESH && may_break(timer.earliest, timer.latest))
+            || runs(
+                compiler,
+                marked.term,
+                &|part| matches!(*part, Term::WaitBetween { lo, hi, .. } if may_break(lo, hi)),
+            )
     }
 }
 

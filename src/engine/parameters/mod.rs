@@ -79,6 +79,9 @@ impl Regions {
     }
 
     fn attempt(&mut self, open: OpenProblem, expander: &mut Expander, statistics: &mut Statistics) -> Result<()> {
+        if open.broken_delays == BrokenDelays::DeadEnds {
+            expander.expect_dead_ends();
+        }
         let mut automaton = OpenAutomaton::new(expander, open.problem, open.parameters)?;
         let parts = match open.broken_delays {
             BrokenDelays::Reported => by_well_formedness(open.domain, &automaton.well_formed(expander)?)?,

@@ -93,6 +93,39 @@ fn a_failure_counts_even_where_another_path_reaches_a_negative_delay() {
 }
 
 #[test]
+fn a_failure_counts_just_before_the_tau_that_starts_a_negative_delay() {
+    let early = "D < 2 & wrong -> STOP";
+    for broken in [
+        "SKIP ; WAIT(D - 2)",
+        "SKIP ; SKIP ; WAIT(D - 2)",
+        "WAIT(0) ; WAIT(D - 2)",
+        "WAIT(E) ; WAIT(D - 2)",
+        "WAIT_BETWEEN(0, 0) ; WAIT(D - 2)",
+        "SKIP ; WAIT_BETWEEN(2, D)",
+        "SKIP ; (STOP [>{D - 2} STOP)",
+        "SKIP ; (WAIT(D - 2) ||| b -> STOP)",
+        "CHAOS({b}) [] (SKIP ; WAIT(D - 2))",
+    ] {
+        let broken = format!("({broken}) ; STOP");
+        for process in [
+            format!("({broken}) ||| {early}"),
+            format!("({broken}) [] {early}"),
+            format!("(a -> ({broken})) [| {{a}} |] (a -> {early})"),
+            format!("(a ->{{1}} ({broken})) [| {{a}} |] (a ->{{1}} {early})"),
+        ] {
+            is_safe_when(&process, "1 < D");
+        }
+    }
+    is_safe_when("(SKIP ; WAIT(D - 2)) ||| (D < 2 or D > 3) & wrong -> STOP", "D < 4 and 1 < D");
+    is_safe_when("(a ->{0} WAIT(D - 2)) [| {a} |] (a -> D < 2 & wrong -> STOP)", "1 < D");
+}
+
+#[test]
+fn a_tau_that_starts_a_negative_delay_still_lets_no_time_pass() {
+    is_safe_when("(SKIP ; WAIT(D - 2) ; STOP) ||| D < 2 & (WAIT(1) ; wrong -> STOP)", "true");
+}
+
+#[test]
 fn a_pass_that_leaves_values_out_is_not_for_all_values() {
     let outcome = is_safe_when("a -> WAIT(D - 2) ; STOP", "true");
     assert_eq!(outcome.notes[0], "proved wherever the delays make sense");
