@@ -48,6 +48,8 @@ pub struct Compiler {
     pub note_for_limit: Option<String>,
     /// Whether a search has been dropped for a limit. What it left here is of no use to later checks.
     pub has_met_limit: bool,
+    /// Whether the search drops each move that starts an open delay which makes no sense.
+    broken_delays_are_dead_ends: bool,
     tables: HashMap<(TermId, Context), Arc<Table>>,
     /// By the number of its graph. Empty only while it is being asked for a row.
     chases: HashMap<u32, Option<Box<chase::Chase>>>,
@@ -80,6 +82,7 @@ impl Compiler {
             sources: None,
             note_for_limit: None,
             has_met_limit: false,
+            broken_delays_are_dead_ends: false,
             tables,
             chases,
             is_rationed: false,
