@@ -150,9 +150,12 @@ impl RuleEncoding {
     }
 
     fn observed(&mut self, product: &SymbolicProduct, relation: Relation, event: Event) -> Relation {
-        if *self.encoded.is_unobserved.entry(event).or_insert_with(|| product.is_unobserved(event)) {
+        let is_unobserved = *self.encoded.is_unobserved.entry(event).or_insert_with(|| product.is_unobserved(event));
+        if is_unobserved && !product.may_halt {
             return relation;
         }
+        // A τ only asks that the monitor be live. With one event for all such rules, their results are shared.
+        let event = if is_unobserved { Event::TAU } else { event };
         let monitor = self.relations.local(MONITOR_LEVEL, LevelAction::Perform(event));
         self.relations.both(relation, monitor)
     }

@@ -27,8 +27,8 @@ pub struct SymbolicProduct {
     pub machine: Machine,
     pub source: ModelSource,
     pub monitor: Monitor<Explorer>,
-    /// Whether the monitor may have a state from which nothing is to be searched.
-    pub may_be_satisfied: bool,
+    /// Whether the monitor may have a value that is not [live](Self::is_live), and from which nothing is to be searched.
+    pub may_halt: bool,
     /// The values that could not be made ready. They have no transitions.
     pub errors: IndexMap<(DiagramVariable, u32), Error>,
     /// Whether a value has just been met that may settle the check.
@@ -47,7 +47,7 @@ impl SymbolicProduct {
         let (model, source) = expander.model(problem.subject)?;
         let mut monitor = Monitor::new(&problem, expander, |expander, side| expander.explorer(side))?;
         monitor.learn(expander, &model.rules)?;
-        let may_be_satisfied = match monitor.greatest_state() {
+        let may_halt = match monitor.greatest_state() {
             (greatest, true) => (0..=greatest as u32).any(|at| monitor.is_satisfied(at)),
             _ => problem.divergences,
         };
@@ -60,7 +60,7 @@ impl SymbolicProduct {
             problem,
             source,
             monitor,
-            may_be_satisfied,
+            may_halt,
         })
     }
 
@@ -145,11 +145,18 @@ impl SymbolicProduct {
         }
     }
 
-    /// Whether the monitor neither changes on `event` nor ever prevents it, so that its rules can leave it out.
+    /// Whether the monitor, wherever it is live, neither changes on `event` nor prevents it.
     pub fn is_unobserved(&self, event: Event) -> bool {
         let (greatest, is_final) = self.monitor.greatest_state();
-        let is_ignored = || (1..=greatest as u32 + 1).all(|value| self.observe(value, event) == Some(value));
-        !self.may_be_satisfied && (event == Event::TAU || is_final && is_ignored())
+        let mut live = (1..=greatest as u32 + 1).filter(|&value| self.is_live(value));
+        event == Event::TAU || is_final && live.all(|value| self.observe(value, event) == Some(value))
+    }
+
+    /// Turns to the search for a run. That does not stop at a forbidden event, so it must not go on from one: the
+    /// distances of a state before and after it can differ in exponentially many ways.
+    pub fn know_of_fault(&mut self) {
+        self.is_fault_known = true;
+        self.may_halt |= matches!(self.monitor, Monitor::Alphabet(_) | Monitor::Refinement(..));
     }
 
     /// The rules that might lie on a loop of τs, with the work of finding them.

@@ -28,7 +28,7 @@ use crate::property::{Flaw, Violation};
 const PATIENCE_FACTOR: u64 = 64;
 /// A run is listed if it has no more steps than this, or if its steps times the variables are within the next.
 const ALWAYS_LISTED_STEPS: u128 = 1 << 16;
-const MOST_LISTED_VALUES: u128 = 1 << 25;
+const MOST_LISTED_VALUES: u128 = 1 << 24;
 const MOST_NAMED_COMPONENTS: usize = 64;
 const MAYBE_LONGER: &str = "the distances of the states were not all found, so there may be a shorter counterexample";
 
@@ -80,7 +80,7 @@ impl<'a> ShortestRun<'a> {
         fault: KnownFault,
         work: u64,
     ) -> Self {
-        product.is_fault_known = true;
+        product.know_of_fault();
         let exploration = |strategy| SymbolicExploration::new(&product, expander, fault.order.clone(), strategy);
         let explorations = [Strategy::Saturation, Strategy::BreadthFirst].map(exploration).into();
         let turns = ExplorationTurns::new(explorations, first_turn(&product, expander), work);

@@ -39,7 +39,7 @@ fn failure(outcome: &Outcome) -> (usize, &'static str) {
 }
 
 fn towers(discs: u32) -> String {
-    let watcher = "AT(d, p) = move.d?a?b -> AT(d, b) [] p == 2 & done -> STOP";
+    let watcher = "AT(d, p) = move.d?a?b -> AT(d, b) [] p == 2 & done -> AT(d, p)";
     let goal = "[| {done} |] d : Disc @ AT(d, 0)";
     let assertion = format!("assert RUN({{| move |}}) [T= TOWERS [| {{| move |}} |] ({goal})");
     format!("{}\nchannel done\n{watcher}\n{assertion}", with_constant(HANOI, "N", discs))
