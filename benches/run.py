@@ -187,7 +187,9 @@ class Bench:
     def timed(self) -> None:
         for name, unit in (("alarm", "U"), ("can", "U"), ("bounded-retransmission", "TD")):
             spec = BENCHES.parent / f"specs/{name}.csp"
-            short, long = (self.check(spec, "-D", f"{unit}={size}", repeats=3, engine="auto") for size in (10**3, 10**9))
+            short, long = (
+                self.check(spec, "-D", f"{unit}={size}", repeats=3, engine="auto") for size in (10**3, 10**9)
+            )
             figures = f"{short.seconds:.2f} s and {long.seconds:.2f} s"
             self.row(f"`{name}.csp`, {unit} of 10^9 against 1,000", figures, long.seconds / short.seconds, most=2)
 

@@ -17,28 +17,17 @@ fn options(rng: &mut Rng) -> Options {
     Options { threads: 1, search: SearchOrder::Breadth, symmetry: Symmetry::Off, thresholds, ..random }
 }
 
-/// The steps before the fault or its loop, and whether it has a loop.
-fn stem(outcome: &Outcome) -> Option<(usize, bool)> {
-    outcome
-        .counterexample
-        .as_ref()
-        .map(|found| (found.loop_start.unwrap_or(found.steps.len()), found.loop_start.is_some()))
+/// That of a counterexample with no loop. The stem of a loop grows in replay, until the terms repeat as the states do.
+fn length(outcome: &Outcome) -> Option<usize> {
+    outcome.counterexample.as_ref().filter(|found| found.loop_start.is_none()).map(|found| found.steps.len())
 }
 
-#[test]
-fn verdicts_counts_and_lengths_are_those_of_the_explicit_search() {
-    let (mut networks, mut counted, mut measured) = (0, 0, 0);
-    for seed in seeds() {
-        if networks >= cases() / 20 {
-            break;
-        }
-        let dialect = if seed % 4 == 0 { Dialect::Untimed } else { Dialect::Networks };
-        let whole = generate::script(seed, dialect).without_compressions();
-        let (mut script, mut judge) = (whole.clone(), Judge::new(&whole));
-        script.assertions.retain(|it| diagrams_apply(&whole, it) && judge.is_fit(it));
-        networks += u64::from(!script.assertions.is_empty());
-        let (text, options) = (script.to_string(), options(&mut Rng::with_seed(!seed)));
-        let loaded = Script::from_text(&text).unwrap();
+/// Compares the engines on `count` scripts, which all must be small.
+fn compare(count: u64, script: impl Fn(u64) -> String) {
+    let (mut counted, mut measured) = (0, 0);
+    for seed in seeds().take(count as usize) {
+        let (text, options) = (script(seed), options(&mut Rng::with_seed(!seed)));
+        let loaded = Script::from_text(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
         for (number, assertion) in loaded.assertions().enumerate() {
             // Rows that earlier assertions leave behind can make a model of other states.
             let [listed, symbolic] = &[Engine::Discrete, Engine::Diagrams]
@@ -53,13 +42,28 @@ fn verdicts_counts_and_lengths_are_those_of_the_explicit_search() {
                 assert_eq!(*states, listed.statistics.states.to_string(), "{}", context());
                 counted += 1;
             }
-            // The stem of a loop grows in replay, until the terms repeat as well as the states.
-            if let (Some((own, false)), Some((other, false))) = (stem(symbolic), stem(listed)) {
+            if let (Some(own), Some(other)) = (length(symbolic), length(listed)) {
                 assert_eq!(own, other, "{}", context());
                 measured += 1;
             }
         }
     }
-    println!("{networks} networks: {counted} counts and {measured} lengths compared");
-    assert!(counted > networks / 4 && measured > networks / 4);
+    println!("{count} scripts: {counted} counts and {measured} lengths compared");
+    assert!(counted > count / 4 && measured > count / 4);
+}
+
+#[test]
+fn networks_have_the_verdicts_counts_and_lengths_of_the_explicit_search() {
+    compare(cases() / 4, |seed| super::networks::script(&mut Rng::with_seed(seed)));
+}
+
+#[test]
+fn so_do_scripts_with_every_operator() {
+    compare(cases() / 40, |seed| {
+        let dialect = if seed % 4 == 0 { Dialect::Untimed } else { Dialect::Networks };
+        let whole = generate::script(seed, dialect).without_compressions();
+        let (mut script, mut judge) = (whole.clone(), Judge::new(&whole));
+        script.assertions.retain(|it| diagrams_apply(&whole, it) && judge.is_fit(it));
+        script.to_string()
+    });
 }

@@ -1,6 +1,7 @@
 //! Decision diagrams: what they decide, what they count, and how they share the work with the explicit search.
 
 mod agreement;
+mod networks;
 
 use tcsp::{Engine, Options, Outcome, Thresholds, Verdict};
 
