@@ -35,6 +35,7 @@ mod hash_index;
 mod ids;
 mod intrinsics;
 mod limits;
+mod ltl;
 mod lts;
 mod machine;
 mod model;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::driver::{self, Decision, Record};
 use super::lateness::{self, Lateness};
 use super::proof::{self, Conclusion, Findings, Instance, Instances};
-use super::{Options, Outcome, Verdict, question, tocks};
+use super::{Options, Outcome, Verdict, question, tocks, vacuity};
 use crate::compile::{Compiler, Side, Style};
 use crate::diagnostic::{Diagnostic, catch_panic};
 use crate::engine::{Evidence, Phase, Refutation, Statistics, Task};
@@ -216,6 +216,7 @@ impl Checker {
                 outcome.worst_latency = evidence.worst_latency;
                 outcome.represented_states.clone_from(&evidence.represented_states);
                 outcome.notes.extend(notes(problem, evidence));
+                outcome.notes.extend(self.emptiness(problem, record));
                 true
             }
             Decision::Fails(refutation) => {
@@ -235,6 +236,20 @@ impl Checker {
         };
         outcome.notes.extend(problem.depends_on_the_unit().then(|| "checked in whole time units".into()));
         holds
+    }
+
+    /// A note on the first premise of a formula that is never met. The verdict is settled, so an error only ends the search.
+    fn emptiness(&mut self, problem: &Problem, record: &Record) -> Option<String> {
+        for (denial, note) in vacuity::questions(problem) {
+            let task = task(&denial, &self.options, &self.threads);
+            let decision = driver::follow_up(&mut self.compiler, task, self.options.engine, record);
+            self.compiler.drop_postponed();
+            self.spent |= decision.is_err();
+            if let Decision::Holds(_) = decision.ok()? {
+                return Some(note);
+            }
+        }
+        None
     }
 
     fn rebuild(&mut self, mut refutation: Refutation, record: &Record) -> Rebuilt {

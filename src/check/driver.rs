@@ -28,6 +28,12 @@ const UNFORESEEABLE_SHARE: u64 = 8;
 const PROMISING_FACTOR: u64 = 2;
 /// A step of the evaluator costs about this much work.
 const FUEL_COST: u64 = 4;
+/// The work allowed for a [further question](follow_up) is so many times that of the first, and no less than the least.
+const FOLLOW_UP_FACTOR: u64 = 4;
+const LEAST_FOLLOW_UP: u64 = 1 << 18;
+/// The same for the steps of the evaluator.
+const FOLLOW_UP_FUEL_FACTOR: u64 = 16;
+const LEAST_FOLLOW_UP_FUEL: u64 = 1 << 19;
 
 macro_rules! engines {
     ($($kind:ident => $engine:expr,)*) => {
@@ -155,6 +161,13 @@ pub fn decide(
             answer => schedule.after_rival(compiler, turn, answer)?,
         }
     }
+}
+
+/// Asks a further question about a verdict that is settled, with a few times the work that the `first` search took.
+pub fn follow_up(compiler: &mut Compiler, task: Task, forced: Option<EngineKind>, first: &Record) -> Result<Decision> {
+    let work = first.work().saturating_mul(FOLLOW_UP_FACTOR).max(LEAST_FOLLOW_UP);
+    let fuel = first.work().saturating_mul(FOLLOW_UP_FUEL_FACTOR).max(LEAST_FOLLOW_UP_FUEL);
+    compiler.rationed(fuel, |compiler| decide(compiler, task, forced, work, &mut Record::new(first.engine)))
 }
 
 impl<'a> Schedule<'a> {

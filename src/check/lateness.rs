@@ -10,13 +10,6 @@ use crate::error::{Error, Result};
 use crate::limits::Limit;
 use crate::property::{Goal, Problem, Violation};
 
-/// The work allowed is so many times that of the first search, and no less than the least.
-const WORK_FACTOR: u64 = 4;
-const LEAST_WORK: u64 = 1 << 18;
-/// The same for the steps of the evaluator.
-const FUEL_FACTOR: u64 = 16;
-const LEAST_FUEL: u64 = 1 << 19;
-
 pub enum Lateness {
     /// The response can be put off for ever, by this loop.
     Endless(Box<Refutation>),
@@ -36,11 +29,7 @@ pub fn without_bound(problem: &Problem, refutation: &Refutation) -> Option<Probl
 
 /// `task` has no bound, and `first` is the record of the search that had one.
 pub fn measure(compiler: &mut Compiler, task: Task, forced: Option<EngineKind>, first: &Record) -> Result<Lateness> {
-    let work = first.work().saturating_mul(WORK_FACTOR).max(LEAST_WORK);
-    let decision = compiler.rationed(first.work().saturating_mul(FUEL_FACTOR).max(LEAST_FUEL), |compiler| {
-        driver::decide(compiler, task, forced, work, &mut Record::new(first.engine))
-    });
-    Ok(match decision? {
+    Ok(match driver::follow_up(compiler, task, forced, first)? {
         Decision::Holds(evidence) => Lateness::Worst(evidence.worst_latency.expect("the trigger happens")),
         Decision::Fails(found) if matches!(found.path, Ok((_, Violation::EndlessResponse { .. }))) => {
             Lateness::Endless(found)

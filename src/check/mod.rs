@@ -12,6 +12,7 @@ mod proof;
 mod question;
 mod race;
 mod tocks;
+mod vacuity;
 
 pub use checker::Checker;
 pub use driver::EngineKind;

@@ -1,11 +1,14 @@
 //! What an assertion asks: which processes are timed, how each is read, and in which model.
 
+use std::sync::Arc;
+
 use smallvec::smallvec;
 
 use crate::compile::{Side, Style};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::event::Event;
+use crate::ltl::{Fairness, Ltl};
 use crate::names::{Assertion, Claim, ExprId, Program, Property};
 use crate::property::{Comparison, Goal, Problem};
 use crate::semantics::Semantics;
@@ -22,6 +25,8 @@ pub fn model_of(program: &Program, claim: &Claim) -> (&'static str, bool) {
         Claim::Boolean(_) | Claim::Symmetric(..) => return ("boolean", false),
     };
     let name = match (property, model, timed) {
+        (Some(Property::Temporal(_)), _, false) => "LTL",
+        (Some(Property::Temporal(_)), _, true) => "timed LTL",
         (Some(Property::HasTrace(_)), _, true) | (_, CspModel::TimewiseTraces, _) => "timewise traces",
         (Some(Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. }), ..) => "timed runs",
         (Some(Property::DivergenceFree), _, false) | (_, CspModel::FailuresDivergences, false) => {
@@ -61,6 +66,9 @@ pub fn is_timed(program: &Program, claim: &Claim) -> bool {
             property: Property::TimelockFree | Property::ZenoFree | Property::BoundedResponse { .. },
             ..
         } => true,
+        Claim::Property { process, property: Property::Temporal(_), .. } => {
+            !matches!(style(program, process), Ok(Style::Untimed))
+        }
         _ => sides(claim).any(timed),
     }
 }
@@ -250,13 +258,18 @@ impl Asker<'_> {
             Property::BoundedResponse { triggers, responses, bound } => {
                 (self.bounded_response(triggers, responses, bound)?, false)
             }
+            Property::Temporal(ref temporal) => (self.ltl(temporal.ltl.as_ref().map_err(Clone::clone)?)?, false),
         };
+        let has_fairness = matches!(&goal, Goal::Ltl(ltl) if !ltl.fairness.is_empty());
         let equivalence = match goal {
             Goal::HasTrace { refusals: false, .. } => Equivalence::Traces,
             Goal::DeadlockFree if self.timed && !divergences => Equivalence::Steps,
+            Goal::Ltl(_) if has_fairness => Equivalence::Steps,
+            Goal::Ltl(_) => Equivalence::Branching,
             _ => Equivalence::Failures,
         };
-        let subject = side(self.semantics, process, equivalence, self.timed, self.low)?;
+        let mut subject = side(self.semantics, process, equivalence, self.timed, self.low)?;
+        subject.context.has_fairness = has_fairness;
         if let (&Goal::BoundedResponse { triggers, responses, .. }, Some(tock)) = (&goal, subject.tock)
             && (self.semantics.evaluator.contains(triggers, tock)?
                 || self.semantics.evaluator.contains(responses, tock)?)
@@ -264,6 +277,19 @@ impl Asker<'_> {
             return refuse(self.span, "`tock` is time here, so it can be neither a trigger nor a response");
         }
         Ok(Problem { goal, subject, divergences, reduce: self.reduce, asks_for_symmetry: self.asks_for_symmetry })
+    }
+
+    fn ltl(&mut self, written: &Ltl<ExprId>) -> Result<Goal> {
+        let (evaluator, mut fairness) = (&mut self.semantics.evaluator, Vec::new());
+        let atoms = written.atoms.iter().map(|&atom| evaluator.completions(atom)).collect::<Result<_>>()?;
+        for &Fairness { strength, events } in &written.fairness {
+            let sets = match events {
+                Some(family) => evaluator.completions_of_each(family)?.into_iter().map(Some).collect(),
+                None => vec![None],
+            };
+            fairness.extend(sets.into_iter().map(|events| Fairness { strength, events }));
+        }
+        Ok(Goal::Ltl(Arc::new(Ltl { formula: written.formula.clone(), atoms, fairness })))
     }
 
     fn bounded_response(&mut self, triggers: ExprId, responses: ExprId, bound: Option<ExprId>) -> Result<Goal> {

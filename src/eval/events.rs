@@ -73,6 +73,20 @@ impl Evaluator {
         Ok(id)
     }
 
+    /// See [`Evaluator::completions`]. A symbolic set has only whole events.
+    pub(super) fn as_completions(&mut self, value: &Value, span: Span) -> Fallible<EventSet> {
+        let members = match value {
+            Value::Dot(_) => vec![value.clone()],
+            _ if value.is_explicit_set() => self.unordered(value)?.collect(),
+            _ => return self.as_event_set(value, Some(span)),
+        };
+        let prefix = |member: &Value| member.as_dot().ok_or_else(|| self.mismatch("an event", member));
+        let prefixes = members.iter().map(prefix).collect::<Fallible<Vec<_>>>()?;
+        prefixes.iter().try_for_each(|&prefix| self.check_fields(prefix))?;
+        let events = self.union_of_productions(prefixes)?;
+        self.as_event_set(&events, Some(span))
+    }
+
     fn add_event_set(&mut self, key: Value, value: Value, span: Option<Span>, size: Size) -> EventSet {
         let EventSets { entries, ids, .. } = &mut self.event_sets;
         *ids.entry(key).or_insert_with(|| {

@@ -166,6 +166,19 @@ impl Evaluator {
         self.evaluate(expr, |this, value| this.as_event_set(value, Some(this.program[expr].span)))
     }
 
+    /// The events that complete an event with fields missing, or any in a set of them.
+    pub fn completions(&mut self, expr: ExprId) -> Result<EventSet> {
+        self.evaluate(expr, |this, value| this.as_completions(value, this.program[expr].span))
+    }
+
+    /// As [`Evaluator::completions`], once for each member of a set of sets, and otherwise once for the whole.
+    pub fn completions_of_each(&mut self, expr: ExprId) -> Result<Vec<EventSet>> {
+        self.evaluate(expr, |this, value| {
+            let members = if value.is_set_of_sets() { this.ordered(value)?.collect() } else { vec![value.clone()] };
+            members.iter().map(|member| this.as_completions(member, this.program[expr].span)).collect()
+        })
+    }
+
     #[cfg(test)]
     pub fn event(&mut self, expr: ExprId) -> Result<Event> {
         self.evaluate(expr, Self::as_event)

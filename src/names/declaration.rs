@@ -178,6 +178,8 @@ pub enum Property {
         responses: ExprId,
         bound: Option<ExprId>,
     },
+    /// `|= LTL: "..."`
+    Temporal(Box<crate::syntax::Temporal<ExprId>>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -98,6 +98,9 @@ impl Assertion {
                     Property::BoundedResponse { triggers, responses, bound } => {
                         all.extend([triggers, responses].into_iter().chain(bound))
                     }
+                    Property::Temporal(ref temporal) => {
+                        all.extend(temporal.ltl.iter().flat_map(|ltl| ltl.atoms.iter().copied().chain(ltl.fair_sets())))
+                    }
                     _ => {}
                 }
             }

@@ -4,7 +4,7 @@
 //! only lists the edges of that part, as they are asked for. A state that has not been expanded yet has no edges and
 //! counts as an exit, so a fault that is found in mid-search is real.
 
-use super::{Refusal, Violation};
+use super::{Refusal, RunEnd, Violation};
 use crate::components::{StrongComponent, Tarjan};
 use crate::error::{Error, Result};
 use crate::event::Event;
@@ -26,12 +26,19 @@ pub enum Cycle {
     NoResponse,
     /// A cycle with a delay in it, throughout which a response is pending. See [`super::worst_latency`].
     EndlessResponse,
+    /// A fair cycle that breaks a formula, or a timelock that does. See [`super::RunSearch`].
+    Fair,
 }
 
 impl Cycle {
     /// Whether the fault is to have no way to an exit, and not to have a cycle.
     pub fn is_trap(self) -> bool {
         matches!(self, Cycle::Timelock | Cycle::NoResponse)
+    }
+
+    /// Whether there can be such a fault though no transitions form a cycle.
+    pub fn needs_no_loop(self) -> bool {
+        self.is_trap() || self == Cycle::Fair
     }
 
     /// Whether a transition by `event` can be part of the fault.
@@ -41,7 +48,7 @@ impl Cycle {
             Cycle::Divergence => event == Event::TAU,
             Cycle::Silence | Cycle::Refusal => !event.is_visible(),
             Cycle::Zeno | Cycle::Timelock | Cycle::NoResponse => event != Event::TIME,
-            Cycle::EndlessResponse => true,
+            Cycle::EndlessResponse | Cycle::Fair => true,
         }
     }
 
@@ -73,6 +80,7 @@ impl Cycle {
             Cycle::Timelock => Violation::Timelock,
             Cycle::NoResponse => Violation::NoResponse { trigger: 0 },
             Cycle::EndlessResponse => Violation::EndlessResponse { trigger: 0 },
+            Cycle::Fair => RunEnd::Loop.fault(),
         }
     }
 }

@@ -68,6 +68,48 @@ pub enum Fault<E = Text> {
         /// The index of the step that asked for it.
         trigger: usize,
     },
+    /// The run is fair, and its events break a formula.
+    Ltl(Box<Breach<E>>),
+}
+
+/// How a run breaks a formula.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breach<E = Text> {
+    /// How the run ends.
+    pub end: RunEnd,
+    /// The part of the formula that is false, as it is written.
+    pub promise: String,
+    /// A clause that says why.
+    pub lapse: String,
+    /// The index of the step that is the left side of a response, if one is left unanswered.
+    pub trigger: Option<usize>,
+    /// The events that every state of a loop offers, and that it never performs.
+    pub always_offered: Vec<E>,
+    /// The same for those that only some of its states offer.
+    pub often_offered: Vec<E>,
+}
+
+/// How a run ends that breaks a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunEnd {
+    /// The last step breaks it, whatever follows.
+    Event,
+    /// The last state has no transition.
+    Deadlock,
+    /// The last step is ✓.
+    Termination,
+    /// From the last state, no sequence of steps lets time pass or terminates.
+    Timelock,
+    /// The loop repeats for ever.
+    Loop,
+}
+
+impl RunEnd {
+    /// The fault as an engine knows it. Replay finds the rest, and tells the ways of stopping apart.
+    pub(crate) fn fault(self) -> Violation {
+        let (promise, lapse, always_offered, often_offered) = Default::default();
+        Fault::Ltl(Box::new(Breach { end: self, promise, lapse, trigger: None, always_offered, often_offered }))
+    }
 }
 
 /// What the implementation offers, beside what the specification demands.
@@ -96,19 +138,35 @@ impl Fault {
 }
 
 impl<E> Fault<E> {
+    pub(crate) fn breach(&self) -> Option<&Breach<E>> {
+        if let Fault::Ltl(breach) = self { Some(breach) } else { None }
+    }
+
+    pub(crate) fn ends_in(&self, end: RunEnd) -> bool {
+        self.breach().is_some_and(|breach| breach.end == end)
+    }
+
+    /// Whether the run ends where time can never pass again, or where that may be why it ends.
+    pub(crate) fn stops_time(&self) -> bool {
+        matches!(self, Fault::Timelock | Fault::NoResponse { .. }) || self.ends_in(RunEnd::Timelock)
+    }
+
     pub(crate) fn is_loop(&self) -> bool {
-        matches!(
-            self,
-            Fault::TimewiseRefusal(_)
-                | Fault::Divergence
-                | Fault::Silence
-                | Fault::Zeno
-                | Fault::EndlessResponse { .. }
-        )
+        self.ends_in(RunEnd::Loop)
+            || matches!(
+                self,
+                Fault::TimewiseRefusal(_)
+                    | Fault::Divergence
+                    | Fault::Silence
+                    | Fault::Zeno
+                    | Fault::EndlessResponse { .. }
+            )
     }
 
     pub(crate) fn lies_in_last_step(&self) -> bool {
         matches!(self, Fault::Trace { .. } | Fault::RefusalTrace(_) | Fault::Termination)
+            || self.ends_in(RunEnd::Event)
+            || self.ends_in(RunEnd::Termination)
     }
 
     pub(crate) fn refusal(&self) -> Option<&Refusal<E>> {
@@ -140,7 +198,7 @@ impl<E> Fault<E> {
         let (Fault::LateResponse { trigger, .. } | Fault::EndlessResponse { trigger } | Fault::NoResponse { trigger }) =
             *self
         else {
-            return None;
+            return self.breach()?.trigger;
         };
         Some(trigger)
     }

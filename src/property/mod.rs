@@ -8,19 +8,24 @@ mod cycles;
 mod fault;
 mod flaw;
 mod latency;
+mod ltl;
 mod monitor;
 mod node;
 mod normaliser;
 
 pub use cycles::Cycle;
-pub use fault::{Fault, Offered, Refusal, Text, Violation, visible};
+pub use fault::{Breach, Fault, Offered, Refusal, RunEnd, Text, Violation, visible};
 pub use flaw::{EventMarks, Flaw, Halt, Offers, Reaction};
 pub use latency::{PendingEdge, worst_latency};
+pub use ltl::{BuchiRow, FairParts, LtlMonitor, RunGraph, RunSearch, Tail};
 pub use monitor::{Demand, Monitor, MonitorState};
 pub use normaliser::Specification;
 
+use std::sync::Arc;
+
 use crate::compile::Side;
 use crate::event::Event;
+use crate::ltl::Ltl;
 use crate::term::{Compressions, Context, EventSet};
 
 #[derive(Clone)]
@@ -53,6 +58,7 @@ pub enum Goal {
         responses: EventSet,
         bound: Option<i64>,
     },
+    Ltl(Arc<Ltl<EventSet>>),
 }
 
 /// What is observed of a process besides its divergences.
@@ -121,6 +127,7 @@ impl Problem {
             Goal::TimelockFree => Some(Cycle::Timelock),
             Goal::ZenoFree => Some(Cycle::Zeno),
             Goal::BoundedResponse { .. } => Some(Cycle::NoResponse),
+            Goal::Ltl(_) => Some(Cycle::Fair),
             _ => self.divergences.then_some(Cycle::Divergence),
         }
     }
@@ -129,7 +136,7 @@ impl Problem {
     pub fn depends_on(&self) -> Preserved {
         match self.goal {
             _ if self.subject.timed => Preserved::AllOffers,
-            Goal::Refinement(_, Comparison::RefusalTesting) => Preserved::AllOffers,
+            Goal::Refinement(_, Comparison::RefusalTesting) | Goal::Ltl(_) => Preserved::AllOffers,
             Goal::DeadlockFree => Preserved::Deadlocks,
             _ => Preserved::FinalOffers,
         }

@@ -1,13 +1,14 @@
-//! The semantic models, each as a deterministic monitor that runs beside the implementation.
+//! The semantic models, each as a monitor that runs beside the implementation. All but that of LTL are deterministic.
 //!
 //! A monitor's states are numbers, and it starts at 0. It judges what a state of the process offers, and reacts to each
 //! event. It does not count time: where that matters it says that a stopwatch runs, and the engine keeps that.
 
 use std::hint::select_unpredictable;
 
+use super::ltl::{BuchiRow, LtlMonitor};
 use super::node::{NO_NODE, NormalNode};
 use super::normaliser::{Normaliser, Specification};
-use super::{Comparison, Flaw, Goal, Halt, Offered, Offers, Problem, Reaction, Refusal, Violation, visible};
+use super::{Comparison, Flaw, Goal, Halt, Offered, Offers, Problem, Reaction, Refusal, RunEnd, Violation, visible};
 use crate::compile::{Expander, Side};
 use crate::error::Result;
 use crate::event::Event;
@@ -43,6 +44,8 @@ pub enum Monitor<S> {
         classes: EventClasses,
         bound: Option<i64>,
     },
+    /// Its state is one of an automaton for the words that break a formula.
+    Ltl(Box<LtlMonitor>),
 }
 
 /// For each event of a model's rules, a bit for each of some sets that holds it.
@@ -90,6 +93,8 @@ pub enum MonitorState<'a> {
         at: u32,
         classes: &'a [u8],
     },
+    /// It may have [other targets](BuchiRow::other_targets) too.
+    Ltl(BuchiRow<'a>),
 }
 
 impl MonitorState<'_> {
@@ -121,6 +126,7 @@ impl MonitorState<'_> {
                 0 => Reaction::Become(at),
                 class => Reaction::Become(u32::from(class & ASKS != 0)),
             },
+            MonitorState::Ltl(row) => row.after(event),
         }
     }
 }
@@ -145,6 +151,7 @@ impl<S: Specification> Monitor<S> {
             Goal::BoundedResponse { triggers, responses, bound } => {
                 return Ok(Monitor::Response { classes: EventClasses::new(vec![triggers, responses]), bound });
             }
+            Goal::Ltl(ref ltl) => return Ok(Monitor::Ltl(Box::new(LtlMonitor::new(ltl, problem.subject.timed)))),
         };
         if !side.timed
             && (comparison.is_of_traces() || comparison == Comparison::Failures)
@@ -163,7 +170,13 @@ impl<S: Specification> Monitor<S> {
             Monitor::Refinement(normaliser, _) => (normaliser.node_count() as u64 - 1, normaliser.is_complete()),
             Monitor::Trace { trace, .. } => (trace.len() as u64, true),
             Monitor::Response { .. } => (1, true),
+            Monitor::Ltl(monitor) => monitor.buchi.greatest_state(),
         }
+    }
+
+    #[inline]
+    pub fn ltl(&self) -> Option<&LtlMonitor> {
+        if let Monitor::Ltl(monitor) = self { Some(monitor) } else { None }
     }
 
     /// Whether it times a response, with or without a bound.
@@ -235,7 +248,11 @@ impl<S: Specification> Monitor<S> {
 
     /// Gets ready to be in state `at`.
     pub fn prepare(&mut self, expander: &mut Expander, at: u32) -> Result<()> {
-        if let Monitor::Refinement(normaliser, _) = self { normaliser.expand(expander, at) } else { Ok(()) }
+        match self {
+            Monitor::Refinement(normaliser, _) => normaliser.expand(expander, at),
+            Monitor::Ltl(monitor) => monitor.buchi.prepare(expander, at),
+            _ => Ok(()),
+        }
     }
 
     /// Gets ready to be in each of these states. That is faster than one by one.
@@ -259,10 +276,10 @@ impl<S: Specification> Monitor<S> {
 
     /// Gets ready for the events of these rules. It must be called whenever a model has gained some.
     pub fn learn(&mut self, expander: &mut Expander, rules: &Rules) -> Result<()> {
-        if let Monitor::Alphabet(classes) | Monitor::Response { classes, .. } = self {
-            classes.extend(expander, rules)
-        } else {
-            Ok(())
+        match self {
+            Monitor::Alphabet(classes) | Monitor::Response { classes, .. } => classes.extend(expander, rules),
+            Monitor::Ltl(monitor) => monitor.learn(expander, rules),
+            _ => Ok(()),
         }
     }
 
@@ -293,6 +310,7 @@ impl<S: Specification> Monitor<S> {
             }
             Monitor::Trace { trace, .. } => MonitorState::Trace { at, next: trace.get(at as usize).copied() },
             Monitor::Response { classes, .. } => MonitorState::Response { at, classes: &classes.by_event },
+            Monitor::Ltl(monitor) => MonitorState::Ltl(monitor.buchi.row(at)?),
         })
     }
 
@@ -307,6 +325,9 @@ impl<S: Specification> Monitor<S> {
         let is_stable = || !events.contains(&Event::TAU);
         match (self, &mut state) {
             (Monitor::Deadlock, _) if events.is_empty() || events == [Event::TIME] && (offers.idling)().is_some() => {
+                return flaw(Flaw::Deadlock);
+            }
+            (Monitor::Ltl(monitor), _) if events.is_empty() && monitor.buchi.accepts_blanks(at) => {
                 return flaw(Flaw::Deadlock);
             }
             (Monitor::Branching, _) if !offers.marks.fill(events) || offers.marks.has(Event::TAU) => {
@@ -348,6 +369,8 @@ impl<S: Specification> Monitor<S> {
         let (offers, acceptances) =
             (visible(events.iter().copied()), self.node(at).map_or(Vec::new(), |node| node.acceptances.clone()));
         Ok(match flaw {
+            Flaw::Deadlock if self.ltl().is_some() => RunEnd::Deadlock.fault(),
+            Flaw::Trace(_) if self.ltl().is_some() => RunEnd::Event.fault(),
             Flaw::Deadlock => Violation::Deadlock,
             Flaw::Refusal => Violation::Refusal(Refusal { offers, acceptances }),
             Flaw::Revival(event) => Violation::Revival(Offered { offers, event }),

@@ -11,7 +11,7 @@ use crate::diagnostic::Colour;
 use crate::source::{Sources, Span};
 use crate::witness::explain::naming::clipped;
 use crate::witness::explain::summary::{fitting, listed, set, units};
-use crate::witness::explain::{Action, Bearing, Component, Counterexample, Fault, Internal, Step};
+use crate::witness::explain::{Action, Bearing, Component, Counterexample, Fault, Internal, RunEnd, Step};
 
 pub(crate) const ALERT: Style = AnsiColor::Red.on_default().bold();
 const REMARK: Style = AnsiColor::Yellow.on_default();
@@ -51,9 +51,11 @@ pub(super) fn remark(found: &Counterexample, index: usize) -> Option<&'static st
 
 /// The remark on a step at which the fault points.
 fn landmark(found: &Counterexample, index: usize) -> Option<&'static str> {
-    let is_last = index + 1 == found.steps.len();
+    let (is_last, is_trigger) = (index + 1 == found.steps.len(), found.fault.trigger() == Some(index));
     match found.fault {
-        _ if found.fault.trigger() == Some(index) => Some("asks for a response"),
+        _ if is_last && found.fault.ends_in(RunEnd::Event) => Some("not allowed"),
+        _ if is_trigger && found.loop_start == Some(index) => Some("asks for a response, and the loop starts"),
+        _ if is_trigger => Some("asks for a response"),
         Fault::LateResponse { .. } if is_last => Some("too late"),
         Fault::Trace { .. } | Fault::RefusalTrace(_) if is_last => Some("not allowed"),
         _ if found.loop_start == Some(index) => Some(if is_last { "repeats for ever" } else { "the loop starts" }),

@@ -70,6 +70,8 @@ fn counterexample<'a>(sources: &Sources, found: &'a Counterexample) -> impl Seri
         offers: found.fault.offers(),
         acceptances: found.fault.refusal().map(|refusal| &refusal.acceptances),
         trigger: found.fault.trigger(),
+        promise: found.fault.breach().map(|breach| &breach.promise),
+        fairness: found.neglect().map(|neglect| neglect.condition()),
         steps: LazyArray::new(found.steps.iter().map(|each| step(found, each))),
         components: LazyArray::new(found.components.iter().map(component)),
     }

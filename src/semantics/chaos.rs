@@ -19,7 +19,7 @@ impl Semantics {
         if context.equivalence > Equivalence::Traces {
             step(context.pick, self.evaluator.intern(Term::Stop(None)));
         }
-        if context.equivalence == Equivalence::Structure {
+        if context.equivalence == Equivalence::Structure && !context.has_fairness {
             moves.push(term, Event::TAU, Derivation::Choose { lo: 0, hi: i64::MAX });
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::token::{Lexeme, Token};
-use super::tree::{AstAssertion, AstId, AstKind, DeclarationKind};
+use super::tree::{AstAssertion, AstClaim, AstId, AstKind, DeclarationKind};
 use super::{CspModel, PartialOrderMode};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -145,23 +145,23 @@ impl Builder<'_> {
         }
     }
 
+    pub fn refinement(&self, symbol: Lexeme, implementation: AstId) -> AstClaim {
+        let letters = self.sources.snippet(symbol.span).trim_matches(['[', '=']);
+        AstClaim::Refinement(letters.parse().expect("the lexer knows the same models"), implementation)
+    }
+
     pub fn assertion(
         &mut self,
         negated: bool,
         subject: AstId,
-        refinement: Option<(Lexeme, AstId)>,
+        claim: Option<AstClaim>,
         attributes: Vec<Option<Attribute>>,
     ) -> DeclarationKind {
-        let refinement = refinement.map(|(symbol, implementation)| {
-            let letters = self.sources.snippet(symbol.span).trim_matches(['[', '=']);
-            (letters.parse().expect("the lexer knows the same models"), implementation)
-        });
-        let mut assertion = AstAssertion { negated, subject, refinement, property: None, options: Vec::new() };
+        let mut assertion = AstAssertion { negated, subject, claim, options: Vec::new() };
         for attribute in attributes.into_iter().map_while(|attribute| attribute) {
-            let has_claim = assertion.refinement.is_some() || assertion.property.is_some();
             let repeated = assertion.options.iter().any(|option| option.kind == attribute.kind);
-            match (attribute.kind.is_option(), has_claim) {
-                (false, false) => assertion.property = Some(attribute),
+            match (attribute.kind.is_option(), assertion.claim.is_some()) {
+                (false, false) => assertion.claim = Some(AstClaim::Property(attribute)),
                 (false, true) => self.fail(attribute.span, "an assertion can make only one claim"),
                 (true, false) => self.fail(attribute.span, "an option must follow a refinement or a property"),
                 (true, true) if repeated => self.fail(attribute.span, "this option is given twice"),

@@ -15,6 +15,7 @@ mod parser;
 mod pattern;
 mod precedence;
 mod scanner;
+mod temporal;
 mod token;
 pub(crate) mod tree;
 
@@ -26,3 +27,4 @@ pub use operator::*;
 pub use parser::{Input, check, classify, is_unfinished};
 pub(crate) use parser::{level_of, parse_expression, parse_script};
 pub use precedence::Level;
+pub use temporal::Temporal;

@@ -81,6 +81,8 @@ pub enum Token {
     Chain(ChainOperator),
     #[regex(r"\[(T|F|FD|V|VD|R|RD|TW|FW)=")]
     Refines,
+    #[token("|=")]
+    Satisfies,
     /// All of `:[...]`, with `None` for words that are not known.
     #[token(":[", attribute)]
     Attribute(Option<AttributeKind>),

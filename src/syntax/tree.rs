@@ -177,14 +177,21 @@ pub struct AstModule {
     pub public: Vec<DeclarationId>,
 }
 
-/// At most one of `refinement` and `property` is present.
 #[derive(Clone, Debug)]
 pub struct AstAssertion {
     pub negated: bool,
     pub subject: AstId,
-    pub refinement: Option<(CspModel, AstId)>,
-    pub property: Option<Attribute>,
+    /// `None` if the subject is a condition.
+    pub claim: Option<AstClaim>,
     pub options: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug)]
+pub enum AstClaim {
+    Refinement(CspModel, AstId),
+    Property(Attribute),
+    /// `None` after an error.
+    Temporal(Option<Box<super::Temporal<AstId>>>),
 }
 
 /// Where a list of declarations stands.

@@ -51,6 +51,8 @@ pub struct Context {
     pub blockers: u8,
     /// The label of a τ that only picks what to refuse. Beneath `chase` it is one that is not followed.
     pub pick: Event,
+    /// Whether fairness is asked about. That sees what each state offers, however soon it is left.
+    pub has_fairness: bool,
 }
 
 impl Context {
@@ -64,6 +66,7 @@ impl Context {
             isolates_events: refusals,
             blockers: refusals as u8,
             pick: Event::TAU,
+            has_fairness: false,
         }
     }
 

@@ -40,8 +40,24 @@ impl Inference<'_> {
                 self.check_each([(triggers, Ty::EVENTS), (responses, Ty::EVENTS)]);
                 self.check_each(bound.map(|bound| (bound, Ty::INT)));
             }
+            Temporal(ref temporal) => {
+                let Ok(ltl) = &temporal.ltl else { return };
+                ltl.atoms.iter().for_each(|&atom| self.check_events_within_sets(atom, 1));
+                ltl.fair_sets().for_each(|events| self.check_events_within_sets(events, 2));
+            }
             DeadlockFree | DivergenceFree | Deterministic | TimelockFree | ZenoFree => {}
         }
+    }
+
+    /// `expr` is an event, which may lack fields, or has such events in sets that nest no deeper than `depth`.
+    fn check_events_within_sets(&mut self, expr: ExprId, depth: usize) {
+        let mut ty = self.infer(expr);
+        for _ in 0..depth {
+            if self.store.form(ty) == Form::Set {
+                ty = self.store.children(ty)[0];
+            }
+        }
+        self.yields(ty, Ty::EVENT, self.program[expr].span);
     }
 
     fn check_each(&mut self, operands: impl IntoIterator<Item = (ExprId, Ty)>) {

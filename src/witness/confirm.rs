@@ -11,7 +11,7 @@ use crate::compile::clocks::CLOCKED;
 use crate::compile::{Compiler, Side};
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::property::{Comparison, Goal, Offered, Problem, Refusal, Violation, visible};
+use crate::property::{Comparison, Goal, Offered, Problem, Refusal, RunEnd, Violation, visible};
 use crate::term::{Compressions, Context, Equivalence, Term, TermId};
 
 /// The work allowed for following sets of terms.
@@ -33,11 +33,13 @@ pub fn confirm(
     let fuel = FUEL + FUEL_PER_STEP * run.steps.len() as u64;
     let confirmed = compiler.with_fuel(Some(fuel), |compiler| {
         loop {
-            match (Confirmer { compiler, problem, own: Follower::new(run.context, true) }).breaks_the_claim(run, fault)
+            match (Confirmer { compiler, problem, own: Follower::new(run.context, true) })
+                .breaks_the_claim((run, start), fault)
             {
                 // Zones have not counted `u`, so it is not yet known how far that must go.
                 Err(Error::Imprecise { prefix, needs })
-                    if run.context == CLOCKED && compiler.max_constant(prefix) < fuel as i64 =>
+                    if run.context.equivalence == Equivalence::Structure
+                        && compiler.max_constant(prefix) < fuel as i64 =>
                 {
                     compiler.raise_max_constant(prefix, needs)
                 }
@@ -123,6 +125,16 @@ impl Confirmer<'_> {
             Violation::TimewiseRefusal(Refusal { offers, .. }) => {
                 repeats(|event| !event.is_visible()) && takes_time() && self.offers_over(run, start)? == *offers
             }
+            Violation::Ltl(breach) => match breach.end {
+                RunEnd::Event | RunEnd::Timelock => true,
+                RunEnd::Termination => run.end() == TermId::TERMINATED,
+                RunEnd::Deadlock => self.acceptance(run.end())?.is_some_and(|offers| offers.is_empty()),
+                RunEnd::Loop if !self.problem.subject.timed => repeats(|_| true),
+                RunEnd::Loop => {
+                    let is_silent = repeats(|event| !event.is_visible());
+                    repeats(|_| true) && takes_time() && (!is_silent || self.offers_over(run, start)?.is_empty())
+                }
+            },
             Violation::LateResponse { trigger, bound } => {
                 let units = |action| if let RunAction::Delay(units) = action { i128::from(units) } else { 0 };
                 let latency: i128 = run.steps[*trigger..].iter().map(|step| units(step.action)).sum();
@@ -156,11 +168,16 @@ impl Confirmer<'_> {
     }
 
     /// Checks what depends on other runs, of the process or of the specification.
-    fn breaks_the_claim(&mut self, run: &Run, fault: &mut Violation) -> Result<bool> {
+    fn breaks_the_claim(&mut self, (run, start): (&Run, usize), fault: &mut Violation) -> Result<bool> {
         let trace: Vec<Event> = run.events().filter(|event| event.is_visible()).collect();
+        if let (Goal::Ltl(ltl), Violation::Ltl(breach)) = (&self.problem.goal, &mut *fault)
+            && breach.end == RunEnd::Loop
+        {
+            return super::breach::is_fair(self.compiler, ltl, (run, start), breach);
+        }
         match (&self.problem.goal, &*fault) {
             (&Goal::Refinement(specification, comparison), _) => self.forbids(specification, comparison, run, fault),
-            (_, Violation::Timelock | Violation::NoResponse { .. }) => self.is_trapped(run),
+            _ if fault.stops_time() => self.is_trapped(run),
             (_, &Violation::Nondeterminism(Offered { event, .. })) => {
                 self.can_perform(&[&trace[..], &[event]].concat())
             }

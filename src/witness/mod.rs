@@ -3,6 +3,7 @@
 //!
 //! The verdict stands whatever happens here. If a limit is reached, the counterexample is as much as has been made of it.
 
+mod breach;
 mod causes;
 mod confirm;
 pub mod explain;
@@ -182,6 +183,10 @@ fn complete(
         | Violation::EndlessResponse { trigger }
         | Violation::NoResponse { trigger } => {
             *trigger = confirm::pending_since(compiler, problem, events())?.unwrap_or(0);
+        }
+        Violation::Ltl(found) => {
+            let Goal::Ltl(ltl) = &problem.goal else { unreachable!("only a formula can be broken") };
+            breach::complete(compiler, (ltl, problem.subject.timed), (actions, start), found)?;
         }
         _ => {}
     }

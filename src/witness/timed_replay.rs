@@ -9,7 +9,7 @@ use super::Run;
 use super::replay::term_of;
 use super::timers::{LeafMove, TimerId, Timetable, TimetabledMove};
 use crate::compile::Compiler;
-use crate::compile::clocks::{CLOCKED, Clocked, InertRun, MarkedStep, TimerStepper};
+use crate::compile::clocks::{Clocked, InertRun, MarkedStep, TimerStepper};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::{FRESH, Lasso, LeafId, Model};
@@ -72,7 +72,7 @@ pub fn replay(
     let clocks: usize = model.clocks.iter().filter_map(|rows| rows.iter().map(|row| row.clocks.len()).max()).sum();
     let later = (0..2 * clocks as i128 + 4).flat_map(|count| lap.iter().map(move |step| (step, count * period)));
     let Timetable { transitions, dues } = Timetable::new(model, stem.iter().map(|step| (step, 0)).chain(later))?;
-    let run = Run::new(clocked.process.around(compiler, clocked.process.core), CLOCKED);
+    let run = Run::new(clocked.process.around(compiler, clocked.process.core), clocked.process.features.context());
     let places = vec![MarkedTerm { term: TermId::TERMINATED, timers: Vec::new() }; clocked.leaves.len()];
     let state = model.initial();
     let mut replay = TimedReplay {

@@ -21,6 +21,7 @@ const ORDER: &[&str] = &[
     "polyhedra",
     "source",
     "diagnostic",
+    "ltl",
     "lts",
     "syntax",
     "names",

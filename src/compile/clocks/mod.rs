@@ -96,7 +96,7 @@ impl Maker {
     fn make(&self, compiler: &mut Compiler, term: TermId, fuel: u64, is_exit: &mut IsExit) -> Result<Made> {
         let mut stepper = TimerStepper::new(self.features);
         let start = stepper.start(compiler, term, is_exit)?;
-        let (mut table, mut rows) = (Table::new(start.end(), CLOCKED), ClockRows::default());
+        let (mut table, mut rows) = (Table::new(start.end(), self.features.context()), ClockRows::default());
         let mut leaf = ClockedLeaf { stepper, start, expiries: self.expiries, urgent: HashMap::new() };
         leaf.add_rows(&table, &mut rows, 0);
         compiler.in_advance(&mut table, Some(fuel), |compiler, table, state| {
@@ -150,7 +150,7 @@ impl Compiler {
         let mut process = TimedProcess::new(self, side)?;
         let expiries = process.choose_expiries(self, expiries);
         let mut maker = Maker { features: process.features, expiries, made: HashMap::new() };
-        let network = self.network(process.core, CLOCKED, &mut maker)?;
+        let network = self.network(process.core, process.features.context(), &mut maker)?;
         for node in &network.nodes {
             if let NodeKind::Operator(operator) = node.kind {
                 process::admit_operator(self, operator, process.features)?;

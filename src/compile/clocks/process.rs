@@ -31,9 +31,15 @@ pub struct Features {
     /// Either of these makes some edges [strict](crate::model::ClockedEdge::is_strict), so expiries must be steps.
     pub priority: bool,
     pub timed_prefix: bool,
+    /// See [`Context::has_fairness`]. No τ is then inert, and `CHAOS` makes its offer anew in every unit.
+    pub fairness: bool,
 }
 
 impl Features {
+    pub fn context(self) -> Context {
+        Context { has_fairness: self.fairness, ..CLOCKED }
+    }
+
     pub fn has_strict_edges(self) -> bool {
         self.priority || self.timed_prefix
     }
@@ -74,7 +80,8 @@ impl TimedProcess {
     }
 
     fn timed(compiler: &mut Compiler, side: Side) -> Result<TimedProcess> {
-        let (mut core, mut features) = (compiler.head_normal_form(side.term, CLOCKED)?, Features::default());
+        let mut features = Features { fairness: side.context.has_fairness, ..Features::default() };
+        let mut core = compiler.head_normal_form(side.term, features.context())?;
         if let Some((Operator::MaximalProgress, inner)) = unary(compiler, core) {
             core = inner;
         }

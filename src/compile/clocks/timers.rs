@@ -172,7 +172,7 @@ impl TimerStepper {
     ) -> Result<(Vec<MarkedMove>, bool)> {
         admit(compiler, term, self.features)?;
         let (mut moves, mut steps, mut evolves) = (self.spare.pop().unwrap_or_default(), Vec::new(), false);
-        compiler.moves(term, CLOCKED, &mut moves)?;
+        compiler.moves(term, self.features.context(), &mut moves)?;
         // An operator may swallow a `tock` that finds no partner here, though with time read as `tock` it has one.
         if self.features.tock.is_some_and(|tock| moves.occurs_within(tock)) {
             return Err(tock_is_not_time("`tock` is written as an event"));
@@ -234,7 +234,7 @@ impl TimerStepper {
         if range.is_some_and(Timer::is_endless) && !is_chaos {
             return Err(unsupported("a delay has no upper bound"));
         }
-        let target = compiler.target(moves, index, range.map_or(1, |range| range.latest), CLOCKED)?;
+        let target = compiler.target(moves, index, range.map_or(1, |range| range.latest), self.features.context())?;
         self.mark(compiler, target, range, is_exit)
     }
 
@@ -291,12 +291,13 @@ impl TimerStepper {
         term: TermId,
         is_exit: &mut IsExit,
     ) -> Result<Option<MarkedStep>> {
-        if self.is_exit(term) || !runs(compiler, term, &|part| has_inert_tau(compiler, part)) {
+        if self.features.fairness || self.is_exit(term) || !runs(compiler, term, &|part| has_inert_tau(compiler, part))
+        {
             return Ok(None);
         }
         let mut moves = self.spare.pop().unwrap_or_default();
         let marked = admit(compiler, term, self.features)
-            .and_then(|()| compiler.moves(term, CLOCKED, &mut moves))
+            .and_then(|()| compiler.moves(term, self.features.context(), &mut moves))
             .and_then(|()| {
                 for (index, step) in moves.iter() {
                     if step.event == Event::TAU && is_inert(compiler, &moves, index) {

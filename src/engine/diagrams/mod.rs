@@ -66,6 +66,7 @@ fn obstacle(problem: &Problem) -> Option<&'static str> {
         }
         Goal::Refinement(_, comparison) if comparison.is_of_traces() => None,
         Goal::DivergenceFree => None,
+        Goal::Ltl(_) => Some("it does not check LTL"),
         _ if problem.subject.timed => Some("of a timed process it checks only traces and divergence"),
         Goal::Refinement(_, Comparison::Failures) | Goal::DeadlockFree | Goal::HasTrace { .. } => None,
         Goal::Deterministic => Some("determinism needs the normal form of the process, which lists its states"),

@@ -7,10 +7,9 @@ use hashbrown::HashMap;
 
 use super::breadth_first::Frontier;
 use super::nodes::Nodes;
-use super::out_of;
 use super::paths::{Found, Path};
 use super::product::{Product, Scratch};
-use super::store::{Decoder, Lookups, Slots};
+use super::store::{Decoder, Lookups};
 use crate::engine::Phase;
 use crate::error::Result;
 use crate::event::Event;
@@ -21,10 +20,10 @@ use crate::property::{Cycle, PendingEdge, Violation, worst_latency};
 
 /// A state with the fault, at the least depth, and the cycle through it if the fault is one.
 pub struct Loop {
-    state: Vec<u64>,
+    pub state: Vec<u64>,
     pub depth: usize,
-    cycle: Path,
-    fault: Violation,
+    pub cycle: Path,
+    pub fault: Violation,
 }
 
 impl Loop {
@@ -49,16 +48,6 @@ pub struct LoopSearch<'a, W> {
     pub limits: &'a Limits,
 }
 
-/// One thread's buffers for weeding, and the words of bits that it has set, each with its number.
-#[derive(Default)]
-struct Weeder {
-    scratch: Scratch,
-    decoder: Decoder,
-    places: Vec<usize>,
-    records: Vec<u64>,
-    kept: Vec<(usize, u64)>,
-}
-
 /// For each node with a fault, the number of its component, and whether a counterexample can start there.
 pub type Faulty = HashMap<u32, (usize, bool)>;
 
@@ -70,6 +59,9 @@ fn needs_dead_ends(condition: Cycle) -> bool {
 impl<W: Width> LoopSearch<'_, W> {
     /// Looks for every kind of loop that is a fault of the product.
     pub fn run(search: &mut Frontier<W>, product: &Product) -> Result<Option<Loop>> {
+        if let Some(monitor) = product.monitor.ltl() {
+            return super::liveness::find(search, product, monitor);
+        }
         let endless = (product.monitor.has_stopwatch() && !product.counts_time).then_some(Cycle::EndlessResponse);
         let mut conditions = endless.into_iter().chain(product.cycle);
         conditions.find_map(|condition| Self::find(condition, search, product).transpose()).transpose()
@@ -90,11 +82,14 @@ impl<W: Width> LoopSearch<'_, W> {
             .map(|rules| product.machine.select(&rules, search.statistics.states));
         let (width, slots) = (search.width, search.store.slots());
         let edges = Edges { width, condition, product, taus };
-        let candidates = edges.candidates(&slots, limits)?;
-        let this = LoopSearch { edges, nodes: Nodes::new(slots, candidates)?, limits };
+        let nodes = Nodes::select(slots, (product.task.threads, limits), |state, scratch| {
+            !edges.expand(state, scratch) && (needs_dead_ends(condition) || !scratch.successors.events.is_empty())
+        })?;
+        let this = LoopSearch { edges, nodes, limits };
         let (faulty, latency) =
             if condition == Cycle::EndlessResponse { this.endless()? } else { (this.faulty()?, None) };
-        let Some((depth, state)) = this.first_start(&faulty) else {
+        let starts = faulty.iter().filter(|&(_, &(_, is_start))| is_start).map(|(&node, _)| node);
+        let Some((depth, state, _)) = this.nodes.first(starts) else {
             search.note_latency(latency);
             return Ok(None);
         };
@@ -123,18 +118,6 @@ impl<W: Width> LoopSearch<'_, W> {
         Ok(Some(Loop { state, depth: depth as usize, cycle, fault }))
     }
 
-    /// The least state at which a counterexample can start, in the first level that has one, with its depth.
-    fn first_start(&self, faulty: &Faulty) -> Option<(u32, Vec<u64>)> {
-        let (mut first, mut decoder) = (None::<(u32, Vec<u64>)>, Decoder::default());
-        for (&node, _) in faulty.iter().filter(|&(_, &(_, is_start))| is_start) {
-            let (depth, state) = self.nodes.get(node, &mut decoder);
-            if first.as_ref().is_none_or(|(least, other)| (depth, state) < (*least, other)) {
-                first = Some((depth, state.to_vec()));
-            }
-        }
-        first
-    }
-
     fn faulty(&self) -> Result<Faulty> {
         let (mut scratch, mut decoder, mut lookups) = (Scratch::default(), Decoder::default(), Lookups::default());
         let (mut faulty, mut failed, count, condition) =
@@ -151,6 +134,10 @@ impl<W: Width> LoopSearch<'_, W> {
             if condition == Cycle::Refusal {
                 failed = std::mem::replace(&mut failed, Ok(()))
                     .and_then(|()| self.mark_refusal(component.members, &mut faulty));
+            } else if let Some(monitor) = self.edges.product.monitor.ltl() {
+                let at = |node| self.edges.product.machine.layout.monitor.get(&self.nodes.state(node));
+                let ends = component.members.iter().filter(|&&node| monitor.buchi.accepts_blanks(at(node)));
+                faulty.extend(ends.map(|&node| (node, (number, true))));
             } else if component.is_terminal || !condition.is_trap() {
                 // The end of a trap shows best what holds time up.
                 faulty.extend(component.members.iter().map(|&node| (node, (number, true))));
@@ -217,41 +204,5 @@ impl<W: Width> Edges<'_, W> {
         };
         scratch.successors.retain(self.width, 0, |event, target| !is_exit && is_kept(event, target));
         is_exit
-    }
-
-    /// For each slot, a bit that says whether it holds a state that might be part of a fault.
-    fn candidates(&self, slots: &Slots<W>, limits: &Limits) -> Result<Vec<u64>> {
-        let threads = self.product.task.threads;
-        let mut weeders: Vec<Weeder> = (0..threads.count).map(|_| Weeder::default()).collect();
-        let weed = |weeder: &mut Weeder, piece: usize| {
-            self.weed(slots, piece, weeder);
-            weeder.scratch.successors.check()?;
-            limits.poll().map_err(out_of)
-        };
-        threads.share(&mut weeders, slots.pieces(), weed, |_| Ok(()))?;
-        let words = weeders.iter().filter_map(|weeder| Some(weeder.kept.last()?.0 + 1)).max();
-        let mut bits = vec![0; words.unwrap_or(0)];
-        weeders.into_iter().flat_map(|weeder| weeder.kept).for_each(|(word, kept)| bits[word] = kept);
-        Ok(bits)
-    }
-
-    fn weed(&self, slots: &Slots<W>, piece: usize, weeder: &mut Weeder) {
-        let Weeder { scratch, decoder, places, records, kept } = weeder;
-        places.clear();
-        records.clear();
-        slots.piece(piece, |slot, record| {
-            places.push(slot);
-            records.extend_from_slice(record);
-        });
-        for (slot, state) in places.iter().zip(slots.decode(records, decoder).chunks_exact(self.width.words())) {
-            if !self.expand(state, scratch)
-                && (needs_dead_ends(self.condition) || !scratch.successors.events.is_empty())
-            {
-                match kept.last_mut() {
-                    Some((word, bits)) if *word == slot / 64 => *bits |= 1 << (slot % 64),
-                    _ => kept.push((slot / 64, 1 << (slot % 64))),
-                }
-            }
-        }
     }
 }

@@ -7,6 +7,7 @@ mod acceptances;
 mod breadth_first;
 mod depth_first;
 mod endless;
+mod liveness;
 mod loops;
 mod nodes;
 mod paths;

@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::limits::Limits;
 use crate::machine::{Layout, Machine, Room, Successors, Width, bits_for};
 use crate::model::{Model, Rule, Yield};
-use crate::property::{Cycle, EventMarks, Flaw, Halt, Monitor, MonitorState, Offers, Preserved, Reaction};
+use crate::property::{BuchiRow, Cycle, EventMarks, Flaw, Halt, Monitor, MonitorState, Offers, Preserved, Reaction};
 use crate::symmetry::{Sorter, SymmetryReduction};
 
 /// A field whose values are found on demand grows by this many bits at a time.
@@ -146,7 +146,9 @@ impl<'a> Product<'a> {
 
     fn reduce(&mut self, limits: &Limits, picking_leaves: usize) -> Result<()> {
         let mut needed = self.task.problem.depends_on();
-        if self.task.problem.reduce {
+        if self.task.problem.reduce && self.monitor.ltl().is_some() {
+            self.unreduced = Some("it does not keep the runs that a formula speaks of");
+        } else if self.task.problem.reduce {
             let looping = self.machine.model.looping_rules(|event| event == Event::TAU, limits)?;
             if self.cycle.is_some() && !looping.is_empty() {
                 needed = needed.max(Preserved::FinalOffers);
@@ -193,7 +195,7 @@ impl<'a> Product<'a> {
         let rules = &self.machine.model.rules.rules;
         let is_followed = |rule: &Rule| matches!(rule.yields, Yield::Transition(event) if cycle.follows(event));
         *found |= rules[std::mem::replace(seen, rules.len())..].iter().any(is_followed);
-        *found || cycle.is_trap()
+        *found || cycle.needs_no_loop()
     }
 
     /// Frees rows that a search which has expanded so many `states` is unlikely to need again.
@@ -215,7 +217,7 @@ impl<'a> Product<'a> {
     /// Whether the leaves alone leave open that there is such a fault.
     pub fn may_have(&self, cycle: Option<Cycle>, limits: &Limits) -> Result<bool> {
         let Some(cycle) = cycle else { return Ok(false) };
-        Ok(cycle.is_trap() || !self.machine.model.looping_rules(|event| cycle.follows(event), limits)?.is_empty())
+        Ok(cycle.needs_no_loop() || !self.machine.model.looping_rules(|event| cycle.follows(event), limits)?.is_empty())
     }
 
     /// Appends the transitions of a ready state, before the monitor has seen them.
@@ -301,6 +303,7 @@ impl<'a> Product<'a> {
                 let forbidden = events.iter().position(|&event| monitor.after(event) == Reaction::Forbid);
                 return forbidden.map_or(Ok(()), |position| Err(Halt::Flaw(Flaw::Trace(position))));
             }
+            MonitorState::Ltl(row) => return self.branch(width, state, (at, row), out, first),
             _ => {}
         }
         let (mut position, mut flaw) = (0, None);
@@ -320,6 +323,42 @@ impl<'a> Product<'a> {
             None if self.monitor.is_timing(at) => self.keep_time(state, scratch, first),
             None => Ok(()),
         }
+    }
+
+    /// As [`Product::observe`], for an automaton in state `at`. A transition is repeated for each further edge of that.
+    #[inline(always)]
+    fn branch<W: Width>(
+        &self,
+        width: W,
+        state: &[u64],
+        (at, row): (u32, BuchiRow),
+        out: &mut Successors,
+        first: usize,
+    ) -> std::result::Result<(), Halt> {
+        let (field, words, mut ignores) = (self.machine.layout.monitor, width.words(), false);
+        let is_sink = self.monitor.ltl().is_some_and(|monitor| monitor.buchi.is_sink(at));
+        for index in first..out.events.len() {
+            let (event, place) = (out.events[index], index * words..(index + 1) * words);
+            match row.after(event) {
+                // It is enough to show that time can pass.
+                Reaction::Become(_) if is_sink && event == Event::TIME => {
+                    out.targets[place.clone()].copy_from_slice(state)
+                }
+                Reaction::Become(next) => field.set(&mut out.targets[place.clone()], next),
+                Reaction::Ignore => ignores = true,
+                _ => return Err(Halt::Flaw(Flaw::Trace(index - first))),
+            }
+            for next in row.other_targets(event) {
+                let copy = out.targets.len();
+                out.events.push(event);
+                out.targets.extend_from_within(place.clone());
+                field.set(&mut out.targets[copy..], next);
+            }
+        }
+        if ignores {
+            out.retain(width, first, |event, _| row.after(event) != Reaction::Ignore);
+        }
+        Ok(())
     }
 
     /// Keeps the monitor's stopwatch, which is running in `state`. It is 0 wherever it is not.

@@ -124,6 +124,17 @@ impl Automaton {
         self.machine.layout.monitor.get(self.states.state(state))
     }
 
+    /// Whether the monitor has any interest in what happens after a delay.
+    #[inline]
+    pub fn follows_time(&self, state: u32) -> bool {
+        self.monitor.ltl().is_none_or(|monitor| !monitor.buchi.is_sink(self.monitor_state(state)))
+    }
+
+    /// Whether a run that ends in this state has the fault that is sought. That depends on the monitor only for LTL.
+    pub fn may_end_in(&self, state: u32) -> bool {
+        self.monitor.ltl().is_none_or(|monitor| monitor.buchi.accepts_blanks(self.monitor_state(state)))
+    }
+
     /// The clocks of a leaf in a packed state.
     #[inline(always)]
     pub fn row(&self, leaf: LeafId, state: &[u64]) -> &ClockRow {

@@ -65,6 +65,7 @@ impl Timing {
     }
 }
 
+#[derive(Clone)]
 pub struct DraftMove {
     pub event: Event,
     pub target: SmallVec<[u64; 3]>,
@@ -104,6 +105,23 @@ impl Automaton {
             Reaction::Ignore => IGNORED,
             Reaction::Forbid | Reaction::ForbidAfterRefusal => FORBIDDEN,
         }
+    }
+
+    /// Repeats the last of `moves` for each further edge that the automaton of a formula has from state `at`.
+    #[inline]
+    fn branch(&self, at: u32, is_strict: bool, moves: &mut Vec<DraftMove>) -> Result<()> {
+        let (Some(monitor), last) = (self.monitor.ltl(), moves.len() - 1) else { return Ok(()) };
+        let event = moves[last].event;
+        // A state then no longer says what is on offer: that changes when a timer runs out, and not when it expires.
+        if is_strict && self.priorities.exist && !monitor.conditions.of(event).is_empty() {
+            return Err(Error::Unsupported("it assumes fairness for an event that priority can block".into()));
+        }
+        for next in monitor.buchi.row(at).expect("the monitor is prepared").other_targets(event) {
+            let mut step = moves[last].clone();
+            self.machine.layout.monitor.set(&mut step.target, next);
+            moves.push(step);
+        }
+        Ok(())
     }
 
     /// Visits the ways of a prepared state in a fixed order.
@@ -209,6 +227,7 @@ impl StateDescriber {
             deadlines.extend((forced && barring.is_none()).then_some(guard));
             let limits = if way.is_strict { timing.unexpired().into_vec().into() } else { Box::default() };
             moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, limits, sources, forced } });
+            automaton.branch(at, way.is_strict, moves)?;
             if moves.len().max(deadlines.len()) > MAX_MOVES { Err(too_many("transitions")) } else { Ok(()) }
         })?;
         self.ways = ways;

@@ -29,12 +29,17 @@ pub struct EndlessRun<'a> {
     pub on_cycles: &'a [bool],
 }
 
-struct LapZone<T> {
-    edge: TimedEdge,
-    entries: Vec<T>,
+pub struct LapZone<T> {
+    pub edge: TimedEdge,
+    pub entries: Vec<T>,
     /// The timers that have yet to end in this lap.
-    awaited: TimerSet,
-    ends_lap: bool,
+    pub awaited: TimerSet,
+    pub ends_lap: bool,
+}
+
+/// The timers that must end in a lap which begins in this state.
+pub fn awaited_from(automaton: &Automaton, state: u32) -> TimerSet {
+    automaton.timing(state).unexpired().iter().map(|&(timer, _)| timer).collect()
 }
 
 /// A zone on the path, with the successors that are yet to be visited.
@@ -136,14 +141,14 @@ impl<T: Bound> LapSearch<'_, T> {
         }
         if new.ends_lap {
             self.lap_ends.entry(state).or_default().push(self.path.len());
-            new.awaited = self.automaton.timing(state).unexpired().iter().map(|&(timer, _)| timer).collect();
+            new.awaited = awaited_from(self.automaton, state);
         }
         if new.ends_lap || self.path.is_empty() {
             self.laps.push(Lap::new());
         }
         let lap = self.laps.last_mut().expect("the root has a lap");
         lap.entry(state).or_default().push((new.awaited.clone(), new.entries.clone()));
-        let successors = self.successors(&new);
+        let successors = self.run.successors(self.automaton, &mut self.stepper, &new);
         self.path.push(PathZone { zone: new, successors });
         Ok(())
     }
@@ -162,14 +167,21 @@ impl<T: Bound> LapSearch<'_, T> {
         }
         self.path.last_mut()?.successors.pop()
     }
+}
 
+impl EndlessRun<'_> {
     /// The last is to be visited first.
-    fn successors(&mut self, from: &LapZone<T>) -> Vec<LapZone<T>> {
-        let (automaton, run, mut successors) = (self.automaton, self.run, Vec::new());
+    pub fn successors<T: Bound>(
+        &self,
+        automaton: &Automaton,
+        stepper: &mut ZoneStepper<T>,
+        from: &LapZone<T>,
+    ) -> Vec<LapZone<T>> {
+        let mut successors = Vec::new();
         let zone = Zone { entries: &from.entries, size: automaton.timing(from.edge.state).lu_bounds.len() };
         for (index, step) in automaton.moves(from.edge.state).iter().enumerate().rev() {
-            if !(run.on_cycles[step.target as usize]
-                && (run.follows)(from.edge.state, step)
+            if !(self.on_cycles[step.target as usize]
+                && (self.follows)(from.edge.state, step)
                 && automaton.allows(zone, step))
             {
                 continue;
@@ -178,16 +190,17 @@ impl<T: Bound> LapSearch<'_, T> {
             let awaited =
                 (0..).zip(sources).filter(|(_, source)| from.awaited.contains(source)).map(|(timer, _)| timer);
             let awaited: TimerSet = awaited.collect();
-            self.stepper.take(automaton, zone, step);
-            self.stepper.stay(timing, (run.may_delay)(step.target), |invariant, zone| {
+            stepper.take(automaton, zone, step);
+            stepper.stay(timing, (self.may_delay)(step.target), |invariant, zone| {
                 let edge = TimedEdge { step: index as u32, state: step.target, invariant };
                 let mut add =
                     |entries, ends_lap| successors.push(LapZone { edge, entries, awaited: awaited.clone(), ends_lap });
                 let may_end = invariant.is_some() && awaited.is_empty();
                 let one_unit = (0..).zip(&timing.timers).find(|(_, timer)| timer.latest == 1).filter(|_| may_end);
-                add(zone.entries.to_vec(), !run.needs_time || may_end && one_unit.is_none());
+                add(zone.entries.to_vec(), !self.needs_time || may_end && one_unit.is_none());
                 // Another timer may have run out, and stop time first.
-                if let Some((timer, _)) = one_unit.filter(|&(timer, _)| run.needs_time && zone.most(timer).into() > 0) {
+                if let Some((timer, _)) = one_unit.filter(|&(timer, _)| self.needs_time && zone.most(timer).into() > 0)
+                {
                     let (same, mut ended): (Vec<u16>, _) = ((0..timing.timers.len() as u16).collect(), Vec::new());
                     zone.step(&[(timer, 1)], &same, &mut ended);
                     add(ended, true);

@@ -9,7 +9,7 @@ use crate::engine::Evidence;
 use crate::error::Error;
 use crate::limits::Limits;
 use crate::model::Expiries;
-use crate::property::{Cycle, Goal, Problem, Violation};
+use crate::property::{Cycle, Goal, LtlMonitor, Problem, RunEnd, Tail, Violation};
 
 /// How a search ends.
 pub enum Ruling {
@@ -51,6 +51,17 @@ impl Judge<'_> {
                 }
                 (Goal::DeadlockFree | Goal::TimelockFree, ..) if !exact && automaton.may_stop(state) => {
                     return Ok(Some(Ruling::NeedsExpirySteps));
+                }
+                (Goal::Ltl(_), ..) if !automaton.may_end_in(state) => {}
+                (Goal::Ltl(_), ..) if !exact => return Ok(Some(Ruling::NeedsExpirySteps)),
+                (Goal::Ltl(_), ..) if automaton.is_terminated(state) => {
+                    return fails(RunEnd::Termination.fault(), Vec::new());
+                }
+                (Goal::Ltl(_), _, Some(ending)) => return fails(RunEnd::Timelock.fault(), ending),
+                (Goal::Ltl(_), ..)
+                    if automaton.timing(state).may_wait_for_ever() && automaton.offered(state).next().is_none() =>
+                {
+                    return Ok(Some(Ruling::Fails(RunEnd::Loop.fault(), graph.path_to(node).staying())));
                 }
                 (&Goal::BoundedResponse { bound, .. }, Some(stopwatch), _) => {
                     let latency = Some(zone.most(stopwatch)).filter(|&most| most != T::INFINITE).map(T::into);
@@ -94,6 +105,9 @@ impl Judge<'_> {
     ) -> Result<Option<Ruling>, ZoneStop> {
         let Some(cycle) = self.problem.cycle() else { return Ok(None) };
         let loops = Loops { automaton, graph, cycle, limits };
+        if let Some(monitor) = automaton.monitor.ltl() {
+            return breach(Loops { cycle: Cycle::Timelock, ..loops }, monitor);
+        }
         // A search that ends has found the worst latency.
         if cycle == Cycle::NoResponse && !graph.is_finished() && loops.seems_put_off() {
             if automaton.expiries == Expiries::Folded {
@@ -111,10 +125,24 @@ impl Judge<'_> {
             (Cycle::Refusal, Expiries::Folded) => (None, loops.may_refuse()?),
             (Cycle::Refusal, Expiries::Steps) => (loops.refusal()?, false),
             (Cycle::Divergence | Cycle::Zeno, _) => (loops.loop_at_once()?, false),
-            (Cycle::EndlessResponse, _) => unreachable!("it is sought beside the trap"),
+            (Cycle::EndlessResponse | Cycle::Fair, _) => unreachable!("it is sought beside a trap"),
         };
         Ok(path.map(|path| Ruling::Fails(cycle.fault(), path)).or(needs_steps.then_some(Ruling::NeedsExpirySteps)))
     }
+}
+
+/// A run that breaks a formula. Where expiries are guards, only a formula that no loop can break is decided.
+fn breach<T: Bound>(loops: Loops<T>, monitor: &LtlMonitor) -> Result<Option<Ruling>, ZoneStop> {
+    let tails = [Tail::Silent, Tail::Eventful];
+    if loops.automaton.expiries == Expiries::Folded {
+        let may_loop = tails.into_iter().flat_map(|tail| monitor.parts(tail)).any(|part| part.is_some());
+        return Ok(may_loop.then_some(Ruling::NeedsExpirySteps));
+    }
+    if let Some(path) = loops.trap()? {
+        return Ok(Some(Ruling::Fails(RunEnd::Timelock.fault(), path)));
+    }
+    let path = tails.into_iter().find_map(|tail| loops.fair_run(monitor, tail).transpose()).transpose()?;
+    Ok(path.map(|path| Ruling::Fails(RunEnd::Loop.fault(), path)))
 }
 
 /// After a whole search for a trace, the first zone that got furthest along it.

@@ -106,7 +106,11 @@ impl<T: Bound> Loops<'_, T> {
         };
         let (mut pairs, mut suspects) = (IndexSet::<(u32, TimerSet)>::new(), Vec::new());
         for (node, state, zone) in self.graph.zones(automaton, 0) {
-            if !is_exit(state) && zone.meets(&automaton.unexpired(state)) && pairs.insert((state, TimerSet::new())) {
+            if !is_exit(state)
+                && automaton.may_end_in(state)
+                && zone.meets(&automaton.unexpired(state))
+                && pairs.insert((state, TimerSet::new()))
+            {
                 suspects.push((node, state));
             }
         }

@@ -15,6 +15,7 @@ mod endless;
 mod judge;
 mod language;
 pub(super) mod lazy;
+mod liveness;
 mod loops;
 mod matrix;
 mod priority;
@@ -79,7 +80,8 @@ impl Engine for Zones {
                 if problem.subject.style == Style::Tock { COUNTS_TOCKS } else { UNTIMED }.into(),
             ));
         }
-        let (subject, specification) = compile(problem, expander, Expiries::Folded)?;
+        let expiries = if problem.subject.context.has_fairness { Expiries::Steps } else { Expiries::Folded };
+        let (subject, specification) = compile(problem, expander, expiries)?;
         let mut delays: Vec<i64> =
             [&subject].into_iter().chain(&specification).flat_map(|(model, _)| longest_delays(model)).collect();
         // The explicit engine counts the time for which a response is pending, as it does a delay.
@@ -93,7 +95,7 @@ impl Engine for Zones {
         let values = delays.iter().fold(1, |values: i64, delay| values.saturating_mul(delay.saturating_add(1)));
         let are_many = values >= thresholds.timer_values
             && delays.iter().any(|&delay| delay > if counts_tocks { FEW_TOCKS } else { SHORT_DELAY });
-        let attempt = Attempt { task, expiries: Expiries::Folded, may_search_twice: are_long || task.is_forced };
+        let attempt = Attempt { task, expiries, may_search_twice: are_long || task.is_forced };
         let suitability = match are_long || are_many {
             true if specification.is_some() => Suitability::Likely,
             true => Suitability::Good,

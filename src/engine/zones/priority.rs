@@ -16,7 +16,7 @@ use crate::term::Operator;
 
 pub struct Priorities {
     /// Whether the process has any. Each state then has one more word, with a bit for each timer that is barred.
-    exist: bool,
+    pub exist: bool,
     /// The flags of those that stand above the leaves, ascending.
     flags: Vec<FieldId>,
 }

@@ -192,7 +192,7 @@ impl<T: Bound> ZoneWorker<T> {
                 }
                 let timing = automaton.timing(step.target);
                 self.successors.take(automaton, zone, step);
-                self.successors.stay(timing, true, |invariant, zone| {
+                self.successors.stay(timing, automaton.follows_time(step.target), |invariant, zone| {
                     survivors.transitions += 1;
                     zone.threshold(&timing.lu_bounds, &mut self.threshold);
                     if !store.zones.covers((step.target, &timing.lu_bounds), &self.threshold, 0) {

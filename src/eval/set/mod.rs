@@ -120,6 +120,15 @@ impl Value {
         if let Value::Set(set) = self { Some(&set.kind) } else { None }
     }
 
+    /// Whether this is a set whose members are sets. For an empty one it may say either.
+    pub fn is_set_of_sets(&self) -> bool {
+        match self.set_kind() {
+            Some(SetKind::Listed(members)) => matches!(members.get(0), Some(Value::Set(_) | Value::Bits(_))),
+            Some(SetKind::Combined(_, left, right)) => with_stack(|| left.is_set_of_sets() || right.is_set_of_sets()),
+            kind => matches!(kind, Some(SetKind::Subsets(_))),
+        }
+    }
+
     /// Whether this is a set in normal form: listed, not symbolic.
     pub fn is_explicit_set(&self) -> bool {
         matches!(self, Value::Bits(_)) || matches!(self.set_kind(), Some(SetKind::Ranges(_) | SetKind::Listed(_)))

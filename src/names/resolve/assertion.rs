@@ -4,7 +4,8 @@ use super::Resolver;
 use crate::diagnostic::Diagnostic;
 use crate::names::*;
 use crate::source::Span;
-use crate::syntax::tree::{self, AstId, Attribute, AttributeKind, DeclarationId, DeclarationKind};
+use crate::syntax::Temporal;
+use crate::syntax::tree::{self, AstClaim, AstId, Attribute, AttributeKind, DeclarationId, DeclarationKind};
 
 impl Resolver<'_> {
     pub(super) fn query(&mut self, id: DeclarationId) {
@@ -33,12 +34,18 @@ impl Resolver<'_> {
 
     fn assertion(&mut self, written: &tree::AstAssertion, span: Span) -> Assertion {
         let subject = self.expr(written.subject);
-        let claim = match (written.refinement, &written.property) {
-            (Some((model, right)), _) => {
+        let claim = match &written.claim {
+            &Some(AstClaim::Refinement(model, right)) => {
                 Claim::Refinement { specification: subject, model, implementation: self.expr(right) }
             }
-            (None, Some(property)) => self.property(subject, property),
-            (None, None) => Claim::Boolean(subject),
+            Some(AstClaim::Property(property)) => self.property(subject, property),
+            Some(AstClaim::Temporal(temporal)) => {
+                let Temporal { text, ltl } = temporal.as_deref().expect("a faulty formula stops the parser");
+                let ltl = ltl.as_ref().map(|ltl| ltl.map(|events| self.expr(events))).map_err(Clone::clone);
+                let property = Property::Temporal(Box::new(Temporal { text: text.clone(), ltl }));
+                Claim::Property { process: subject, property, model: None }
+            }
+            None => Claim::Boolean(subject),
         };
         let mut options = AssertionOptions::default();
         for option in &written.options {

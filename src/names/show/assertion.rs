@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::names::*;
+use crate::syntax::CspModel;
 
 impl Program {
     /// Without the word `assert`, and with a leading `not` if it is negated.
@@ -31,9 +32,7 @@ impl Program {
                 format!("{} [{model}= {}", self.show_subject(specification), self.show(implementation))
             }
             Claim::Property { process, ref property, model } => {
-                let model = model.map_or(String::new(), |model| format!(" [{model}]"));
-                let (words, argument) = self.show_property(property);
-                format!("{} :[{words}{model}]{argument}", self.show_subject(process))
+                format!("{} {}", self.show_subject(process), self.show_property(property, model))
             }
             Claim::Boolean(condition) => self.show_subject(condition),
             Claim::Symmetric(subject, _) => format!("{} :[symmetric]", self.show_subject(subject)),
@@ -46,8 +45,9 @@ impl Program {
         if text.starts_with("not ") { format!("({text})") } else { text }
     }
 
-    fn show_property(&self, property: &Property) -> (&'static str, String) {
-        match *property {
+    fn show_property(&self, property: &Property, model: Option<CspModel>) -> String {
+        let (words, argument) = match *property {
+            Property::Temporal(ref temporal) => return format!("|= {}", temporal.text),
             Property::DeadlockFree => ("deadlock free", String::new()),
             Property::DivergenceFree => ("divergence free", String::new()),
             Property::Deterministic => ("deterministic", String::new()),
@@ -59,6 +59,7 @@ impl Program {
                     [triggers, responses].into_iter().chain(bound).map(|id| self.show(id)).collect();
                 ("bounded response", format!(": ({})", arguments.join(", ")))
             }
-        }
+        };
+        format!(":[{words}{}]{argument}", model.map_or(String::new(), |model| format!(" [{model}]")))
     }
 }

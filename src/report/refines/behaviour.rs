@@ -197,7 +197,7 @@ impl<'a> BehaviourBuilder<'a> {
         match (&self.found.fault, self.offence) {
             (_, Some(step)) => Ending::Trace { error_event: self.seen(step) },
             (Fault::MissingEvent { event }, _) => Ending::Trace { error_event: self.events.id(event) },
-            (Fault::LateResponse { .. } | Fault::NoResponse { .. }, _) => self.plain_ending(),
+            (Fault::LateResponse { .. } | Fault::NoResponse { .. } | Fault::Ltl(_), _) => self.plain_ending(),
             (fault, _) => Ending::MinAcceptance { acceptance: self.events.ids(fault.offers().unwrap_or_default()) },
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-pub use crate::property::{Fault, Offered, Refusal, Text};
+pub use crate::property::{Breach, Fault, Offered, Refusal, RunEnd, Text};
 use crate::source::Span;
 use crate::witness::Witness;
 

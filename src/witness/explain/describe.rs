@@ -9,7 +9,7 @@ use super::naming::{NameCache, component_names, label_text};
 use super::obstacle::{Blocked, ObstacleFinder, Readiness};
 use super::repeats::mark_repeats;
 use super::tree::{ComponentId, ComponentTree, Update};
-use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, Step, Wait};
+use super::{Action, Change, Component, Counterexample, Fault, Internal, Obstacle, Part, RunEnd, Step, Wait};
 use super::{reserve, summary, within_fuel};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
@@ -79,7 +79,8 @@ pub fn assemble(
 ) -> Counterexample {
     let timed = timed
         || steps.iter().any(|step| matches!(step.action, Action::Delay(_)))
-        || matches!(fault, Fault::Timelock | Fault::Zeno | Fault::NoResponse { .. });
+        || fault.stops_time()
+        || fault == Fault::Zeno;
     let (summary, span, witness) = Default::default();
     let mut found = Counterexample { fault, summary, timed, components, steps, loop_start, span, witness };
     (found.summary, found.span) = (summary::summary(&found), offending_span(&found));
@@ -202,7 +203,7 @@ impl<'a> HistoryDescriber<'a> {
 
     fn blame(&mut self, fault: &Fault, components: &mut [Component]) {
         let (tree, end) = (self.tree, self.history.end);
-        if matches!(fault, Fault::Timelock | Fault::NoResponse { .. }) {
+        if fault.stops_time() {
             let stoppers =
                 within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).time_stoppers(end));
             stoppers.into_iter().flatten().for_each(|component| components[self.index(component)].stops_time = true);
@@ -235,6 +236,7 @@ fn offending_span(found: &Counterexample) -> Option<Span> {
     let written = |step: &Step| step.parts.iter().find_map(|part| part.span);
     match found.fault {
         Fault::Trace { .. } | Fault::RefusalTrace(_) => found.steps.last().and_then(written),
+        _ if found.fault.ends_in(RunEnd::Event) => found.steps.last().and_then(written),
         Fault::Divergence | Fault::Zeno => found.steps[found.loop_start?..].iter().find_map(written),
         Fault::Deadlock | Fault::Silence => {
             found.components.iter().flat_map(|component| &component.waits).find_map(|wait| wait.span)

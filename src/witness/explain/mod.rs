@@ -13,6 +13,7 @@ mod history;
 pub(crate) mod naming;
 mod obstacle;
 mod outline;
+mod promises;
 mod repeats;
 mod retrace;
 pub(crate) mod specification;
@@ -72,5 +73,7 @@ fn marks(fault: &Violation, loop_start: usize) -> FaultSteps {
 /// Whether the fault lies in what the last state refuses.
 fn ends_in_refusal(fault: &Violation) -> bool {
     fault.offered().is_some()
-        || matches!(fault, Fault::Refusal(_) | Fault::Deadlock | Fault::Timelock | Fault::NoResponse { .. })
+        || fault.stops_time()
+        || fault.ends_in(RunEnd::Deadlock)
+        || matches!(fault, Fault::Refusal(_) | Fault::Deadlock)
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::tree::{ComponentId, ComponentTree};
-use super::{Fault, Offered, Refusal, Text};
+use super::{Breach, Fault, Offered, Refusal, Text};
 use crate::compile::Compiler;
 use crate::event::Event;
 use crate::property::Violation;
@@ -71,6 +71,14 @@ impl NameCache {
             Fault::LateResponse { bound, .. } => Fault::LateResponse { trigger, bound: *bound },
             Fault::EndlessResponse { .. } => Fault::EndlessResponse { trigger },
             Fault::NoResponse { .. } => Fault::NoResponse { trigger },
+            Fault::Ltl(breach) => Fault::Ltl(Box::new(Breach {
+                end: breach.end,
+                promise: breach.promise.clone(),
+                lapse: breach.lapse.clone(),
+                trigger: breach.trigger.and(Some(trigger)),
+                always_offered: self.events(compiler, &breach.always_offered),
+                often_offered: self.events(compiler, &breach.often_offered),
+            })),
         }
     }
 

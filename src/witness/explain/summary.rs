@@ -106,7 +106,7 @@ impl Counterexample {
     }
 
     /// `After <a, b>`, or `At time 3`.
-    fn when(&self, steps: &[Step], time: i64) -> String {
+    pub(super) fn when(&self, steps: &[Step], time: i64) -> String {
         let events = steps.iter().filter_map(|step| step.action.visible());
         let trace: Vec<&str> = events.clone().take(LISTED).collect();
         match events.count() {
@@ -118,21 +118,21 @@ impl Counterexample {
         }
     }
 
-    fn cycle(&self) -> &[Step] {
+    pub(super) fn cycle(&self) -> &[Step] {
         &self.steps[self.loop_start.unwrap_or(self.steps.len())..]
     }
 
-    fn at_loop(&self) -> String {
+    pub(super) fn at_loop(&self) -> String {
         let stem = &self.steps[..self.steps.len() - self.cycle().len()];
         self.when(stem, self.loop_time())
     }
 
-    fn loop_time(&self) -> i64 {
+    pub(super) fn loop_time(&self) -> i64 {
         self.cycle().first().map_or(self.end_time(), |step| step.time)
     }
 
     /// The named events of the loop, each once.
-    fn loop_events(&self) -> indexmap::IndexSet<&str> {
+    pub(super) fn loop_events(&self) -> indexmap::IndexSet<&str> {
         self.cycle().iter().filter_map(|step| step.action.name()).collect()
     }
 
@@ -141,7 +141,7 @@ impl Counterexample {
         self.steps.get(trigger).map_or_else(String::new, |step| format!("{} at time {}", step.action, step.time))
     }
 
-    fn stoppers(&self) -> String {
+    pub(super) fn stoppers(&self) -> String {
         let names: Vec<&str> = self.components.iter().filter(|part| part.stops_time).map(|part| &*part.name).collect();
         match names.len() {
             count if count == 0 || self.components.len() == 1 => String::new(),
@@ -211,6 +211,7 @@ pub fn summary(found: &Counterexample) -> String {
             found.end_time(),
             units(*bound)
         ),
+        Fault::Ltl(breach) => super::promises::summary(found, breach),
         Fault::EndlessResponse { trigger } => endless_response(found, *trigger),
         Fault::NoResponse { trigger } => {
             let has_terminated = found.steps.last().is_some_and(|step| step.action == Action::Termination);
@@ -222,17 +223,21 @@ pub fn summary(found: &Counterexample) -> String {
 }
 
 fn endless_response(found: &Counterexample, trigger: usize) -> String {
-    let (start, events) = (found.loop_time(), found.loop_events());
-    let period = units(found.end_time() - start);
-    let how = if found.cycle().iter().all(|step| matches!(step.action, Action::Delay(_))) {
+    let (request, start, how) = (found.request(trigger), found.loop_time(), repetition(found));
+    format!("The response to {request} can be put off for ever: from time {start} on the process can {how}.")
+}
+
+/// What the process does in the loop.
+pub(super) fn repetition(found: &Counterexample) -> String {
+    let (events, period) = (found.loop_events(), found.end_time() - found.loop_time());
+    let how_long = if found.timed { format!("every {}", units(period)) } else { "for ever".into() };
+    if found.cycle().iter().all(|step| matches!(step.action, Action::Delay(_))) {
         "do nothing but wait".into()
     } else if events.is_empty() {
-        format!("repeat its internal steps every {period}")
+        format!("repeat its internal steps {how_long}")
     } else {
-        format!("repeat {} every {period}", listed(events, "and"))
-    };
-    let request = found.request(trigger);
-    format!("The response to {request} can be put off for ever: from time {start} on the process can {how}.")
+        format!("repeat {} {how_long}", listed(events, "and"))
+    }
 }
 
 fn only(offers: &[Text]) -> String {

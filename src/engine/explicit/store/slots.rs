@@ -47,6 +47,11 @@ impl<'a, W: Width> Slots<'a, W> {
         self.count / PIECE
     }
 
+    /// Those of a state.
+    pub fn words(&self) -> usize {
+        self.width.words()
+    }
+
     pub fn record_words(&self) -> usize {
         self.encoding.record_words(self.width.words())
     }
