@@ -8,6 +8,7 @@ target is missed.
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import liveness
 import murphi
 import promela
 import scripts
@@ -24,7 +26,7 @@ import storm
 import tchecker
 
 BENCHES = Path(__file__).resolve().parent
-SPIN_FLAGS = "-O2 -w -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DNOCOMP -DMURMUR -DMEMLIM=12000"
+SPIN_FLAGS = "-O2 -w -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMURMUR -DMEMLIM=12000"
 RUMUR_FLAGS = (
     "--threads 1 --symmetry-reduction heuristic --deadlock-detection off --counterexample-trace off"
     " --scalarset-schedules off"
@@ -90,21 +92,22 @@ class Bench:
         self.missed += not met
         print(f"| {name} | {figures} | {ratio:.2f} | {target}{'' if met else ', MISSED'} |", flush=True)
 
-    def run_spin(self, name: str) -> Run:
+    def run_spin(self, program: str, states: int, flags: str, options: str) -> Run:
         """Generating and compiling the verifier is not timed."""
-        n, states, order = UNTIMED[name]
-        (self.folder / "model.pml").write_text(promela.TWINS[name](n))
+        (self.folder / "model.pml").write_text(program)
         measure(["spin", "-o2", "-a", "model.pml"], self.folder)
-        measure(["gcc", *SPIN_FLAGS.split(), *["-DBFS"] * (order == "bfs"), "-o", "pan", "pan.c"], self.folder)
-        run = measure(["./pan", "-n", "-m3000000", f"-w{states.bit_length() + 1}"], self.folder)
-        if f" {states} states, stored" not in run.output or "errors: 0" not in run.output:
-            raise RuntimeError(f"SPIN did not search the same graph:\n{run.output}")
+        measure(["gcc", *SPIN_FLAGS.split(), *flags.split(), "-o", "pan", "pan.c"], self.folder)
+        run = measure(["./pan", "-n", *options.split(), f"-w{states.bit_length() + 1}"], self.folder)
+        stored = re.search(r"(\S+) states, stored", run.output)
+        if not stored or float(stored[1]) != states or "errors: 0" not in run.output or "too small" in run.output:
+            raise RuntimeError(f"SPIN did not search the same graph of {states} states:\n{run.output}")
         return run
 
     def spin(self) -> None:
         ratios = []
-        for name, (n, states, _) in UNTIMED.items():
-            peer = self.run_spin(name)
+        for name, (n, states, order) in UNTIMED.items():
+            flags = "-DSAFETY -DNOCOMP" + " -DBFS" * (order == "bfs")
+            peer = self.run_spin(promela.TWINS[name](n).program(), states, flags, "-m3000000")
             one, two = (self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", threads=count) for count in (1, 2))
             if one.figure("visited_states") != states:
                 raise RuntimeError(f"tcsp did not search the same graph:\n{one.output}")
@@ -116,6 +119,22 @@ class Bench:
         for column, (threads, least) in enumerate((("one thread", 8), ("two threads", 14))):
             mean = statistics.geometric_mean(ratio[column] for ratio in ratios)
             self.row(f"geometric mean, {threads}", "all but ledger", mean, least=least)
+
+    def liveness(self) -> None:
+        for name, case in liveness.CASES.items():
+            n = UNTIMED[name][0]
+            one, two = (self.check(self.script(case.script(case.response)), threads=count, repeats=3) for count in (1, 2))
+            twin = promela.TWINS[name](n).response(case.trigger, case.answers)
+            peer = self.run_spin(twin, one.figure("visited_states"), "", "-a -E -m10000000")
+            figures = f"{one.figure('visited_states'):,} states; SPIN {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB"
+            figures += f"; tcsp {one.seconds:.2f} s, {one.mebibytes:.0f} MiB"
+            self.row(f"{name}, a response, speed-up", figures, peer.seconds / one.seconds, least=4)
+            self.row(f"{name}, gain from a second thread", f"{two.seconds:.2f} s", one.seconds / two.seconds, least=1.1)
+            for kind, formula in case.fair.items():
+                fair, both = (self.check(self.script(case.script(formula)), threads=count, repeats=3) for count in (1, 2))
+                figures = f"{fair.figure('visited_states'):,} states, {fair.seconds:.2f} s, {fair.mebibytes:.0f} MiB"
+                figures += f"; two threads {both.seconds:.2f} s"
+                self.row(f"{name}, {kind} against that response", figures, fair.seconds / one.seconds, most=3)
 
     def zones(self) -> None:
         for name, model in tchecker.MODELS.items():
@@ -261,6 +280,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part
     for part in (
         Bench.spin,
+        Bench.liveness,
         Bench.zones,
         Bench.symmetry,
         Bench.diagrams,

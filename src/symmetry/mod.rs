@@ -29,11 +29,6 @@ pub use self::orbits::Sorter;
 pub use self::reader::MonitoredModel;
 pub use self::reduction::SymmetryReduction;
 
-/// Why no engine reduces a check of timewise failures.
-pub const GATHERS_OFFERS: &str = "`[FW=` gathers offers along a loop, where they would be permuted";
-/// Why none reduces a check of LTL.
-pub const NAMES_EVENTS: &str = "a formula and its fairness follow events along a loop, where they would be permuted";
-
 /// When a search visits only one of the states that differ by a permutation of values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Symmetry {

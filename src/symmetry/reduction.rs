@@ -7,7 +7,7 @@ use super::obstacle::{Attempted, Hindrance};
 use super::reader::{MonitoredModel, RowReader};
 use crate::compile::Expander;
 use crate::error::Result;
-use crate::property::Specification;
+use crate::property::{Cycle, Specification};
 use crate::thresholds::Thresholds;
 
 /// The next look comes when the search has grown by this factor.
@@ -56,6 +56,15 @@ impl SymmetryReduction {
     /// The same, for a search that cannot use any, for this reason.
     pub fn ruled_out(self, reason: &str) -> SymmetryReduction {
         SymmetryReduction { standing: SymmetryStanding::RuledOut(reason.into()), ..self }
+    }
+
+    /// Rules it out if no engine can find this kind of loop among representatives.
+    pub fn for_cycle(self, cycle: Option<Cycle>) -> SymmetryReduction {
+        match cycle {
+            Some(Cycle::Refusal) => self.ruled_out("`[FW=` gathers offers along a loop, where they would be permuted"),
+            Some(Cycle::Fair) => self.ruled_out("a formula follows events along a loop, where they would be permuted"),
+            _ => self,
+        }
     }
 
     /// The same, for a search that begins with no stored state.

@@ -15,6 +15,7 @@ mod front_limits;
 mod growth;
 mod interactions;
 mod layers;
+mod liveness;
 mod open_constants;
 mod page;
 mod program;

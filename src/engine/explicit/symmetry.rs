@@ -11,9 +11,7 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::model::LeafId;
 use crate::property::Cycle;
-use crate::symmetry::{
-    GATHERS_OFFERS, LONGEST_LOOP, Lifting, MonitoredModel, NAMES_EVENTS, SymmetryReduction, endless_unrolling,
-};
+use crate::symmetry::{LONGEST_LOOP, Lifting, MonitoredModel, SymmetryReduction, endless_unrolling};
 
 /// A group is tried on the first levels, which hold no more than one in this many of the states so far.
 const TRIAL_SHARE: u64 = 8;
@@ -33,10 +31,8 @@ pub enum Searched<'a> {
 pub fn reduction(task: Task, expander: &Expander) -> SymmetryReduction {
     let reduction = SymmetryReduction::new(task.symmetry, &expander.thresholds());
     match task.problem.cycle() {
-        Some(Cycle::Refusal) => reduction.ruled_out(GATHERS_OFFERS),
         Some(Cycle::Silence) => reduction.ruled_out("a timed deadlock needs `--engine zones` for it"),
-        Some(Cycle::Fair) => reduction.ruled_out(NAMES_EVENTS),
-        _ => reduction,
+        cycle => reduction.for_cycle(cycle),
     }
 }
 

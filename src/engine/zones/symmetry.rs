@@ -14,15 +14,10 @@ use crate::compile::Expander;
 use crate::engine::Task;
 use crate::error::Result;
 use crate::model::{Act, FieldId, Model, Transition, Yield};
-use crate::property::Cycle;
-use crate::symmetry::{GATHERS_OFFERS, Lifting, MonitoredModel, Sorter, SymmetryReduction};
+use crate::symmetry::{Lifting, MonitoredModel, Sorter, SymmetryReduction};
 
 pub fn reduction(task: Task, expander: &Expander) -> SymmetryReduction {
-    let reduction = SymmetryReduction::new(task.symmetry, &expander.thresholds());
-    match task.problem.cycle() {
-        Some(Cycle::Refusal) => reduction.ruled_out(GATHERS_OFFERS),
-        _ => reduction,
-    }
+    SymmetryReduction::new(task.symmetry, &expander.thresholds()).for_cycle(task.problem.cycle())
 }
 
 /// Reorders the `sources` of a move's timers as `sorter` has moved the leaves. Those of leaf `l` end at `ends[l]`.
@@ -54,12 +49,13 @@ impl Automaton {
 
     /// The move of this number from a packed state, if it is a way of the model.
     fn transition(&self, state: &[u64], step: u32, until: i128) -> Result<Option<Transition>> {
-        let (mut steps, mut found) = (0.., None);
+        let (mut steps, mut found) = (0..0, None);
+        let row = self.monitor.ltl().and_then(|monitor| monitor.buchi.row(self.machine.layout.monitor.get(state)));
         self.visit_ways(state, &mut Default::default(), |yields, way| {
-            if let Yield::Transition(event) = *yields
-                && steps.next() == Some(step)
-            {
-                found = Some(way.transition(event, until));
+            if let Yield::Transition(event) = *yields {
+                // The automaton of a formula makes several moves of one way.
+                steps = steps.end..steps.end + 1 + row.map_or(0, |row| row.other_targets(event).count() as u32);
+                found = found.take().or_else(|| steps.contains(&step).then(|| way.transition(event, until)));
             }
             Ok(())
         })?;

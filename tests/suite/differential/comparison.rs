@@ -21,14 +21,14 @@ use crate::reference::verdict::Judge;
 const MOST_FAULTS: usize = 5;
 
 /// Compares `cases` assertions, each in every way that applies to it.
-pub fn compare(dialect: Dialect, cases: u64) {
+pub fn compare(script: fn(u64, Dialect) -> Script, dialect: Dialect, cases: u64) {
     let mut tally = Tally::default();
     let mut faults = Vec::new();
     for seed in super::seeds() {
         if tally.cases() >= cases || faults.len() == MOST_FAULTS {
             break;
         }
-        if let Some(fault) = first_fault(&generate::script(seed, dialect), &mut Rng::with_seed(!seed), &mut tally) {
+        if let Some(fault) = first_fault(&script(seed, dialect), &mut Rng::with_seed(!seed), &mut tally) {
             println!("{dialect:?}, seed {seed}, after {} cases, {fault}", tally.cases());
             faults.push(seed);
         }

@@ -14,7 +14,7 @@ pub mod setup;
 mod tally;
 pub mod ways;
 
-use crate::reference::generate::Dialect;
+use crate::reference::generate::{Dialect, ltl_script, script};
 
 pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
@@ -30,25 +30,37 @@ pub fn seeds() -> impl Iterator<Item = u64> {
 
 #[test]
 fn untimed_verdicts_agree_with_the_reference() {
-    comparison::compare(Dialect::Untimed, cases() / 5);
+    comparison::compare(script, Dialect::Untimed, cases() / 5);
 }
 
 #[test]
 fn verdicts_on_networks_agree_with_the_reference() {
-    comparison::compare(Dialect::Networks, cases() / 5);
+    comparison::compare(script, Dialect::Networks, cases() / 5);
 }
 
 #[test]
 fn timed_verdicts_agree_with_the_reference() {
-    comparison::compare(Dialect::Timed, cases() * 3 / 10);
+    comparison::compare(script, Dialect::Timed, cases() * 3 / 10);
 }
 
 #[test]
 fn verdicts_on_timed_sections_agree_with_the_reference() {
-    comparison::compare(Dialect::Sections, cases() / 5);
+    comparison::compare(script, Dialect::Sections, cases() / 5);
 }
 
 #[test]
 fn verdicts_between_timed_processes_and_sections_agree_with_the_reference() {
-    comparison::compare(Dialect::Portable, cases() / 10);
+    comparison::compare(script, Dialect::Portable, cases() / 10);
+}
+
+#[test]
+fn untimed_formulas_agree_with_the_reference() {
+    comparison::compare(ltl_script, Dialect::Untimed, cases() / 8);
+    comparison::compare(ltl_script, Dialect::Networks, cases() / 8);
+}
+
+#[test]
+fn timed_formulas_agree_with_the_reference() {
+    comparison::compare(ltl_script, Dialect::Timed, cases() / 4);
+    comparison::compare(ltl_script, Dialect::Sections, cases() / 16);
 }

@@ -19,6 +19,7 @@ impl Tally {
             Claim::HasTrace(..) => "HasTrace".to_owned(),
             Claim::BoundedResponse(_, _, None) => "UnboundedResponse".to_owned(),
             Claim::BoundedResponse(..) => "BoundedResponse".to_owned(),
+            Claim::Ltl(_) => if assertion.has_fairness() { "FairLtl" } else { "Ltl" }.to_owned(),
             claim => format!("{claim:?}"),
         };
         self.verdicts.entry(kind).or_default()[usize::from(holds != assertion.negated)] += 1;

@@ -99,6 +99,7 @@ pub fn zones_apply(script: &Script, assertion: &Assertion) -> bool {
             node.in_section || matches!(&node.operator, Operator::Prefix(prefix) if prefix.elapsed.is_some())
         })
         && !(has_priority(script, assertion) && mentions(|node| matches!(node.operator, Operator::Chaos(_))))
+        && !(has_priority(script, assertion) && assertion.has_fairness())
 }
 
 /// Whether decision diagrams must answer.
@@ -124,6 +125,8 @@ pub fn is_free_of_the_unit(script: &Script, assertion: &Assertion) -> bool {
     zones_apply(script, assertion)
         && !has_priority(script, assertion)
         && !matches!(assertion.claim, Claim::Refines(Model::T | Model::F | Model::FD))
+        && !(assertion.has_fairness()
+            && script.mentions(&assertion.sides, |node| matches!(node.operator, Operator::Chaos(_))))
 }
 
 /// The script in a unit of time that is a million times finer.

@@ -8,6 +8,7 @@ mod context;
 pub mod data;
 pub mod generate;
 mod graph;
+pub mod ltl;
 mod print;
 mod properties;
 mod refinement;

@@ -81,6 +81,7 @@ impl Display for Assertion {
             Claim::Deterministic(model) => write!(f, ":[deterministic [{model:?}]]"),
             Claim::HasTrace(Some(model), trace) => write!(f, ":[has trace [{model:?}]]: <{}>", list(trace)),
             Claim::HasTrace(None, trace) => write!(f, ":[has trace]: <{}>", list(trace)),
+            Claim::Ltl(ltl) => write!(f, "|= LTL: \"{ltl}\""),
             Claim::TimelockFree => write!(f, ":[timelock free]"),
             Claim::ZenoFree => write!(f, ":[zeno free]"),
             Claim::BoundedResponse(from, to, None) => write!(f, ":[bounded response]: ({from}, {to})"),

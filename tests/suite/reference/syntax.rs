@@ -260,6 +260,7 @@ pub enum Claim {
     TimelockFree,
     ZenoFree,
     BoundedResponse(Events, Events, Option<i64>),
+    Ltl(super::ltl::Ltl),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -273,6 +274,10 @@ pub struct Assertion {
 }
 
 impl Assertion {
+    pub fn has_fairness(&self) -> bool {
+        matches!(&self.claim, Claim::Ltl(ltl) if !ltl.fairness.is_empty())
+    }
+
     pub fn new(claim: Claim, sides: impl Into<Vec<Process>>) -> Self {
         Assertion { claim, sides: sides.into(), negated: false, tau_priority: None, partial_order: false }
     }

@@ -40,6 +40,7 @@ impl Script {
         use Claim::*;
         matches!(assertion.claim, Refines(Model::TW | Model::FW) | TimelockFree | ZenoFree | BoundedResponse(..))
             || assertion.sides.iter().any(|side| self.style(side) == Style::Timed)
+            || matches!(assertion.claim, Ltl(_)) && self.style(&assertion.sides[0]) == Style::Tock
     }
 }
 
@@ -89,6 +90,7 @@ impl<'a> Judge<'a> {
             }
             Claim::HasTrace(model, ref trace) => properties::has_trace(model.unwrap_or(Model::FD), trace, graph),
             Claim::TimelockFree => Ok(properties::timelock_free(graph)),
+            Claim::Ltl(ref ltl) => ltl.holds(graph, timed),
             Claim::ZenoFree => Ok(properties::zeno_free(graph)),
             Claim::BoundedResponse(ref requests, ref responses, bound) => {
                 Response { requests, responses, graph }.holds(bound)
@@ -119,8 +121,19 @@ impl<'a> Judge<'a> {
             Claim::Refines(Model::FW) => self.script.style(&assertion.sides[0]) != Style::Untimed,
             Claim::Refines(model) if model.sees_branching() => self.script.is_timed(assertion),
             Claim::Deterministic(_) | Claim::HasTrace(Some(Model::F | Model::FD), _) => self.script.is_timed(assertion),
-            _ => false,
+            _ => assertion.has_fairness() && self.has_other_unstable_states(assertion),
         }
+    }
+
+    /// Fairness sees unstable states. Those of `CHAOS` are laid down only for a timed process without priority, and those
+    /// beneath `chase` not at all.
+    fn has_other_unstable_states(&self, assertion: &Assertion) -> bool {
+        let mentions = |wanted: fn(&Process) -> bool| self.script.mentions(&assertion.sides, wanted);
+        let is_plainly_timed = self.script.style(&assertion.sides[0]) == Style::Timed
+            && assertion.tau_priority.is_none()
+            && !mentions(|node| matches!(node.operator, Operator::Prioritise(_)));
+        self.script.has_chase(&assertion.sides[0])
+            || !is_plainly_timed && mentions(|node| matches!(node.operator, Operator::Chaos(_)))
     }
 
     /// A compression takes the whole graph of its argument, however little of it the context allows, and may do so

@@ -113,7 +113,7 @@ impl Generator {
         claims
     }
 
-    fn assert(&mut self, claim: Claim, sides: Vec<Process>) {
+    pub(super) fn assert(&mut self, claim: Claim, sides: Vec<Process>) {
         let mut assertion = Assertion { negated: self.chance(8), ..Assertion::new(claim, sides) };
         if self.dialect == Dialect::Sections && self.chance(4) {
             assertion.tau_priority = Some(Events::of([Channel::TOCK]));

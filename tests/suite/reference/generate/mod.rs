@@ -5,6 +5,7 @@
 
 mod assertions;
 mod data;
+mod formulas;
 mod insertion;
 mod kinds;
 mod place;
@@ -15,6 +16,7 @@ use fastrand::Rng;
 
 use super::data::{Channel, Variable};
 use super::syntax::{Definition, Module, Operator, Priority, Process, Script, Tock};
+pub use formulas::ltl_script;
 use kinds::Kind;
 use place::Place;
 
