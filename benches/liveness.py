@@ -33,7 +33,7 @@ CASES = {
         trigger=6,
         answers=lambda step: step % 6 == 3,
         fair={
-            "weak fairness": f"WF({PHILOSOPHERS}) => G ([think.1] => F [{{| up.1, up.0 |}}])",
+            "weak fairness": f"WF({PHILOSOPHERS}) => G ([think.1] => F [{{up.1.1, up.0.1, up.9.0}}])",
             "strong fairness": f"SF({PHILOSOPHERS}) => G ([think.1] => F [eat.1])",
         },
     ),

@@ -125,7 +125,7 @@ class Bench:
             n = UNTIMED[name][0]
             one, two = (self.check(self.script(case.script(case.response)), threads=count, repeats=3) for count in (1, 2))
             twin = promela.TWINS[name](n).response(case.trigger, case.answers)
-            peer = self.run_spin(twin, one.figure("visited_states"), "", "-a -E -m10000000")
+            peer = self.run_spin(twin, one.figure("visited_states"), "-DNOSTUTTER", "-a -E -m6000000")
             figures = f"{one.figure('visited_states'):,} states; SPIN {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB"
             figures += f"; tcsp {one.seconds:.2f} s, {one.mebibytes:.0f} MiB"
             self.row(f"{name}, a response, speed-up", figures, peer.seconds / one.seconds, least=4)

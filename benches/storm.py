@@ -49,7 +49,9 @@ def scheduler(n: int) -> str:
         give, finish = f"token_{(i + 1) % n}", f"finish_{i}"
         edges = [*cycle([f"token_{i}", f"start_{i}", give, finish]), (2, finish, 4), (4, give, 0)]
         text += module(f"task{i}", int(i == 0), edges)
-    return text + module("turn", 0, cycle([f"start_{i}" for i in range(n)]))
+    # A start out of turn leads to state n. With a monitor that blocked it instead, Storm would run out of memory.
+    turns = [(turn, f"start_{i}", (i + 1) % n if turn == i else n) for i in range(n) for turn in range(n)]
+    return text + module("turn", 0, turns)
 
 
 TWINS: dict[str, Callable[[int], str]] = {"phils": phils, "scheduler": scheduler}

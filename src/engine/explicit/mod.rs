@@ -35,8 +35,11 @@ use crate::limits::Limit;
 use crate::machine::{Fixed, Width};
 use crate::property::{Cycle, Flaw, Goal, Monitor, Preserved};
 
-/// Past this many states, the loops of a finite process are sought only once, when its search ends.
+/// Past this many states, the loops of a finite process are sought only once, when its search ends. That is not so for a
+/// formula, which is mostly broken by a loop if at all.
 const LAST_FINITE_LOOP_SEARCH: u64 = 1 << 14;
+/// A search whose levels are shrinking may soon end, so it seeks loops only when they are this many times overdue.
+const SHRINKING_PATIENCE: u64 = 4;
 /// A search looks ahead again each time that it has grown by this factor.
 const LOOK_AHEAD_FACTOR: u64 = 4;
 /// A look ahead visits one state for so many that the search has, in each order.
@@ -250,12 +253,13 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
                     return start(self.product.with_finer_monitor(expander)?, expander);
                 }
                 LevelEnd::Flawed(flaw, state) => self.shortest(expander, flaw, state),
-                LevelEnd::More if statistics.states < self.next_loop_search => continue,
+                LevelEnd::More if !self.is_loop_search_due() => continue,
                 LevelEnd::More => match self.find_loop(expander)? {
                     Some(found) => found,
                     None => {
-                        let is_spared =
-                            statistics.states > LAST_FINITE_LOOP_SEARCH && self.product.machine.is_complete();
+                        let is_spared = statistics.states > LAST_FINITE_LOOP_SEARCH
+                            && self.product.machine.is_complete()
+                            && self.product.cycle != Some(Cycle::Fair);
                         self.next_loop_search =
                             if is_spared { u64::MAX } else { statistics.states * LOOP_SEARCH_FACTOR };
                         continue;
@@ -300,6 +304,11 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
         let listing = transitions.saturating_mul(self.product.transition_cost());
         let work = listing + self.search.scratches().map(Scratch::reduction_work).sum::<u64>();
         (work as f64 * states as f64 / self.expanded.max(1) as f64) as u64
+    }
+
+    fn is_loop_search_due(&self) -> bool {
+        let is_shrinking = matches!(self.search.sizes[..], [.., before, last] if last < before);
+        self.search.statistics.states / if is_shrinking { SHRINKING_PATIENCE } else { 1 } >= self.next_loop_search
     }
 
     /// When it is due, searches depth-first in both orders for a small share of the work so far.
