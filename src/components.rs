@@ -5,6 +5,8 @@
 
 use std::convert::Infallible;
 
+use crate::intrinsics::prefetch;
+
 /// The component of each of the nodes `0..count`.
 ///
 /// Components are numbered from 0 in reverse topological order: no edge leads to a higher number.
@@ -86,6 +88,7 @@ impl Tarjan {
                 self.marks[node as usize] = place;
                 let reaches_exit = successors(node, &mut targets)?;
                 targets[first_target..].reverse();
+                targets[first_target..].iter().for_each(|&target| prefetch(&self.marks, target as usize));
                 path.push(OpenNode { node, place, first_target, is_cyclic: false, is_terminal: true, reaches_exit });
             }
         }

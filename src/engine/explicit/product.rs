@@ -1,5 +1,7 @@
 //! A machine and a monitor, as the one transition system that a search sees.
 
+use std::ops::Range;
+
 use super::acceptances::AcceptancesLast;
 use super::space::{Onward, Space, SpaceBuffers, Unreduced};
 use super::stubborn::Stubborn;
@@ -297,56 +299,62 @@ impl<'a> Product<'a> {
         let idling = || out.iter(width).skip(first).position(|(event, target)| event == Event::TIME && target == state);
         let (at, events) = (field.get(state), &out.events[first..]);
         let monitor = self.monitor.judge(at, Offers { events, idling, marks: &mut scratch.marks })?;
+        let all = first..out.events.len();
+        // The common kinds of monitor each get a loop of their own, which does not ask for the kind again.
         match monitor {
-            MonitorState::Unchanging => return Ok(()),
+            MonitorState::Unchanging => Ok(()),
             MonitorState::Alphabet(_) => {
                 let forbidden = events.iter().position(|&event| monitor.after(event) == Reaction::Forbid);
-                return forbidden.map_or(Ok(()), |position| Err(Halt::Flaw(Flaw::Trace(position))));
+                forbidden.map_or(Ok(()), |position| Err(Halt::Flaw(Flaw::Trace(position))))
             }
-            MonitorState::Ltl(row) => return self.branch(width, state, (at, row), out, first),
-            _ => {}
-        }
-        let (mut position, mut flaw) = (0, None);
-        out.retain(width, first, |event, target| {
-            let reaction = monitor.after(event);
-            match reaction {
-                Reaction::Become(next) => field.set(target, next),
-                Reaction::Ignore => {}
-                Reaction::Forbid => flaw = flaw.or(Some(Flaw::Trace(position))),
-                Reaction::ForbidAfterRefusal => flaw = flaw.or(Some(Flaw::RefusalTrace(position))),
+            MonitorState::Node { at, node, view: None, comparison } => {
+                self.react(width, MonitorState::Node { at, node, view: None, comparison }, out, all)
             }
-            position += 1;
-            matches!(reaction, Reaction::Become(_))
-        });
-        match flaw {
-            Some(flaw) => Err(Halt::Flaw(flaw)),
-            None if self.monitor.is_timing(at) => self.keep_time(state, scratch, first),
-            None => Ok(()),
+            MonitorState::Ltl(row) => {
+                self.branch(width, state, row, out, first);
+                self.react(width, MonitorState::Ltl(row), out, all)
+            }
+            _ => {
+                self.react(width, monitor, out, all)?;
+                if self.monitor.is_timing(at) { self.keep_time(state, scratch, first) } else { Ok(()) }
+            }
         }
     }
 
-    /// As [`Product::observe`], for an automaton in state `at`. A transition is repeated for each further edge of that.
+    /// Gives the targets of some transitions the monitor's next state, and drops those that it ignores.
     #[inline(always)]
-    fn branch<W: Width>(
+    fn react<W: Width>(
         &self,
         width: W,
-        state: &[u64],
-        (at, row): (u32, BuchiRow),
+        monitor: MonitorState,
         out: &mut Successors,
-        first: usize,
+        transitions: Range<usize>,
     ) -> std::result::Result<(), Halt> {
-        let (field, words, mut ignores) = (self.machine.layout.monitor, width.words(), false);
-        let is_sink = self.monitor.ltl().is_some_and(|monitor| monitor.buchi.is_sink(at));
+        let (field, first, mut ignores) = (self.machine.layout.monitor, transitions.start, false);
+        let targets = out.targets[first * width.words()..].chunks_exact_mut(width.words());
+        for (position, (&event, target)) in out.events[transitions].iter().zip(targets).enumerate() {
+            match monitor.after(event) {
+                Reaction::Become(next) => field.set(target, next),
+                Reaction::Ignore => ignores = true,
+                Reaction::Forbid => return Err(Halt::Flaw(Flaw::Trace(position))),
+                Reaction::ForbidAfterRefusal => return Err(Halt::Flaw(Flaw::RefusalTrace(position))),
+            }
+        }
+        if ignores {
+            out.retain(width, first, |event, _| monitor.after(event) != Reaction::Ignore);
+        }
+        Ok(())
+    }
+
+    /// Repeats each transition from number `first` on for every further edge that the automaton of a formula has by its
+    /// event. In a sink a delay leads nowhere, since it is enough to show that time can pass.
+    #[inline(always)]
+    fn branch<W: Width>(&self, width: W, state: &[u64], row: BuchiRow, out: &mut Successors, first: usize) {
+        let (field, words) = (self.machine.layout.monitor, width.words());
         for index in first..out.events.len() {
             let (event, place) = (out.events[index], index * words..(index + 1) * words);
-            match row.after(event) {
-                // It is enough to show that time can pass.
-                Reaction::Become(_) if is_sink && event == Event::TIME => {
-                    out.targets[place.clone()].copy_from_slice(state)
-                }
-                Reaction::Become(next) => field.set(&mut out.targets[place.clone()], next),
-                Reaction::Ignore => ignores = true,
-                _ => return Err(Halt::Flaw(Flaw::Trace(index - first))),
+            if row.is_sink && event == Event::TIME {
+                out.targets[place.clone()].copy_from_slice(state);
             }
             for next in row.other_targets(event) {
                 let copy = out.targets.len();
@@ -355,10 +363,6 @@ impl<'a> Product<'a> {
                 field.set(&mut out.targets[copy..], next);
             }
         }
-        if ignores {
-            out.retain(width, first, |event, _| row.after(event) != Reaction::Ignore);
-        }
-        Ok(())
     }
 
     /// Keeps the monitor's stopwatch, which is running in `state`. It is 0 wherever it is not.

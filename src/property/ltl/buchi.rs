@@ -139,8 +139,8 @@ impl Buchi {
     /// `None` unless the state is prepared.
     #[inline]
     pub fn row(&self, at: u32) -> Option<BuchiRow<'_>> {
-        let choices = self.states.get_index(at as usize)?.1.row.as_deref()?;
-        Some(BuchiRow { at, choices, letter_of_event: &self.letter_of_event })
+        let (_, &BuchiState { is_sink, ref row, .. }) = self.states.get_index(at as usize)?;
+        Some(BuchiRow { at, is_sink, choices: row.as_deref()?, letter_of_event: &self.letter_of_event })
     }
 
     /// Whether a run is accepted that has come to this state, and has no more events.
@@ -176,6 +176,7 @@ impl Buchi {
 #[derive(Clone, Copy)]
 pub struct BuchiRow<'a> {
     at: u32,
+    pub is_sink: bool,
     choices: &'a [Choices],
     letter_of_event: &'a [u32],
 }

@@ -7,12 +7,15 @@
 use super::LtlMonitor;
 use crate::error::{Error, Result};
 use crate::event::Event;
+use crate::intrinsics::prefetch;
 use crate::limits::{Limit, Limits};
 use crate::ltl::Strength;
 use crate::lts::Edge;
 use crate::property::cycles::strong_components;
 
 const NO_PART: u32 = u32::MAX;
+/// The edges of a node are asked for this many nodes before they are read.
+const PREFETCH_DISTANCE: usize = 8;
 
 /// How an endless run goes on in the end.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -184,11 +187,13 @@ impl RunSearch<'_> {
         let (mut parts, mut tally) = (vec![NO_PART; count], Tally::new(self));
         let mut doubtful: Vec<u32> = (0..count as u32).filter(|&node| !self.graph.edges(node).is_empty()).collect();
         while !doubtful.is_empty() {
-            let mut is_doubtful = vec![false; count];
-            doubtful.iter().for_each(|&node| is_doubtful[node as usize] = true);
+            let mut is_doubtful = vec![0u64; count.div_ceil(64)];
+            doubtful.iter().for_each(|&node| is_doubtful[node as usize / 64] |= 1 << (node % 64));
+            let is_doubtful =
+                |&node: &u32| is_doubtful.get(node as usize / 64).is_some_and(|bits| bits >> (node % 64) & 1 != 0);
             let successors = |node, targets: &mut Vec<u32>| {
-                let all = self.graph.edges(node).iter().map(|edge| edge.target);
-                targets.extend(all.filter(|&target| is_doubtful.get(target as usize) == Some(&true)));
+                let inner = self.graph.edges(node).iter().map(|edge| edge.target).filter(is_doubtful);
+                targets.extend(inner.inspect(|&target| prefetch(&self.graph.nodes, target as usize)));
                 Ok(false)
             };
             let roots = std::mem::take(&mut doubtful);
@@ -209,7 +214,12 @@ impl RunSearch<'_> {
         members.iter().for_each(|&node| parts[node as usize] = part);
         tally.reset(self);
         let is_inner = |_, edge: Edge| parts.get(edge.target as usize) == Some(&part);
-        members.iter().for_each(|&node| tally.add(self, node, is_inner));
+        for (index, &node) in members.iter().enumerate() {
+            let ahead = |distance| members.get(index + distance).copied().unwrap_or(node);
+            prefetch(&self.graph.nodes, ahead(2 * PREFETCH_DISTANCE) as usize);
+            prefetch(&self.graph.edges, self.graph.first_edge(ahead(PREFETCH_DISTANCE)));
+            tally.add(self, node, is_inner);
+        }
         let (is_accepted, mut neglected) = (tally.postponed == 0 && !tally.lacks_time, tally.neglected(self));
         if is_accepted && neglected.is_empty() {
             return Vec::new();
