@@ -1,6 +1,6 @@
 //! Finds the part of a formula that a word breaks, and says in words how.
 
-use super::word::{Truth, Valuation};
+use super::word::{Truth, WordValues};
 use super::{Connective, Formula, FormulaId, Word};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -23,13 +23,13 @@ struct Suspect {
 
 struct Inquiry<'a> {
     formula: &'a Formula,
-    values: Valuation<'a>,
+    values: WordValues<'a>,
 }
 
 impl Formula {
     /// `None` unless the formula is false of the word, whatever its unknown letters are.
     pub fn blame(&self, word: &Word) -> Option<Blame> {
-        let inquiry = Inquiry { formula: self, values: Valuation::new(self, word) };
+        let inquiry = Inquiry { formula: self, values: WordValues::new(self, word) };
         let mut suspect = inquiry.suspect(self.root, 0, true)?;
         while matches!(self[suspect.id], Connective::And(..) | Connective::Implies(..)) {
             suspect = inquiry.narrow(suspect)?;

@@ -34,14 +34,14 @@ pub struct Word {
 }
 
 /// The value of each subformula at each letter of a word.
-pub(super) struct Valuation<'a> {
+pub(super) struct WordValues<'a> {
     word: &'a Word,
     values: Vec<Vec<Truth>>,
 }
 
-impl<'a> Valuation<'a> {
+impl<'a> WordValues<'a> {
     pub fn new(formula: &Formula, word: &'a Word) -> Self {
-        let mut valuation = Valuation { word, values: Vec::new() };
+        let mut valuation = WordValues { word, values: Vec::new() };
         for connective in formula.connectives() {
             valuation.values.push(valuation.values_of(connective));
         }
