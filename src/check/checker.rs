@@ -234,6 +234,7 @@ impl Checker {
                 false
             }
         };
+        outcome.notes.extend(vacuity::tock_note(&mut self.compiler.evaluator, problem));
         outcome.notes.extend(problem.depends_on_the_unit().then(|| "checked in whole time units".into()));
         holds
     }

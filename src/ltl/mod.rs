@@ -68,8 +68,10 @@ pub struct Premise {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PremiseStanding {
-    /// It is about the whole run.
+    /// It is about the whole run, and the whole formula depends on it.
     Assumption,
+    /// It is about the whole run, and only one conjunct depends on it.
+    Case,
     /// It lies beneath a `G`, and perhaps also on the right of another premise.
     Trigger { is_conditional: bool },
 }
@@ -105,6 +107,14 @@ impl Formula {
         &self.text[self.place(id)]
     }
 
+    /// The number and the text of each.
+    pub fn atoms(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.nodes.iter().filter_map(|(connective, place)| match *connective {
+            Connective::Atom(atom) => Some((atom, &self.text[place.clone()])),
+            _ => None,
+        })
+    }
+
     /// From left to right. A formula that is no conjunction is its own.
     pub fn conjuncts(&self, id: FormulaId) -> Vec<FormulaId> {
         let (mut pending, mut conjuncts) = (vec![id], Vec::new());
@@ -126,7 +136,7 @@ impl Formula {
                 Connective::And(left, right) => pending.extend([(right, scopes.clone()), (left, scopes)]),
                 Connective::Globally(operand) => pending.push((operand, within(Scope::Always))),
                 Connective::Implies(left, right) => {
-                    premises.push(self.premise(left, &scopes));
+                    premises.push(self.premise(id, left, &scopes));
                     pending.push((right, within(Scope::Given(left))));
                 }
                 _ => {}
@@ -135,7 +145,7 @@ impl Formula {
         premises
     }
 
-    fn premise(&self, id: FormulaId, scopes: &[Scope]) -> Premise {
+    fn premise(&self, implication: FormulaId, id: FormulaId, scopes: &[Scope]) -> Premise {
         let mut denial = self.clone();
         denial.root = denial.add(Connective::Not(id), 0..0);
         for scope in scopes.iter().rev() {
@@ -146,8 +156,11 @@ impl Formula {
             denial.root = denial.add(connective, 0..0);
         }
         let is_conditional = scopes.iter().any(|scope| matches!(scope, Scope::Given(_)));
-        let standing =
-            if scopes.is_empty() { PremiseStanding::Assumption } else { PremiseStanding::Trigger { is_conditional } };
+        let standing = match scopes {
+            [] if implication == self.root => PremiseStanding::Assumption,
+            [] => PremiseStanding::Case,
+            _ => PremiseStanding::Trigger { is_conditional },
+        };
         Premise { text: self.text(id).into(), denial, standing }
     }
 }

@@ -27,7 +27,7 @@ pub enum Cycle {
     /// A cycle with a delay in it, throughout which a response is pending. See [`super::worst_latency`].
     EndlessResponse,
     /// A fair cycle that breaks a formula, or a timelock that does. See [`super::RunSearch`].
-    Fair,
+    Ltl,
 }
 
 impl Cycle {
@@ -38,7 +38,7 @@ impl Cycle {
 
     /// Whether there can be such a fault though no transitions form a cycle.
     pub fn needs_no_loop(self) -> bool {
-        self.is_trap() || self == Cycle::Fair
+        self.is_trap() || self == Cycle::Ltl
     }
 
     /// Whether a transition by `event` can be part of the fault.
@@ -48,7 +48,7 @@ impl Cycle {
             Cycle::Divergence => event == Event::TAU,
             Cycle::Silence | Cycle::Refusal => !event.is_visible(),
             Cycle::Zeno | Cycle::Timelock | Cycle::NoResponse => event != Event::TIME,
-            Cycle::EndlessResponse | Cycle::Fair => true,
+            Cycle::EndlessResponse | Cycle::Ltl => true,
         }
     }
 
@@ -80,7 +80,7 @@ impl Cycle {
             Cycle::Timelock => Violation::Timelock,
             Cycle::NoResponse => Violation::NoResponse { trigger: 0 },
             Cycle::EndlessResponse => Violation::EndlessResponse { trigger: 0 },
-            Cycle::Fair => RunEnd::Loop.fault(),
+            Cycle::Ltl => RunEnd::Loop.fault(),
         }
     }
 }

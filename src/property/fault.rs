@@ -87,6 +87,8 @@ pub struct Breach<E = Text> {
     pub always_offered: Vec<E>,
     /// The same for those that only some of its states offer.
     pub often_offered: Vec<E>,
+    /// Those of either kind that the lapse speaks of.
+    pub awaited: Vec<E>,
 }
 
 /// How a run ends that breaks a formula.
@@ -107,8 +109,16 @@ pub enum RunEnd {
 impl RunEnd {
     /// The fault as an engine knows it. Replay finds the rest, and tells the ways of stopping apart.
     pub(crate) fn fault(self) -> Violation {
-        let (promise, lapse, always_offered, often_offered) = Default::default();
-        Fault::Ltl(Box::new(Breach { end: self, promise, lapse, trigger: None, always_offered, often_offered }))
+        let (promise, lapse, always_offered, often_offered, awaited) = Default::default();
+        Fault::Ltl(Box::new(Breach {
+            end: self,
+            promise,
+            lapse,
+            trigger: None,
+            always_offered,
+            often_offered,
+            awaited,
+        }))
     }
 }
 

@@ -127,7 +127,7 @@ impl Problem {
             Goal::TimelockFree => Some(Cycle::Timelock),
             Goal::ZenoFree => Some(Cycle::Zeno),
             Goal::BoundedResponse { .. } => Some(Cycle::NoResponse),
-            Goal::Ltl(_) => Some(Cycle::Fair),
+            Goal::Ltl(_) => Some(Cycle::Ltl),
             _ => self.divergences.then_some(Cycle::Divergence),
         }
     }

@@ -62,7 +62,7 @@ impl SymmetryReduction {
     pub fn for_cycle(self, cycle: Option<Cycle>) -> SymmetryReduction {
         match cycle {
             Some(Cycle::Refusal) => self.ruled_out("`[FW=` gathers offers along a loop, where they would be permuted"),
-            Some(Cycle::Fair) => self.ruled_out("a formula follows events along a loop, where they would be permuted"),
+            Some(Cycle::Ltl) => self.ruled_out("a formula follows events along a loop, where they would be permuted"),
             _ => self,
         }
     }

@@ -199,6 +199,7 @@ fn a_pass_says_when_it_is_empty() {
             Some("`[a]` never holds, so what should follow it is never due"),
         ),
         ("G F [a] => G F [b]", Some("no run satisfies `G F [a]`, so the pass is empty")),
+        ("([b] => X [c]) & G F [ask]", Some("no run satisfies `[b]`, so what should follow it is never due")),
         ("F G not [ask.0] => G F [enter]", None),
         (
             "SEF & F G not [ask.0] => G F [b]",
@@ -208,6 +209,48 @@ fn a_pass_says_when_it_is_empty() {
         let outcome = check("LOCKED", formula);
         assert_eq!((outcome.verdict, outcome.notes.first().map(String::as_str)), (Verdict::Passed, note), "{formula}");
     }
+}
+
+#[test]
+fn a_pass_says_when_time_can_stop_in_a_loop() {
+    let assertion = "WAIT(3) ; URGENT({a}, RUN({a})) |= LTL: \"F G not [b]\"";
+    for engine in [Engine::Discrete, Engine::Zones] {
+        let outcome = check_with(assertion, Options { engine: Some(engine), ..Options::default() });
+        assert_eq!(outcome.verdict, Verdict::Passed);
+        assert!(outcome.notes[0].starts_with("time can stop"), "{:?}", outcome.notes);
+    }
+}
+
+#[test]
+fn a_formula_about_tock_is_told_that_it_is_time() {
+    let is_told = |formula| {
+        let notes = check("let P = tock -> a -> P within P", formula).notes;
+        notes.iter().any(|note| note.starts_with("`tock` is time here"))
+    };
+    assert_eq!(["G F [tock]", "WF(tock) => F [a]", "G F [Events]"].map(is_told), [true, true, false]);
+}
+
+#[test]
+fn the_fairness_suggested_is_for_what_the_promise_awaits_and_is_strong_enough() {
+    let blinking = "let P = a -> STOP [] b -> (SKIP ; P) within P";
+    for (process, formula, condition) in [
+        ("RUN({a}) ||| b -> STOP ||| enter.2 -> STOP", "F [enter]", "WF(enter.2)"),
+        (&format!("let transparent diamond within diamond({blinking})"), "F [a]", "SF(a)"),
+    ] {
+        let summary = counterexample(process, formula).summary;
+        assert!(summary.ends_with(&format!("assume `{condition}`.")), "{summary}");
+        assert_eq!(check(process, &format!("{condition} => {formula}")).verdict, Verdict::Passed);
+    }
+}
+
+#[test]
+fn a_formula_past_a_limit_is_refused() {
+    let repeated = |part: &dyn Fn(usize) -> String, count| (0..count).map(part).collect::<Vec<_>>().join(" & ");
+    let script = |formula| format!("channel d : {{0..99}}\nassert RUN({{| d |}}) |= LTL: \"{formula}\"");
+    let eventualities = |count| script(repeated(&|i| format!("G F [d.{i}]"), count) + " => G F [d.0]");
+    let verdicts = [63, 65].map(|count| outcomes(&eventualities(count), Options::default())[0].verdict);
+    assert_eq!(verdicts, [Verdict::Passed, Verdict::Inconclusive]);
+    assert!(Script::from_text(&script(repeated(&|_| "true".into(), 3_000))).is_err());
 }
 
 #[test]

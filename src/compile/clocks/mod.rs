@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub use self::process::{CLOCKED, TimedProcess};
+pub use self::process::{CLOCKED, TimedProcess, runs};
 pub use self::timers::{InertRun, MarkedStep, TimerStepper, map_timers};
 
 use self::location::Locator;

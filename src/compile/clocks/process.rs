@@ -192,7 +192,7 @@ pub(super) fn admit(semantics: &mut Semantics, term: TermId, features: Features)
 }
 
 /// Whether some running part of a term satisfies `wanted`.
-pub(super) fn runs(semantics: &Semantics, term: TermId, wanted: &impl Fn(&Term) -> bool) -> bool {
+pub fn runs(semantics: &Semantics, term: TermId, wanted: &impl Fn(&Term) -> bool) -> bool {
     match semantics.evaluator.term(term) {
         found if wanted(found) => true,
         Term::Operator(operator, operands) => {

@@ -255,6 +255,10 @@ impl<'a, W: Width> Frontier<'a, W> {
         self.workers[0].scratch.latency = self.latency().max(latency);
     }
 
+    pub fn note_stopped_clock(&mut self, is_stopped: bool) {
+        self.workers[0].scratch.stopped |= is_stopped;
+    }
+
     /// The depth of the last level.
     pub fn depth(&self) -> usize {
         self.sizes.len() - 1

@@ -91,6 +91,7 @@ impl<W: Width> LoopSearch<'_, W> {
         let starts = faulty.iter().filter(|&(_, &(_, is_start))| is_start).map(|(&node, _)| node);
         let Some((depth, state, _)) = this.nodes.first(starts) else {
             search.note_latency(latency);
+            search.note_stopped_clock(condition == Cycle::Timelock && !faulty.is_empty());
             return Ok(None);
         };
         let place = |state: &[u64]| {
@@ -136,8 +137,8 @@ impl<W: Width> LoopSearch<'_, W> {
                     .and_then(|()| self.mark_refusal(component.members, &mut faulty));
             } else if let Some(monitor) = self.edges.product.monitor.ltl() {
                 let at = |node| self.edges.product.machine.layout.monitor.get(&self.nodes.state(node));
-                let ends = component.members.iter().filter(|&&node| monitor.buchi.accepts_blanks(at(node)));
-                faulty.extend(ends.map(|&node| (node, (number, true))));
+                let place = |node| (number, monitor.buchi.accepts_blanks(at(node)));
+                faulty.extend(component.members.iter().map(|&node| (node, place(node))));
             } else if component.is_terminal || !condition.is_trap() {
                 // The end of a trap shows best what holds time up.
                 faulty.extend(component.members.iter().map(|&node| (node, (number, true))));

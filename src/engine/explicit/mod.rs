@@ -259,7 +259,7 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
                     None => {
                         let is_spared = statistics.states > LAST_FINITE_LOOP_SEARCH
                             && self.product.machine.is_complete()
-                            && self.product.cycle != Some(Cycle::Fair);
+                            && self.product.cycle != Some(Cycle::Ltl);
                         self.next_loop_search =
                             if is_spared { u64::MAX } else { statistics.states * LOOP_SEARCH_FACTOR };
                         continue;

@@ -102,11 +102,12 @@ impl Judge<'_> {
         automaton: &Automaton,
         graph: &ZoneGraph<T>,
         limits: &Limits,
+        evidence: &mut Evidence,
     ) -> Result<Option<Ruling>, ZoneStop> {
         let Some(cycle) = self.problem.cycle() else { return Ok(None) };
         let loops = Loops { automaton, graph, cycle, limits };
         if let Some(monitor) = automaton.monitor.ltl() {
-            return breach(Loops { cycle: Cycle::Timelock, ..loops }, monitor);
+            return breach(Loops { cycle: Cycle::Timelock, ..loops }, monitor, evidence);
         }
         // A search that ends has found the worst latency.
         if cycle == Cycle::NoResponse && !graph.is_finished() && loops.seems_put_off() {
@@ -119,26 +120,34 @@ impl Judge<'_> {
         }
         let (path, needs_steps) = match (cycle, automaton.expiries) {
             (Cycle::Timelock | Cycle::NoResponse, Expiries::Folded) => (None, loops.may_loop_at_once()?),
-            (Cycle::Timelock | Cycle::NoResponse, Expiries::Steps) => (loops.trap()?, false),
+            (Cycle::Timelock | Cycle::NoResponse, Expiries::Steps) => (loops.trap(|_| true)?, false),
             (Cycle::Silence, Expiries::Folded) => (loops.loop_at_once()?, loops.silent_cycles()?.contains(&true)),
             (Cycle::Silence, Expiries::Steps) => (loops.silence()?, false),
             (Cycle::Refusal, Expiries::Folded) => (None, loops.may_refuse()?),
             (Cycle::Refusal, Expiries::Steps) => (loops.refusal()?, false),
             (Cycle::Divergence | Cycle::Zeno, _) => (loops.loop_at_once()?, false),
-            (Cycle::EndlessResponse | Cycle::Fair, _) => unreachable!("it is sought beside a trap"),
+            (Cycle::EndlessResponse | Cycle::Ltl, _) => unreachable!("it is sought beside a trap"),
         };
         Ok(path.map(|path| Ruling::Fails(cycle.fault(), path)).or(needs_steps.then_some(Ruling::NeedsExpirySteps)))
     }
 }
 
-/// A run that breaks a formula. Where expiries are guards, only a formula that no loop can break is decided.
-fn breach<T: Bound>(loops: Loops<T>, monitor: &LtlMonitor) -> Result<Option<Ruling>, ZoneStop> {
+/// A run that breaks a formula. Where expiries are guards, only a formula that no loop can break is decided, and
+/// only if no loop can hold time up.
+fn breach<T: Bound>(
+    loops: Loops<T>,
+    monitor: &LtlMonitor,
+    evidence: &mut Evidence,
+) -> Result<Option<Ruling>, ZoneStop> {
     let tails = [Tail::Silent, Tail::Eventful];
     if loops.automaton.expiries == Expiries::Folded {
         let may_loop = tails.into_iter().flat_map(|tail| monitor.parts(tail)).any(|part| part.is_some());
-        return Ok(may_loop.then_some(Ruling::NeedsExpirySteps));
+        return Ok((may_loop || loops.may_loop_at_once()?).then_some(Ruling::NeedsExpirySteps));
     }
-    if let Some(path) = loops.trap()? {
+    evidence.stopped_clock = evidence.stopped_clock || loops.trap(|_| true)?.is_some();
+    if evidence.stopped_clock
+        && let Some(path) = loops.trap(|state| loops.automaton.may_end_in(state))?
+    {
         return Ok(Some(Ruling::Fails(RunEnd::Timelock.fault(), path)));
     }
     let path = tails.into_iter().find_map(|tail| loops.fair_run(monitor, tail).transpose()).transpose()?;

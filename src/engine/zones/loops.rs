@@ -95,11 +95,11 @@ impl<T: Bound> Loops<'_, T> {
         self.on_cycles(|_, step| self.is_silent(step))
     }
 
-    /// A path to a valuation from which neither a delay nor a state that is not watched can be reached.
+    /// A path to a valuation, in a state that is wanted, from which neither a delay nor an unwatched state can be reached.
     ///
     /// Expiries must be steps. The valuation has no timer that has run out, so at that instant only the
     /// open delays that start later can expire. The search is over pairs of a state and the set of those.
-    pub fn trap(&self) -> Result<Option<ZonePath>> {
+    pub fn trap(&self, is_wanted: impl Fn(u32) -> bool) -> Result<Option<ZonePath>> {
         let automaton = self.automaton;
         let is_exit = |state| {
             !automaton.is_described(state) || !self.is_watched(state) || !automaton.timing(state).invariants.is_empty()
@@ -107,7 +107,7 @@ impl<T: Bound> Loops<'_, T> {
         let (mut pairs, mut suspects) = (IndexSet::<(u32, TimerSet)>::new(), Vec::new());
         for (node, state, zone) in self.graph.zones(automaton, 0) {
             if !is_exit(state)
-                && automaton.may_end_in(state)
+                && is_wanted(state)
                 && zone.meets(&automaton.unexpired(state))
                 && pairs.insert((state, TimerSet::new()))
             {

@@ -297,7 +297,7 @@ impl<'a, T: Bound> Running<'a, T> {
             return Ok(ruling);
         }
         if graph.is_finished() {
-            let ruling = judge.loops(&self.automaton, graph, expander.limits())?;
+            let ruling = judge.loops(&self.automaton, graph, expander.limits(), &mut self.evidence)?;
             return Ok(ruling.or_else(|| judge::missing_event(&self.automaton, graph)).or(Some(Ruling::Holds)));
         }
         let ruling = graph.step(expander, &mut self.automaton, task.threads);
@@ -308,7 +308,7 @@ impl<'a, T: Bound> Running<'a, T> {
             return ruling;
         }
         self.next_loop_search = u64::from(self.judged) * LOOP_SEARCH_FACTOR;
-        judge.loops(&self.automaton, graph, expander.limits())
+        judge.loops(&self.automaton, graph, expander.limits(), &mut self.evidence)
     }
 
     fn refute(self, expander: &mut Expander, fault: Result<Violation>, path: &ZonePath) -> Answer<'a> {

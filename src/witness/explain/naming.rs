@@ -78,6 +78,7 @@ impl NameCache {
                 trigger: breach.trigger.and(Some(trigger)),
                 always_offered: self.events(compiler, &breach.always_offered),
                 often_offered: self.events(compiler, &breach.often_offered),
+                awaited: self.events(compiler, &breach.awaited),
             })),
         }
     }

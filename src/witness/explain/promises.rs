@@ -72,7 +72,7 @@ impl Counterexample {
                 (!events.is_empty()).then_some(Neglect { events, is_constant, idler: Some(idler) })
             })
         };
-        let is_named = |event: &Text| breach.lapse.contains(&format!("[{event}]"));
+        let is_named = |event: &Text| breach.awaited.contains(event);
         let idlers = self.idlers(breach.trigger).into_iter().filter_map(of_idler);
         idlers.min_by_key(|neglect| !neglect.events.iter().copied().any(is_named)).or_else(|| {
             let all =
