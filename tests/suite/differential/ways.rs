@@ -98,8 +98,8 @@ pub fn zones_apply(script: &Script, assertion: &Assertion) -> bool {
         && !mentions(|node| {
             node.in_section || matches!(&node.operator, Operator::Prefix(prefix) if prefix.elapsed.is_some())
         })
-        && !(has_priority(script, assertion) && mentions(|node| matches!(node.operator, Operator::Chaos(_))))
-        && !(has_priority(script, assertion) && assertion.has_fairness())
+        && !(has_priority(script, assertion)
+            && (assertion.has_fairness() || mentions(|node| matches!(node.operator, Operator::Chaos(_)))))
 }
 
 /// Whether decision diagrams must answer.
@@ -122,11 +122,12 @@ fn has_priority(script: &Script, assertion: &Assertion) -> bool {
 
 /// Whether zones must answer, and give the same verdict in a finer unit of time.
 pub fn is_free_of_the_unit(script: &Script, assertion: &Assertion) -> bool {
+    let counts_units = assertion.has_fairness()
+        && script.mentions(&assertion.sides, |node| matches!(node.operator, Operator::Chaos(_)));
     zones_apply(script, assertion)
         && !has_priority(script, assertion)
         && !matches!(assertion.claim, Claim::Refines(Model::T | Model::F | Model::FD))
-        && !(assertion.has_fairness()
-            && script.mentions(&assertion.sides, |node| matches!(node.operator, Operator::Chaos(_))))
+        && !counts_units
 }
 
 /// The script in a unit of time that is a million times finer.
