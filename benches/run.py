@@ -123,7 +123,9 @@ class Bench:
     def liveness(self) -> None:
         for name, case in liveness.CASES.items():
             n = UNTIMED[name][0]
-            one, two = (self.check(self.script(case.script(case.response)), threads=count, repeats=3) for count in (1, 2))
+            one, two = (
+                self.check(self.script(case.script(case.response)), threads=count, repeats=3) for count in (1, 2)
+            )
             twin = promela.TWINS[name](n).response(case.trigger, case.answers)
             peer = self.run_spin(twin, one.figure("visited_states"), "-DNOSTUTTER", "-a -E -m6000000")
             figures = f"{one.figure('visited_states'):,} states; SPIN {peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB"
@@ -131,7 +133,9 @@ class Bench:
             self.row(f"{name}, a response, speed-up", figures, peer.seconds / one.seconds, least=4)
             self.row(f"{name}, gain from a second thread", f"{two.seconds:.2f} s", one.seconds / two.seconds, least=1.1)
             for kind, formula in case.fair.items():
-                fair, both = (self.check(self.script(case.script(formula)), threads=count, repeats=3) for count in (1, 2))
+                fair, both = (
+                    self.check(self.script(case.script(formula)), threads=count, repeats=3) for count in (1, 2)
+                )
                 figures = f"{fair.figure('visited_states'):,} states, {fair.seconds:.2f} s, {fair.mebibytes:.0f} MiB"
                 figures += f"; two threads {both.seconds:.2f} s"
                 self.row(f"{name}, {kind} against that response", figures, fair.seconds / one.seconds, most=3)
