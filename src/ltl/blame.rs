@@ -1,7 +1,7 @@
 //! Finds the part of a formula that a word breaks, and says in words how.
 
 use super::word::{Truth, WordValues};
-use super::{Connective, Formula, FormulaId, Word};
+use super::{Connective, Formula, FormulaId, LassoWord};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Blame {
@@ -28,7 +28,7 @@ struct Inquiry<'a> {
 
 impl Formula {
     /// `None` unless the formula is false of the word, whatever its unknown letters are.
-    pub fn blame(&self, word: &Word) -> Option<Blame> {
+    pub fn blame(&self, word: &LassoWord) -> Option<Blame> {
         let inquiry = Inquiry { formula: self, values: WordValues::new(self, word) };
         let mut suspect = inquiry.suspect(self.root, 0, true)?;
         while matches!(self[suspect.id], Connective::And(..) | Connective::Implies(..)) {

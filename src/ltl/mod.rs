@@ -8,7 +8,7 @@ mod word;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-pub use self::word::Word;
+pub use self::word::LassoWord;
 
 crate::ids::ids!(FormulaId);
 
@@ -78,7 +78,7 @@ pub enum PremiseStanding {
 
 /// An operator above a premise that bears on when it is met.
 #[derive(Clone, Copy)]
-enum Scope {
+enum PremiseScope {
     Always,
     Given(FormulaId),
 }
@@ -134,10 +134,10 @@ impl Formula {
             let within = |scope| [&scopes[..], &[scope]].concat();
             match self[id] {
                 Connective::And(left, right) => pending.extend([(right, scopes.clone()), (left, scopes)]),
-                Connective::Globally(operand) => pending.push((operand, within(Scope::Always))),
+                Connective::Globally(operand) => pending.push((operand, within(PremiseScope::Always))),
                 Connective::Implies(left, right) => {
                     premises.push(self.premise(id, left, &scopes));
-                    pending.push((right, within(Scope::Given(left))));
+                    pending.push((right, within(PremiseScope::Given(left))));
                 }
                 _ => {}
             }
@@ -145,17 +145,17 @@ impl Formula {
         premises
     }
 
-    fn premise(&self, implication: FormulaId, id: FormulaId, scopes: &[Scope]) -> Premise {
+    fn premise(&self, implication: FormulaId, id: FormulaId, scopes: &[PremiseScope]) -> Premise {
         let mut denial = self.clone();
         denial.root = denial.add(Connective::Not(id), 0..0);
         for scope in scopes.iter().rev() {
             let connective = match *scope {
-                Scope::Always => Connective::Globally(denial.root),
-                Scope::Given(premise) => Connective::Implies(premise, denial.root),
+                PremiseScope::Always => Connective::Globally(denial.root),
+                PremiseScope::Given(premise) => Connective::Implies(premise, denial.root),
             };
             denial.root = denial.add(connective, 0..0);
         }
-        let is_conditional = scopes.iter().any(|scope| matches!(scope, Scope::Given(_)));
+        let is_conditional = scopes.iter().any(|scope| matches!(scope, PremiseScope::Given(_)));
         let standing = match scopes {
             [] if implication == self.root => PremiseStanding::Assumption,
             [] => PremiseStanding::Case,

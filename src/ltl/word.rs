@@ -26,7 +26,7 @@ impl std::ops::Not for Truth {
     }
 }
 
-pub struct Word {
+pub struct LassoWord {
     /// For each letter that is known, which atoms hold of it. There is at least one letter.
     pub letters: Vec<Option<Vec<bool>>>,
     /// The letters from this one on repeat for ever.
@@ -35,12 +35,12 @@ pub struct Word {
 
 /// The value of each subformula at each letter of a word.
 pub(super) struct WordValues<'a> {
-    word: &'a Word,
+    word: &'a LassoWord,
     values: Vec<Vec<Truth>>,
 }
 
 impl<'a> WordValues<'a> {
-    pub fn new(formula: &Formula, word: &'a Word) -> Self {
+    pub fn new(formula: &Formula, word: &'a LassoWord) -> Self {
         let mut valuation = WordValues { word, values: Vec::new() };
         for connective in formula.connectives() {
             valuation.values.push(valuation.values_of(connective));

@@ -26,7 +26,7 @@ pub enum Cycle {
     NoResponse,
     /// A cycle with a delay in it, throughout which a response is pending. See [`super::worst_latency`].
     EndlessResponse,
-    /// A fair cycle that breaks a formula, or a timelock that does. See [`super::RunSearch`].
+    /// A fair cycle that breaks a formula, or a timelock that does. See [`super::FairRunSearch`].
     Ltl,
 }
 

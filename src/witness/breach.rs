@@ -9,7 +9,7 @@ use crate::compile::Compiler;
 use crate::compile::clocks::runs;
 use crate::error::Result;
 use crate::event::Event;
-use crate::ltl::{Ltl, Strength, Word};
+use crate::ltl::{LassoWord, Ltl, Strength};
 use crate::property::{Breach, RunEnd, visible};
 use crate::semantics::Moves;
 use crate::term::{EventSet, Term};
@@ -41,14 +41,14 @@ pub fn complete(
     if loop_start == letters.len() {
         letters.push((breach.end != RunEnd::Event).then(|| vec![false; ltl.atoms.len()]));
     }
-    let blame = ltl.formula.blame(&Word { letters, loop_start }).expect("the run breaks the formula");
+    let blame = ltl.formula.blame(&LassoWord { letters, loop_start }).expect("the run breaks the formula");
     (breach.promise, breach.lapse) = (blame.promise, blame.lapse);
     breach.trigger = blame.trigger.and_then(|letter| steps.get(letter).copied());
     Ok(())
 }
 
 /// What the loop of a run does, and what it could do.
-pub struct Lap {
+pub struct RunLoop {
     performed: Vec<Event>,
     /// Each set that one of its states offers.
     offers: BTreeSet<Vec<Event>>,
@@ -56,9 +56,9 @@ pub struct Lap {
     is_blurred: bool,
 }
 
-impl Lap {
+impl RunLoop {
     /// The loop starts at step `start`.
-    pub fn new(compiler: &mut Compiler, run: &Run, start: usize) -> Result<Lap> {
+    pub fn new(compiler: &mut Compiler, run: &Run, start: usize) -> Result<RunLoop> {
         let (mut offers, mut is_blurred, mut moves) = (BTreeSet::new(), false, Moves::default());
         for term in (start..run.steps.len()).map(|step| run.state(step)).unique() {
             compiler.moves(term, run.context, &mut moves)?;
@@ -66,7 +66,7 @@ impl Lap {
             offers.insert(visible(moves.iter().map(|(_, step)| step.event).filter(|event| event.is_declared())));
             is_blurred |= !run.context.has_fairness && runs(compiler, term, &|part| matches!(part, Term::Graph { .. }));
         }
-        Ok(Lap { performed: visible(run.events().skip(start)), offers, is_blurred })
+        Ok(RunLoop { performed: visible(run.events().skip(start)), offers, is_blurred })
     }
 
     /// The events that it never performs: those that are always on offer, and those that only often are.

@@ -4,7 +4,7 @@
 //! process can do after a trace, the process is followed as a plain set of terms, with no model, no normal form and no
 //! compression. A disagreement is a bug of ours, so it panics: no verdict is better than a wrong one.
 
-use super::breach::Lap;
+use super::breach::RunLoop;
 use super::follow::{Follower, Terms};
 use super::timed_follow::TimedFollower;
 use super::{Run, RunAction};
@@ -174,7 +174,7 @@ impl Confirmer<'_> {
         if let (Goal::Ltl(ltl), Violation::Ltl(breach)) = (&self.problem.goal, &mut *fault)
             && breach.end == RunEnd::Loop
         {
-            let lap = Lap::new(self.compiler, run, start)?;
+            let lap = RunLoop::new(self.compiler, run, start)?;
             lap.describe(self.compiler, ltl, breach)?;
             return lap.is_fair(self.compiler, ltl);
         }

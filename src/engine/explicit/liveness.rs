@@ -18,7 +18,7 @@ use crate::ltl::Strength;
 use crate::lts::Edge;
 use crate::machine::{Successors, Width};
 use crate::model::Yield;
-use crate::property::{Cycle, LtlMonitor, Reaction, RunEnd, RunGraph, RunSearch, Tail};
+use crate::property::{Cycle, FairRunSearch, LtlMonitor, Reaction, RunEnd, RunGraph, Tail};
 
 /// The threads list this many pieces of the slots before their edges are put together.
 const PIECES: usize = 64;
@@ -113,7 +113,7 @@ impl<'a, W: Width> TailLister<'a, W> {
             self.parts[product.machine.layout.monitor.get(state) as usize].is_some() && product.is_open(state)
         })?;
         let (graph, needs_time) = (&self.graph(&nodes, limits)?, product.task.problem.subject.timed);
-        let runs = RunSearch { graph, monitor: self.monitor, tail: self.tail, needs_time, limits };
+        let runs = FairRunSearch { graph, monitor: self.monitor, tail: self.tail, needs_time, limits };
         let parts = runs.fair_parts()?;
         let Some((depth, state, start)) = nodes.first(parts.nodes()) else { return Ok(None) };
         let lap = runs.lap(&parts, start)?.into_iter().map(|number| graph.edge(number));

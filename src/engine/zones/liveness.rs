@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::event::Event;
 use crate::lts::Edge;
 use crate::model::TimerSet;
-use crate::property::{FairParts, LtlMonitor, RunGraph, RunSearch, Tail};
+use crate::property::{FairParts, FairRunSearch, LtlMonitor, RunGraph, Tail};
 
 /// The exact zones are searched each time that they have grown by this factor.
 const GROWTH: usize = 4;
@@ -35,7 +35,7 @@ struct ExactZone<T> {
 
 /// How an exact zone was first reached.
 #[derive(Clone, Copy)]
-enum Arrival {
+enum ExactArrival {
     /// It is that of this node of the search.
     Stored(u32),
     /// By the edge with this number, from this zone.
@@ -46,7 +46,7 @@ struct ExactGraph<'a, T> {
     automaton: &'a Automaton,
     monitor: &'a LtlMonitor,
     zones: IndexSet<ExactZone<T>, foldhash::fast::RandomState>,
-    arrivals: Vec<Arrival>,
+    arrivals: Vec<ExactArrival>,
     /// Its nodes are the zones that have been expanded.
     graph: RunGraph,
     /// For each of its edges, the move if it is one.
@@ -87,12 +87,12 @@ impl<T: Bound> Loops<'_, T> {
                 } else if let Some((node, state, zone)) = roots.next() {
                     let root =
                         ExactZone { state, entries: zone.entries.to_vec(), awaited: TimerSet::new(), ends_lap: false };
-                    exact.number(root, Arrival::Stored(node))?;
+                    exact.number(root, ExactArrival::Stored(node))?;
                 } else {
                     is_whole = true;
                 }
             }
-            let search = RunSearch { graph: &exact.graph, monitor, tail, needs_time: true, limits };
+            let search = FairRunSearch { graph: &exact.graph, monitor, tail, needs_time: true, limits };
             let parts = search.fair_parts()?;
             if let Some(start) = parts.nodes().next() {
                 return Ok(Some(self.path_into(&exact, start, &search.lap(&parts, start)?)));
@@ -128,15 +128,15 @@ impl<T: Bound> Loops<'_, T> {
             let edges = taken.map(|step| Edge { event: step.event, target: step.target });
             graph.push(automaton.monitor_state(state), edges.chain(offers(automaton, monitor, state)));
         }
-        RunSearch { graph: &graph, monitor, tail, needs_time: false, limits: self.limits }.fair_parts()
+        FairRunSearch { graph: &graph, monitor, tail, needs_time: false, limits: self.limits }.fair_parts()
     }
 
     fn path_into(&self, exact: &ExactGraph<T>, start: u32, lap: &[usize]) -> ZonePath {
         let (mut zone, mut stem) = (start, Vec::new());
         let mut path = loop {
             match exact.arrivals[zone as usize] {
-                Arrival::Stored(node) => break self.graph.path_to(node),
-                Arrival::Edge(number, source) => {
+                ExactArrival::Stored(node) => break self.graph.path_to(node),
+                ExactArrival::Edge(number, source) => {
                     stem.extend(exact.moves[number]);
                     zone = source;
                 }
@@ -148,7 +148,7 @@ impl<T: Bound> Loops<'_, T> {
 }
 
 impl<T: Bound> ExactGraph<'_, T> {
-    fn number(&mut self, mut zone: ExactZone<T>, arrival: Arrival) -> std::result::Result<u32, ZoneStop> {
+    fn number(&mut self, mut zone: ExactZone<T>, arrival: ExactArrival) -> std::result::Result<u32, ZoneStop> {
         // No move depends on the timer of a `CHAOS`, which would grow without end.
         let timers = &self.automaton.timing(zone.state).timers;
         let size = timers.len() + 1;
@@ -172,7 +172,7 @@ impl<T: Bound> ExactGraph<'_, T> {
         let (zone, mut edges) = (self.zones[source as usize].clone(), Vec::new());
         let state = zone.state;
         for (event, step, target) in self.successors(run, zone) {
-            edges.push(Edge { event, target: self.number(target, Arrival::Edge(self.moves.len(), source))? });
+            edges.push(Edge { event, target: self.number(target, ExactArrival::Edge(self.moves.len(), source))? });
             self.moves.push(step);
         }
         let first = self.moves.len() - edges.len();

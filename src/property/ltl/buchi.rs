@@ -28,7 +28,7 @@ pub struct BuchiEdge {
 }
 
 /// Where one letter leads from one state.
-struct Choices {
+struct LetterEdges {
     /// To the target of the first edge, if there is one.
     reaction: Reaction,
     edges: SmallVec<[BuchiEdge; 2]>,
@@ -38,7 +38,7 @@ struct BuchiState {
     accepts_blanks: bool,
     is_sink: bool,
     /// By letter, once it is prepared.
-    row: Option<Vec<Choices>>,
+    row: Option<Vec<LetterEdges>>,
 }
 
 /// State 0 is the initial one.
@@ -115,11 +115,11 @@ impl Buchi {
         Ok(())
     }
 
-    fn choices(&mut self, at: u32, letter: usize) -> Result<Choices> {
+    fn choices(&mut self, at: u32, letter: usize) -> Result<LetterEdges> {
         let (state, _) = self.states.get_index(at as usize).expect("the state has been reached");
         let alternatives = self.obligations.unfold_all(state, (letter, &self.letters[letter]))?;
         if alternatives.iter().any(|alternative| alternative.next.is_empty()) {
-            return Ok(Choices { reaction: Reaction::Forbid, edges: SmallVec::new() });
+            return Ok(LetterEdges { reaction: Reaction::Forbid, edges: SmallVec::new() });
         }
         let mut edges = SmallVec::<[BuchiEdge; 2]>::new();
         for alternative in alternatives {
@@ -133,7 +133,10 @@ impl Buchi {
         if edges.is_empty() && self.is_total {
             edges.push(BuchiEdge { target: self.number(vec![FALSE]), postponed: EVERYTHING });
         }
-        Ok(Choices { reaction: edges.first().map_or(Reaction::Ignore, |edge| Reaction::Become(edge.target)), edges })
+        Ok(LetterEdges {
+            reaction: edges.first().map_or(Reaction::Ignore, |edge| Reaction::Become(edge.target)),
+            edges,
+        })
     }
 
     /// `None` unless the state is prepared.
@@ -177,13 +180,13 @@ impl Buchi {
 pub struct BuchiRow<'a> {
     at: u32,
     pub is_sink: bool,
-    choices: &'a [Choices],
+    choices: &'a [LetterEdges],
     letter_of_event: &'a [u32],
 }
 
 impl<'a> BuchiRow<'a> {
     #[inline(always)]
-    fn choices(self, event: Event) -> Option<&'a Choices> {
+    fn choices(self, event: Event) -> Option<&'a LetterEdges> {
         event.is_declared().then(|| &self.choices[self.letter_of_event[event.index()] as usize])
     }
 

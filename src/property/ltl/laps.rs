@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
-use super::runs::{FairParts, RunSearch, Tally};
+use super::runs::{FairParts, FairRunSearch, LapTally};
 use crate::error::Result;
 use crate::event::Event;
 use crate::ltl::Strength;
@@ -30,10 +30,10 @@ impl Lack {
     }
 }
 
-impl RunSearch<'_> {
+impl FairRunSearch<'_> {
     /// The numbers of the edges of a fair and accepted lap from `start`, which lies in one of the `parts`.
     pub fn lap(&self, parts: &FairParts, start: u32) -> Result<Vec<usize>> {
-        let (mut path, mut tally) = (Vec::new(), Tally::new(self));
+        let (mut path, mut tally) = (Vec::new(), LapTally::new(self));
         let end = |path: &[usize]| path.last().map_or(start, |&edge| self.graph.edge(edge).target);
         let mut lack = Lack { postponed: tally.postponed, time: tally.lacks_time, conditions: Vec::new() };
         loop {

@@ -10,7 +10,7 @@ mod runs;
 
 pub use self::buchi::{Buchi, BuchiRow};
 pub use self::fairness::Conditions;
-pub use self::runs::{FairParts, RunGraph, RunSearch, Tail};
+pub use self::runs::{FairParts, FairRunSearch, RunGraph, Tail};
 
 use crate::compile::Expander;
 use crate::error::Result;

@@ -21,7 +21,7 @@ const TRUE: ObligationId = ObligationId(0);
 pub const FALSE: ObligationId = ObligationId(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Obligation {
+enum LtlObligation {
     Constant(bool),
     /// An atom, and the value that it must have.
     Literal(usize, bool),
@@ -43,7 +43,7 @@ pub struct Alternative {
 
 pub struct Obligations {
     /// Operands come first.
-    all: IndexSet<Obligation>,
+    all: IndexSet<LtlObligation>,
     /// The `U`s, in the order of their bits.
     eventualities: IndexSet<ObligationId>,
     /// By obligation and number of letter.
@@ -59,7 +59,7 @@ fn too_complex() -> Error {
 impl Obligations {
     /// With those of the formula's negation.
     pub fn new(formula: &Formula) -> (Obligations, Vec<ObligationId>) {
-        let all = [Obligation::Constant(true), Obligation::Constant(false)].into_iter().collect();
+        let all = [LtlObligation::Constant(true), LtlObligation::Constant(false)].into_iter().collect();
         let mut this = Obligations { all, eventualities: IndexSet::new(), unfolded: HashMap::new(), work: 0 };
         let negation = this.of(formula, formula.root, false);
         let initial = this.conjuncts(negation);
@@ -68,8 +68,8 @@ impl Obligations {
 
     /// That a subformula has this `value`.
     fn of(&mut self, formula: &Formula, id: FormulaId, value: bool) -> ObligationId {
-        use Obligation::*;
-        type Binary = fn(ObligationId, ObligationId) -> Obligation;
+        use LtlObligation::*;
+        type Binary = fn(ObligationId, ObligationId) -> LtlObligation;
         let (and, or, until, release): (Binary, Binary, Binary, Binary) =
             if value { (And, Or, Until, Release) } else { (Or, And, Release, Until) };
         let constant = |constant: bool| if constant == value { TRUE } else { FALSE };
@@ -94,8 +94,8 @@ impl Obligations {
         self.intern(obligation)
     }
 
-    fn intern(&mut self, obligation: Obligation) -> ObligationId {
-        use Obligation::*;
+    fn intern(&mut self, obligation: LtlObligation) -> ObligationId {
+        use LtlObligation::*;
         match obligation {
             And(FALSE, _) | And(_, FALSE) => FALSE,
             Or(TRUE, _) | Or(_, TRUE) => TRUE,
@@ -112,7 +112,7 @@ impl Obligations {
         let (mut pending, mut conjuncts) = (vec![id], Vec::new());
         while let Some(id) = pending.pop() {
             match self.all[id.index()] {
-                Obligation::And(left, right) => pending.extend([left, right]),
+                LtlObligation::And(left, right) => pending.extend([left, right]),
                 _ => conjuncts.extend((id != TRUE).then_some(id)),
             }
         }
@@ -122,8 +122,8 @@ impl Obligations {
     /// How many obligations can be among those of a state, given the `initial` ones.
     pub fn lasting(&self, initial: &[ObligationId]) -> usize {
         let lasting = (0..).zip(&self.all).flat_map(|(id, obligation)| match *obligation {
-            Obligation::Until(..) | Obligation::Release(..) => vec![ObligationId(id)],
-            Obligation::Next(operand) => self.conjuncts(operand),
+            LtlObligation::Until(..) | LtlObligation::Release(..) => vec![ObligationId(id)],
+            LtlObligation::Next(operand) => self.conjuncts(operand),
             _ => Vec::new(),
         });
         lasting.chain(initial.iter().copied()).unique().count()
@@ -134,11 +134,11 @@ impl Obligations {
         let mut holds: Vec<bool> = Vec::new();
         for &obligation in &self.all {
             holds.push(match obligation {
-                Obligation::Constant(value) => value,
-                Obligation::Literal(_, value) => !value,
-                Obligation::And(left, right) => holds[left.index()] && holds[right.index()],
-                Obligation::Or(left, right) => holds[left.index()] || holds[right.index()],
-                Obligation::Next(last) | Obligation::Until(_, last) | Obligation::Release(_, last) => {
+                LtlObligation::Constant(value) => value,
+                LtlObligation::Literal(_, value) => !value,
+                LtlObligation::And(left, right) => holds[left.index()] && holds[right.index()],
+                LtlObligation::Or(left, right) => holds[left.index()] || holds[right.index()],
+                LtlObligation::Next(last) | LtlObligation::Until(_, last) | LtlObligation::Release(_, last) => {
                     holds[last.index()]
                 }
             });
@@ -160,7 +160,7 @@ impl Obligations {
     /// To unfold `a R b` is to unfold `b` too, so `b` adds nothing beside it. That keeps `G F a` to one state.
     fn drop_implied(&self, state: &mut Vec<ObligationId>) {
         let implied = |id: &ObligationId| match self.all[id.index()] {
-            Obligation::Release(_, right) => self.conjuncts(right),
+            LtlObligation::Release(_, right) => self.conjuncts(right),
             _ => Vec::new(),
         };
         let implied: Vec<_> = state.iter().flat_map(implied).collect();
@@ -181,22 +181,22 @@ impl Obligations {
         let only_if = |holds: bool| Vec::from_iter(holds.then(Alternative::default));
         let again = |postponed| vec![Alternative { next: vec![id], postponed }];
         match self.all[id.index()] {
-            Obligation::Constant(value) => Ok(only_if(value)),
-            Obligation::Literal(atom, value) => Ok(only_if(letter.1[atom] == value)),
-            Obligation::Next(operand) => Ok(vec![Alternative { next: self.conjuncts(operand), postponed: 0 }]),
-            Obligation::And(left, right) => {
+            LtlObligation::Constant(value) => Ok(only_if(value)),
+            LtlObligation::Literal(atom, value) => Ok(only_if(letter.1[atom] == value)),
+            LtlObligation::Next(operand) => Ok(vec![Alternative { next: self.conjuncts(operand), postponed: 0 }]),
+            LtlObligation::And(left, right) => {
                 let (left, right) = (self.unfold(left, letter)?, self.unfold(right, letter)?);
                 self.both(&left, &right)
             }
-            Obligation::Or(left, right) => Ok([self.unfold(left, letter)?, self.unfold(right, letter)?].concat()),
-            Obligation::Until(left, right) => {
+            LtlObligation::Or(left, right) => Ok([self.unfold(left, letter)?, self.unfold(right, letter)?].concat()),
+            LtlObligation::Until(left, right) => {
                 let number = self.eventualities.insert_full(id).0 as u32;
                 let bit =
                     1u64.checked_shl(number).ok_or_else(|| Error::too_many("the eventualities of the formula"))?;
                 let (left, right) = (self.unfold(left, letter)?, self.unfold(right, letter)?);
                 Ok([right, self.both(&left, &again(bit))?].concat())
             }
-            Obligation::Release(left, right) => {
+            LtlObligation::Release(left, right) => {
                 let (left, right) = (self.unfold(left, letter)?, self.unfold(right, letter)?);
                 self.both(&right, &[left, again(0)].concat())
             }

@@ -97,7 +97,7 @@ impl FairParts {
     }
 }
 
-pub struct RunSearch<'a> {
+pub struct FairRunSearch<'a> {
     pub graph: &'a RunGraph,
     pub monitor: &'a LtlMonitor,
     pub tail: Tail,
@@ -106,7 +106,7 @@ pub struct RunSearch<'a> {
 }
 
 /// What some nodes offer, and what some of their edges do.
-pub(super) struct Tally {
+pub(super) struct LapTally {
     /// What every one of the edges puts off. For a [`Tail::Eventful`] it is not 0 until there is an event.
     pub postponed: u64,
     pub lacks_time: bool,
@@ -124,15 +124,15 @@ struct ConditionTally {
     is_performed: bool,
 }
 
-impl Tally {
-    pub fn new(search: &RunSearch) -> Tally {
+impl LapTally {
+    pub fn new(search: &FairRunSearch) -> LapTally {
         let conditions = vec![ConditionTally::default(); search.monitor.conditions.count()];
-        let mut tally = Tally { postponed: 0, lacks_time: false, nodes: 0, conditions, offered: Vec::new() };
+        let mut tally = LapTally { postponed: 0, lacks_time: false, nodes: 0, conditions, offered: Vec::new() };
         tally.reset(search);
         tally
     }
 
-    pub fn reset(&mut self, search: &RunSearch) {
+    pub fn reset(&mut self, search: &FairRunSearch) {
         self.postponed = if search.tail == Tail::Eventful { u64::MAX } else { 0 };
         (self.lacks_time, self.nodes) = (search.needs_time, 0);
         self.offered.drain(..).for_each(|condition| self.conditions[condition as usize] = ConditionTally::default());
@@ -140,7 +140,7 @@ impl Tally {
 
     /// Counts a node, and those of its edges that are `taken`, by their place among its own.
     #[inline]
-    pub fn add(&mut self, search: &RunSearch, node: u32, is_taken: impl Fn(usize, Edge) -> bool) {
+    pub fn add(&mut self, search: &FairRunSearch, node: u32, is_taken: impl Fn(usize, Edge) -> bool) {
         self.nodes += 1;
         for (place, &edge) in search.graph.edges(node).iter().enumerate() {
             let conditions = search.monitor.conditions.of(edge.event);
@@ -158,7 +158,7 @@ impl Tally {
     }
 
     /// The conditions to which a run is unfair that repeats just what has been counted.
-    pub fn neglected(&self, search: &RunSearch) -> Vec<u32> {
+    pub fn neglected(&self, search: &FairRunSearch) -> Vec<u32> {
         let is_neglected = |&condition: &u32| {
             let ConditionTally { offering_nodes, is_performed, .. } = self.conditions[condition as usize];
             !is_performed
@@ -168,7 +168,7 @@ impl Tally {
     }
 }
 
-impl RunSearch<'_> {
+impl FairRunSearch<'_> {
     /// What an edge within the graph puts off.
     pub(super) fn postponed(&self, source: u32, edge: Edge) -> u64 {
         let row = self.monitor.buchi.row(self.graph.automaton_state(source)).expect("the node has edges");
@@ -184,7 +184,7 @@ impl RunSearch<'_> {
     pub fn fair_parts(&self) -> Result<FairParts> {
         self.graph.check(self.limits)?;
         let count = self.graph.node_count();
-        let (mut parts, mut tally) = (vec![NO_PART; count], Tally::new(self));
+        let (mut parts, mut tally) = (vec![NO_PART; count], LapTally::new(self));
         let mut doubtful: Vec<u32> = (0..count as u32).filter(|&node| !self.graph.edges(node).is_empty()).collect();
         while !doubtful.is_empty() {
             let mut is_doubtful = vec![0u64; count.div_ceil(64)];
@@ -207,7 +207,7 @@ impl RunSearch<'_> {
     }
 
     /// Marks a component if it is fair and accepted. If not, it gives those nodes that might still lie in such a part.
-    fn judge(&self, members: &[u32], parts: &mut [u32], tally: &mut Tally) -> Vec<u32> {
+    fn judge(&self, members: &[u32], parts: &mut [u32], tally: &mut LapTally) -> Vec<u32> {
         let (mut members, part) = (members.to_vec(), members[0]);
         // The edges are then read in the order in which they lie.
         members.sort_unstable();

@@ -20,7 +20,7 @@ use self::antichain::{Antichain, PairZone, StoredPairZone};
 use self::effort::Effort;
 use self::members::{Member, MemberStepper};
 use self::side::ClockedSide;
-use self::successors::{Breach, Sides, expand};
+use self::successors::{PairFault, Sides, expand};
 use super::{Attempt, ClockedModel};
 use crate::compile::Expander;
 use crate::engine::zones::matrix::Zone;
@@ -82,7 +82,7 @@ impl<'a> RefinementSearch<'a> {
         expander: &mut Expander,
         statistics: &mut Statistics,
         effort: &mut Effort,
-    ) -> Result<Option<Breach>> {
+    ) -> Result<Option<PairFault>> {
         if self.antichain.nodes.is_empty() {
             let members = vec![Member { state: 0, zone: self.sides.specification.initial_zone() }];
             let pairs = PairZone { state: 0, anchors: 0, zone: self.sides.implementation.initial_zone(), members };
@@ -112,7 +112,7 @@ impl<'a> RefinementSearch<'a> {
         Ok(None)
     }
 
-    fn refute(mut self, expander: &mut Expander, breach: Breach) -> Answer<'a> {
+    fn refute(mut self, expander: &mut Expander, breach: PairFault) -> Answer<'a> {
         let path = path::lasso(&mut self.sides, expander, &self.antichain, (self.next, &breach));
         let automaton = self.sides.implementation.automaton;
         Answer::Fails(Box::new(Refutation {

@@ -5,7 +5,7 @@
 
 use super::antichain::Antichain;
 use super::effort::Effort;
-use super::successors::{Breach, PairSuccessor, Sides, expand};
+use super::successors::{PairFault, PairSuccessor, Sides, expand};
 use crate::compile::Expander;
 use crate::dbm::FREE;
 use crate::engine::zones::schedule::{TimedEdge, timed_lasso};
@@ -17,7 +17,7 @@ pub fn lasso(
     sides: &mut Sides,
     expander: &mut Expander,
     antichain: &Antichain,
-    (last, breach): (u32, &Breach),
+    (last, breach): (u32, &PairFault),
 ) -> Result<Lasso> {
     let (mut node, mut point) = (&antichain.nodes[last as usize], breach.point.clone());
     let mut effort = Effort::new(expander.limits().clone(), 0, u64::MAX);

@@ -31,7 +31,7 @@ pub struct PairSuccessor {
 }
 
 /// Where the specification cannot follow.
-pub struct Breach {
+pub struct PairFault {
     /// With the clocks of [`PairSuccessor::entry`].
     pub point: Vec<i64>,
     /// The move that it cannot follow, if the fault is one.
@@ -40,7 +40,7 @@ pub struct Breach {
 }
 
 /// The successors, or else a fault.
-pub type Expansion = std::result::Result<Vec<PairSuccessor>, Breach>;
+pub type Expansion = std::result::Result<Vec<PairSuccessor>, PairFault>;
 
 /// A node, after all the delays of the implementation.
 struct DelayedNode<'a, 'b> {
@@ -102,10 +102,10 @@ impl DelayedNode<'_, '_> {
         difference(vec![zone], &after, Embedding::SAME, effort)
     }
 
-    fn divergence(&mut self, zone: &Dbm) -> Result<Option<Breach>> {
+    fn divergence(&mut self, zone: &Dbm) -> Result<Option<PairFault>> {
         let diverging =
             self.implementation.diverging(self.stepper.expander, (self.state, zone), self.stepper.effort)?;
-        Ok(diverging.map(|zone| Breach { point: zone.lowest_point(), step: None, fault: Violation::Divergence }))
+        Ok(diverging.map(|zone| PairFault { point: zone.lowest_point(), step: None, fault: Violation::Divergence }))
     }
 
     /// The earliest point of `zones` at whose anchors there is no member.
@@ -136,7 +136,7 @@ impl DelayedNode<'_, '_> {
         Violation::Trace { allows: visible(events) }
     }
 
-    fn delay_not_followed(&mut self, zones: &[Dbm]) -> Result<Option<Breach>> {
+    fn delay_not_followed(&mut self, zones: &[Dbm]) -> Result<Option<PairFault>> {
         let kernel = std::mem::take(&mut self.kernel);
         let point = self.uncovered(zones, &kernel);
         self.kernel = kernel;
@@ -151,11 +151,11 @@ impl DelayedNode<'_, '_> {
             Some(offers) => Violation::RefusalTrace(Refusal { offers, acceptances }),
             None => self.trace_fault(&members),
         };
-        Ok(Some(Breach { point, step: None, fault }))
+        Ok(Some(PairFault { point, step: None, fault }))
     }
 
     /// Adds the successors by one move, unless the specification cannot follow it.
-    fn take(&mut self, zone: &Dbm, index: u32, step: &TimedMove) -> Result<Option<Breach>> {
+    fn take(&mut self, zone: &Dbm, index: u32, step: &TimedMove) -> Result<Option<PairFault>> {
         let Some(entry) = self.implementation.guard(self.state, zone, step) else { return Ok(None) };
         let anchors = self.stepper.anchors;
         let members = match self.implementation.observed(step) {
@@ -164,7 +164,7 @@ impl DelayedNode<'_, '_> {
                 let members = self.stepper.after(&self.closure, &entry.first(anchors), event)?;
                 if let Some(point) = self.uncovered(std::slice::from_ref(&entry), &members)? {
                     let fault = self.trace_fault(&self.members_at(&point, 0));
-                    return Ok(Some(Breach { point, step: Some(index), fault }));
+                    return Ok(Some(PairFault { point, step: Some(index), fault }));
                 }
                 members
             }
