@@ -167,7 +167,7 @@ LOOSE(seen) =
 
 /// All of an outcome that the reduction must keep.
 fn kept(outcome: &Outcome, is_shortest: bool) -> (Verdict, Option<i64>, bool, Option<usize>) {
-    let run = outcome.counterexample.as_ref().filter(|found| is_shortest && found.loop_start.is_none());
+    let run = outcome.counterexample.as_ref().filter(|_| is_shortest);
     let latency = outcome.worst_latency.filter(|_| outcome.verdict == Verdict::Passed);
     (
         outcome.verdict,
@@ -198,7 +198,11 @@ fn the_reduced_search_agrees_with_the_plain_one() {
             if is_cut_short(plain) || is_cut_short(symmetric) {
                 continue;
             }
-            let is_shortest = options.search == SearchOrder::Breadth && !is_timed && !script.contains("partial order");
+            // Loops are sought by the count of states, so one search may meet a loop where the other meets another fault.
+            let has_loop =
+                |outcome: &Outcome| outcome.counterexample.as_ref().is_some_and(|it| it.loop_start.is_some());
+            let is_shortest = options.search == SearchOrder::Breadth
+                && !(is_timed || script.contains("partial order") || has_loop(plain) || has_loop(symmetric));
             assert_eq!(
                 kept(symmetric, is_shortest),
                 kept(plain, is_shortest),
