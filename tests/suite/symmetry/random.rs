@@ -169,12 +169,10 @@ LOOSE(seen) =
 fn kept(outcome: &Outcome, is_shortest: bool) -> (Verdict, Option<i64>, bool, Option<usize>) {
     let run = outcome.counterexample.as_ref().filter(|_| is_shortest);
     let latency = outcome.worst_latency.filter(|_| outcome.verdict == Verdict::Passed);
-    (
-        outcome.verdict,
-        latency,
-        outcome.notes.iter().any(|note| note.contains("not confirmed")),
-        run.map(|found| found.steps.len()),
-    )
+    // The work of confirming depends on the run, and the two searches may find different ones.
+    let is_unconfirmed =
+        outcome.notes.iter().any(|note| note.contains("not confirmed") && !note.ends_with("too much work"));
+    (outcome.verdict, latency, is_unconfirmed, run.map(|found| found.steps.len()))
 }
 
 #[test]
@@ -206,7 +204,7 @@ fn the_reduced_search_agrees_with_the_plain_one() {
             assert_eq!(
                 kept(symmetric, is_shortest),
                 kept(plain, is_shortest),
-                "seed {seed}\n{setup}\n{script}\n{symmetric:?}"
+                "seed {seed}\n{setup}\n{script}\n{symmetric:?}\n{plain:?}"
             );
             let is_reduced = symmetric.notes.iter().any(|note| note.starts_with("reduced by symmetry"));
             (compared, reduced) = (compared + 1, reduced + u64::from(is_reduced));
