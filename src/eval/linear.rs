@@ -80,6 +80,12 @@ impl Evaluator {
         !(holds(&earliest) && latest.minus(&earliest).is_ok_and(|width| holds(&width)))
     }
 
+    /// Whether the region may have values at which a running timer has no length. One of a given length always has some.
+    pub fn may_be_zero(&self, delay: i64) -> bool {
+        let is_positive = |open: &OpenDelays| open.region.implies(&self.delay_form(delay).plus(-1)?);
+        self.open.as_deref().is_some_and(|open| !is_positive(open).unwrap_or(false))
+    }
+
     pub(super) fn delay_text(&self, delay: i64) -> String {
         if delay < 0 { self.delay_form(delay).text(&self.opened().names) } else { delay.to_string() }
     }

@@ -209,6 +209,12 @@ impl TimerStepper {
         })?;
         let first = self.mark(compiler, expired, None, is_exit)?;
         self.near_exits.extend(self.is_exit(first.term).then_some(term));
+        // A timer of no length has run out as it starts. If inert τs led from one to the next for ever, some timer would
+        // always have run out, and no strict move could be made.
+        if self.features.has_strict_edges() && compiler.evaluator.may_be_zero(self.timers(term)[timer as usize].latest)
+        {
+            return Ok(InertRun([first].into_iter().collect()));
+        }
         self.follow(compiler, first, is_exit)
     }
 

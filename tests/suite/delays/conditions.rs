@@ -156,6 +156,24 @@ fn priority_and_timed_prefixes_keep_their_meaning() {
 }
 
 #[test]
+fn priority_and_timed_prefixes_go_on_while_delays_of_no_length_loop() {
+    for spin in ["WAIT(D) ; SPIN", "WAIT_BETWEEN(0, D) ; WAIT(D) ; SPIN", "(WAIT(D) ; SPIN) \\ {b}"] {
+        for process in ["(a@u -> u < 3 & wrong -> STOP)", "prioritise(wrong -> STOP, <{a}, {wrong}>)"] {
+            derives(
+                &format!("external prioritise\nSPIN = {spin}\nassert NEVER_WRONG [TW= {process} ||| SPIN"),
+                "false",
+            );
+        }
+    }
+    let answer = "(b@u -> if u > 2 then STOP else SKIP) /\\{E} TIMESTOP";
+    let process = format!("a -> (({answer}) ||| SPIN)");
+    derives(
+        &format!("SPIN = WAIT(D) ; SPIN\nassert {process} :[bounded response]: ({{a}}, {{b}}, 0) :[assuming]: E > 0"),
+        "true",
+    );
+}
+
+#[test]
 fn the_bound_of_a_response_may_be_open() {
     let responds = |process: &str, condition| {
         derives(&format!("{process}\nassert P :[bounded response]: ({{a}}, {{b}}, E)"), condition)
