@@ -112,7 +112,7 @@ struct Schedule<'a> {
     /// The work after which an engine gives up.
     most: u64,
     has_rivals: bool,
-    /// The first limit that ended a leader. It is the result if no other engine has one.
+    /// The limit that ended the last leader, or else the first to end any. It is the result if no engine has another.
     first_limit: Option<Error>,
     /// Whether no engine is left to lead, so that the turns which remain are the last.
     is_ending: bool,

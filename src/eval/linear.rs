@@ -80,7 +80,7 @@ impl Evaluator {
         !(holds(&earliest) && latest.minus(&earliest).is_ok_and(|width| holds(&width)))
     }
 
-    /// Whether the region may have values at which a running timer has no length. One of a given length always has some.
+    /// Whether the region may have values at which a running timer has no length. Never so where no delay is open.
     pub fn may_be_zero(&self, delay: i64) -> bool {
         let is_positive = |open: &OpenDelays| open.region.implies(&self.delay_form(delay).plus(-1)?);
         self.open.as_deref().is_some_and(|open| !is_positive(open).unwrap_or(false))
