@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import liveness
@@ -67,6 +68,12 @@ def measure(command: Sequence[object], folder: Path | None = None) -> Run:
     if status != 0:
         raise RuntimeError(f"{command} ended with wait status {status}:\n{output}")
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+def in_turns(check: Callable[[str], Run], *settings: str) -> list[Run]:
+    """The fastest run under each setting. They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[check(setting) for setting in settings] for _ in range(9)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
 class Bench:
@@ -161,8 +168,8 @@ class Bench:
         return measure(["./verifier"], self.folder)
 
     def symmetry(self) -> None:
-        def reduced(name: str, n: int, symmetry: str = "auto") -> Run:
-            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry, engine="auto")
+        def reduced(name: str, n: int, symmetry: str = "auto", engine: str = "auto") -> Run:
+            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry, engine=engine)
 
         for name, orbits in (("mcs", 873), ("filter-any", 19_397)):
             states = reduced(name, 4, "on").figure("visited_states")
@@ -175,8 +182,7 @@ class Bench:
             figures = f"{run.figure('visited_states'):,} visited, {run.mebibytes:.0f} MiB"
             self.row(f"{name} N = {n}, seconds", figures, run.seconds, most=most)
         for name in ("phils", "chain", "filter"):
-            arguments = (BENCHES / f"models/{name}.csp", "-D", f"N={UNTIMED[name][0]}")
-            auto, off = (self.check(*arguments, repeats=5, symmetry=when) for when in ("auto", "off"))
+            auto, off = in_turns(partial(reduced, name, UNTIMED[name][0], engine="discrete"), "auto", "off")
             figures = f"{auto.seconds:.2f} s and {off.seconds:.2f} s"
             self.row(f"{name}, `auto` against `off`", figures, auto.seconds / off.seconds, most=1.05)
 
@@ -201,7 +207,7 @@ class Bench:
             figures = f"Storm {float(seconds):.1f} s; tcsp {own.seconds:.2f} s, diagrams alone {alone.seconds:.3f} s"
             self.row(f"{name} N = 50, speed-up", figures, float(seconds) / own.seconds, least=10)
         for name in ("solitaire", "filter"):
-            auto, listed = (usual(name, UNTIMED[name][0], engine, repeats=5) for engine in ("auto", "discrete"))
+            auto, listed = in_turns(partial(usual, name, UNTIMED[name][0]), "auto", "discrete")
             figures = f"{auto.seconds:.2f} s, {auto.mebibytes:.0f} MiB"
             figures += f" and {listed.seconds:.2f} s, {listed.mebibytes:.0f} MiB"
             cost = max(auto.seconds / listed.seconds, auto.mebibytes / listed.mebibytes)
