@@ -113,7 +113,7 @@ impl Default for Thresholds {
             nearest_states: 256,
             loop_search_states: 1 << 10,
             look_ahead_states: 1 << 20,
-            first_budget: 1 << 25,
+            first_budget: 1 << 24,
             long_delay: 24,
             timer_values: 256,
             breadth_first_zones: 2048,
