@@ -70,9 +70,9 @@ def measure(command: Sequence[object], folder: Path | None = None) -> Run:
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 
-def in_turns(check: Callable[[str], Run], *settings: str) -> list[Run]:
-    """The fastest run under each setting. They take turns, so that a slow spell of the machine falls on all."""
-    rounds = [[check(setting) for setting in settings] for _ in range(9)]
+def in_turns(*checks: Callable[[], Run]) -> list[Run]:
+    """The fastest run of each check. They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[check() for check in checks] for _ in range(9)]
     return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
 
 
@@ -87,6 +87,11 @@ class Bench:
         options = ["--format", "json", "--threads", threads, "--symmetry", symmetry, "--engine", engine]
         runs = (measure([self.tcsp, "check", *arguments, *options]) for _ in range(repeats))
         return min(runs, key=lambda run: run.seconds)
+
+    def model(self, name: str, n: int, *, symmetry: str = "auto", engine: str = "auto", repeats: int = 1) -> Run:
+        """A model of size `n`, with the default options unless told otherwise."""
+        path = BENCHES / f"models/{name}.csp"
+        return self.check(path, "-D", f"N={n}", symmetry=symmetry, engine=engine, repeats=repeats)
 
     def script(self, text: str) -> Path:
         path = self.folder / "script.csp"
@@ -168,31 +173,25 @@ class Bench:
         return measure(["./verifier"], self.folder)
 
     def symmetry(self) -> None:
-        def reduced(name: str, n: int, symmetry: str = "auto", engine: str = "auto") -> Run:
-            return self.check(BENCHES / f"models/{name}.csp", "-D", f"N={n}", symmetry=symmetry, engine=engine)
-
         for name, orbits in (("mcs", 873), ("filter-any", 19_397)):
-            states = reduced(name, 4, "on").figure("visited_states")
+            states = self.model(name, 4, symmetry="on").figure("visited_states")
             self.row(f"{name} N = 4, states against orbits", f"{states:,} and {orbits:,}", states / orbits, most=1.2)
-        peer, own = self.run_rumur(murphi.mcs(7)), reduced("mcs", 7)
+        peer, own = self.run_rumur(murphi.mcs(7)), self.model("mcs", 7)
         figures = f"Rumur {peer.seconds:.1f} s; tcsp {own.seconds:.2f} s, {own.figure('visited_states'):,} states"
         self.row("mcs N = 7, speed-up", figures, peer.seconds / own.seconds, least=20)
         for name, n, most in (("mcs", 9, 30), ("filter-any", 5, 30), ("fischer", 50, 10), ("fischer", 100, 120)):
-            run = reduced(name, n)
+            run = self.model(name, n)
             figures = f"{run.figure('visited_states'):,} visited, {run.mebibytes:.0f} MiB"
             self.row(f"{name} N = {n}, seconds", figures, run.seconds, most=most)
         for name in ("phils", "chain", "filter"):
-            auto, off = in_turns(partial(reduced, name, UNTIMED[name][0], engine="discrete"), "auto", "off")
+            check = partial(self.model, name, UNTIMED[name][0], engine="discrete")
+            auto, off = in_turns(check, partial(check, symmetry="off"))
             figures = f"{auto.seconds:.2f} s and {off.seconds:.2f} s"
             self.row(f"{name}, `auto` against `off`", figures, auto.seconds / off.seconds, most=1.05)
 
     def diagrams(self) -> None:
-        def usual(name: str, n: int, engine: str = "auto", repeats: int = 1) -> Run:
-            path = BENCHES / f"models/{name}.csp"
-            return self.check(path, "-D", f"N={n}", symmetry="auto", engine=engine, repeats=repeats)
-
         for name, n, most in (("phils", 1000, 5), ("scheduler", 200, 5), ("hanoi", 100, 5), ("phils", 10_000, 60)):
-            run = usual(name, n)
+            run = self.model(name, n)
             figures = f"{len(run.text('represented_states')):,} digits of states, {run.mebibytes:.0f} MiB"
             self.row(f"{name} N = {n:,}, seconds", figures, run.seconds, most=most)
         alike = scripts.philosophers(300, "not TABLE :[deadlock free [F]]", symmetric=True)
@@ -201,13 +200,14 @@ class Bench:
         for name, twin in storm.TWINS.items():
             (self.folder / "twin.prism").write_text(twin(50))
             seconds, states = measure(storm.command(self.folder / "twin.prism")).output.split()[-2:]
-            own, alone = usual(name, 50, repeats=3), usual(name, 50, "diagrams", repeats=3)
+            own, alone = self.model(name, 50, repeats=3), self.model(name, 50, engine="diagrams", repeats=3)
             if own.figure("represented_states") < 2**63 and int(states) != own.figure("represented_states"):
                 raise RuntimeError(f"Storm did not build the same states: it has {states}")
             figures = f"Storm {float(seconds):.1f} s; tcsp {own.seconds:.2f} s, diagrams alone {alone.seconds:.3f} s"
             self.row(f"{name} N = 50, speed-up", figures, float(seconds) / own.seconds, least=10)
         for name in ("solitaire", "filter"):
-            auto, listed = in_turns(partial(usual, name, UNTIMED[name][0]), "auto", "discrete")
+            check = partial(self.model, name, UNTIMED[name][0])
+            auto, listed = in_turns(check, partial(check, engine="discrete"))
             figures = f"{auto.seconds:.2f} s, {auto.mebibytes:.0f} MiB"
             figures += f" and {listed.seconds:.2f} s, {listed.mebibytes:.0f} MiB"
             cost = max(auto.seconds / listed.seconds, auto.mebibytes / listed.mebibytes)
