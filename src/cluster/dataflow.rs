@@ -1,0 +1,195 @@
+//! The thread that runs this process's timely worker.
+//!
+//! It has two dataflows, each an exchange: one of packets, with a time for each round, and one of heartbeats. It does
+//! nothing else, so a process is heard from however long its search keeps quiet.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{Shutdown, TcpStream};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, Sender};
+use std::thread::{Builder, JoinHandle};
+use std::time::{Duration, Instant};
+
+use timely::WorkerConfig;
+use timely::communication::allocator::ProcessBuilder;
+use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
+use timely::communication::allocator::zero_copy::stream::Stream;
+use timely::communication::{Allocator, Hooks};
+use timely::dataflow::InputHandleVec;
+use timely::dataflow::channels::pact::Exchange;
+use timely::dataflow::operators::{Input, Operator};
+use timely::worker::Worker;
+
+use super::link::{Link, Parting, Standing};
+use super::packet::Packet;
+use crate::limits::{Limit, resident_bytes};
+
+const HEARTBEAT: Duration = Duration::from_millis(250);
+/// How often it looks for Ctrl-C and for broken links.
+const TICK: Duration = Duration::from_millis(25);
+/// How long an orderly end may take. After a failure a worker keeps its sockets open for as long, so that the first
+/// process blames the one that failed.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// How the cluster and the work that it serves affect each other.
+pub struct Observers {
+    /// The user's request to stop.
+    pub interrupt: Arc<AtomicBool>,
+    /// Set after that, and when the cluster can no longer serve.
+    pub stop: Arc<AtomicBool>,
+    /// Is told how much memory the other processes use between them.
+    pub memory: Box<dyn Fn(u64) + Send>,
+}
+
+pub struct Dataflow {
+    pub index: usize,
+    pub standing: Arc<Standing>,
+    /// The packets of each round, and last the farewells.
+    pub orders: Receiver<Vec<Packet>>,
+    pub arrivals: Sender<Vec<Packet>>,
+    pub observers: Observers,
+}
+
+/// One exchange of packets, with what has come out of it.
+struct Channel {
+    /// `None` once this process has no more to send.
+    input: Option<InputHandleVec<u64, Packet>>,
+    output: Rc<RefCell<Arrived>>,
+}
+
+#[derive(Default)]
+struct Arrived {
+    rounds: BTreeMap<u64, Vec<Packet>>,
+    /// All earlier rounds are complete.
+    frontier: u64,
+}
+
+impl Channel {
+    fn new(worker: &mut Worker) -> Channel {
+        let output = Rc::new(RefCell::new(Arrived::default()));
+        let arrived = output.clone();
+        let input = worker.dataflow::<u64, _, _>(|scope| {
+            let (input, packets) = scope.new_input::<Vec<Packet>>();
+            packets.sink(Exchange::new(|packet: &Packet| packet.to as u64), "Deliver", move |(packets, frontier)| {
+                let mut arrived = arrived.borrow_mut();
+                packets.for_each(|round, packets| arrived.rounds.entry(*round.time()).or_default().append(packets));
+                arrived.frontier = frontier.frontier().first().copied().unwrap_or(u64::MAX);
+            });
+            input
+        });
+        Channel { input: Some(input), output }
+    }
+
+    /// Sends the packets of the next round.
+    fn send(&mut self, mut packets: Vec<Packet>) {
+        if let Some(input) = &mut self.input {
+            input.send_batch(&mut packets);
+            input.advance_to(input.time() + 1);
+        }
+    }
+
+    fn complete_round(&self) -> Option<Vec<Packet>> {
+        let Arrived { rounds, frontier } = &mut *self.output.borrow_mut();
+        rounds.first_entry().filter(|round| round.key() < frontier).map(|round| round.remove())
+    }
+
+    fn has_farewell_of(&self, process: usize) -> bool {
+        self.output.borrow().rounds.values().flatten().any(|packet| packet.from == process && packet.tag.is_none())
+    }
+
+    fn has_ended(&self) -> bool {
+        self.output.borrow().frontier == u64::MAX
+    }
+}
+
+impl Dataflow {
+    pub fn spawn(self, sockets: Vec<Option<TcpStream>>) -> io::Result<JoinHandle<()>> {
+        let link = |(process, socket): (usize, Option<TcpStream>)| {
+            socket.map(|socket| Link::new(socket, process, self.standing.clone())).transpose()
+        };
+        let links: Vec<_> = sockets.into_iter().enumerate().map(link).collect::<io::Result<_>>()?;
+        let own: Vec<Link> = links.iter().flatten().map(Link::try_clone).collect::<io::Result<_>>()?;
+        let hooks = Hooks::default();
+        let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
+        let (mut builders, threads) = initialize_networking_from_sockets(local, links, self.index, 1, hooks)?;
+        Builder::new().spawn(move || {
+            // To drop these is to join them, and to panic if one has unwound.
+            let threads = std::mem::ManuallyDrop::new(threads);
+            let allocator = Allocator::Tcp(builders.remove(0).build());
+            let worker = Worker::new(WorkerConfig::default().idle_spin(Duration::ZERO), allocator, None);
+            if *self.standing.is_clean.get_or_init(|| self.run(worker)) {
+                drop(std::mem::ManuallyDrop::into_inner(threads));
+            }
+            own.iter().for_each(|link| _ = link.shutdown(Shutdown::Both));
+        })
+    }
+
+    /// Says whether both dataflows have ended, on all processes.
+    fn run(&self, mut worker: Worker) -> bool {
+        let (mut rounds, mut beats) = (Channel::new(&mut worker), Channel::new(&mut worker));
+        let (mut next_beat, mut memory) = (Instant::now(), vec![0; self.standing.names.len()]);
+        let mut failed: Option<Instant> = None;
+        while !rounds.has_ended() {
+            if Instant::now() >= next_beat {
+                next_beat = Instant::now() + HEARTBEAT;
+                self.beat(&mut beats, &mut memory);
+            }
+            self.take_orders(&mut rounds);
+            worker.step_or_park(Some(TICK));
+            self.deliver(&mut rounds);
+            if self.observers.interrupt.load(Relaxed) {
+                self.observers.stop.store(true, Relaxed);
+            }
+            if (0..memory.len()).any(|process| self.standing.is_broken(process)) {
+                let waits = self.index != 0 && !self.standing.is_broken(0);
+                if !waits || failed.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                    return false;
+                }
+            }
+        }
+        (rounds.input, beats.input) = (None, None);
+        let ending = Instant::now();
+        while worker.step_or_park(Some(TICK)) {
+            if ending.elapsed() > GRACE {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Tells the others how much memory this process uses, and takes in what they have said of theirs.
+    fn beat(&self, beats: &mut Channel, memory: &mut [u64]) {
+        let (from, words) = (self.index, vec![resident_bytes()]);
+        let others = (0..memory.len()).filter(|&to| to != from);
+        beats.send(others.map(|to| Packet { from, to, tag: Some(0), words: words.clone() }).collect());
+        for packet in std::mem::take(&mut beats.output.borrow_mut().rounds).into_values().flatten() {
+            memory[packet.from] = packet.words[0];
+        }
+        (self.observers.memory)(memory.iter().sum());
+    }
+
+    fn take_orders(&self, rounds: &mut Channel) {
+        for packets in self.orders.try_iter() {
+            let is_last = packets.iter().any(|packet| packet.tag.is_none());
+            rounds.send(packets);
+            rounds.input.take_if(|_| is_last);
+        }
+    }
+
+    /// A worker may be far from its next round when the first process leaves, and so is stopped from here.
+    fn deliver(&self, rounds: &mut Channel) {
+        if self.index != 0 && rounds.input.is_some() && rounds.has_farewell_of(0) {
+            self.standing.part(Parting::Left(Limit::Interrupt));
+            self.observers.stop.store(true, Relaxed);
+            rounds.input = None;
+        }
+        while let Some(round) = rounds.complete_round() {
+            // Nobody is waiting for it if this process has left.
+            let _ = self.arrivals.send(round);
+        }
+    }
+}
