@@ -4,7 +4,7 @@ use crate::ids::ids;
 
 /// A small number that stands for an event. The evaluator hands them out on demand, so their
 /// order means nothing to the user, and they need not be consecutive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Event(pub u32);
 
 impl Event {

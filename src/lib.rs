@@ -23,10 +23,12 @@
 mod check;
 #[doc(hidden)]
 pub mod cli;
+mod cluster;
 mod compile;
 mod components;
 mod dbm;
 mod diagnostic;
+mod distributed;
 mod engine;
 mod error;
 mod eval;
@@ -57,6 +59,7 @@ mod witness;
 
 pub use check::{Checker, EngineKind as Engine, OpenConstants, Options, Outcome, Verdict};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
+pub use distributed::{Cluster, ClusterChecker, ClusterWorker, WorkerEvent};
 pub use engine::{Phase, Progress, SearchOrder, Statistics};
 pub use names::{Assertion, Print, Query};
 pub use script::{LoadError, Origin, Script};

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
@@ -30,6 +31,8 @@ pub enum Limit {
     Time(Duration),
     /// The process would have needed more than this many bytes.
     Memory(u64),
+    /// The disk could not take or give back what it was asked to, for this reason.
+    Disk(ErrorKind),
     /// The caller asked to stop.
     Interrupt,
     /// Something reached the largest size that tcsp can handle.
@@ -41,6 +44,10 @@ impl fmt::Display for Limit {
         match self {
             Limit::Time(time) => write!(f, "the time limit of {} s was reached", time.as_secs_f64()),
             Limit::Memory(bytes) => write!(f, "the memory limit of {} MiB was reached", bytes >> 20),
+            Limit::Disk(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge) => {
+                write!(f, "the disk is full")
+            }
+            Limit::Disk(kind) => write!(f, "the disk could not be used: {kind}"),
             Limit::Interrupt => write!(f, "interrupted"),
             Limit::Capacity => write!(f, "a built-in limit on size was reached"),
         }
@@ -123,6 +130,10 @@ impl Limits {
     pub fn with_time_to_spare(&self, share: u32) -> Limits {
         let spare = self.timeout.unwrap_or_default() / share;
         Limits { started: self.started.checked_sub(spare).unwrap_or(self.started), ..self.clone() }
+    }
+
+    pub fn max_memory(&self) -> Option<u64> {
+        self.max_memory
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -8,12 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::check::{Checker, Options};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::names::{self, Assertion, ExprId, Print, Program, Query};
 use crate::source::{Sources, Span};
-use crate::syntax::FileSystem;
+use crate::syntax::{FileSystem, Loader};
 pub use crate::syntax::Origin;
 use crate::types::{self, ExpressionType, Types};
 
@@ -23,18 +24,31 @@ pub struct Script {
     sources: Sources,
     program: Arc<Program>,
     types: Arc<Types>,
+    variation: Arc<Variation>,
+}
+
+/// How a script differs from its files.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Variation {
+    pub overrides: Vec<(String, String)>,
+    /// The names and the conditions of each call of [`Script::leave_open`].
+    pub openings: Vec<(Vec<String>, Vec<String>)>,
 }
 
 impl Script {
     /// Loads a script. Each override, a name and an expression, replaces the definition of a top-level constant.
     pub fn load(origin: Origin, overrides: &[(String, String)]) -> Result<Script, LoadError> {
-        let (sources, program) = names::load(origin, &FileSystem, overrides);
-        Script::checked(sources, program)
+        Script::load_from(origin, &FileSystem, overrides)
     }
 
-    fn checked(sources: Sources, program: Result<Program, Vec<Diagnostic>>) -> Result<Script, LoadError> {
+    pub(crate) fn load_from(origin: Origin, loader: &dyn Loader, overrides: &[(String, String)]) -> Result<Script, LoadError> {
+        let (sources, program) = names::load(origin, loader, overrides);
+        Script::checked(sources, program, Arc::new(Variation { overrides: overrides.to_vec(), openings: Vec::new() }))
+    }
+
+    fn checked(sources: Sources, program: Result<Program, Vec<Diagnostic>>, variation: Arc<Variation>) -> Result<Script, LoadError> {
         match program.and_then(|program| Ok((types::check(&program)?, program))) {
-            Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types) }),
+            Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types), variation }),
             Err(diagnostics) => Err(LoadError { sources, diagnostics }),
         }
     }
@@ -82,6 +96,10 @@ impl Script {
         &self.sources
     }
 
+    pub(crate) fn variation(&self) -> &Variation {
+        &self.variation
+    }
+
     pub(crate) fn program(&self) -> &Program {
         &self.program
     }
@@ -117,8 +135,10 @@ impl Script {
         }
         let (mut sources, mut program) = (self.sources, Arc::unwrap_or_clone(self.program));
         let added = program.leave_open(&mut sources, names, conditions);
+        let mut variation = self.variation;
+        Arc::make_mut(&mut variation).openings.push((names.to_vec(), conditions.to_vec()));
         // Each assertion reports the same fault in what they now share.
-        Script::checked(sources, added.map(|()| program))
+        Script::checked(sources, added.map(|()| program), variation)
             .map_err(|error| LoadError { diagnostics: error.diagnostics.into_iter().unique().collect(), ..error })
     }
 
@@ -133,7 +153,7 @@ impl Script {
         let (mut sources, mut program) = (self.sources.clone(), Program::clone(&self.program));
         let added = program.add_script(&mut sources, origin, &FileSystem, &[]);
         let messages = program.replace_constants(&self.program, |id| self.types.is_process(id));
-        Ok((Script::checked(sources, added.map(|()| program))?, messages))
+        Ok((Script::checked(sources, added.map(|()| program), self.variation.clone())?, messages))
     }
 
     pub(crate) fn types(&self) -> &Types {

@@ -4,7 +4,7 @@
 //! large ones.
 
 /// No value of any of these may change a verdict. Work is counted in steps of the evaluator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Thresholds {
     /// The work allowed for expanding a sequential component in advance. Past it, the leaf is expanded on demand.
     pub leaf_work: u64,
@@ -44,6 +44,18 @@ pub struct Thresholds {
     pub first_hinted_budget: u64,
     /// The words of states that a thread takes at a time, at least 1. Fewer let threads share a narrow level.
     pub block_words: usize,
+    /// With a disk or a cluster, the words of successors that each thread lists between two looks at them, at least 1.
+    pub slice_words: usize,
+    /// The most words that are sorted in memory at a time, at least 1.
+    pub sort_words: usize,
+    /// With a disk, this many states go there even if memory is not short.
+    pub spilled_states: u64,
+    /// A search is divided among a cluster once its levels have had this many states on average.
+    pub divided_level: u64,
+    /// In a cluster, a search that is depth first by its own choice begins again breadth first at this many states.
+    pub depth_first_states: u64,
+    /// On disk or in a cluster, this many states are searched for loops in one memory, with no more peeled off.
+    pub gathered_states: u64,
     /// The states at which tree compression is first considered, if they are wider than a word.
     pub tree_compression_states: u64,
     /// The bits that a compressed state may have, at most 64. With fewer, the numbers of its parts run out sooner.
@@ -108,6 +120,12 @@ impl Default for Thresholds {
             small_compression_work: 1 << 17,
             first_hinted_budget: 1 << 16,
             block_words: 512,
+            slice_words: 7 << 15,
+            sort_words: 1 << 26,
+            spilled_states: u64::MAX,
+            divided_level: 1 << 11,
+            depth_first_states: 1 << 24,
+            gathered_states: 1 << 16,
             tree_compression_states: 1 << 16,
             tree_key_bits: 64,
             nearest_states: 256,

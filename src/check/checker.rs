@@ -24,6 +24,8 @@ use crate::witness::{self, Rebuilt};
 /// While `u` keeps mattering, each search is a few times the one before. One that is this much larger has another cause.
 const RESTART_GROWTH: u64 = 64;
 
+const DISK_ADVICE: &str = "with `--disk FOLDER`, the states of a search that do not fit in memory go to disk";
+
 /// Checks the assertions of one script, which share whatever they evaluate and compile.
 pub struct Checker {
     compiler: Compiler,
@@ -61,6 +63,11 @@ impl Checker {
     /// Starts the clock of the time limit afresh.
     pub(crate) fn restart_limits(&mut self) {
         self.compiler.evaluator.set_limits(self.options.start_limits().with_threads(self.threads.clone()));
+    }
+
+    /// Whether its compiled work is just what it would be with no limits, and so is kept for the next query.
+    pub(crate) fn is_unspent(&self) -> bool {
+        !self.spent && !self.compiler.has_met_limit
     }
 
     fn begin(&mut self) {
@@ -136,6 +143,8 @@ impl Checker {
                 outcome.verdict = Verdict::Inconclusive;
                 outcome.reason = Some(self.reason(assertion, limit, &growing, &record));
                 outcome.notes.extend(self.compiler.note_for_limit.take());
+                let could_spill = matches!(limit, Limit::Memory(_)) && record.engine.description().uses_disk;
+                outcome.notes.extend((could_spill && self.options.disk.is_none()).then(|| DISK_ADVICE.into()));
             }
             Err(error) => outcome.errors.push(error.located(assertion.span)),
         }
@@ -307,6 +316,8 @@ pub(super) fn task<'a>(problem: &'a Problem, options: &'a Options, threads: &'a 
         symmetry,
         threads,
         progress: &options.progress,
+        disk: options.disk.as_deref(),
+        peers: options.cluster.0.as_deref(),
         is_forced: options.engine.is_some(),
     }
 }

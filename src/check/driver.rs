@@ -38,7 +38,7 @@ const LEAST_FOLLOW_UP_FUEL: u64 = 1 << 19;
 macro_rules! engines {
     ($($kind:ident => $engine:expr,)*) => {
         /// A way of searching.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         pub enum EngineKind {
             $(#[doc = concat!("`--engine` ", stringify!($kind), ", in lower case.")] $kind,)*
         }

@@ -1,12 +1,13 @@
 //! The commands, and the options that several of them share.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, eval, graph, lint, refines, repl, sweep, system};
+use super::{check, eval, graph, lint, refines, repl, sweep, system, worker};
 use crate::check::{EngineKind, Options};
 use crate::engine::SearchOrder;
 use crate::symmetry::Symmetry;
@@ -38,6 +39,8 @@ pub enum Command {
     Sweep(sweep::SweepArgs),
     /// Check with the flags, output and exit status that callers of `refines` expect
     Refines(refines::RefinesArgs),
+    /// Lend this machine to checks that name it in --workers
+    Worker(worker::WorkerArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell to complete for
@@ -91,6 +94,9 @@ pub struct SearchOptions {
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
+    /// Keep the states that do not fit in memory in this folder, while the check runs
+    #[arg(long, value_name = "FOLDER", value_parser = scratch_folder)]
+    pub disk: Option<PathBuf>,
     /// How to search timed processes
     #[arg(long, default_value = "auto", value_parser = one_of(engines()))]
     pub engine: EngineChoice,
@@ -135,7 +141,7 @@ impl SearchOptions {
     pub fn options(&self) -> Options {
         let options = self.budget.options();
         let threads = self.threads.map_or(options.threads, usize::from);
-        Options { threads, engine: self.engine, search: self.search, symmetry: self.symmetry, ..options }
+        Options { threads, disk: self.disk.clone(), engine: self.engine, search: self.search, symmetry: self.symmetry, ..options }
     }
 }
 
@@ -154,13 +160,19 @@ pub fn threads(text: &str) -> Result<NonZeroUsize, String> {
     count.ok_or(format!("expected a number from 1 to {MOST_THREADS}"))
 }
 
+/// A search may run for hours before it needs the folder, so that is tried at once.
+pub fn scratch_folder(text: &str) -> Result<PathBuf, String> {
+    let tried = std::fs::create_dir_all(text).and_then(|()| tempfile::tempfile_in(text));
+    tried.map(|_| text.into()).map_err(|error| format!("cannot write files there: {}", error.kind()))
+}
+
 fn seconds(text: &str) -> Result<Duration, String> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("expected a number of seconds above 0, such as 30 or 0.5".into())
 }
 
 /// `K`, `M`, `G` and `T` are powers of 1024, as is usual for memory.
-fn size(text: &str) -> Result<u64, String> {
+pub fn size(text: &str) -> Result<u64, String> {
     let binary = if text.ends_with(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']) { "iB" } else { "" };
     match format!("{text}{binary}").parse() {
         Ok(bytesize::ByteSize(bytes)) if bytes >= bytesize::MB => Ok(bytes),

@@ -12,9 +12,10 @@ use super::job::{Job, JobRunner};
 use super::output::{self, Output};
 use super::progress::ProgressLine;
 use super::target::ScriptTarget;
-use super::{CliError, Status, batch};
+use super::{CliError, Status, batch, worker};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::distributed::Cluster;
 use crate::report::text::{Detail, TextFormat};
 use crate::report::{Answered, ScriptReport, Tally, html, json, junit};
 use crate::source::Sources;
@@ -39,6 +40,9 @@ pub struct CheckArgs {
     verbose: bool,
     #[command(flatten)]
     search: SearchOptions,
+    /// Share each search with the `tcsp worker` at each of these, whose secret is in TCSP_CLUSTER_KEY
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
+    workers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -55,25 +59,31 @@ enum ResultFormat {
 
 pub fn run(arguments: &CheckArgs) -> Result<Status, CliError> {
     let targets = ScriptTarget::all(&arguments.paths);
+    let cluster = worker::connect(&arguments.workers)?;
     let mut writer = Writer::new(arguments, &targets)?;
     let load = |number: usize, options: &Options| {
         Job::with_open_constants(&targets[number], &arguments.overrides.definitions, &arguments.open, options)
     };
     let options = arguments.search.options();
     if targets.len() == 1 && !arguments.paths.iter().any(|path| path.is_dir()) {
-        single(load(0, &options), &options, &mut writer)?;
+        single(load(0, &options), cluster.as_ref(), &options, &mut writer)?;
+    } else if let Some(cluster) = &cluster {
+        let _meter = ProgressLine::of_check(options.progress.clone());
+        let finish = |number| JobRunner::on(Some(cluster), &options).finish(load(number, &options));
+        (0..targets.len()).try_for_each(|number| writer.script_of_suite(finish(number)))?;
+        writer.details()?;
     } else {
         suite(targets.len(), load, &options, &mut writer)?;
     }
     writer.finish()
 }
 
-fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), CliError> {
+fn single(mut job: Job, cluster: Option<&Cluster>, options: &Options, writer: &mut Writer) -> Result<(), CliError> {
     writer.output.protect(&job.report.sources)?;
     writer.loading_messages(&job.report);
     job.report.entries.iter().try_for_each(|entry| writer.entry(&job.report.sources, entry))?;
     let _meter = ProgressLine::of_check(options.progress.clone());
-    let mut runner = JobRunner::new(options);
+    let mut runner = JobRunner::on(cluster, options);
     loop {
         if writer.format == ResultFormat::Text
             && let Some(advice) = runner.advice(&job)
@@ -84,8 +94,7 @@ fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Cl
         writer.entry(&job.report.sources, &entry)?;
         job.record(entry);
     }
-    // The process is about to end, and freeing a large model piece by piece can take seconds.
-    std::mem::forget(runner);
+    runner.abandon();
     writer.keep(job.report)
 }
 

@@ -7,8 +7,9 @@ use super::arguments::OpenOptions;
 use super::target::{self, ScriptTarget};
 use crate::check::{Checker, Options};
 use crate::diagnostic::catch_panic;
+use crate::distributed::{Cluster, ClusterChecker};
 use crate::engine::{Phase, Statistics};
-use crate::limits::{Limit, release_memory, resident_bytes};
+use crate::limits::{Limit, release_memory};
 use crate::names::Query;
 use crate::report::{Answered, Checked, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
@@ -81,12 +82,8 @@ impl Job {
     }
 
     /// Answers all that is left.
-    pub fn finish(mut self, options: &Options) -> ScriptReport {
-        let mut runner = JobRunner::new(options);
-        while let Some(entry) = runner.answer(&mut self) {
-            self.record(entry);
-        }
-        self.report
+    pub fn finish(self, options: &Options) -> ScriptReport {
+        JobRunner::new(options).finish(self)
     }
 
     /// Accepts the answer to the next query, and moves on.
@@ -100,11 +97,32 @@ impl Job {
 pub struct JobRunner<'a> {
     options: &'a Options,
     checker: Option<Checker>,
+    /// With one, the queries go to a checker of its own.
+    cluster: Option<(&'a Cluster, Option<ClusterChecker>)>,
 }
 
 impl<'a> JobRunner<'a> {
     pub fn new(options: &'a Options) -> JobRunner<'a> {
-        JobRunner { options, checker: None }
+        JobRunner::on(None, options)
+    }
+
+    pub fn on(cluster: Option<&'a Cluster>, options: &'a Options) -> JobRunner<'a> {
+        JobRunner { options, checker: None, cluster: cluster.map(|cluster| (cluster, None)) }
+    }
+
+    /// Answers all that is left of a job.
+    pub fn finish(mut self, mut job: Job) -> ScriptReport {
+        while let Some(entry) = self.answer(&mut job) {
+            job.record(entry);
+        }
+        job.report
+    }
+
+    /// For a process that is about to end. To free a large model piece by piece can take seconds, but any workers must be
+    /// told.
+    pub fn abandon(mut self) {
+        self.cluster = None;
+        std::mem::forget(self);
     }
 
     /// What the user should know before the next query is searched.
@@ -132,11 +150,17 @@ impl<'a> JobRunner<'a> {
         let (script, started) = (job.script.as_ref()?, Instant::now());
         let entry = match job.pending().next()? {
             Query::Assertion(assertion) => {
-                let outcome = self.checker(script).check(assertion);
+                let outcome = match self.cluster_checker(script) {
+                    Some(checker) => checker.check(assertion),
+                    None => self.checker(script).check(assertion),
+                };
                 Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
             }
             Query::Print(print) => {
-                let value = script.printed(print).and_then(|expr| self.checker(script).show(expr));
+                let value = match self.cluster_checker(script) {
+                    Some(checker) => checker.show(print),
+                    None => script.printed(print).and_then(|expr| self.checker(script).show(expr)),
+                };
                 Answered::Print(Printed { span: print.span, text: print.text.clone(), value })
             }
         };
@@ -151,13 +175,18 @@ impl<'a> JobRunner<'a> {
         self.checker.get_or_insert_with(|| script.checker(self.options.clone()))
     }
 
+    fn cluster_checker(&mut self, script: &Script) -> Option<&mut ClusterChecker> {
+        let (cluster, checker) = self.cluster.as_mut()?;
+        Some(checker.get_or_insert_with(|| cluster.checker(script, self.options.clone())))
+    }
+
     fn is_interrupted(&self) -> bool {
         self.options.interrupt.load(Relaxed)
     }
 
     /// Drops the checker's compiled work if memory is getting short, so that a later assertion does not run out for it.
     fn make_room(&mut self) {
-        if !self.is_interrupted() && self.options.max_memory.is_some_and(|limit| resident_bytes() > limit / 4) {
+        if !self.is_interrupted() && self.options.is_short_of_memory() {
             self.checker = None;
             release_memory();
         }

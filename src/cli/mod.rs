@@ -16,6 +16,7 @@ mod repl;
 mod sweep;
 mod system;
 mod target;
+mod worker;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -29,6 +30,7 @@ use output::Output;
 
 /// Runs the program with the arguments of this process.
 pub fn main() -> ExitCode {
+    system::survive_full_files();
     let status = std::thread::scope(|scope| {
         system::spawn(scope, || CliError::on_panic(run))?.join().expect("the thread catches its panics")
     });
@@ -48,6 +50,7 @@ fn run() -> Result<Status, CliError> {
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Refines(arguments) => refines::run(&arguments),
+        Command::Worker(arguments) => worker::run(&arguments),
         Command::Completions { shell } => generate(|text| {
             clap_complete::generate(shell, &mut CommandLine::command(), "tcsp", text);
             Ok(())

@@ -92,9 +92,13 @@ pub fn describe(progress: &Progress, rate: &mut Rate) -> String {
         Phase::Explaining => "explaining",
     };
     let rate = rate.update(statistics.states).map_or(String::new(), |rate| format!(" · {}/s", grouped(rate)));
+    let workers = match progress.workers() {
+        (0, _) => String::new(),
+        (count, bytes) => format!(" · {} on {}", HumanBytes(bytes), counted(count as u64, "worker")),
+    };
     match statistics.states {
-        0 => phase.to_owned(),
-        states => format!("{phase} · {}{rate} · depth {}", counted(states, "state"), grouped(statistics.depth)),
+        0 => format!("{phase}{workers}"),
+        states => format!("{phase} · {}{rate} · depth {}{workers}", counted(states, "state"), grouped(statistics.depth)),
     }
 }
 

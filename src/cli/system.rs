@@ -6,9 +6,7 @@ use std::thread::{Builder, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
 use super::{CliError, Status};
-
-/// Deep recursion grows the stack as it goes. This much makes that rare, and costs only address space.
-const STACK_BYTES: usize = 64 << 20;
+use crate::stack::THREAD_STACK_BYTES;
 
 /// A Ctrl-C this long after the first ends the program at once. Some programs send the signal twice in a row.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -18,7 +16,7 @@ pub fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Result<ScopedJoinHandle<'scope, T>, CliError> {
-    let thread = Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+    let thread = Builder::new().stack_size(THREAD_STACK_BYTES).spawn_scoped(scope, work);
     thread.map_err(|error| CliError::new(format!("cannot start a thread: {error}")))
 }
 
@@ -41,6 +39,13 @@ pub fn catch_interrupts() -> Arc<AtomicBool> {
     FLAG.get_or_init(install).clone()
 }
 
+/// Makes a write past `ulimit -f` an error like any other, on all threads that start afterwards.
+pub fn survive_full_files() {
+    // If that fails, the signal ends the program, which is no wrong result.
+    #[cfg(unix)]
+    let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGXFSZ).thread_block();
+}
+
 /// Four fifths of what the machine and the container can give, and at most a third of any cap on the address space,
 /// which counts a growing table's old and new places in full.
 pub fn default_memory_limit() -> Option<u64> {
@@ -50,7 +55,7 @@ pub fn default_memory_limit() -> Option<u64> {
     let container =
         machine.and_then(|_| system.cgroup_limits()).map(|group| group.total_memory.saturating_sub(group.rss));
     let shares = machine.into_iter().chain(container).map(|bytes| bytes / 5 * 4);
-    shares.chain(address_space().map(|bytes| bytes.saturating_sub(2 * STACK_BYTES as u64) / 3)).min()
+    shares.chain(address_space().map(|bytes| bytes.saturating_sub(2 * THREAD_STACK_BYTES as u64) / 3)).min()
 }
 
 #[cfg(unix)]

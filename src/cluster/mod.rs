@@ -134,6 +134,10 @@ impl Peers {
         self.order(Packet::farewells(self.index, self.count(), reason));
     }
 
+    pub fn has_left(&self) -> bool {
+        matches!(self.standing.parting(), Some(Parting::Left(_)))
+    }
+
     /// Why the work was stopped, if that was not this process's own doing.
     pub fn mishap(&self) -> Option<&str> {
         match self.standing.parting()? {

@@ -76,8 +76,8 @@ impl Request {
 
     /// No file is read.
     pub fn load(&self) -> Result<Script, LoadError> {
-        let Variation { overrides, any, assuming } = &self.variation;
-        Script::load_from(Origin::Path(Path::new(&self.name)), self, overrides)?.leave_open(any, assuming)
+        let script = Script::load_from(Origin::Path(Path::new(&self.name)), self, &self.variation.overrides)?;
+        self.variation.openings.iter().try_fold(script, |script, (names, conditions)| script.leave_open(names, conditions))
     }
 
     /// A worker keeps its `own` threads, memory and disk.

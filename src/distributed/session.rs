@@ -20,10 +20,16 @@ const CLOSING: u64 = 1;
 pub fn connect(names: Vec<String>, sockets: Vec<Option<TcpStream>>, options: &Options) -> io::Result<Options> {
     let stop = Arc::new(AtomicBool::new(options.interrupt.load(Relaxed)));
     let (progress, processes) = (options.progress.clone(), names.len());
-    let memory = Box::new(move |bytes| progress.set_cluster(processes, bytes));
+    let memory = Box::new(move |bytes| progress.set_workers(processes - 1, bytes));
     let observers = Observers { interrupt: options.interrupt.clone(), stop: stop.clone(), memory };
-    let peers = Some(Arc::new(Peers::start(names, sockets, observers)?));
-    Ok(Options { peers, interrupt: stop, ..options.clone() })
+    let mut options = Options { interrupt: stop, ..options.clone() };
+    options.cluster.0 = Some(Arc::new(Peers::start(names, sockets, observers)?));
+    Ok(options)
+}
+
+/// Those of options from [`connect`].
+pub fn peers(options: &Options) -> Arc<Peers> {
+    options.cluster.0.clone().expect("the options are connected")
 }
 
 pub struct ClusterSession {
@@ -44,8 +50,7 @@ struct Closing {
 impl ClusterSession {
     /// The options are those from [`connect`].
     pub fn new(script: &Script, options: Options) -> ClusterSession {
-        let peers = options.peers.clone().expect("the options are connected");
-        ClusterSession { checker: script.checker(options.clone()), peers, options }
+        ClusterSession { checker: script.checker(options.clone()), peers: peers(&options), options }
     }
 
     /// Only the time limit and Ctrl-C end a wait between queries.

@@ -107,7 +107,7 @@ impl ClusterWorker {
             Call::Serve(seat, request) => {
                 let occupant = self.take_seat(seat.session, &mut connection)?;
                 let options = self.connect(connection, &seat, &occupant, &request.options(&self.options))?;
-                let peers = options.peers.clone().expect("the options are connected");
+                let peers = session::peers(&options);
                 log(WorkerEvent::Serving { script: &harmless(&request.name), caller });
                 std::thread::scope(|scope| {
                     let thread = Builder::new().stack_size(THREAD_STACK_BYTES);
@@ -177,7 +177,7 @@ impl ClusterWorker {
     /// Answers the queries that the first process names, until the session ends.
     fn check(&self, request: &Request, options: Options) {
         let _checking = self.checking.lock().unwrap_or_else(PoisonError::into_inner);
-        let peers = options.peers.clone().expect("the options are connected");
+        let peers = session::peers(&options);
         let reason = match catch_panic(|| options.start_limits().watch(|| request.load())) {
             Ok(Ok(Ok(script))) => {
                 let mut session = ClusterSession::new(&script, options);

@@ -12,6 +12,7 @@ pub mod queues;
 pub mod views;
 pub mod zones;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -20,6 +21,7 @@ pub use progress::{Phase, Progress, SearchOrder, Statistics};
 pub use zones::lazy::{LazyAutomaton, LazyMove, LazyState};
 pub use zones::reachable::{ClockBounds, ReachableAutomaton, ReachedLocation, ReachedMove};
 
+use crate::cluster::Peers;
 use crate::compile::{Expander, ModelSource};
 use crate::error::Result;
 use crate::lts::Edge;
@@ -64,6 +66,8 @@ pub struct Description {
     pub instead: &'static str,
     /// The work of one of its transitions, in explicit ones.
     pub transition_cost: u64,
+    /// Whether it can keep its states on disk.
+    pub uses_disk: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +77,10 @@ pub struct Task<'a> {
     pub symmetry: Symmetry,
     pub threads: &'a Threads,
     pub progress: &'a Progress,
+    /// Where a search may keep what does not fit in memory.
+    pub disk: Option<&'a Path>,
+    /// The other processes that are making the same check.
+    pub peers: Option<&'a Peers>,
     /// Whether the user named the engine, so that no other will be asked.
     pub is_forced: bool,
 }

@@ -1,5 +1,6 @@
 //! How a search is to go, and how far it has come.
 
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 /// How much a search visited.
@@ -22,7 +23,7 @@ impl Statistics {
 }
 
 /// The order in which a search visits states.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum SearchOrder {
     /// Breadth first, with a brief look ahead each time that a large search has grown fourfold.
     #[default]
@@ -49,15 +50,29 @@ pub enum Phase {
 
 /// The state of the check that is running.
 #[derive(Debug, Default)]
-pub struct Progress(Mutex<(Phase, Statistics)>);
+pub struct Progress {
+    search: Mutex<(Phase, Statistics)>,
+    workers: AtomicUsize,
+    worker_bytes: AtomicU64,
+}
 
 impl Progress {
     /// The phase, and the figures so far.
     pub fn get(&self) -> (Phase, Statistics) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.search.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// How many workers share the check, and the bytes of memory that they use between them.
+    pub fn workers(&self) -> (usize, u64) {
+        (self.workers.load(Relaxed), self.worker_bytes.load(Relaxed))
+    }
+
+    pub(crate) fn set_workers(&self, count: usize, bytes: u64) {
+        self.workers.store(count, Relaxed);
+        self.worker_bytes.store(bytes, Relaxed);
     }
 
     pub(crate) fn set(&self, phase: Phase, statistics: Statistics) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = (phase, statistics);
+        *self.search.lock().unwrap_or_else(PoisonError::into_inner) = (phase, statistics);
     }
 }

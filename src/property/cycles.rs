@@ -24,7 +24,7 @@ pub enum Cycle {
     Timelock,
     /// States from which neither a pending response nor a delay can ever happen.
     NoResponse,
-    /// A cycle with a delay in it, throughout which a response is pending. See [`super::worst_latency`].
+    /// A cycle with a delay in it, throughout which a response is pending. See [`super::latencies`].
     EndlessResponse,
     /// A fair cycle that breaks a formula, or a timelock that does. See [`super::FairRunSearch`].
     Ltl,

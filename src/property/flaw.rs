@@ -24,7 +24,7 @@ pub enum Halt {
 
 /// A number is the position of the offending transition among those of the state.
 /// Flaws of the state itself come first in the order, since their counterexamples are a step shorter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Flaw {
     Deadlock,
     Refusal,

@@ -23,15 +23,15 @@ pub struct PendingEdge {
     pub is_delay: bool,
 }
 
-/// The most delays on any path among so many `nodes`, if there are any nodes. `edges` appends those of one node.
+/// For each of so many `nodes`, the most delays on any path from it. `edges` appends those of one node.
 ///
 /// `endless` is shown each component with a delay within it, and the sources of those delays. The result then means nothing.
-pub fn worst_latency(
+pub fn latencies(
     nodes: usize,
     limits: &Limits,
     mut edges: impl FnMut(u32, &mut Vec<PendingEdge>),
     mut endless: impl FnMut(&[u32], &[u32]),
-) -> Result<Option<u32>> {
+) -> Result<Vec<u32>> {
     // The edges of the nodes that have no component yet. Those of the next component are always the last.
     let open = RefCell::new(Vec::new());
     let (mut longest, mut delaying) = (vec![0; nodes], Vec::new());
@@ -57,5 +57,5 @@ pub fn worst_latency(
             endless(component.members, &delaying);
         }
     })?;
-    Ok(longest.into_iter().max())
+    Ok(longest)
 }

@@ -16,7 +16,7 @@ mod normaliser;
 pub use cycles::Cycle;
 pub use fault::{Breach, Fault, Offered, Refusal, RunEnd, Text, Violation, visible};
 pub use flaw::{EventMarks, Flaw, Halt, Offers, Reaction};
-pub use latency::{PendingEdge, worst_latency};
+pub use latency::{PendingEdge, latencies};
 pub use ltl::{BuchiRow, FairParts, FairRunSearch, LtlMonitor, RunGraph, Tail};
 pub use monitor::{Demand, Monitor, MonitorState};
 pub use normaliser::Specification;

@@ -30,7 +30,7 @@ pub use self::reader::MonitoredModel;
 pub use self::reduction::SymmetryReduction;
 
 /// When a search visits only one of the states that differ by a permutation of values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Symmetry {
     /// Once a search is large, and only if that pays. `:[symmetry reduce]` makes this [`Symmetry::On`].
     #[default]

@@ -15,6 +15,7 @@ const ORDER: &[&str] = &[
     "event",
     "threads",
     "limits",
+    "cluster",
     "thresholds",
     "components",
     "dbm",
@@ -39,6 +40,7 @@ const ORDER: &[&str] = &[
     "witness",
     "check",
     "script",
+    "distributed",
     "report",
     "cli",
 ];

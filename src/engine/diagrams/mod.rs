@@ -43,6 +43,7 @@ impl Engine for Diagrams {
             summary: "Decision diagrams, for networks with too many states to list",
             instead: "`--engine discrete` checks every kind of assertion",
             transition_cost: EDGE_COST,
+            uses_disk: false,
         }
     }
 

@@ -6,7 +6,8 @@
 use hashbrown::HashSet;
 
 use super::breadth_first::Frontier;
-use super::loops::{Loop, LoopSearch};
+use super::loops::{Loop, LoopSearch, narrow};
+use super::peeling::{EdgeSink, LoopGraph, Membership};
 use super::nodes::{Nodes, PieceReader};
 use super::product::Product;
 use super::store::Lookups;
@@ -33,7 +34,7 @@ pub fn find<W: Width>(search: &mut Frontier<W>, product: &Product, monitor: &Ltl
         found.extend(trap.map(|trap| Loop { fault: RunEnd::Timelock.fault(), ..trap }));
     }
     for tail in [Tail::Silent, Tail::Eventful] {
-        if let Some(lister) = TailLister::new(search.width, product, (monitor, tail), &search.limits)? {
+        if let Some(lister) = TailLister::new(search.visited.width, product, (monitor, tail), &search.visited.storage.limits)? {
             found.extend(lister.find(search)?);
         }
     }
@@ -107,11 +108,11 @@ impl<'a, W: Width> TailLister<'a, W> {
     }
 
     fn find(&self, search: &mut Frontier<W>) -> Result<Option<Loop>> {
-        let (product, limits) = (self.product, &search.limits.clone());
+        let (product, limits) = (self.product, &search.visited.storage.limits.clone());
         product.task.progress.set(Phase::FindingCycles, search.statistics);
-        let nodes = Nodes::select(search.store.slots(), (product.task.threads, limits), |state, _| {
-            self.parts[product.machine.layout.monitor.get(state) as usize].is_some() && product.is_open(state)
-        })?;
+        let mut residue = narrow(search, self)?;
+        let store = residue.as_mut().map_or(&mut search.visited.store, |residue| &mut residue.store);
+        let nodes = Nodes::select(store.slots(), (product.task.threads, limits), |state, _| self.is_node(state))?;
         let (graph, needs_time) = (&self.graph(&nodes, limits)?, product.task.problem.subject.timed);
         let runs = FairRunSearch { graph, monitor: self.monitor, tail: self.tail, needs_time, limits };
         let parts = runs.fair_parts()?;
@@ -119,6 +120,10 @@ impl<'a, W: Width> TailLister<'a, W> {
         let lap = runs.lap(&parts, start)?.into_iter().map(|number| graph.edge(number));
         let cycle = lap.map(|edge| (edge.event, nodes.state(edge.target))).collect();
         Ok(Some(Loop { state, depth: depth as usize, cycle, fault: RunEnd::Loop.fault() }))
+    }
+
+    fn is_node(&self, state: &[u64]) -> bool {
+        self.parts[self.product.machine.layout.monitor.get(state) as usize].is_some() && self.product.is_open(state)
     }
 
     fn graph(&self, nodes: &Nodes<W>, limits: &Limits) -> Result<RunGraph> {
@@ -135,7 +140,7 @@ impl<'a, W: Width> TailLister<'a, W> {
     fn piece(&self, nodes: &Nodes<W>, piece: usize, buffers: &mut EdgeBuffers) -> Result<RunGraph> {
         let (mut graph, mut reader) = (RunGraph::default(), std::mem::take(&mut buffers.reader));
         nodes.visit_piece(piece, &mut reader, |state| {
-            self.list(state, buffers);
+            self.list_edges(state, buffers);
             if buffers.edges.len() >= LOOKUPS {
                 buffers.flush(nodes, &mut graph);
             }
@@ -146,7 +151,7 @@ impl<'a, W: Width> TailLister<'a, W> {
     }
 
     #[inline]
-    fn list(&self, state: &[u64], EdgeBuffers { successors, sources, edges, targets, .. }: &mut EdgeBuffers) {
+    fn list_edges(&self, state: &[u64], EdgeBuffers { successors, sources, edges, targets, .. }: &mut EdgeBuffers) {
         let field = self.product.machine.layout.monitor;
         let (at, role) = (field.get(state), |event: Event| self.roles[event.index()]);
         let row = self.monitor.buchi.row(at).expect("the state is open");
@@ -177,6 +182,21 @@ impl<'a, W: Width> TailLister<'a, W> {
     }
 }
 
+impl<W: Width> LoopGraph for TailLister<'_, W> {
+    type Buffers = EdgeBuffers;
+
+    fn list(&self, state: &[u64], buffers: &mut EdgeBuffers, mut edges: EdgeSink) -> Result<Membership> {
+        if !self.is_node(state) {
+            return Ok(Membership::Outside);
+        }
+        self.list_edges(state, buffers);
+        buffers.targets.chunks_exact(self.width.words()).for_each(|target| edges.push(target, false));
+        let membership = if buffers.targets.is_empty() { Membership::Outside } else { Membership::Node };
+        buffers.clear();
+        buffers.successors.check().map(|()| membership)
+    }
+}
+
 impl EdgeBuffers {
     /// Finds the targets, and adds the sources to `graph`.
     fn flush<W: Width>(&mut self, nodes: &Nodes<W>, graph: &mut RunGraph) {
@@ -188,6 +208,11 @@ impl EdgeBuffers {
         for (at, end) in self.sources.drain(..) {
             graph.push(at, self.edges[std::mem::replace(&mut start, end)..end].iter().copied());
         }
+        self.clear();
+    }
+
+    fn clear(&mut self) {
+        self.sources.clear();
         self.edges.clear();
         self.targets.clear();
     }

@@ -1,13 +1,14 @@
 //! Puts the stored states to the search for bad cycles, as [`Nodes`].
 //!
 //! Edges are listed again as they are needed. That search is on one thread, so the states that cannot be part of a
-//! fault are weeded out first, on all of them.
+//! fault are weeded out first, on all of them. Where no one store has all states, they are [peeled](super::peeling) too.
 
 use hashbrown::HashMap;
 
 use super::breadth_first::Frontier;
 use super::nodes::Nodes;
 use super::paths::{Found, Path};
+use super::peeling::{self, EdgeSink, LoopGraph, Membership, Residue};
 use super::product::{Product, Scratch};
 use super::store::{Decoder, Lookups};
 use crate::engine::Phase;
@@ -16,7 +17,10 @@ use crate::event::Event;
 use crate::limits::Limits;
 use crate::lts;
 use crate::machine::{Selection, Width};
-use crate::property::{Cycle, PendingEdge, Violation, worst_latency};
+use crate::property::{Cycle, PendingEdge, Violation, latencies};
+
+/// A search for loops takes about so many bytes for each stored state.
+const STATE_BYTES: u64 = 16;
 
 /// A state with the fault, at the least depth, and the cycle through it if the fault is one.
 pub struct Loop {
@@ -39,6 +43,8 @@ pub struct Edges<'a, W> {
     pub product: &'a Product<'a>,
     /// For a divergence, just the rules that may lie on one. No monitor changes on a τ.
     taus: Option<Selection>,
+    /// Whether no node may be peeled off.
+    pins_all: bool,
 }
 
 pub struct LoopSearch<'a, W> {
@@ -59,6 +65,15 @@ fn needs_dead_ends(condition: Cycle) -> bool {
 impl<W: Width> LoopSearch<'_, W> {
     /// Looks for every kind of loop that is a fault of the product.
     pub fn run(search: &mut Frontier<W>, product: &Product) -> Result<Option<Loop>> {
+        match Self::find_any(search, product) {
+            Err(error) if error.is_out_of_memory() && search.visited.is_in_one_store() && product.task.disk.is_some() => {
+                search.make_room(u64::MAX).and_then(|()| Self::find_any(search, product))
+            }
+            found => found,
+        }
+    }
+
+    fn find_any(search: &mut Frontier<W>, product: &Product) -> Result<Option<Loop>> {
         if let Some(monitor) = product.monitor.ltl() {
             return super::liveness::find(search, product, monitor);
         }
@@ -69,7 +84,7 @@ impl<W: Width> LoopSearch<'_, W> {
 
     /// If there is no endless response, a search for one tells `search` the worst latency among its states.
     pub fn find(condition: Cycle, search: &mut Frontier<W>, product: &Product) -> Result<Option<Loop>> {
-        let limits = &search.limits.clone();
+        let limits = &search.visited.storage.limits.clone();
         let rules = (!needs_dead_ends(condition))
             .then(|| product.machine.model.looping_rules(|event| condition.follows(event), limits))
             .transpose()?;
@@ -80,22 +95,40 @@ impl<W: Width> LoopSearch<'_, W> {
         let taus = rules
             .filter(|_| condition == Cycle::Divergence)
             .map(|rules| product.machine.select(&rules, search.statistics.states));
-        let (width, slots) = (search.width, search.store.slots());
-        let edges = Edges { width, condition, product, taus };
-        let nodes = Nodes::select(slots, (product.task.threads, limits), |state, scratch| {
-            !edges.expand(state, scratch) && (needs_dead_ends(condition) || !scratch.successors.events.is_empty())
-        })?;
-        let this = LoopSearch { edges, nodes, limits };
-        let (faulty, latency) =
-            if condition == Cycle::EndlessResponse { this.endless()? } else { (this.faulty()?, None) };
-        let starts = faulty.iter().filter(|&(_, &(_, is_start))| is_start).map(|(&node, _)| node);
-        let Some((depth, state, _)) = this.nodes.first(starts) else {
-            search.note_latency(latency);
-            search.note_stopped_clock(condition == Cycle::Timelock && !faulty.is_empty());
-            return Ok(None);
+        Self::find_along(Edges { width: search.visited.width, condition, product, taus, pins_all: false }, search)
+    }
+
+    fn find_along(edges: Edges<W>, search: &mut Frontier<W>) -> Result<Option<Loop>> {
+        let (&Edges { condition, product, .. }, limits) = (&edges, &search.visited.storage.limits.clone());
+        let mut residue = narrow(search, &edges)?;
+        let (slots, peeled) = match &mut residue {
+            Some(Residue { store, delayed, latency }) => (store.slots(), Some((&delayed[..], *latency))),
+            None => (search.visited.store.slots(), None),
         };
+        let nodes = Nodes::select(slots, (product.task.threads, limits), |state, scratch| edges.is_node(state, scratch))?;
+        let this = LoopSearch { edges, nodes, limits };
+        let (faulty, latency) = match condition {
+            Cycle::EndlessResponse => this.endless(peeled.unwrap_or_default())?,
+            _ => (this.faulty()?, None),
+        };
+        // Peeling keeps the ends of every trap. For a formula the states that lead into them matter too.
+        if peeled.is_some() && product.monitor.ltl().is_some() && !faulty.is_empty() && !this.edges.pins_all {
+            let edges = Edges { pins_all: true, ..this.edges };
+            return Self::find_along(edges, search);
+        }
+        let found = this.first(&faulty);
+        search.note_latency(latency.filter(|_| found.is_none()));
+        search.note_stopped_clock(found.is_none() && condition == Cycle::Timelock && !faulty.is_empty());
+        Ok(found)
+    }
+
+    /// The loop through the first of the `faulty` nodes at which one can start.
+    fn first(&self, faulty: &Faulty) -> Option<Loop> {
+        let Edges { width, condition, .. } = self.edges;
+        let starts = faulty.iter().filter(|&(_, &(_, is_start))| is_start).map(|(&node, _)| node);
+        let (depth, state, _) = self.nodes.first(starts)?;
         let place = |state: &[u64]| {
-            let node = this.nodes.find(state, &mut Lookups::default()).next()??;
+            let node = self.nodes.find(state, &mut Lookups::default()).next()??;
             faulty.get(&node).copied()
         };
         let is_start = |state: &[u64]| place(state).is_some_and(|(_, is_start)| is_start);
@@ -104,7 +137,7 @@ impl<W: Width> LoopSearch<'_, W> {
         // These cycles start with a delay. A refusal's has delays only at the states that were found to refuse enough.
         let takes_time = matches!(condition, Cycle::Refusal | Cycle::EndlessResponse);
         let successors = |source: &Vec<u64>| {
-            this.edges.expand(source, &mut scratch);
+            self.edges.expand(source, &mut scratch);
             let allowed = |event| !takes_time || if event == Event::TIME { is_start(source) } else { *source != state };
             let steps = scratch
                 .successors
@@ -115,8 +148,8 @@ impl<W: Width> LoopSearch<'_, W> {
         let cycle =
             if condition.is_trap() { Some(Path::new()) } else { lts::shortest_cycle(state.clone(), successors) };
         let cycle = cycle.expect("the state lies on a cycle");
-        let fault = if condition == Cycle::Refusal { this.refusal(&state, &cycle) } else { condition.fault() };
-        Ok(Some(Loop { state, depth: depth as usize, cycle, fault }))
+        let fault = if condition == Cycle::Refusal { self.refusal(&state, &cycle) } else { condition.fault() };
+        Some(Loop { state, depth: depth as usize, cycle, fault })
     }
 
     fn faulty(&self) -> Result<Faulty> {
@@ -148,7 +181,8 @@ impl<W: Width> LoopSearch<'_, W> {
     }
 
     /// The nodes among which a response can be put off for ever, and the worst latency should there be none.
-    fn endless(&self) -> Result<(Faulty, Option<u32>)> {
+    /// It is given the delays that lead to its nodes from those that were peeled off, and the latency among those.
+    fn endless(&self, (delayed, peeled): (&[u64], Option<u32>)) -> Result<(Faulty, Option<u32>)> {
         let (mut scratch, mut decoder, mut lookups) = (Scratch::default(), Decoder::default(), Lookups::default());
         let mut faulty = Faulty::new();
         let edges = |source, edges: &mut Vec<PendingEdge>| {
@@ -159,16 +193,53 @@ impl<W: Width> LoopSearch<'_, W> {
                 Some(PendingEdge { source, target: target?, is_delay: event == Event::TIME })
             }));
         };
-        let latency = worst_latency(self.nodes.count(), self.limits, edges, |members, delaying| {
+        let latencies = latencies(self.nodes.count(), self.limits, edges, |members, delaying| {
             let number = faulty.len();
             faulty.extend(members.iter().map(|&node| (node, (number, false))));
             faulty.extend(delaying.iter().map(|&node| (node, (number, true))));
         })?;
-        Ok((faulty, latency))
+        let words = self.edges.width.words();
+        let through = delayed.chunks_exact(words + 1).filter_map(|row| {
+            let node = self.nodes.find(&row[..words], &mut lookups).next()??;
+            Some(latencies[node as usize].saturating_add(row[words] as u32))
+        });
+        Ok((faulty, through.chain(latencies.iter().copied()).chain(peeled).max()))
+    }
+}
+
+/// What is left of a graph after peeling, unless the search's own store has all its states.
+pub fn narrow<W: Width>(search: &mut Frontier<W>, graph: &impl LoopGraph) -> Result<Option<Residue<W>>> {
+    let is_archived = search.visited.archive.is_some();
+    search.make_room(if is_archived { u64::MAX } else { search.visited.stored * STATE_BYTES })?;
+    (!search.visited.is_in_one_store()).then(|| peeling::residue(&mut search.visited, graph)).transpose()
+}
+
+impl<W: Width> LoopGraph for Edges<'_, W> {
+    type Buffers = Scratch;
+
+    fn list(&self, state: &[u64], scratch: &mut Scratch, mut edges: EdgeSink) -> Result<Membership> {
+        let (is_node, successors) = (self.is_node(state, scratch), &scratch.successors);
+        successors.check()?;
+        if !is_node {
+            return Ok(Membership::Outside);
+        }
+        // A trap ends in a cycle, or else in a state with no way on.
+        if self.pins_all || self.condition.is_trap() && successors.events.is_empty() {
+            return Ok(Membership::Pinned);
+        }
+        let counts_delays = self.condition == Cycle::EndlessResponse;
+        successors.iter(self.width).for_each(|(event, target)| edges.push(target, counts_delays && event == Event::TIME));
+        Ok(Membership::Node)
     }
 }
 
 impl<W: Width> Edges<'_, W> {
+    /// Whether `state` might be part of the fault. It leaves in `scratch` the transitions that can be.
+    #[inline]
+    fn is_node(&self, state: &[u64], scratch: &mut Scratch) -> bool {
+        !self.expand(state, scratch) && (needs_dead_ends(self.condition) || !scratch.successors.events.is_empty())
+    }
+
     /// Leaves in `scratch` the transitions of `state` that can be part of the fault, and says whether it is an exit.
     #[inline]
     pub fn expand(&self, state: &[u64], scratch: &mut Scratch) -> bool {

@@ -6,11 +6,14 @@
 mod acceptances;
 mod breadth_first;
 mod depth_first;
+mod disk;
 mod endless;
 mod liveness;
 mod loops;
 mod nodes;
+mod partition;
 mod paths;
+mod peeling;
 mod predecessors;
 mod product;
 mod refusals;
@@ -18,6 +21,7 @@ mod space;
 mod store;
 mod stubborn;
 mod symmetry;
+mod visited;
 
 use self::breadth_first::{Frontier, LevelEnd};
 use self::depth_first::{DepthFirstStack, Discovery};
@@ -49,6 +53,10 @@ const DIVERGENCE_SHARE: u64 = 16;
 /// A state of a look ahead takes several times the memory of one of the search.
 const MOST_FOR_DIVERGENCE: u64 = 3 << 17;
 const LEAST_LOOK_AHEAD: u64 = 64;
+/// A look ahead is all in one memory, wherever the search's own states lie. So it has no more than this many words of them,
+/// each state counted with so many more.
+const MOST_LOOK_AHEAD_WORDS: u64 = 1 << 21;
+const LOOK_AHEAD_INDEX_WORDS: u64 = 3;
 const LOOK_AHEAD_DEPTH: usize = 2000;
 /// The steps of the evaluator that a search on the side may take for each state.
 const SPECULATION_FUEL: u64 = 1 << 10;
@@ -64,6 +72,7 @@ impl Engine for Explicit {
             unit: "state",
             summary: "Explicit states, with time in whole units",
             transition_cost: 1,
+            uses_disk: true,
         }
     }
 
@@ -171,11 +180,21 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
             return start(self.product.renew(expander)?, expander);
         }
         let (next_look, budget) = (product.symmetry.next_look(), budget / product.transition_cost());
+        let is_helped = product.task.peers.is_some() && product.task.order == SearchOrder::Auto;
+        let most_alone = if is_helped { expander.thresholds().depth_first_states } else { u64::MAX };
         let discovery = search.advance(product, expander, |search| {
-            search.work() > budget.min(next_look) || watch.is_due(search.statistics.states, search.scratch.latency)
+            search.work() > budget.min(next_look) || search.statistics.states >= most_alone || watch.is_due(search.statistics.states, search.scratch.latency)
         });
         *statistics = search.statistics;
-        let discovery = discovery?;
+        // Only a breadth-first search can go to disk, or be divided.
+        let discovery = match discovery {
+            Err(error) if error.is_out_of_memory() && product.task.disk.is_some() => {
+                expander.note_limit();
+                return self.hand_over(expander);
+            }
+            Ok(Discovery::Paused) if statistics.states >= most_alone => return self.hand_over(expander),
+            discovery => discovery?,
+        };
         if matches!(discovery, Discovery::Paused)
             && let Some(seen) = watch.look(product, expander, statistics, search.scratch.latency)?
         {
@@ -199,6 +218,14 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
 
     fn is_reduced(&self) -> bool {
         self.product.is_reduced()
+    }
+}
+
+impl<'a> DepthFirstSearch<'a> {
+    fn hand_over(self, expander: &mut Expander) -> Result<Answer<'a>> {
+        let DepthFirstSearch { mut product, search, .. } = self;
+        drop(search);
+        start_breadth_first(if product.catch_up(expander)? { product } else { product.widen(expander)? }, expander)
     }
 }
 
@@ -226,7 +253,7 @@ impl<'a, W: Width + 'a> Search<'a> for BreadthFirstSearch<'a, W> {
             }
             let work = self.search.statistics.transitions;
             if self.product.symmetry.is_due(work)
-                && self.product.look_for_symmetry(expander, work, Searched::Levels(&self.search.sizes))?
+                && self.product.look_for_symmetry(expander, work, Searched::Levels(&self.search.visited.sizes))?
             {
                 return start_breadth_first(self.product.renew(expander)?, expander);
             }
@@ -307,7 +334,7 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
     }
 
     fn is_loop_search_due(&self) -> bool {
-        let is_shrinking = matches!(self.search.sizes[..], [.., before, last] if last < before);
+        let is_shrinking = matches!(self.search.visited.sizes[..], [.., before, last] if last < before);
         self.search.statistics.states / if is_shrinking { SHRINKING_PATIENCE } else { 1 } >= self.next_loop_search
     }
 
@@ -321,7 +348,9 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
         let may_diverge = is_later
             && product.may_have(product.task.problem.divergences.then_some(Cycle::Divergence), expander.limits())?;
         let for_divergence = if may_diverge { (states / DIVERGENCE_SHARE).min(MOST_FOR_DIVERGENCE) } else { 0 };
-        let most = (states / LOOK_AHEAD_SHARE).max(for_divergence).max(LEAST_LOOK_AHEAD);
+        let words = product.machine.layout.words as u64 + LOOK_AHEAD_INDEX_WORDS;
+        let most = (states / LOOK_AHEAD_SHARE).max(for_divergence).min(MOST_LOOK_AHEAD_WORDS / words).max(LEAST_LOOK_AHEAD);
+        self.search.make_room(most * words * size_of::<u64>() as u64)?;
         self.next_look_ahead = states * LOOK_AHEAD_FACTOR;
         for forwards in [true, false] {
             let mut search = DepthFirstStack::new(product, LOOK_AHEAD_DEPTH, forwards);
@@ -366,10 +395,10 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
         let (field, furthest) =
             (self.product.machine.layout.monitor, self.search.scratches().map(|scratch| scratch.furthest).max()?);
         let fault = self.product.monitor.missing_event(furthest)?;
-        let (depth, state) =
-            self.search.store.slots().first(|state| field.get(state) == furthest).expect("some state got that far");
-        let stem =
-            self.product.restore(expander).and_then(|()| self.search.path_to(&self.product, state, depth as usize));
+        let stem = self.search.visited.first(&|state| field.get(state) == furthest).and_then(|first| {
+            let (depth, state) = first.expect("some state got that far");
+            self.product.restore(expander).and_then(|()| self.search.path_to(&self.product, state, depth))
+        });
         Some(stem.map(|stem| Found::Lasso(stem, Vec::new(), fault)))
     }
 }

@@ -1,81 +1,75 @@
-//! Rebuilds a shortest path from the depths in the store, since no parent pointers are kept.
+//! Rebuilds a shortest path from the levels, since no parent pointers are kept.
 //!
 //! A predecessor is found by expanding states of the level before. A transition changes few bits, so those nearest in
 //! Hamming distance are tried first, in ever larger rings, and seldom is more than the first ring expanded. The least
-//! predecessor in the first ring that has one is taken, so the path depends only on which states each level has.
+//! predecessor in the first ring that has one is taken, so the path depends only on which states each level has, and
+//! not on where they lie.
+
+use std::ops::RangeInclusive;
 
 use super::out_of;
+use super::partition::{self, Partition};
 use super::paths::Path;
 use super::product::{Product, Scratch};
-use super::store::{Decoder, Slots};
+use super::visited::{ListedLevel, Visited};
 use crate::error::Result;
 use crate::event::Event;
 use crate::limits::Limits;
 use crate::machine::Width;
-use crate::thresholds::Thresholds;
 
 /// Each ring reaches this many times as many states as the one before.
-const RING_FACTOR: usize = 8;
-/// Listing levels reads the whole store, so they are listed together, up to this share of the states.
-const LISTED_SHARE: u64 = 8;
-/// The records that are decoded at a time.
+const RING_FACTOR: u64 = 8;
+/// The states that a thread takes at a time, and the words of those that all take together.
 const CHUNK: usize = 256;
+const BATCH_WORDS: usize = 1 << 16;
 
 /// A thread's buffers, and the least predecessor that it has found, with its event.
 #[derive(Default)]
 struct Finder {
     scratch: Scratch,
-    decoder: Decoder,
     least: Option<(Vec<u64>, Event)>,
 }
 
-pub struct PredecessorSearch<'a, W> {
-    pub width: W,
-    pub product: &'a Product<'a>,
-    pub slots: Slots<'a, W>,
-    /// The number of states at each depth.
-    pub sizes: &'a [u64],
-    pub thresholds: &'a Thresholds,
-    pub limits: &'a Limits,
+pub struct PredecessorSearch<'v, 'a, W> {
+    product: &'v Product<'v>,
+    visited: &'v mut Visited<'a, W>,
+    finders: Vec<Finder>,
 }
 
-impl<W: Width> PredecessorSearch<'_, W> {
+impl<'v, 'a, W: Width> PredecessorSearch<'v, 'a, W> {
+    pub fn new(product: &'v Product<'v>, visited: &'v mut Visited<'a, W>) -> Self {
+        let finders = (0..product.task.threads.count).map(|_| Finder::default()).collect();
+        PredecessorSearch { product, visited, finders }
+    }
+
     /// A shortest path to `state`, which is at `depth`.
-    pub fn path_to(&self, mut state: Vec<u64>, mut depth: usize) -> Result<Path> {
-        let mut finders: Vec<Finder> = (0..self.product.task.threads.count).map(|_| Finder::default()).collect();
-        let (most, mut path) = (self.sizes.iter().sum::<u64>() / LISTED_SHARE, Path::new());
+    pub fn path_to(mut self, mut state: Vec<u64>, mut depth: usize) -> Result<Path> {
+        let mut path = Path::new();
         while depth > 0 {
-            let mut listed = 0;
-            let fits = |size: &&u64| {
-                listed += **size;
-                listed <= most
-            };
-            let first = depth - self.sizes[..depth].iter().rev().take_while(fits).count().max(1);
-            let levels = self.slots.levels(first as u32..depth as u32, self.limits).map_err(out_of)?;
-            for level in levels.into_iter().rev() {
-                let (source, event) = self.predecessor(&state, &level, &mut finders)?;
+            for level in self.visited.list_before(depth)? {
+                let (source, event) = self.predecessor(&state, &level)?;
                 path.push((event, std::mem::replace(&mut state, source)));
+                depth = level.depth;
             }
-            depth = first;
         }
         path.reverse();
         Ok(path)
     }
 
-    fn predecessor(&self, state: &[u64], level: &[u64], finders: &mut [Finder]) -> Result<(Vec<u64>, Event)> {
-        let (distances, mut counts) = (self.distances(state, level, &mut finders[0].decoder), [0; 1 << u8::BITS]);
-        distances.iter().for_each(|&distance| counts[usize::from(distance)] += 1);
-        let (mut inner, mut reached, mut wanted) = (0, 0, self.thresholds.nearest_states);
-        for (outer, count) in counts.into_iter().enumerate().filter(|&(_, count)| count > 0) {
+    /// The processes to ask about a level, unless each has all of it.
+    fn sharers(&self, level: &ListedLevel) -> Option<&Partition<'a>> {
+        self.visited.partition.as_ref().filter(|partition| level.depth > partition.shared_depth)
+    }
+
+    fn predecessor(&mut self, state: &[u64], level: &ListedLevel) -> Result<(Vec<u64>, Event)> {
+        let (mut inner, mut reached, mut wanted) = (0, 0, self.visited.thresholds.nearest_states as u64);
+        for (outer, count) in (0..).zip(self.distances(state, level)?).filter(|&(_, count)| count > 0) {
             reached += count;
-            if reached < wanted.min(distances.len()) {
+            if reached < wanted.min(self.visited.sizes[level.depth]) {
                 continue;
             }
-            let records = level.chunks_exact(self.slots.record_words()).zip(&distances);
-            let ring = records.filter(|&(_, &distance)| (inner..=outer).contains(&distance.into()));
-            if let Some(found) =
-                self.least(state, &ring.flat_map(|(record, _)| record).copied().collect::<Vec<_>>(), finders)?
-            {
+            let own = self.least(state, level, inner..=outer)?;
+            if let Some(found) = partition::gather(self.sharers(level), own)?.into_iter().flatten().min() {
                 return Ok(found);
             }
             (inner, wanted) = (outer + 1, reached * RING_FACTOR);
@@ -83,33 +77,63 @@ impl<W: Width> PredecessorSearch<'_, W> {
         unreachable!("a state has a predecessor in the level before")
     }
 
-    fn distances(&self, state: &[u64], level: &[u64], decoder: &mut Decoder) -> Vec<u8> {
-        let (words, mut distances) = (self.width.words(), Vec::new());
-        let distance = |other: &[u64]| (0..words).map(|word| (other[word] ^ state[word]).count_ones()).sum::<u32>();
-        for records in level.chunks(CHUNK * self.slots.record_words()) {
-            let states = self.slots.decode(records, decoder).chunks_exact(words);
-            distances.extend(states.map(|other| u8::try_from(distance(other)).unwrap_or(u8::MAX)));
-        }
-        distances
+    /// How many states of the level lie at each distance.
+    fn distances(&mut self, state: &[u64], level: &ListedLevel) -> Result<Vec<u64>> {
+        let width = self.visited.width;
+        let mut counts = vec![0; FARTHEST.min(width.words() * u64::BITS as usize) + 1];
+        self.visited.scan(level, &mut |states| {
+            states.chunks_exact(width.words()).for_each(|other| counts[distance(width, state, other)] += 1);
+            Ok(())
+        })?;
+        let add = |sums: Vec<u64>, counts: Vec<u64>| sums.iter().zip(counts).map(|(sum, count)| sum + count).collect();
+        Ok(partition::gather(self.sharers(level), counts)?.into_iter().reduce(add).unwrap_or_default())
     }
 
-    /// The least predecessor of `state` among `records`.
-    fn least(&self, state: &[u64], records: &[u64], finders: &mut [Finder]) -> Result<Option<(Vec<u64>, Event)>> {
-        let (width, blocks) = (self.width, records.chunks(CHUNK * self.slots.record_words()).collect::<Vec<_>>());
-        let look = |Finder { scratch, decoder, least }: &mut Finder, index: usize| {
-            for source in self.slots.decode(blocks[index], decoder).chunks_exact(width.words()) {
-                if least.as_ref().is_some_and(|(least, _)| source > &least[..]) {
-                    continue;
-                }
-                scratch.successors.clear();
-                let _ = self.product.expand(width, source, scratch);
-                if let Some((event, _)) = scratch.successors.iter(width).find(|&(_, target)| target == state) {
-                    *least = Some((source.to_vec(), event));
-                }
-            }
-            self.limits.poll().map_err(out_of)
+    /// The least predecessor of `state` that this process has in a `ring` of the level.
+    fn least(&mut self, state: &[u64], level: &ListedLevel, ring: RangeInclusive<usize>) -> Result<Option<(Vec<u64>, Event)>> {
+        let (width, limits, mut batch) = (self.visited.width, self.visited.storage.limits.clone(), Vec::new());
+        let mut try_all = |batch: &mut Vec<u64>| {
+            look(width, self.product, (state, batch), &mut self.finders, &limits).map(|()| batch.clear())
         };
-        self.product.task.threads.share(finders, blocks.len(), look, |_| Ok(()))?;
-        Ok(finders.iter_mut().filter_map(|finder| finder.least.take()).min())
+        self.visited.scan(level, &mut |states| {
+            let is_near = |other: &&[u64]| ring.contains(&distance(width, state, other));
+            batch.extend(states.chunks_exact(width.words()).filter(is_near).flatten());
+            if batch.len() >= BATCH_WORDS { try_all(&mut batch) } else { Ok(()) }
+        })?;
+        try_all(&mut batch)?;
+        Ok(self.finders.iter_mut().filter_map(|finder| finder.least.take()).min())
     }
+}
+
+/// All greater distances count as this one.
+const FARTHEST: usize = 255;
+
+#[inline(always)]
+fn distance<W: Width>(width: W, state: &[u64], other: &[u64]) -> usize {
+    FARTHEST.min((0..width.words()).map(|word| (other[word] ^ state[word]).count_ones() as usize).sum())
+}
+
+/// Has the finders look for predecessors of `state` among `sources`.
+fn look<W: Width>(
+    width: W,
+    product: &Product,
+    (state, sources): (&[u64], &[u64]),
+    finders: &mut [Finder],
+    limits: &Limits,
+) -> Result<()> {
+    let blocks: Vec<_> = sources.chunks(CHUNK * width.words()).collect();
+    let look = |Finder { scratch, least }: &mut Finder, index: usize| {
+        for source in blocks[index].chunks_exact(width.words()) {
+            if least.as_ref().is_some_and(|(least, _)| source > &least[..]) {
+                continue;
+            }
+            scratch.successors.clear();
+            let _ = product.expand(width, source, scratch);
+            if let Some((event, _)) = scratch.successors.iter(width).find(|&(_, target)| target == state) {
+                *least = Some((source.to_vec(), event));
+            }
+        }
+        limits.poll().map_err(out_of)
+    };
+    product.task.threads.share(finders, blocks.len(), look, |_| Ok(()))
 }

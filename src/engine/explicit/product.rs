@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::acceptances::AcceptancesLast;
 use super::space::{Onward, Space, SpaceBuffers, Unreduced};
+use super::store::hash;
 use super::stubborn::Stubborn;
 use crate::compile::{Expander, Explorer, ModelSource};
 use crate::engine::Task;
@@ -57,6 +58,10 @@ impl Scratch {
     /// What choosing among transitions has cost, in explicit transitions.
     pub fn reduction_work(&self) -> u64 {
         self.buffers.dependencies.work
+    }
+
+    pub fn reduction_work_mut(&mut self) -> &mut u64 {
+        &mut self.buffers.dependencies.work
     }
 }
 
@@ -428,6 +433,17 @@ impl<'a> Product<'a> {
         Ok(!self.symmetry.has_failed()
             && self.machine.fits()
             && self.machine.layout.monitor.holds(self.monitor.greatest_state().0))
+    }
+
+    /// It differs, all but surely, between two products that give a packed state different meanings.
+    pub fn digest(&self) -> u64 {
+        let Model { network, rules, .. } = &self.machine.model;
+        let rows = network.leaves.iter().flat_map(|leaf| {
+            let edges = leaf.table.all_edges().iter().map(|edge| u64::from(edge.event.0) << u32::BITS | u64::from(edge.target));
+            edges.chain([leaf.table.state_count() as u64])
+        });
+        let sizes = [rules.rules.len() as u64, self.machine.layout.words as u64, self.monitor.greatest_state().0];
+        hash(rows.chain(sizes))
     }
 
     pub fn share_tables(&self, expander: &mut Expander) {

@@ -64,6 +64,7 @@ impl Engine for Zones {
     fn description(&self) -> Description {
         Description {
             transition_cost: TRANSITION_COST,
+            uses_disk: false,
             name: "zones",
             title: "the zone engine",
             instead: "`--engine discrete` counts time in whole units instead",

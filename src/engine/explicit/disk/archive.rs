@@ -1,113 +1,97 @@
-//! The visited states of a search that has outgrown memory, each with its depth.
+//! The visited states of a search that has outgrown memory.
 //!
 //! Duplicates are found late, once a level, by merging its candidates with the runs so far (Stern and Dill, "Using magnetic
 //! disk instead of main memory in the Murphi verifier", 1998). Runs of like length are merged, so there are only a few.
+//! Each state is also on a tape of the levels, from which it is expanded, and from which paths are rebuilt.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
-use super::{ExternalSort, RunCursor, RunWriter, SortedRows, SortedRun, Storage, WithDepth};
+use super::{ExternalSort, Repeats, RunCursor, RunWriter, SortedRows, SortedRun, Storage, Tape};
 use crate::error::Result;
-use crate::machine::Width;
 
 /// Each run is more than this many times as long as the next.
 const LENGTH_FACTOR: u64 = 2;
 
-pub struct Archive<W> {
-    width: W,
+pub struct Archive {
     /// For each shard, the oldest first.
-    shards: Vec<Vec<Stratum>>,
+    shards: Vec<Vec<SortedRun>>,
     /// The states that may be new at the next depth.
-    candidates: ExternalSort<W>,
+    candidates: ExternalSort,
+    pub tape: Tape,
+    /// Where each level lies on the tape.
+    levels: Vec<Range<u64>>,
 }
 
-/// The states of one shard at some depths.
-struct Stratum {
-    depths: Range<u32>,
-    run: SortedRun,
-}
+impl Archive {
+    /// The states so far are to be [kept](Archive::keep), and then [sealed](Archive::seal).
+    pub fn new(words: usize, depths: usize, storage: &Storage) -> Archive {
+        let candidates = ExternalSort::new((words, 0), Repeats::Dropped, storage.shards());
+        Archive { shards: Vec::new(), candidates, tape: Tape::new(storage, words), levels: vec![0..0; depths] }
+    }
 
-impl<W: Width> Archive<W> {
-    /// `visited` has the states so far, which all lie before the depth `end`.
-    pub fn new(
-        mut visited: ExternalSort<WithDepth<W>>,
-        end: u32,
-        (width, candidates): (W, ExternalSort<W>),
-        storage: &Storage,
-    ) -> Result<Self> {
-        let stratum = |rows: SortedRows<_>| Ok(vec![Stratum { depths: 0..end, run: rows.into_run(storage)? }]);
-        Ok(Archive { width, shards: storage.each(visited.finish(storage)?, stratum)?, candidates })
+    /// The states of one depth must come in a row.
+    pub fn keep(&mut self, depth: usize, states: &[u64], storage: &Storage) -> Result<()> {
+        let start = if self.levels[depth].is_empty() { self.tape.end() } else { self.levels[depth].start };
+        self.tape.extend(states)?;
+        self.levels[depth] = start..self.tape.end();
+        self.propose(states, storage)
+    }
+
+    pub fn seal(&mut self, storage: &Storage) -> Result<()> {
+        self.shards = storage.each(self.candidates.finish(storage)?, |rows| Ok(vec![rows.into_run(storage)?]))?;
+        Ok(())
     }
 
     pub fn propose(&mut self, states: &[u64], storage: &Storage) -> Result<()> {
         self.candidates.push(states, storage)
     }
 
-    /// Gives `depth` to the candidates that are new, and returns those.
-    pub fn settle(&mut self, depth: u32, storage: &Storage) -> Result<Vec<SortedRows<W>>> {
-        let (width, candidates) = (self.width, self.candidates.finish(storage)?);
-        storage.each(self.shards.iter_mut().zip(candidates), |(strata, candidates)| {
-            let (level, run) = subtract(width, candidates, (strata, depth), storage)?;
-            strata.push(Stratum { depths: depth..depth + 1, run });
-            compact(WithDepth(width), strata, storage)?;
-            Ok(SortedRows::of_run(width, level))
-        })
+    /// Makes the candidates that are new the next level, and counts them.
+    pub fn settle(&mut self, storage: &Storage) -> Result<u64> {
+        let (start, words, candidates) = (self.tape.end(), self.tape.words(), self.candidates.finish(storage)?);
+        let tape = Mutex::new(&mut self.tape);
+        let counts = storage.each(self.shards.iter_mut().zip(candidates), |(runs, candidates)| {
+            let mut writer = RunWriter::new(storage, words, candidates.most());
+            subtract(candidates, runs, &mut |fresh| {
+                tape.lock().unwrap_or_else(PoisonError::into_inner).extend(fresh)?;
+                writer.write(fresh).and_then(|()| storage.poll())
+            })?;
+            let run = writer.finish()?;
+            let count = run.rows();
+            add_run(runs, run, storage).map(|()| count)
+        })?;
+        self.levels.push(start..self.tape.end());
+        Ok(counts.into_iter().sum())
     }
 
-    /// Shows `visit` the states at `depths`, each with its depth, a few at a time.
-    pub fn scan(&mut self, depths: Range<u32>, visit: &mut dyn FnMut(&[u64]) -> Result<()>) -> Result<()> {
-        let (words, mut rows, mut wanted) = (WithDepth(self.width).words(), Vec::new(), Vec::new());
-        let overlaps = |stratum: &&mut Stratum| stratum.depths.start < depths.end && depths.start < stratum.depths.end;
-        for Stratum { run, .. } in self.shards.iter_mut().flatten().filter(overlaps) {
-            for block in 0..run.blocks() {
-                run.read(block, words, &mut rows)?;
-                wanted.clear();
-                let rows = rows.chunks_exact(words).filter(|row| depths.contains(&(row[words - 1] as u32)));
-                rows.for_each(|row| wanted.extend_from_slice(row));
-                visit(&wanted)?;
-            }
-        }
-        Ok(())
+    pub fn level(&self, depth: usize) -> Range<u64> {
+        self.levels[depth].clone()
     }
 }
 
-/// The candidates that no stratum has: bare, and with their `depth`.
-fn subtract<W: Width>(
-    width: W,
-    mut candidates: SortedRows<W>,
-    (strata, depth): (&mut [Stratum], u32),
-    storage: &Storage,
-) -> Result<(SortedRun, SortedRun)> {
-    let [mut bare, mut deep] = [0, 1].map(|more| RunWriter::new(storage, width.words() + more, candidates.most()));
+/// Shows `visit` the candidates that no run has, a few at a time.
+fn subtract(mut candidates: SortedRows, runs: &mut [SortedRun], visit: &mut dyn FnMut(&[u64]) -> Result<()>) -> Result<()> {
     // Most duplicates are recent.
-    let mut cursors: Vec<_> = strata.iter_mut().rev().map(|stratum| RunCursor::new(width, &mut stratum.run)).collect();
-    let (mut fresh, mut rows) = (Vec::new(), Vec::new());
-    while let Some(states) = candidates.next()? {
+    let (mut cursors, mut fresh) = (Vec::from_iter(runs.iter_mut().rev().map(RunCursor::new)), Vec::new());
+    while let Some(states) = candidates.next_rows()? {
         states.clone_into(&mut fresh);
-        cursors.iter_mut().try_for_each(|cursor| cursor.retain((&mut fresh, width), false))?;
-        rows.clear();
-        for state in fresh.chunks_exact(width.words()) {
-            rows.extend_from_slice(state);
-            rows.push(depth.into());
-        }
-        bare.write(&fresh)?;
-        deep.write(&rows)?;
-        storage.poll()?;
+        cursors.iter_mut().try_for_each(|cursor| cursor.subtract_from(&mut fresh))?;
+        visit(&fresh)?;
     }
-    Ok((bare.finish()?, deep.finish()?))
+    Ok(())
 }
 
-fn compact<W: Width>(width: W, strata: &mut Vec<Stratum>, storage: &Storage) -> Result<()> {
-    let mut first = strata.len() - 1;
-    let mut len = strata[first].run.len();
-    while first > 0 && strata[first - 1].run.len() <= len * LENGTH_FACTOR {
+fn add_run(runs: &mut Vec<SortedRun>, run: SortedRun, storage: &Storage) -> Result<()> {
+    let (mut first, mut rows) = (runs.len(), run.rows());
+    while first > 0 && runs[first - 1].rows() <= rows * LENGTH_FACTOR {
         first -= 1;
-        len += strata[first].run.len();
+        rows += runs[first].rows();
     }
-    if let [oldest, .., newest] = &strata[first..] {
-        let depths = oldest.depths.start..newest.depths.end;
-        let runs = strata.drain(first..).map(|stratum| SortedRows::of_run(width, stratum.run));
-        let run = SortedRows::merge(width, runs).into_run(storage)?;
-        strata.push(Stratum { depths, run });
-    }
+    let merged = match first == runs.len() {
+        true => run,
+        false => SortedRows::from(run).merge(runs.drain(first..), Repeats::Dropped).into_run(storage)?,
+    };
+    runs.extend((rows > 0).then_some(merged));
     Ok(())
 }

@@ -36,7 +36,7 @@ pub fn encode(rows: &[u64], words: usize, out: &mut Vec<u8>) {
     out.truncate(at);
 }
 
-/// Makes `rows` the first so many `words` of each of the `count` rows in `block`.
+/// Makes `rows` the `count` rows in `block`, each of so many `words`.
 pub fn decode(block: &mut Vec<u8>, count: usize, words: usize, rows: &mut Vec<u64>) {
     // Every word is read whole.
     block.extend([0; WORD_BYTES]);

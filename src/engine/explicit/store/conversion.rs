@@ -21,6 +21,12 @@ const CHUNK: usize = 1 << 12;
 type Levels = BTreeMap<u32, Vec<u64>>;
 
 impl<W: Width> StateStore<W> {
+    /// Whether a [review](Self::review) might make the states larger.
+    pub fn may_convert<'a>(&self, mut inboxes: impl Iterator<Item = &'a Inbox>, states: u64) -> bool {
+        matches!(self.encoding, Encoding::Compressed(_))
+            && (states >= self.next_choice || inboxes.any(|inbox| !inbox.misfits.is_empty()))
+    }
+
     /// Ends the level at `depth`, before which the store had so many `states`. Says whether the encoding has changed.
     /// If so all earlier records are void, and the level may have gained states that the inboxes held back.
     pub fn review<'a>(
@@ -86,10 +92,8 @@ impl<W: Width> StateStore<W> {
         let (shards, old) =
             (std::mem::replace(&mut self.shards, shards), std::mem::replace(&mut self.encoding, encoding));
         let (mut inbox, mut decoder, mut misfits) = (Inbox::default(), Decoder::default(), Levels::new());
-        self.expect(&mut inbox, 0);
         let mut add = |depth: u32, states: &[u64]| {
-            self.post(&mut inbox, states)?;
-            self.absorb(&mut inbox, &mut LevelRecords::default(), depth)?;
+            self.add(&mut inbox, states, &mut LevelRecords::default(), depth)?;
             if !inbox.misfits.is_empty() {
                 misfits.entry(depth).or_default().append(&mut inbox.misfits);
             }

@@ -27,7 +27,7 @@ pub struct Inbox {
     /// States with a part that the tree has no number for yet.
     pub(super) strangers: Vec<u64>,
     /// States with a part whose number is too large for a key. They wait for another representation.
-    pub(super) misfits: Vec<u64>,
+    pub misfits: Vec<u64>,
     keys: Keys,
 }
 

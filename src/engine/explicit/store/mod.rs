@@ -31,6 +31,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError};
 
 use self::dictionary::Dictionary;
+pub use self::dictionary::hash;
 use self::geometry::TablePlace;
 pub use self::inbox::Inbox;
 use self::inbox::{BIN_BITS, scramble};
@@ -193,6 +194,13 @@ impl<W: Width> StateStore<W> {
         }
         inbox.words = 0;
         Ok(())
+    }
+
+    /// Stores a few `states` at once, by way of an empty inbox. See [`StateStore::absorb`].
+    pub fn add(&self, inbox: &mut Inbox, states: &[u64], level: &mut LevelRecords, depth: u32) -> Result<(), Limit> {
+        self.expect(inbox, 0);
+        self.post(inbox, states)?;
+        self.absorb(inbox, level, depth)
     }
 
     /// A view for reading.

@@ -86,19 +86,17 @@ impl<'a, W: Width> Slots<'a, W> {
         Ok(levels)
     }
 
-    /// The least state that is `wanted` in the first level that has one, with its depth.
-    pub fn first(&self, wanted: impl Fn(&[u64]) -> bool) -> Option<(u32, Vec<u64>)> {
-        let (mut first, mut decoder) = (None::<(u32, Vec<u64>)>, Decoder::default());
-        for (_, shard) in &self.shards {
-            let depths = first.as_ref().map_or(ALL_DEPTHS, |&(depth, _)| 0..depth + 1);
-            shard.scan(self.width, 0..shard.slots(), depths, |_, record, depth| {
-                let state = self.decode(record, &mut decoder);
-                if first.as_ref().is_none_or(|(least, other)| (depth, state) < (*least, other)) && wanted(state) {
-                    first = Some((depth, state.to_vec()));
-                }
-            });
+    /// Shows `visit` the records of one level, in batches of at least so many `words` but for the last.
+    pub fn scan_level<E>(&self, depth: u32, words: usize, mut visit: impl FnMut(&[u64]) -> Result<(), E>) -> Result<(), E> {
+        let mut records = Vec::new();
+        for (shard, first) in (0..self.pieces()).map(|piece| self.shard(piece * PIECE)) {
+            shard.scan(self.width, first..first + PIECE, depth..depth + 1, |_, record, _| records.extend_from_slice(record));
+            if records.len() >= words {
+                visit(&records)?;
+                records.clear();
+            }
         }
-        first
+        visit(&records)
     }
 
     /// The depth and the state in a slot that is in use.

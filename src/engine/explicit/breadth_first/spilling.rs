@@ -1,0 +1,67 @@
+//! When a search with a disk moves its states there.
+
+use super::Frontier;
+use crate::engine::explicit::visited::Pending;
+use crate::error::Result;
+use crate::machine::Width;
+
+/// To read the size of the process is a system call, so that waits until the store has grown by this share of a slice.
+const CHECK_SHARE: usize = 8;
+/// A state that is stored whole takes about this many words besides its own.
+const INDEX_WORDS: usize = 3;
+
+impl<W: Width> Frontier<'_, W> {
+    /// Between levels, before work that takes so many `bytes`.
+    pub fn make_room(&mut self, bytes: u64) -> Result<()> {
+        if !self.visited.is_short_of(bytes) {
+            return Ok(());
+        }
+        let mut level = std::mem::take(&mut self.level);
+        let spilled = self.spill(&mut level);
+        self.level = level;
+        self.visited.report(spilled)
+    }
+
+    /// After a slice. `pending` is the rest of its level.
+    pub(super) fn spill_if_short(&mut self, pending: &mut Pending) -> Result<()> {
+        if !self.visited.storage.has_disk() {
+            return Ok(());
+        }
+        if self.visited.archive.is_some() {
+            self.propose_found()?;
+        }
+        let (store, thresholds) = (&self.visited.store, &self.visited.thresholds);
+        let found = self.workers.iter().map(|worker| worker.found.words() + worker.inbox.misfits.len()).sum::<usize>();
+        let stored = self.visited.stored + (found / store.record_words()) as u64;
+        if stored < self.next_memory_check.min(thresholds.spilled_states) {
+            return Ok(());
+        }
+        let slice_words = thresholds.slice_words.min(self.visited.storage.sort_words);
+        self.next_memory_check = stored + (slice_words / CHECK_SHARE / store.record_words()) as u64;
+        if stored >= thresholds.spilled_states || self.visited.is_short_of(0) { self.spill(pending) } else { Ok(()) }
+    }
+
+    /// A store that changes its encoding may need room for all its states at their full width.
+    pub(super) fn spill_before_conversion(&mut self) -> Result<()> {
+        let (visited, inboxes) = (&self.visited, self.workers.iter().map(|worker| &worker.inbox));
+        let bytes = visited.stored * ((visited.width.words() + INDEX_WORDS) * size_of::<u64>()) as u64;
+        let may_convert = visited.archive.is_none() && visited.store.may_convert(inboxes, visited.stored);
+        if may_convert && visited.is_short_of(bytes) { self.spill(&mut Pending::default()) } else { Ok(()) }
+    }
+
+    fn spill(&mut self, pending: &mut Pending) -> Result<()> {
+        self.visited.archive(pending)?;
+        self.propose_found()?;
+        self.visited.clear_cache();
+        self.next_memory_check = 0;
+        Ok(())
+    }
+
+    fn propose_found(&mut self) -> Result<()> {
+        let found = self.take_found();
+        self.visited.stored += self.count(&found);
+        self.visited.propose(Pending::Records(found))?;
+        let (archive, storage) = (self.visited.archive.as_mut().expect("there is an archive"), &self.visited.storage);
+        self.workers.iter_mut().try_for_each(|worker| archive.propose(&std::mem::take(&mut worker.inbox.misfits), storage))
+    }
+}
