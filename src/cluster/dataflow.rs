@@ -76,7 +76,10 @@ impl Channel {
             let (input, packets) = scope.new_input::<Vec<Packet>>();
             packets.sink(Exchange::new(|packet: &Packet| packet.to as u64), "Deliver", move |(packets, frontier)| {
                 let mut arrived = arrived.borrow_mut();
-                packets.for_each(|round, packets| arrived.rounds.entry(*round.time()).or_default().append(packets));
+                packets.for_each(|time, packets| {
+                    let round = *time.least().expect("a packet is sent in some round");
+                    arrived.rounds.entry(round).or_default().append(packets)
+                });
                 arrived.frontier = frontier.frontier().first().copied().unwrap_or(u64::MAX);
             });
             input

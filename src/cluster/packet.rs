@@ -26,14 +26,19 @@ fn write_words<S: Serializer>(words: &[u64], serializer: S) -> Result<S::Ok, S::
 }
 
 fn read_words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u64>, D::Error> {
-    <&[u8]>::deserialize(deserializer).map(bytemuck::pod_collect_to_vec)
+    <&[u8]>::deserialize(deserializer).map(to_words)
+}
+
+/// The bytes need not be aligned.
+fn to_words(bytes: &[u8]) -> Vec<u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect()
 }
 
 /// As JSON, padded with spaces.
 pub fn encode(value: &impl Serialize) -> Vec<u64> {
     let mut text = serde_json::to_vec(value).expect("the value is plain data");
     text.resize(text.len().next_multiple_of(size_of::<u64>()), b' ');
-    bytemuck::pod_collect_to_vec(&text)
+    to_words(&text)
 }
 
 pub fn decode<T: DeserializeOwned>(words: &[u64]) -> Option<T> {

@@ -104,7 +104,7 @@ impl Connection {
         Ok(bytes)
     }
 
-    pub fn send(&mut self, message: &impl Serialize) -> Result<(), Rejection> {
+    pub fn send<T: Serialize>(&mut self, message: &T) -> Result<(), Rejection> {
         let text = serde_json::to_vec(message).expect("a message is plain data");
         Ok(self.0.write_all(&[&(text.len() as u64).to_be_bytes()[..], &text].concat())?)
     }

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they are linked once.
 
 mod automata;
+mod beyond_memory;
 mod capacities;
 mod case_studies;
 mod cli;

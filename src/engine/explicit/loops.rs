@@ -48,7 +48,7 @@ pub struct Edges<'a, W> {
 }
 
 pub struct LoopSearch<'a, W> {
-    pub edges: Edges<'a, W>,
+    pub edges: &'a Edges<'a, W>,
     /// The states that might be part of a fault.
     pub nodes: Nodes<'a, W>,
     pub limits: &'a Limits,
@@ -95,12 +95,12 @@ impl<W: Width> LoopSearch<'_, W> {
         let taus = rules
             .filter(|_| condition == Cycle::Divergence)
             .map(|rules| product.machine.select(&rules, search.statistics.states));
-        Self::find_along(Edges { width: search.visited.width, condition, product, taus, pins_all: false }, search)
+        Self::find_along(&Edges { width: search.visited.width, condition, product, taus, pins_all: false }, search)
     }
 
-    fn find_along(edges: Edges<W>, search: &mut Frontier<W>) -> Result<Option<Loop>> {
-        let (&Edges { condition, product, .. }, limits) = (&edges, &search.visited.storage.limits.clone());
-        let mut residue = narrow(search, &edges)?;
+    fn find_along(edges: &Edges<W>, search: &mut Frontier<W>) -> Result<Option<Loop>> {
+        let (&Edges { condition, product, .. }, limits) = (edges, &search.visited.storage.limits.clone());
+        let mut residue = narrow(search, edges)?;
         let (slots, peeled) = match &mut residue {
             Some(Residue { store, delayed, latency }) => (store.slots(), Some((&delayed[..], *latency))),
             None => (search.visited.store.slots(), None),
@@ -113,8 +113,7 @@ impl<W: Width> LoopSearch<'_, W> {
         };
         // Peeling keeps the ends of every trap. For a formula the states that lead into them matter too.
         if peeled.is_some() && product.monitor.ltl().is_some() && !faulty.is_empty() && !this.edges.pins_all {
-            let edges = Edges { pins_all: true, ..this.edges };
-            return Self::find_along(edges, search);
+            return Self::find_along(&Edges { taus: None, pins_all: true, ..*edges }, search);
         }
         let found = this.first(&faulty);
         search.note_latency(latency.filter(|_| found.is_none()));
@@ -124,7 +123,7 @@ impl<W: Width> LoopSearch<'_, W> {
 
     /// The loop through the first of the `faulty` nodes at which one can start.
     fn first(&self, faulty: &Faulty) -> Option<Loop> {
-        let Edges { width, condition, .. } = self.edges;
+        let Edges { width, condition, .. } = *self.edges;
         let starts = faulty.iter().filter(|&(_, &(_, is_start))| is_start).map(|(&node, _)| node);
         let (depth, state, _) = self.nodes.first(starts)?;
         let place = |state: &[u64]| {
@@ -218,7 +217,7 @@ impl<W: Width> LoopGraph for Edges<'_, W> {
     type Buffers = Scratch;
 
     fn list(&self, state: &[u64], scratch: &mut Scratch, mut edges: EdgeSink) -> Result<Membership> {
-        let (is_node, successors) = (self.is_node(state, scratch), &scratch.successors);
+        let (is_node, successors) = (self.is_node(state, scratch), &mut scratch.successors);
         successors.check()?;
         if !is_node {
             return Ok(Membership::Outside);

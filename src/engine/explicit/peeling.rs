@@ -181,10 +181,10 @@ impl<G: LoopGraph> Peeling<'_, '_, G> {
 
     /// Has the threads list the edges of some rows. Those that are nodes are added to `nodes`.
     fn list(&mut self, batch: &[u64], mut nodes: Option<&mut ExternalSort>) -> Result<()> {
-        let Peeling { graph, words, storage, partition, .. } = &*self;
-        let (words, blocks) = (*words, Vec::from_iter(batch.chunks(BLOCK_WORDS.next_multiple_of(words + NODE_WORDS))));
+        let Peeling { graph, words, ref storage, ref partition, .. } = *self;
+        let blocks = Vec::from_iter(batch.chunks(BLOCK_WORDS.next_multiple_of(words + NODE_WORDS)));
         storage.limits.threads.map(&mut self.listers, &blocks, |lister, block| {
-            block.chunks_exact(words + NODE_WORDS).try_for_each(|row| lister.list(*graph, row.split_at(words)))?;
+            block.chunks_exact(words + NODE_WORDS).try_for_each(|row| lister.list(graph, row.split_at(words)))?;
             if let Some(partition) = partition {
                 partition.split((words + MESSAGE_WORDS, words), &lister.messages, &mut lister.outboxes);
                 lister.messages.clear();

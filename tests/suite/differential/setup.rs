@@ -11,6 +11,7 @@ pub struct Setup {
     threads: usize,
     search: SearchOrder,
     symmetry: Symmetry,
+    has_disk: bool,
     thresholds: Thresholds,
 }
 
@@ -22,6 +23,7 @@ impl Setup {
             threads: 1,
             search: SearchOrder::Auto,
             symmetry: Symmetry::Auto,
+            has_disk: false,
             thresholds: Thresholds::default(),
         }
     }
@@ -33,7 +35,8 @@ impl Setup {
         }
         let search = pick(rng, &[SearchOrder::Auto, SearchOrder::Auto, SearchOrder::Breadth, SearchOrder::Depth]);
         let (threads, thresholds) = (pick(rng, &[1, 1, 1, 1, 2, 3]), random_thresholds(rng));
-        Setup { engine, threads, search, symmetry: pick(rng, &[Symmetry::Auto, Symmetry::On]), thresholds }
+        let (symmetry, has_disk) = (pick(rng, &[Symmetry::Auto, Symmetry::On]), rng.u8(0..4) == 0);
+        Setup { engine, threads, search, symmetry, has_disk, thresholds }
     }
 
     /// Gives one setting after another its usual value, for as long as `shows_fault` holds.
@@ -47,14 +50,15 @@ impl Setup {
     fn plainer(self) -> Vec<Setup> {
         let mut setups =
             vec![Setup::plain(self.engine), Setup { threads: 1, ..self }, Setup { search: SearchOrder::Auto, ..self }];
-        setups.push(Setup { symmetry: Symmetry::Auto, ..self });
+        setups.extend([Setup { symmetry: Symmetry::Auto, ..self }, Setup { has_disk: false, ..self }]);
         setups.extend(with_one_usual(self.thresholds).into_iter().map(|thresholds| Setup { thresholds, ..self }));
         setups
     }
 
     pub fn options(self) -> Options {
-        let Setup { engine, threads, search, symmetry, thresholds } = self;
-        Options { engine, threads, search, symmetry, thresholds, ..Options::default() }
+        let Setup { engine, threads, search, symmetry, has_disk, thresholds } = self;
+        let disk = has_disk.then(std::env::temp_dir);
+        Options { engine, threads, search, symmetry, disk, thresholds, ..Options::default() }
     }
 }
 
@@ -62,7 +66,7 @@ impl Setup {
 impl Display for Setup {
     fn fmt(&self, f: &mut Formatter) -> Result {
         write!(f, "-- engine: {:?}, threads: {}, search: {:?},", self.engine, self.threads, self.search)?;
-        write!(f, " symmetry: {:?},", self.symmetry)?;
+        write!(f, " symmetry: {:?}, disk: {},", self.symmetry, self.has_disk)?;
         let [own, usual] = [self.thresholds, Thresholds::default()].map(|thresholds| format!("{thresholds:#?}"));
         let mut unusual = own.lines().zip(usual.lines()).filter(|(own, usual)| own != usual);
         unusual.try_for_each(|(field, _)| write!(f, " {}", field.trim()))
@@ -106,6 +110,12 @@ vary! {
     small_compression_work: [0, 0, 40],
     first_hinted_budget: [0, 0, 100],
     block_words: [1, 1, 3],
+    slice_words: [1, 4, 40],
+    sort_words: [1, 5, 60],
+    spilled_states: [0, 2, 10],
+    divided_level: [0, 0, 2],
+    depth_first_states: [0, 3],
+    gathered_states: [0, 0, 3],
     tree_compression_states: [0, 1, 3, 8],
     tree_key_bits: [1, 3, 6, 12],
     nearest_states: [0, 1, 2],

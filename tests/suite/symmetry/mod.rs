@@ -1,6 +1,6 @@
 //! Symmetry reduction: what is found, what it saves, and what must not be taken for a symmetry.
 
-mod random;
+pub mod random;
 
 use tcsp::{Engine, Options, Outcome, SearchOrder, Symmetry, Thresholds, Verdict};
 

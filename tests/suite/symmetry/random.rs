@@ -165,6 +165,12 @@ LOOSE(seen) =
     }
 }
 
+/// A script that is symmetric, or all but so, and whether it is timed.
+pub fn symmetric_script(rng: &mut Rng) -> (String, bool) {
+    let (is_timed, has_data, is_flawed) = (rng.u8(..4) == 0, rng.u8(..4) == 0, rng.u8(..3) == 0);
+    (Writer { rng: rng.fork(), is_timed, has_data, is_flawed }.script(), is_timed)
+}
+
 /// All of an outcome that the reduction must keep.
 fn kept(outcome: &Outcome, is_shortest: bool) -> (Verdict, Option<i64>, bool, Option<usize>) {
     let run = outcome.counterexample.as_ref().filter(|_| is_shortest);
@@ -181,8 +187,7 @@ fn the_reduced_search_agrees_with_the_plain_one() {
     let (mut compared, mut reduced, mut passed, mut timed) = (0, 0, 0, 0);
     for seed in first..first + scripts {
         let mut rng = Rng::with_seed(seed);
-        let (is_timed, has_data, is_flawed) = (rng.u8(..4) == 0, rng.u8(..4) == 0, rng.u8(..3) == 0);
-        let script = Writer { rng: rng.fork(), is_timed, has_data, is_flawed }.script();
+        let (script, is_timed) = symmetric_script(&mut rng);
         let engine = is_timed.then(|| if rng.u8(..3) == 0 { Engine::Discrete } else { Engine::Zones });
         let setup = Setup::random(engine, &mut rng);
         let options =

@@ -48,7 +48,7 @@ impl RunWriter {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        let (run, words) = (&mut self.run, self.run.tape.words());
+        let (words, run) = (self.run.tape.words(), &mut self.run);
         let Some(first) = self.rows.get(..words) else { return Ok(()) };
         run.firsts.extend_from_slice(first);
         run.offsets.push(run.tape.end());

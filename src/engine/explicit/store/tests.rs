@@ -55,7 +55,13 @@ impl Twins {
             });
         }
         assert_eq!(listed.len(), self.depths.len());
-        assert_eq!(slots.first(|_| true), self.depths.iter().map(|(state, &depth)| (depth, state.clone())).min());
+        let (depth, mut level) = (self.depths.values().copied().max().unwrap_or(0), Vec::new());
+        let keep = |records: &[u64]| {
+            level.extend_from_slice(records);
+            Ok::<_, ()>(())
+        };
+        slots.scan_level(depth, 7, keep).unwrap();
+        assert_eq!([level], *slots.levels(depth..depth + 1, &Limits::default()).unwrap());
     }
 }
 
