@@ -14,8 +14,8 @@ use crate::check::{Checker, Options};
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::names::{self, Assertion, ExprId, Print, Program, Query};
 use crate::source::{Sources, Span};
-use crate::syntax::{FileSystem, Loader};
 pub use crate::syntax::Origin;
+use crate::syntax::{FileSystem, Loader};
 use crate::types::{self, ExpressionType, Types};
 
 /// A well-typed script, with all that it includes. Clones share their contents.
@@ -41,14 +41,24 @@ impl Script {
         Script::load_from(origin, &FileSystem, overrides)
     }
 
-    pub(crate) fn load_from(origin: Origin, loader: &dyn Loader, overrides: &[(String, String)]) -> Result<Script, LoadError> {
+    pub(crate) fn load_from(
+        origin: Origin,
+        loader: &dyn Loader,
+        overrides: &[(String, String)],
+    ) -> Result<Script, LoadError> {
         let (sources, program) = names::load(origin, loader, overrides);
         Script::checked(sources, program, Arc::new(Variation { overrides: overrides.to_vec(), openings: Vec::new() }))
     }
 
-    fn checked(sources: Sources, program: Result<Program, Vec<Diagnostic>>, variation: Arc<Variation>) -> Result<Script, LoadError> {
+    fn checked(
+        sources: Sources,
+        program: Result<Program, Vec<Diagnostic>>,
+        variation: Arc<Variation>,
+    ) -> Result<Script, LoadError> {
         match program.and_then(|program| Ok((types::check(&program)?, program))) {
-            Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types), variation }),
+            Ok((types, program)) => {
+                Ok(Script { sources, program: Arc::new(program), types: Arc::new(types), variation })
+            }
             Err(diagnostics) => Err(LoadError { sources, diagnostics }),
         }
     }

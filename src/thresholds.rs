@@ -56,6 +56,8 @@ pub struct Thresholds {
     pub depth_first_states: u64,
     /// On disk or in a cluster, this many states are searched for loops in one memory, with no more peeled off.
     pub gathered_states: u64,
+    /// No more than this many are, while any can be peeled off, however much memory is free.
+    pub most_gathered_states: u64,
     /// The states at which tree compression is first considered, if they are wider than a word.
     pub tree_compression_states: u64,
     /// The bits that a compressed state may have, at most 64. With fewer, the numbers of its parts run out sooner.
@@ -126,6 +128,7 @@ impl Default for Thresholds {
             divided_level: 1 << 11,
             depth_first_states: 1 << 24,
             gathered_states: 1 << 16,
+            most_gathered_states: u32::MAX.into(),
             tree_compression_states: 1 << 16,
             tree_key_bits: 64,
             nearest_states: 256,

@@ -141,7 +141,14 @@ impl SearchOptions {
     pub fn options(&self) -> Options {
         let options = self.budget.options();
         let threads = self.threads.map_or(options.threads, usize::from);
-        Options { threads, disk: self.disk.clone(), engine: self.engine, search: self.search, symmetry: self.symmetry, ..options }
+        Options {
+            threads,
+            disk: self.disk.clone(),
+            engine: self.engine,
+            search: self.search,
+            symmetry: self.symmetry,
+            ..options
+        }
     }
 }
 

@@ -98,7 +98,9 @@ pub fn describe(progress: &Progress, rate: &mut Rate) -> String {
     };
     match statistics.states {
         0 => format!("{phase}{workers}"),
-        states => format!("{phase} · {}{rate} · depth {}{workers}", counted(states, "state"), grouped(statistics.depth)),
+        states => {
+            format!("{phase} · {}{rate} · depth {}{workers}", counted(states, "state"), grouped(statistics.depth))
+        }
     }
 }
 

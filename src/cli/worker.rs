@@ -35,8 +35,10 @@ pub fn run(arguments: &WorkerArgs) -> Result<Status, CliError> {
         disk: arguments.disk.clone(),
         ..options
     };
-    let bound = ClusterWorker::bind(&arguments.listen, &key()?, options).and_then(|worker| Ok((worker.address()?, worker)));
-    let (address, worker) = bound.map_err(|error| CliError::new(format!("cannot listen on {}: {error}", arguments.listen)))?;
+    let bound =
+        ClusterWorker::bind(&arguments.listen, &key()?, options).and_then(|worker| Ok((worker.address()?, worker)));
+    let (address, worker) =
+        bound.map_err(|error| CliError::new(format!("cannot listen on {}: {error}", arguments.listen)))?;
     output::log(&format!("listening on {address}\n"));
     worker.serve(|event| {
         output::log(&match event {
@@ -55,5 +57,7 @@ pub fn connect(addresses: &[String]) -> Result<Option<Cluster>, CliError> {
 
 fn key() -> Result<String, CliError> {
     let key = std::env::var(KEY_VARIABLE).ok().filter(|key| !key.is_empty());
-    key.ok_or_else(|| CliError::new(format!("a cluster needs a secret: set {KEY_VARIABLE} to the same text for every process")))
+    key.ok_or_else(|| {
+        CliError::new(format!("a cluster needs a secret: set {KEY_VARIABLE} to the same text for every process"))
+    })
 }

@@ -120,20 +120,19 @@ impl Dataflow {
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) = initialize_networking_from_sockets(local, links, self.index, 1, hooks)?;
         Builder::new().spawn(move || {
-            // To drop these is to join them, and to panic if one has unwound.
-            let threads = std::mem::ManuallyDrop::new(threads);
             let allocator = Allocator::Tcp(builders.remove(0).build());
-            let worker = Worker::new(WorkerConfig::default().idle_spin(Duration::ZERO), allocator, None);
-            if *self.standing.is_clean.get_or_init(|| self.run(worker)) {
-                drop(std::mem::ManuallyDrop::into_inner(threads));
+            let mut worker = Worker::new(WorkerConfig::default().idle_spin(Duration::ZERO), allocator, None);
+            // A worker that is dropped ends its streams in good order, which the others must not see after a failure.
+            if !self.run(&mut worker) {
+                own.iter().for_each(|link| _ = link.shutdown(Shutdown::Both));
             }
-            own.iter().for_each(|link| _ = link.shutdown(Shutdown::Both));
+            drop((worker, threads));
         })
     }
 
     /// Says whether both dataflows have ended, on all processes.
-    fn run(&self, mut worker: Worker) -> bool {
-        let (mut rounds, mut beats) = (Channel::new(&mut worker), Channel::new(&mut worker));
+    fn run(&self, worker: &mut Worker) -> bool {
+        let (mut rounds, mut beats) = (Channel::new(worker), Channel::new(worker));
         let (mut next_beat, mut memory) = (Instant::now(), vec![0; self.standing.names.len()]);
         let mut failed: Option<Instant> = None;
         while !rounds.has_ended() {

@@ -1,9 +1,10 @@
 //! The sockets beneath timely, and what is known of the processes at their ends.
 //!
 //! Timely answers any error of a socket with a panic, which spreads to its other threads. So it is shown none. An error
-//! is noted with the name of the process, what is written afterwards is dropped, and a reader waits for the dataflow to end.
+//! is noted with the name of the process, and what is written afterwards is dropped. A reader hands on only whole messages,
+//! and after an error the empty one with which timely ends a stream.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Cursor, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -15,6 +16,10 @@ use crate::limits::Limit;
 
 /// A process from which nothing has come for this long is given up.
 pub const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The header of one of timely's messages is six words, of which this one is the length of the rest.
+const HEADER_BYTES: usize = 6 * size_of::<u64>();
+const LENGTH_FIELD: usize = 4;
 
 /// Why a process takes no further part.
 #[derive(Debug)]
@@ -33,14 +38,12 @@ pub struct Standing {
     stop: Arc<AtomicBool>,
     /// For each process, whether its socket has failed or closed.
     broken: Vec<AtomicBool>,
-    /// Set when the dataflow is gone: whether it ended as timely expects.
-    pub is_clean: OnceLock<bool>,
 }
 
 impl Standing {
     pub fn new(names: Vec<String>, stop: Arc<AtomicBool>) -> Standing {
         let broken = names.iter().map(|_| AtomicBool::new(false)).collect();
-        Standing { names, parting: OnceLock::new(), stop, broken, is_clean: OnceLock::new() }
+        Standing { names, parting: OnceLock::new(), stop, broken }
     }
 
     pub fn parting(&self) -> Option<&Parting> {
@@ -76,6 +79,8 @@ pub struct Link {
     socket: TcpStream,
     process: usize,
     standing: Arc<Standing>,
+    /// What timely has yet to read of the last message.
+    message: Cursor<Vec<u8>>,
 }
 
 impl Link {
@@ -83,28 +88,38 @@ impl Link {
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(PATIENCE))?;
         socket.set_write_timeout(None)?;
-        Ok(Link { socket, process, standing })
+        Ok(Link { socket, process, standing, message: Cursor::default() })
     }
 
     fn note(&self, error: &io::Error) {
         self.standing.fail(format!("{} {}", self.standing.names[self.process], explain(error)));
         self.standing.broken[self.process].store(true, Relaxed);
+        // That wakes a writer too.
+        let _ = self.socket.shutdown(Shutdown::Both);
+    }
+
+    fn read_message(&mut self) -> io::Result<()> {
+        let (mut socket, message) = (&self.socket, self.message.get_mut());
+        message.resize(HEADER_BYTES, 0);
+        socket.read_exact(message)?;
+        let length = u64::from_be_bytes(message.as_chunks().0[LENGTH_FIELD]);
+        let read = socket.take(length).read_to_end(message)?;
+        if read as u64 == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
     }
 }
 
 impl Read for Link {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let error = loop {
-            match self.socket.read(buffer) {
-                Ok(0) => break ErrorKind::UnexpectedEof.into(),
-                Ok(count) => return Ok(count),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => break error,
+        let length = self.message.get_ref().len();
+        // An empty message is the last.
+        if self.message.position() == length as u64 && length != HEADER_BYTES {
+            if let Err(error) = self.read_message() {
+                self.note(&error);
+                *self.message.get_mut() = vec![0; HEADER_BYTES];
             }
-        };
-        self.note(&error);
-        // This unwinding is no panic: it does not call the hook.
-        if *self.standing.is_clean.wait() { Ok(0) } else { std::panic::resume_unwind(Box::new(())) }
+            self.message.set_position(0);
+        }
+        self.message.read(buffer)
     }
 }
 
@@ -121,7 +136,7 @@ impl Write for Link {
 
 impl Stream for Link {
     fn try_clone(&self) -> io::Result<Link> {
-        Ok(Link { socket: self.socket.try_clone()?, process: self.process, standing: self.standing.clone() })
+        Link::new(self.socket.try_clone()?, self.process, self.standing.clone())
     }
 
     fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
@@ -131,5 +146,32 @@ impl Stream for Link {
     fn shutdown(&self, how: Shutdown) -> io::Result<()> {
         let _ = self.socket.shutdown(how);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use timely::communication::networking::MessageHeader;
+
+    use super::*;
+
+    #[test]
+    fn a_message_that_breaks_off_is_read_as_the_end_of_the_stream() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (mut far, mut whole) = (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), Vec::new());
+        let standing = Arc::new(Standing::new(vec!["the other".into()], Arc::default()));
+        let mut link = Link::new(listener.accept().unwrap().0, 0, standing.clone()).unwrap();
+        let header = MessageHeader { channel: 1, source: 2, target_lower: 3, target_upper: 4, length: 5, seqno: 6 };
+        header.write_to(&mut whole).and_then(|()| whole.write_all(b"hello")).unwrap();
+        far.write_all(&[&whole[..], &whole[..whole.len() - 1]].concat()).unwrap();
+        drop(far);
+        let mut read = Vec::new();
+        link.read_to_end(&mut read).unwrap();
+        let (first, last) = read.split_at(whole.len());
+        assert_eq!(first, whole);
+        assert_eq!(MessageHeader::try_read(last).map(|end| (end.length, end.required_bytes())), Some((0, last.len())));
+        assert!(standing.is_broken(0));
     }
 }

@@ -108,7 +108,8 @@ impl Peers {
             let reason: String = packet::decode(&farewell.words).unwrap_or_default();
             let name = &self.standing.names[farewell.from];
             self.standing.part(Parting::PeerLeft(format!("{name} gave up: {reason}")));
-        } else if !round.iter().map(|packet| (packet.from, packet.tag)).eq((0..self.count()).map(|at| (at, Some(tag)))) {
+        } else if !round.iter().map(|packet| (packet.from, packet.tag)).eq((0..self.count()).map(|at| (at, Some(tag))))
+        {
             self.disagree();
         }
         self.open_rounds.fetch_sub(1, Relaxed);
@@ -124,7 +125,8 @@ impl Peers {
 
     /// Stops the work, since the processes are no longer doing the same.
     pub fn disagree(&self) -> Limit {
-        self.standing.fail("the processes of the cluster fell out of step, as they may if one is short of memory".into());
+        self.standing
+            .fail("the processes of the cluster fell out of step, as they may if one is short of memory".into());
         Limit::Interrupt
     }
 

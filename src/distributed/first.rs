@@ -62,7 +62,8 @@ impl Cluster {
         let last_failure = replies.iter().rposition(Result::is_err).unwrap_or(0);
         replies[..last_failure].fill_with(|| Ok(()));
         self.blame(replies.into_iter())?;
-        let sockets: Vec<Option<TcpStream>> = [None].into_iter().chain(workers.into_iter().map(|it| Some(it.0))).collect();
+        let sockets: Vec<Option<TcpStream>> =
+            [None].into_iter().chain(workers.into_iter().map(|it| Some(it.0))).collect();
         let options = session::connect(request::names(&self.addresses), sockets, options);
         Ok(ClusterSession::new(script, options.map_err(|error| format!("the cluster cannot start: {error}"))?))
     }
@@ -87,7 +88,9 @@ impl ClusterChecker {
     pub fn check(&mut self, assertion: &Assertion) -> Outcome {
         let session = match self.open(|query| matches!(query, Query::Assertion(own) if std::ptr::eq(own, assertion))) {
             Ok(session) => session,
-            Err(reason) => return Outcome { reason: Some(reason), ..Outcome::new(assertion.span, Verdict::Inconclusive) },
+            Err(reason) => {
+                return Outcome { reason: Some(reason), ..Outcome::new(assertion.span, Verdict::Inconclusive) };
+            }
         };
         let mut outcome = session.checker.check(assertion);
         let goes_on = session.close(Some(&outcome));
@@ -95,7 +98,8 @@ impl ClusterChecker {
         let is_in_doubt = outcome.verdict == Verdict::Passed && session.peers.has_failed();
         if let Some(mishap) = session.peers.mishap().filter(|_| is_cut_short || is_in_doubt) {
             let Outcome { model, timed, engine, statistics, elapsed, .. } = outcome;
-            let (reason, bare) = (Some(harmless(mishap).into_owned()), Outcome::new(assertion.span, Verdict::Inconclusive));
+            let (reason, bare) =
+                (Some(harmless(mishap).into_owned()), Outcome::new(assertion.span, Verdict::Inconclusive));
             outcome = Outcome { reason, model, timed, engine, statistics, elapsed, ..bare };
         }
         self.go_on_if(goes_on);

@@ -23,7 +23,10 @@ pub enum Call {
     Probe,
     Serve(Seat, Box<Request>),
     /// From the worker with this index in a session.
-    Join { session: u64, index: usize },
+    Join {
+        session: u64,
+        index: usize,
+    },
 }
 
 /// The error is what follows the worker's name in a sentence.
@@ -77,7 +80,10 @@ impl Request {
     /// No file is read.
     pub fn load(&self) -> Result<Script, LoadError> {
         let script = Script::load_from(Origin::Path(Path::new(&self.name)), self, &self.variation.overrides)?;
-        self.variation.openings.iter().try_fold(script, |script, (names, conditions)| script.leave_open(names, conditions))
+        self.variation
+            .openings
+            .iter()
+            .try_fold(script, |script, (names, conditions)| script.leave_open(names, conditions))
     }
 
     /// A worker keeps its `own` threads, memory and disk.

@@ -89,7 +89,8 @@ impl ClusterWorker {
                     }
                     callers.fetch_sub(1, Relaxed);
                 };
-                if callers.fetch_add(1, Relaxed) >= MOST_CALLERS || Builder::new().spawn_scoped(scope, answer).is_err() {
+                if callers.fetch_add(1, Relaxed) >= MOST_CALLERS || Builder::new().spawn_scoped(scope, answer).is_err()
+                {
                     callers.fetch_sub(1, Relaxed);
                 }
             }
@@ -184,7 +185,9 @@ impl ClusterWorker {
                 while let Some(query) = session.open(None) {
                     let outcome = match &script.queries()[query] {
                         Query::Assertion(assertion) => Some(session.checker.check(assertion)),
-                        Query::Print(print) => script.printed(print).map(|expr| session.checker.show(expr)).ok().and(None),
+                        Query::Print(print) => {
+                            script.printed(print).map(|expr| session.checker.show(expr)).ok().and(None)
+                        }
                     };
                     if !session.close(outcome.as_ref()) {
                         break;

@@ -17,7 +17,7 @@ pub use cycles::Cycle;
 pub use fault::{Breach, Fault, Offered, Refusal, RunEnd, Text, Violation, visible};
 pub use flaw::{EventMarks, Flaw, Halt, Offers, Reaction};
 pub use latency::{PendingEdge, latencies};
-pub use ltl::{BuchiRow, FairParts, FairRunSearch, LtlMonitor, RunGraph, Tail};
+pub use ltl::{BuchiRow, FairParts, FairRunSearch, LapMarks, LtlMonitor, RunGraph, Tail};
 pub use monitor::{Demand, Monitor, MonitorState};
 pub use normaliser::Specification;
 

@@ -7,8 +7,8 @@ use hashbrown::HashSet;
 
 use super::breadth_first::Frontier;
 use super::loops::{Loop, LoopSearch, narrow};
-use super::peeling::{EdgeSink, LoopGraph, Membership};
 use super::nodes::{Nodes, PieceReader};
+use super::peeling::{LoopGraph, Membership};
 use super::product::Product;
 use super::store::Lookups;
 use crate::engine::Phase;
@@ -19,7 +19,7 @@ use crate::ltl::Strength;
 use crate::lts::Edge;
 use crate::machine::{Successors, Width};
 use crate::model::Yield;
-use crate::property::{Cycle, FairRunSearch, LtlMonitor, Reaction, RunEnd, RunGraph, Tail};
+use crate::property::{Cycle, FairRunSearch, LapMarks, LtlMonitor, Reaction, RunEnd, RunGraph, Tail};
 
 /// The threads list this many pieces of the slots before their edges are put together.
 const PIECES: usize = 64;
@@ -34,7 +34,9 @@ pub fn find<W: Width>(search: &mut Frontier<W>, product: &Product, monitor: &Ltl
         found.extend(trap.map(|trap| Loop { fault: RunEnd::Timelock.fault(), ..trap }));
     }
     for tail in [Tail::Silent, Tail::Eventful] {
-        if let Some(lister) = TailLister::new(search.visited.width, product, (monitor, tail), &search.visited.storage.limits)? {
+        if let Some(lister) =
+            TailLister::new(search.visited.width, product, (monitor, tail), &search.visited.storage.limits)?
+        {
             found.extend(lister.find(search)?);
         }
     }
@@ -122,6 +124,10 @@ impl<'a, W: Width> TailLister<'a, W> {
         Ok(Some(Loop { state, depth: depth as usize, cycle, fault: RunEnd::Loop.fault() }))
     }
 
+    fn marks(&self) -> LapMarks<'a> {
+        LapMarks { monitor: self.monitor, tail: self.tail, needs_time: self.product.task.problem.subject.timed }
+    }
+
     fn is_node(&self, state: &[u64]) -> bool {
         self.parts[self.product.machine.layout.monitor.get(state) as usize].is_some() && self.product.is_open(state)
     }
@@ -185,15 +191,37 @@ impl<'a, W: Width> TailLister<'a, W> {
 impl<W: Width> LoopGraph for TailLister<'_, W> {
     type Buffers = EdgeBuffers;
 
-    fn list(&self, state: &[u64], buffers: &mut EdgeBuffers, mut edges: EdgeSink) -> Result<Membership> {
+    fn list(&self, state: &[u64], buffers: &mut EdgeBuffers, mut edge: impl FnMut(&[u64], bool)) -> Result<Membership> {
         if !self.is_node(state) {
             return Ok(Membership::Outside);
         }
         self.list_edges(state, buffers);
-        buffers.targets.chunks_exact(self.width.words()).for_each(|target| edges.push(target, false));
+        buffers.targets.chunks_exact(self.width.words()).for_each(|target| edge(target, false));
         let membership = if buffers.targets.is_empty() { Membership::Outside } else { Membership::Node };
         buffers.clear();
         buffers.successors.check().map(|()| membership)
+    }
+
+    fn obligation_words(&self) -> usize {
+        self.marks().words()
+    }
+
+    fn list_marked(
+        &self,
+        word: usize,
+        state: &[u64],
+        buffers: &mut EdgeBuffers,
+        mut edge: impl FnMut(&[u64], u64),
+    ) -> u64 {
+        let field = self.product.machine.layout.monitor;
+        self.list_edges(state, buffers);
+        let marks = self.marks().of_node(word, field.get(state), buffers.edges.iter().map(|edge| edge.event));
+        let inner = buffers.edges.iter().filter(|edge| edge.target != RunGraph::OUTSIDE);
+        for (own, target) in inner.zip(buffers.targets.chunks_exact(self.width.words())) {
+            edge(target, marks.of_edge(own.event, field.get(target)));
+        }
+        buffers.clear();
+        marks.needed
     }
 }
 

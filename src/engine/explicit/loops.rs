@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::breadth_first::Frontier;
 use super::nodes::Nodes;
 use super::paths::{Found, Path};
-use super::peeling::{self, EdgeSink, LoopGraph, Membership, Residue};
+use super::peeling::{self, LoopGraph, Membership, Residue};
 use super::product::{Product, Scratch};
 use super::store::{Decoder, Lookups};
 use crate::engine::Phase;
@@ -66,7 +66,9 @@ impl<W: Width> LoopSearch<'_, W> {
     /// Looks for every kind of loop that is a fault of the product.
     pub fn run(search: &mut Frontier<W>, product: &Product) -> Result<Option<Loop>> {
         match Self::find_any(search, product) {
-            Err(error) if error.is_out_of_memory() && search.visited.is_in_one_store() && product.task.disk.is_some() => {
+            Err(error)
+                if error.is_out_of_memory() && search.visited.is_in_one_store() && product.task.disk.is_some() =>
+            {
                 search.make_room(u64::MAX).and_then(|()| Self::find_any(search, product))
             }
             found => found,
@@ -105,7 +107,8 @@ impl<W: Width> LoopSearch<'_, W> {
             Some(Residue { store, delayed, latency }) => (store.slots(), Some((&delayed[..], *latency))),
             None => (search.visited.store.slots(), None),
         };
-        let nodes = Nodes::select(slots, (product.task.threads, limits), |state, scratch| edges.is_node(state, scratch))?;
+        let nodes =
+            Nodes::select(slots, (product.task.threads, limits), |state, scratch| edges.is_node(state, scratch))?;
         let this = LoopSearch { edges, nodes, limits };
         let (faulty, latency) = match condition {
             Cycle::EndlessResponse => this.endless(peeled.unwrap_or_default())?,
@@ -216,7 +219,7 @@ pub fn narrow<W: Width>(search: &mut Frontier<W>, graph: &impl LoopGraph) -> Res
 impl<W: Width> LoopGraph for Edges<'_, W> {
     type Buffers = Scratch;
 
-    fn list(&self, state: &[u64], scratch: &mut Scratch, mut edges: EdgeSink) -> Result<Membership> {
+    fn list(&self, state: &[u64], scratch: &mut Scratch, mut edge: impl FnMut(&[u64], bool)) -> Result<Membership> {
         let (is_node, successors) = (self.is_node(state, scratch), &mut scratch.successors);
         successors.check()?;
         if !is_node {
@@ -227,7 +230,7 @@ impl<W: Width> LoopGraph for Edges<'_, W> {
             return Ok(Membership::Pinned);
         }
         let counts_delays = self.condition == Cycle::EndlessResponse;
-        successors.iter(self.width).for_each(|(event, target)| edges.push(target, counts_delays && event == Event::TIME));
+        successors.iter(self.width).for_each(|(event, target)| edge(target, counts_delays && event == Event::TIME));
         Ok(Membership::Node)
     }
 }

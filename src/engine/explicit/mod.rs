@@ -183,7 +183,9 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
         let is_helped = product.task.peers.is_some() && product.task.order == SearchOrder::Auto;
         let most_alone = if is_helped { expander.thresholds().depth_first_states } else { u64::MAX };
         let discovery = search.advance(product, expander, |search| {
-            search.work() > budget.min(next_look) || search.statistics.states >= most_alone || watch.is_due(search.statistics.states, search.scratch.latency)
+            search.work() > budget.min(next_look)
+                || search.statistics.states >= most_alone
+                || watch.is_due(search.statistics.states, search.scratch.latency)
         });
         *statistics = search.statistics;
         // Only a breadth-first search can go to disk, or be divided.
@@ -349,7 +351,8 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
             && product.may_have(product.task.problem.divergences.then_some(Cycle::Divergence), expander.limits())?;
         let for_divergence = if may_diverge { (states / DIVERGENCE_SHARE).min(MOST_FOR_DIVERGENCE) } else { 0 };
         let words = product.machine.layout.words as u64 + LOOK_AHEAD_INDEX_WORDS;
-        let most = (states / LOOK_AHEAD_SHARE).max(for_divergence).min(MOST_LOOK_AHEAD_WORDS / words).max(LEAST_LOOK_AHEAD);
+        let most =
+            (states / LOOK_AHEAD_SHARE).max(for_divergence).min(MOST_LOOK_AHEAD_WORDS / words).max(LEAST_LOOK_AHEAD);
         self.search.make_room(most * words * size_of::<u64>() as u64)?;
         self.next_look_ahead = states * LOOK_AHEAD_FACTOR;
         for forwards in [true, false] {

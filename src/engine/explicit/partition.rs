@@ -87,7 +87,9 @@ impl<'a> Partition<'a> {
     /// Makes `own` those of `states` that belong to this process.
     pub fn select(&self, states: &[u64], words: usize, own: &mut Vec<u64>) {
         own.clear();
-        own.extend(states.chunks_exact(words).filter(|state| Self::owner(state, self.processes()) == self.index()).flatten());
+        own.extend(
+            states.chunks_exact(words).filter(|state| Self::owner(state, self.processes()) == self.index()).flatten(),
+        );
     }
 
     /// Appends each of `rows` to the part for the owner of its state, which is its first so many words.
@@ -144,7 +146,8 @@ impl<'a> MergedStates<'a> {
     pub fn next_states(&mut self) -> Result<Vec<u64>> {
         self.fill()?;
         let words = self.words;
-        let lasts = self.queues.iter().filter(|(_, is_whole)| !is_whole).map(|(queue, _)| &queue[queue.len() - words..]);
+        let lasts =
+            self.queues.iter().filter(|(_, is_whole)| !is_whole).map(|(queue, _)| &queue[queue.len() - words..]);
         let (bound, mut taken) = (lasts.min().map(<[u64]>::to_vec), Vec::new());
         for (queue, _) in &mut self.queues {
             let is_due = |state: &&[u64]| bound.as_deref().is_none_or(|bound| *state <= bound);

@@ -90,7 +90,12 @@ impl<'v, 'a, W: Width> PredecessorSearch<'v, 'a, W> {
     }
 
     /// The least predecessor of `state` that this process has in a `ring` of the level.
-    fn least(&mut self, state: &[u64], level: &ListedLevel, ring: RangeInclusive<usize>) -> Result<Option<(Vec<u64>, Event)>> {
+    fn least(
+        &mut self,
+        state: &[u64],
+        level: &ListedLevel,
+        ring: RangeInclusive<usize>,
+    ) -> Result<Option<(Vec<u64>, Event)>> {
         let (width, limits, mut batch) = (self.visited.width, self.visited.storage.limits.clone(), Vec::new());
         let mut try_all = |batch: &mut Vec<u64>| {
             look(width, self.product, (state, batch), &mut self.finders, &limits).map(|()| batch.clear())

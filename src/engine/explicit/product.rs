@@ -439,7 +439,8 @@ impl<'a> Product<'a> {
     pub fn digest(&self) -> u64 {
         let Model { network, rules, .. } = &self.machine.model;
         let rows = network.leaves.iter().flat_map(|leaf| {
-            let edges = leaf.table.all_edges().iter().map(|edge| u64::from(edge.event.0) << u32::BITS | u64::from(edge.target));
+            let edges =
+                leaf.table.all_edges().iter().map(|edge| u64::from(edge.event.0) << u32::BITS | u64::from(edge.target));
             edges.chain([leaf.table.state_count() as u64])
         });
         let sizes = [rules.rules.len() as u64, self.machine.layout.words as u64, self.monitor.greatest_state().0];

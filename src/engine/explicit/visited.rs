@@ -124,7 +124,9 @@ impl<W: Width> Visited<'_, W> {
         let mut decoder = Decoder::default();
         while !pending.is_empty() {
             let LevelSlice { blocks, states } = self.take(&mut pending, 1)?;
-            blocks.iter().try_for_each(|block| block.consume(|records| visit(self.store.decode(records, &mut decoder))))?;
+            blocks
+                .iter()
+                .try_for_each(|block| block.consume(|records| visit(self.store.decode(records, &mut decoder))))?;
             visit(&states)?;
         }
         Ok(())
@@ -163,7 +165,8 @@ impl<W: Width> Visited<'_, W> {
 
     /// At least one of the levels before `end`, the last first.
     pub fn list_before(&mut self, end: usize) -> Result<Vec<ListedLevel>> {
-        let affordable = if self.storage.has_disk() { self.storage.sort_words / self.store.record_words() } else { usize::MAX };
+        let affordable =
+            if self.storage.has_disk() { self.storage.sort_words / self.store.record_words() } else { usize::MAX };
         let (most, mut listed) = ((self.stored / LISTED_SHARE).min(affordable as u64), 0);
         let fits = |size: &&u64| {
             listed += **size;
@@ -173,8 +176,13 @@ impl<W: Width> Visited<'_, W> {
         if count == 0 {
             return Ok(vec![ListedLevel { depth: end - 1, records: None }]);
         }
-        let levels = self.store.slots().levels((end - count) as u32..end as u32, &self.storage.limits).map_err(out_of)?;
-        Ok((0..end).rev().zip(levels.into_iter().rev()).map(|(depth, records)| ListedLevel { depth, records: Some(records) }).collect())
+        let levels =
+            self.store.slots().levels((end - count) as u32..end as u32, &self.storage.limits).map_err(out_of)?;
+        Ok((0..end)
+            .rev()
+            .zip(levels.into_iter().rev())
+            .map(|(depth, records)| ListedLevel { depth, records: Some(records) })
+            .collect())
     }
 
     /// Shows `visit` the states that this process has of a level, a few at a time.
@@ -184,7 +192,9 @@ impl<W: Width> Visited<'_, W> {
         }
         let (mut decoder, chunk) = (Decoder::default(), CHUNK * self.store.record_words());
         match &level.records {
-            Some(records) => records.chunks(chunk).try_for_each(|records| visit(self.store.decode(records, &mut decoder))),
+            Some(records) => {
+                records.chunks(chunk).try_for_each(|records| visit(self.store.decode(records, &mut decoder)))
+            }
             None => {
                 let slots = self.store.slots();
                 slots.scan_level(level.depth as u32, chunk, |records| visit(slots.decode(records, &mut decoder)))

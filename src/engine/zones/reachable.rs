@@ -76,8 +76,16 @@ impl ReachableAutomaton {
             asks_for_symmetry: false,
         };
         let (threads, progress) = (&Threads::new(1), &Progress::default());
-        let task =
-            Task { problem, order: SearchOrder::Breadth, symmetry: Symmetry::Off, threads, progress, disk: None, peers: None, is_forced: true };
+        let task = Task {
+            problem,
+            order: SearchOrder::Breadth,
+            symmetry: Symmetry::Off,
+            threads,
+            progress,
+            disk: None,
+            peers: None,
+            is_forced: true,
+        };
         let clocked = expander.clocked_model(subject, Expiries::Folded, None)?;
         let mut automaton = Automaton::new(expander, clocked, Monitor::Idle, threads)?;
         let Some(possible) = search(expander, &mut automaton, task, most)? else { return Ok(None) };

@@ -5,6 +5,7 @@
 mod buchi;
 mod fairness;
 mod laps;
+mod marks;
 mod obligations;
 mod runs;
 
@@ -12,6 +13,7 @@ pub use self::buchi::{Buchi, BuchiRow};
 pub use self::fairness::Conditions;
 pub use self::runs::{FairParts, FairRunSearch, RunGraph, Tail};
 
+pub use self::marks::LapMarks;
 use crate::compile::Expander;
 use crate::error::Result;
 use crate::event::Event;
@@ -63,6 +65,12 @@ impl LtlMonitor {
             part.is_some() && edges.any(|edge| parts[edge.target as usize] == *part)
         };
         (0..).zip(parts).any(stays)
+    }
+
+    /// What the automaton puts off, as it goes by an event from one of its states to the `next`.
+    fn postponed(&self, at: u32, event: Event, next: u32) -> u64 {
+        let edges = self.buchi.row(at).expect("the state has edges").edges(event);
+        edges.iter().find(|edge| edge.target == next).map_or(u64::MAX, |edge| edge.postponed)
     }
 
     fn learn_event(&mut self, expander: &mut Expander, event: Event) -> Result<()> {

@@ -171,9 +171,7 @@ impl LapTally {
 impl FairRunSearch<'_> {
     /// What an edge within the graph puts off.
     pub(super) fn postponed(&self, source: u32, edge: Edge) -> u64 {
-        let row = self.monitor.buchi.row(self.graph.automaton_state(source)).expect("the node has edges");
-        let target = self.graph.automaton_state(edge.target);
-        row.edges(edge.event).iter().find(|own| own.target == target).map_or(u64::MAX, |own| own.postponed)
+        self.monitor.postponed(self.graph.automaton_state(source), edge.event, self.graph.automaton_state(edge.target))
     }
 
     pub(super) fn offers(&self, node: u32, is_wanted: impl Fn(u32) -> bool) -> bool {

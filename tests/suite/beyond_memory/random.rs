@@ -61,7 +61,11 @@ fn compare(text: &str, cluster: &Cluster, seed: u64, rng: &mut Rng) -> [u64; 2] 
     for (assertion, expected) in script.assertions().zip(&expected) {
         for (place, outcome) in [("on disk", spilled.check(assertion)), ("in a cluster", shared.check(assertion))] {
             let (line, reason, thresholds) = (script.line(assertion.span), &outcome.reason, options.thresholds);
-            assert_eq!(shown(&outcome), shown(expected), "{place}, seed {seed}, line {line}: {reason:?}\n{setup}\n{thresholds:?}\n{text}");
+            assert_eq!(
+                shown(&outcome),
+                shown(expected),
+                "{place}, seed {seed}, line {line}: {reason:?}\n{setup}\n{thresholds:?}\n{text}"
+            );
         }
     }
     [expected.len() as u64, expected.iter().filter(|outcome| outcome.counterexample.is_some()).count() as u64]
@@ -104,6 +108,7 @@ fn a_large_depth_first_search_is_handed_to_the_cluster() {
     let thresholds = Thresholds { depth_first_states: 3, divided_level: 0, ..Thresholds::default() };
     let options = Options { thresholds, engine: Some(Engine::Discrete), ..Options::default() };
     let assertion = script.assertions().next().unwrap();
-    let (alone, shared) = (script.checker(options.clone()).check(assertion), cluster().checker(&script, options).check(assertion));
+    let (alone, shared) =
+        (script.checker(options.clone()).check(assertion), cluster().checker(&script, options).check(assertion));
     assert_eq!((shared.verdict, shared.statistics.states), (Verdict::Passed, alone.statistics.states));
 }

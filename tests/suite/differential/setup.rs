@@ -116,6 +116,7 @@ vary! {
     divided_level: [0, 0, 2],
     depth_first_states: [0, 3],
     gathered_states: [0, 0, 3],
+    most_gathered_states: [0, 0, 4],
     tree_compression_states: [0, 1, 3, 8],
     tree_key_bits: [1, 3, 6, 12],
     nearest_states: [0, 1, 2],

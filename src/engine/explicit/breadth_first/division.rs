@@ -69,7 +69,8 @@ impl<W: Width> Frontier<'_, W> {
         };
         let (all, remote) = (partition.gather(&summary)?, &mut self.remote);
         for other in &all {
-            (remote.furthest, remote.latency) = (remote.furthest.max(other.furthest), remote.latency.max(other.latency));
+            (remote.furthest, remote.latency) =
+                (remote.furthest.max(other.furthest), remote.latency.max(other.latency));
             remote.stopped |= other.stopped;
             remote.overlapping_triggers |= other.overlapping_triggers;
         }

@@ -10,10 +10,10 @@ mod expansion;
 mod preparation;
 mod spilling;
 
-use self::preparation::UnreadyStates;
-use super::disk::Storage;
 pub use self::expansion::outgoing_parts;
 use self::expansion::{LevelWorker, Round};
+use self::preparation::UnreadyStates;
+use super::disk::Storage;
 use super::out_of;
 use super::partition::Sending;
 use super::paths::Path;
@@ -148,7 +148,12 @@ impl<'a, W: Width> Frontier<'a, W> {
     }
 
     /// Has the workers expand a slice between them, and store what has `arrived` from other processes.
-    fn expand_slice(&mut self, LevelSlice { blocks, states }: LevelSlice, arrived: Vec<Vec<u64>>, product: &Product) -> Result<()> {
+    fn expand_slice(
+        &mut self,
+        LevelSlice { blocks, states }: LevelSlice,
+        arrived: Vec<Vec<u64>>,
+        product: &Product,
+    ) -> Result<()> {
         let block_words = self.block_states() * self.visited.width.words();
         let arrived: Vec<_> = arrived.iter().flat_map(|states| states.chunks(block_words * ARRIVED_FACTOR)).collect();
         let states: Vec<_> = states.chunks(block_words).collect();
@@ -207,7 +212,8 @@ impl<'a, W: Width> Frontier<'a, W> {
         if store.review(self.workers.iter_mut().map(|worker| &mut worker.inbox), depth, *stored).map_err(out_of)? {
             blocks.clear();
             let records = store.slots().levels(depth..depth + 1, &storage.limits).map_err(out_of)?.remove(0);
-            LevelRecords::from(records).drain_into(&mut blocks, self.block_states() * self.visited.store.record_words());
+            LevelRecords::from(records)
+                .drain_into(&mut blocks, self.block_states() * self.visited.store.record_words());
         }
         let size = self.count(&blocks);
         self.visited.stored += size;

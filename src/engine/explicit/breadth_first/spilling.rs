@@ -62,6 +62,8 @@ impl<W: Width> Frontier<'_, W> {
         self.visited.stored += self.count(&found);
         self.visited.propose(Pending::Records(found))?;
         let (archive, storage) = (self.visited.archive.as_mut().expect("there is an archive"), &self.visited.storage);
-        self.workers.iter_mut().try_for_each(|worker| archive.propose(&std::mem::take(&mut worker.inbox.misfits), storage))
+        self.workers
+            .iter_mut()
+            .try_for_each(|worker| archive.propose(&std::mem::take(&mut worker.inbox.misfits), storage))
     }
 }

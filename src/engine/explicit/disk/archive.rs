@@ -71,7 +71,11 @@ impl Archive {
 }
 
 /// Shows `visit` the candidates that no run has, a few at a time.
-fn subtract(mut candidates: SortedRows, runs: &mut [SortedRun], visit: &mut dyn FnMut(&[u64]) -> Result<()>) -> Result<()> {
+fn subtract(
+    mut candidates: SortedRows,
+    runs: &mut [SortedRun],
+    visit: &mut dyn FnMut(&[u64]) -> Result<()>,
+) -> Result<()> {
     // Most duplicates are recent.
     let (mut cursors, mut fresh) = (Vec::from_iter(runs.iter_mut().rev().map(RunCursor::new)), Vec::new());
     while let Some(states) = candidates.next_rows()? {

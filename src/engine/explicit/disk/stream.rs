@@ -130,7 +130,9 @@ fn merge<W: Width>(width: W, [left, right]: [&[u64]; 2], repeats: Repeats, out: 
         return [left.len(), right.len()];
     }
     out.resize(left.len() + right.len(), 0);
-    while let (Some(first), Some(second)) = (left.get(taken[0]..taken[0] + words), right.get(taken[1]..taken[1] + words)) {
+    while let (Some(first), Some(second)) =
+        (left.get(taken[0]..taken[0] + words), right.get(taken[1]..taken[1] + words))
+    {
         let order = first.cmp(second);
         out[end..end + words].copy_from_slice(std::hint::select_unpredictable(order.is_le(), first, second));
         taken[0] += words * usize::from(order.is_le());

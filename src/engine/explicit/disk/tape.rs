@@ -85,7 +85,9 @@ impl Tape {
             return Ok(false);
         }
         let [bytes, count] = match (&mut self.file, span.start.checked_sub(self.written)) {
-            (Some(file), None) => file.seek(SeekFrom::Start(span.start)).and_then(|_| read_block(file, &mut self.block)),
+            (Some(file), None) => {
+                file.seek(SeekFrom::Start(span.start)).and_then(|_| read_block(file, &mut self.block))
+            }
             (_, at) => read_block(&self.tail[at.unwrap_or_default() as usize..], &mut self.block),
         }
         .map_err(disk_error)?;

@@ -52,10 +52,6 @@ impl<'a, W: Width> Slots<'a, W> {
         self.width.words()
     }
 
-    pub fn record_words(&self) -> usize {
-        self.encoding.record_words(self.width.words())
-    }
-
     pub fn decode<'b>(&self, records: &'b [u64], decoder: &'b mut Decoder) -> &'b [u64] {
         self.encoding.decode(records, decoder)
     }
@@ -87,10 +83,17 @@ impl<'a, W: Width> Slots<'a, W> {
     }
 
     /// Shows `visit` the records of one level, in batches of at least so many `words` but for the last.
-    pub fn scan_level<E>(&self, depth: u32, words: usize, mut visit: impl FnMut(&[u64]) -> Result<(), E>) -> Result<(), E> {
+    pub fn scan_level<E>(
+        &self,
+        depth: u32,
+        words: usize,
+        mut visit: impl FnMut(&[u64]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut records = Vec::new();
         for (shard, first) in (0..self.pieces()).map(|piece| self.shard(piece * PIECE)) {
-            shard.scan(self.width, first..first + PIECE, depth..depth + 1, |_, record, _| records.extend_from_slice(record));
+            shard.scan(self.width, first..first + PIECE, depth..depth + 1, |_, record, _| {
+                records.extend_from_slice(record)
+            });
             if records.len() >= words {
                 visit(&records)?;
                 records.clear();
