@@ -20,6 +20,7 @@
 //! # Ok::<(), tcsp::LoadError>(())
 //! ```
 
+mod analysis;
 mod check;
 #[doc(hidden)]
 pub mod cli;

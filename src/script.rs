@@ -10,8 +10,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::check::{Checker, Options};
-use crate::diagnostic::{Colour, Diagnostic};
-use crate::names::{self, Assertion, ExprId, Print, Program, Query};
+use crate::diagnostic::{Colour, Diagnostic, Severity};
+use crate::names::{self, Assertion, DefinitionId, Expr, ExprId, ExprKind, Name, Print, Program, Query};
 use crate::source::{Sources, Span};
 use crate::syntax::FileSystem;
 pub use crate::syntax::Origin;
@@ -34,9 +34,14 @@ impl Script {
 
     fn checked(sources: Sources, program: Result<Program, Vec<Diagnostic>>) -> Result<Script, LoadError> {
         match program.and_then(|program| Ok((types::check(&program)?, program))) {
-            Ok((types, program)) => Ok(Script { sources, program: Arc::new(program), types: Arc::new(types) }),
+            Ok((types, program)) => Ok(Script::from_parts(sources, Arc::new(program), Arc::new(types))),
             Err(diagnostics) => Err(LoadError { sources, diagnostics }),
         }
+    }
+
+    /// No phase may have found an error in them.
+    pub(crate) fn from_parts(sources: Sources, program: Arc<Program>, types: Arc<Types>) -> Script {
+        Script { sources, program, types }
     }
 
     /// Loads a file as it stands.
@@ -77,6 +82,16 @@ impl Script {
         self.types.warnings()
     }
 
+    /// The [warnings](Script::warnings), with the faulty prints and the recursions that grow for ever.
+    pub(crate) fn lint(&self) -> Vec<Diagnostic> {
+        let faulty_prints = self.queries().iter().filter_map(|query| match query {
+            Query::Print(print) => self.printed(print).err(),
+            Query::Assertion(_) => None,
+        });
+        let prints = faulty_prints.map(|fault| Diagnostic { severity: Severity::Warning, ..fault });
+        self.warnings().iter().cloned().chain(prints).chain(self.program.growth_warnings()).collect()
+    }
+
     /// The text of the script and of its includes, which [`Diagnostic::render`] needs.
     pub fn sources(&self) -> &Sources {
         &self.sources
@@ -108,6 +123,14 @@ impl Script {
         let added = program.add_expression(&mut self.sources, "<expression>", text);
         let typed = added.and_then(|expr| Ok((expr, Arc::make_mut(&mut self.types).add_expression(program, expr)?)));
         typed.map_err(|diagnostics| LoadError { sources: self.sources.clone(), diagnostics })
+    }
+
+    /// An expression that names a definition outside any `let`, even one that is private to a module.
+    pub(crate) fn add_name(&mut self, id: DefinitionId) -> ExprId {
+        let program = Arc::make_mut(&mut self.program);
+        let (span, section) = (program[id].span, program[id].section);
+        program.exprs.push(Expr { kind: ExprKind::Name(Name::Definition(id)), span, section });
+        ExprId(program.exprs.len() as u32 - 1)
     }
 
     /// This script with `:[for any]: names` and `:[assuming]: conditions` added to each of its assertions.

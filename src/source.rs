@@ -21,6 +21,11 @@ impl Span {
     pub fn to(self, last: Span) -> Span {
         Span::new(self.start, last.end)
     }
+
+    /// Whether a cursor at `offset` is in this span, or at either end of it.
+    pub(crate) fn contains(self, offset: u32) -> bool {
+        (self.start..=self.end).contains(&offset)
+    }
 }
 
 /// A line and a column, both counted from 1. Columns count characters.

@@ -85,6 +85,18 @@ impl Checker {
         shown.map_err(|error| error.located(self.compiler.evaluator.program()[expr].span))
     }
 
+    /// As [`Checker::show`], or `None` if that would take more than about `steps` steps of the evaluator.
+    pub(crate) fn show_within(&mut self, expr: ExprId, steps: u64) -> Option<std::result::Result<String, Diagnostic>> {
+        self.begin();
+        self.compiler.evaluator.set_fuel(Some(steps));
+        let shown = self.guarded(|this| this.compiler.evaluator.show(expr));
+        self.compiler.evaluator.set_fuel(None);
+        match shown {
+            Err(Error::Fuel | Error::Limit(..)) => None,
+            shown => Some(shown.map_err(|error| error.diagnostic())),
+        }
+    }
+
     /// Does `work` so that neither a limit nor a bug of ours affects what is asked next.
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = catch_panic(|| work(self)).unwrap_or_else(|fault| {

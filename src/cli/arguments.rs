@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, eval, graph, lint, refines, repl, sweep, system};
+use super::{check, eval, graph, lint, lsp, refines, repl, sweep, system};
 use crate::check::{EngineKind, Options};
 use crate::engine::SearchOrder;
 use crate::symmetry::Symmetry;
@@ -38,6 +38,8 @@ pub enum Command {
     Sweep(sweep::SweepArgs),
     /// Check with the flags, output and exit status that callers of `refines` expect
     Refines(refines::RefinesArgs),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp(lsp::LspArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell to complete for

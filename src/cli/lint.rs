@@ -9,7 +9,6 @@ use super::target::{self, ScriptTarget};
 use super::{CliError, Status, output, system};
 use crate::check::{Options, Verdict};
 use crate::diagnostic::{Diagnostic, Severity, harmless};
-use crate::names::Query;
 use crate::report::Tally;
 use crate::script::LoadError;
 use crate::source::Sources;
@@ -49,14 +48,5 @@ fn examine(target: &ScriptTarget, arguments: &LintArgs) -> Result<(Sources, Vec<
         return Ok(syntax::check(target.origin()?, &FileSystem));
     }
     let script = target.load(&arguments.overrides.definitions)?;
-    // A faulty `print` does not stop a script from loading.
-    let faulty_prints = script.queries().iter().filter_map(|query| match query {
-        Query::Print(print) => script.printed(print).err(),
-        Query::Assertion(_) => None,
-    });
-    let warnings = faulty_prints.map(|fault| Diagnostic { severity: Severity::Warning, ..fault });
-    Ok((
-        script.sources().clone(),
-        script.warnings().iter().cloned().chain(warnings).chain(script.program().growth_warnings()).collect(),
-    ))
+    Ok((script.sources().clone(), script.lint()))
 }

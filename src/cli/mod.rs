@@ -8,6 +8,7 @@ mod failure;
 mod graph;
 mod job;
 mod lint;
+mod lsp;
 mod manual;
 mod output;
 mod progress;
@@ -48,6 +49,7 @@ fn run() -> Result<Status, CliError> {
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Refines(arguments) => refines::run(&arguments),
+        Command::Lsp(_) => lsp::run(),
         Command::Completions { shell } => generate(|text| {
             clap_complete::generate(shell, &mut CommandLine::command(), "tcsp", text);
             Ok(())

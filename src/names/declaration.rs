@@ -45,7 +45,7 @@ pub enum DefinitionKind {
     Subtype(Vec<SubtypeClause>),
     /// The set that a type expression denotes. There, a tuple or a dot of sets stands for their product.
     Nametype(ExprId),
-    /// A parameter of a template: some value of one unknown type.
+    /// A parameter of a template, or a stand-in for something faulty: some value of one unknown type.
     Parameter,
 }
 
@@ -78,6 +78,8 @@ pub struct Constructor {
     pub annotation: Option<Scheme>,
     /// As for a [`Definition`]. The events of such a channel are not in `Events`.
     pub template: bool,
+    /// Whether its declaration has an error, so that nothing is known of its type.
+    pub is_unread: bool,
 }
 
 /// What the definition of a duration function is called. It is a keyword, so no other definition has this name.

@@ -2,7 +2,7 @@
 
 use super::resolve::Resolver;
 use super::scope::{Entity, ScopeId, Scopes};
-use super::{Builtin, ExprId, Import, Name, Program};
+use super::{Builtin, ExprId, Import, Name, NameIndex, Program};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 use crate::syntax::tree::Tree;
@@ -30,6 +30,39 @@ pub fn load(
     let result = program.add_script(&mut sources, script, loader, overrides);
     program.environment.own = program.environment.top;
     (sources, result.map(|()| program))
+}
+
+/// All that could be made of a script that may have errors. It may be evaluated only if it has none.
+pub struct PartialProgram {
+    pub sources: Sources,
+    pub program: Program,
+    pub index: NameIndex,
+    pub errors: Vec<Diagnostic>,
+    /// Whether text is missing that might declare anything. Errors of names and types cannot then be trusted.
+    pub has_gaps: bool,
+}
+
+/// As [`load`], but it goes on past errors. `cursor` finds the place, if any, for [`NameIndex::alternatives`].
+pub fn load_partly(
+    script: Origin,
+    loader: &dyn Loader,
+    cursor: impl FnOnce(&Sources) -> Option<u32>,
+) -> PartialProgram {
+    let (mut sources, mut program, mut environment) = (Sources::default(), Program::default(), Environment::default());
+    let Environment { tree, scopes, top, own } = &mut environment;
+    let mut parsed = syntax::parse_partly(tree, &mut sources, script, loader);
+    *top = scopes.add(None, String::new());
+    *own = *top;
+    let index = NameIndex { cursor: cursor(&sources), ..NameIndex::default() };
+    let (index, errors) =
+        Resolver::new(tree, &sources, &mut program, scopes, *top).indexed(&parsed.declarations, index);
+    // A program that was cut off at a limit has ids that lead nowhere.
+    let (program, index, is_cut_off) = match index {
+        Some(index) => (Program { environment, ..program }, index, false),
+        None => (Program::default(), NameIndex::default(), true),
+    };
+    parsed.errors.extend(errors.into_iter().filter(|_| !parsed.has_gaps));
+    PartialProgram { sources, program, index, errors: parsed.errors, has_gaps: parsed.has_gaps || is_cut_off }
 }
 
 /// Loads a script that includes nothing. Messages call it `script.csp`.

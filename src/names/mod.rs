@@ -6,6 +6,7 @@ mod builtin;
 mod declaration;
 mod expr;
 mod growth;
+mod index;
 mod load;
 mod mentions;
 mod menu;
@@ -27,9 +28,10 @@ pub use crate::syntax::{
 pub use builtin::{Builtin, Import};
 pub use declaration::*;
 pub use expr::*;
-pub use load::load;
+pub use index::{NameIndex, Occurrence, Referent};
 #[cfg(test)]
 pub use load::load_text;
+pub use load::{PartialProgram, load, load_partly};
 pub use mentions::Mentions;
 pub use menu::MenuPart;
 pub use program::*;

@@ -42,10 +42,11 @@ pub struct Enclosing {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Module {
+    pub name: Span,
     /// What an instance of it would copy. An instance has none.
     pub declaration: Option<DeclarationId>,
     pub context: Enclosing,
-    /// A parameterised module has no members of its own.
+    /// A parameterised module has no members of its own. A faulty one has neither these nor a declaration.
     pub members: Option<ScopeId>,
     pub instantiated: bool,
 }
@@ -65,6 +66,8 @@ pub enum LookupError<'n> {
     /// The module, which needs an instance.
     Parameterised(&'n str),
     Private(Span),
+    /// It would be a member of a module whose fault has been reported.
+    Faulty,
     /// The module's members, and the name that is not among them.
     NoMember(ScopeId, &'n str),
 }
@@ -93,6 +96,24 @@ impl Scopes {
 
     pub fn module(&mut self, id: ModuleId) -> &mut Module {
         &mut self.modules[id.0]
+    }
+
+    pub fn module_name(&self, id: ModuleId) -> Span {
+        self.modules[id.0].name
+    }
+
+    pub fn members(&self, id: ModuleId) -> Option<ScopeId> {
+        self.modules[id.0].members
+    }
+
+    pub fn is_faulty(&self, id: ModuleId) -> bool {
+        matches!(self.modules[id.0], Module { declaration: None, members: None, .. })
+    }
+
+    /// The module that a name, which may be qualified, means where only a module will do.
+    pub fn find_module(&self, scope: ScopeId, name: &str) -> Option<ModuleId> {
+        let found = if name.contains(':') { self.find(scope, name).ok() } else { self.nearest_module(scope, name) };
+        if let Some(Entity::Module(id)) = found { Some(id) } else { None }
     }
 
     pub fn qualify(&self, scope: ScopeId, name: &str) -> String {
@@ -130,7 +151,8 @@ impl Scopes {
         let mut entity = self.nearest_module(scope, qualifier).ok_or(LookupError::UnknownModule(qualifier))?;
         for member in rest.split("::") {
             let Entity::Module(module) = entity else { return Err(LookupError::UnknownModule(qualifier)) };
-            let members = self.modules[module.0].members.ok_or(LookupError::Parameterised(qualifier))?;
+            let why = if self.is_faulty(module) { LookupError::Faulty } else { LookupError::Parameterised(qualifier) };
+            let members = self.members(module).ok_or(why)?;
             let binding = self.get(members, member).ok_or(LookupError::NoMember(members, member))?;
             if !binding.exported {
                 return Err(LookupError::Private(binding.span));
@@ -141,7 +163,7 @@ impl Scopes {
     }
 
     /// Where only a module will do, a value of the same name does not hide it.
-    pub fn nearest_module(&self, scope: ScopeId, name: &str) -> Option<Entity> {
+    fn nearest_module(&self, scope: ScopeId, name: &str) -> Option<Entity> {
         self.candidates(scope, name).find(|entity| matches!(entity, Entity::Module(_)))
     }
 

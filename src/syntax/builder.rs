@@ -1,5 +1,6 @@
 //! The grammar's actions for expressions. They collect the faults that the grammar is too liberal to see.
 
+use super::recovery::SetAside;
 use super::token::Lexeme;
 use super::tree::*;
 use super::{BinaryOperator, FieldOf, Literal, StatementOf};
@@ -9,13 +10,22 @@ use crate::source::{Sources, Span};
 pub struct Builder<'s> {
     pub(super) tree: &'s mut Tree,
     pub(super) sources: &'s Sources,
+    pub(super) set_aside: &'s SetAside,
     pub(super) errors: Vec<Diagnostic>,
+    /// Where the faults start that were too many to be worded.
+    pub(super) unworded: Vec<u32>,
 }
 
-impl Builder<'_> {
+impl<'s> Builder<'s> {
+    pub(super) fn new(tree: &'s mut Tree, sources: &'s Sources, set_aside: &'s SetAside) -> Self {
+        Builder { tree, sources, set_aside, errors: Vec::new(), unworded: Vec::new() }
+    }
+
     pub(super) fn fail(&mut self, span: Span, message: impl Into<String>) {
         if self.errors.len() <= ERROR_LIMIT {
             self.errors.push(Diagnostic::error(message).at(span));
+        } else {
+            self.unworded.push(span.start);
         }
     }
 
@@ -157,10 +167,11 @@ impl Builder<'_> {
     }
 
     /// An error for each `_`, `@@`, `:` and `c?x`, from node `first` on, that no pattern, prefix or generator took.
-    pub(super) fn claim_rest(&mut self, first: usize) -> Vec<Diagnostic> {
-        let mut errors = Vec::new();
-        for node in self.tree.nodes[first..].iter_mut().filter(|node| !node.claimed) {
+    pub(super) fn claim_rest(&mut self, first: usize) {
+        for index in first..self.tree.nodes.len() {
+            let node = &mut self.tree.nodes[index];
             let message = match node.kind {
+                _ if node.claimed => continue,
                 AstKind::Wildcard => "`_` can stand only in a pattern",
                 AstKind::Infix(Infix::Both, ..) => "`@@` can stand only in a pattern",
                 AstKind::Infix(Infix::Restrict, ..) => "`:` can stand only in an input or a generator",
@@ -168,11 +179,9 @@ impl Builder<'_> {
                 _ => continue,
             };
             node.claimed = true;
-            if errors.len() <= ERROR_LIMIT {
-                errors.push(Diagnostic::error(message).at(node.span));
-            }
+            let span = node.span;
+            self.fail(span, message);
         }
-        errors
     }
 }
 

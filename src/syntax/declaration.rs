@@ -150,6 +150,7 @@ fn defined_names<'t>(tree: &'t Tree, kind: &'t DeclarationKind) -> Vec<&'t Ident
         | DeclarationKind::Nametype(name, _) => vec![name],
         DeclarationKind::Channels(names, _) => names.iter().collect(),
         DeclarationKind::Datatype(name, variants) => variants.iter().map(|each| &each.name).chain([name]).collect(),
+        DeclarationKind::Unread(unread) => unread.declared.iter().map(|declared| &declared.0).collect(),
         _ => Vec::new(),
     }
 }

@@ -50,7 +50,12 @@ const WORTH_LISTING: [&str; 24] = [
 ];
 
 /// `found` is `None` at the end of the text. `expected` has the grammar's quoted terminals.
-pub fn unexpected(sources: &Sources, layout: &LayoutPass, found: Option<Lexeme>, expected: &[String]) -> Diagnostic {
+pub fn unexpected(
+    sources: &Sources,
+    layout: &LayoutPass<'_>,
+    found: Option<Lexeme>,
+    expected: &[String],
+) -> Diagnostic {
     let (latest, before) = (layout.previous, layout.before_previous);
     let (what, span) = match found {
         Some(Lexeme { token: Token::Invalid, span, .. }) => return invalid(sources, span),
@@ -75,7 +80,8 @@ pub fn unexpected(sources: &Sources, layout: &LayoutPass, found: Option<Lexeme>,
 }
 
 fn describe_expected(expected: &[String], previous: Token) -> String {
-    let terminals: Vec<_> = expected.iter().map(|quoted| quoted[1..quoted.len() - 1].replace("\\\\", "\\")).collect();
+    let terminals = expected.iter().map(|quoted| quoted[1..quoted.len() - 1].replace("\\\\", "\\"));
+    let terminals: Vec<_> = terminals.filter(|terminal| terminal != "unread").collect();
     let has = |wanted: &str| terminals.iter().any(|terminal| terminal == wanted);
     let starts = [("channel", "a declaration"), ("if", "an expression"), ("(|", "a type"), ("name", "a name")];
     if let Some((_, start)) = starts.iter().find(|start| has(start.0) && !previous.ends_declaration()) {

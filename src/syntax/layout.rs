@@ -23,9 +23,12 @@ enum Opened {
     Declarations,
 }
 
-pub struct LayoutPass {
-    /// What is left to read, last token first.
-    input: Vec<Lexeme>,
+pub struct LayoutPass<'a> {
+    /// What is left to read: the end of a token that was split, and then the input.
+    remainder: Option<Lexeme>,
+    input: &'a [Lexeme],
+    /// How many tokens have been handed out.
+    pub handed_out: usize,
     /// Where the `{` of each set that a comparison follows starts, in order.
     compared_sets: Vec<u32>,
     open: Vec<(Opened, Span)>,
@@ -38,15 +41,16 @@ pub struct LayoutPass {
     is_script: bool,
 }
 
-impl LayoutPass {
+impl<'a> LayoutPass<'a> {
     /// `start` is the token that tells the parser what to read.
-    pub fn new(mut input: Vec<Lexeme>, start: Lexeme) -> LayoutPass {
-        let compared_sets = compared_sets(&input);
-        input.reverse();
+    pub fn new(input: &'a [Lexeme], start: Lexeme) -> Self {
+        let compared_sets = compared_sets(input);
         let (previous, before_previous) = (start, start);
         let open = Vec::new();
         LayoutPass {
+            remainder: None,
             input,
+            handed_out: 0,
             compared_sets,
             open,
             just_closed: None,
@@ -68,28 +72,23 @@ impl LayoutPass {
         self.open.last().map(|open| open.1)
     }
 
-    /// After a syntax error, skips to what is surely the start of a top-level declaration, if there is one.
-    pub fn recover(&mut self) -> bool {
-        while let Some(&next) = self.input.last() {
-            let likely = next.token.is_declaration_keyword()
-                || next.token == Token::Name
-                    && (self.previous.token.ends_declaration() || self.previous.token == Token::Separator);
-            if likely && next.gap >= Gap::Margin {
-                self.close_brackets();
-                if self.open.is_empty() {
-                    self.previous.token = Token::StartScript;
-                    self.in_annotation = false;
-                    return true;
-                }
-            }
-            self.next();
-        }
-        false
+    /// Whether the innermost thing that is open is a `let`, a module or a `Timed` section.
+    pub fn is_in_block(&self) -> bool {
+        self.context() == Some(Opened::Declarations)
     }
 
-    fn close_brackets(&mut self) {
-        while self.context().is_some_and(|context| context != Opened::Declarations) {
-            self.open.pop();
+    /// How many tokens of the input are left.
+    pub fn remaining(&self) -> usize {
+        self.input.len() + usize::from(self.remainder.is_some())
+    }
+
+    fn peek(&self) -> Option<Lexeme> {
+        self.remainder.or_else(|| self.input.first().copied())
+    }
+
+    fn advance(&mut self) {
+        if self.remainder.take().is_none() {
+            self.input = &self.input[1..];
         }
     }
 
@@ -101,7 +100,7 @@ impl LayoutPass {
         use Token::*;
         let previous = self.previous.token;
         let among_declarations = self.context().map_or(self.is_script, |context| context == Opened::Declarations);
-        match next.gap {
+        match if previous == Unread || next.token == Unread { Gap::File } else { next.gap } {
             Gap::SameLine => false,
             // A separator in the middle of a declaration is what stops it from running on into another file.
             Gap::File => {
@@ -127,7 +126,7 @@ impl LayoutPass {
             }
             Token::Binary(Op::Compare(Greater)) if in_sequence && !self.operand_follows() => Token::SequenceClose,
             Token::Binary(Op::Compare(GreaterOrEqual)) if in_sequence && self.touches(*lexeme, Token::Equals) => {
-                self.input.pop();
+                self.advance();
                 lexeme.span.end += 1;
                 self.split(lexeme, Token::Binary(Op::Compare(Equal)));
                 Token::SequenceClose
@@ -141,19 +140,19 @@ impl LayoutPass {
     /// Leaves `lexeme` its first character, and puts the others back as `rest`.
     fn split(&mut self, lexeme: &mut Lexeme, rest: Token) {
         let cut = lexeme.span.start + 1;
-        self.input.push(Lexeme { token: rest, gap: Gap::SameLine, span: Span::new(cut, lexeme.span.end) });
+        self.remainder = Some(Lexeme { token: rest, gap: Gap::SameLine, span: Span::new(cut, lexeme.span.end) });
         lexeme.span.end = cut;
     }
 
     fn touches(&self, lexeme: Lexeme, token: Token) -> bool {
-        self.input.last().is_some_and(|next| next.token == token && next.span.start == lexeme.span.end)
+        self.peek().is_some_and(|next| next.token == token && next.span.start == lexeme.span.end)
     }
 
     /// A sequence is never followed by an operand, so such a `>` is a comparison, as FDR2 reads it.
     fn operand_follows(&self) -> bool {
         use Token::*;
         let is_operand = |token| matches!(token, Name | Literal | Hash | RoundOpen | BraceOpen);
-        self.input.last().is_some_and(|next| next.gap == Gap::SameLine && is_operand(next.token))
+        self.peek().is_some_and(|next| next.gap == Gap::SameLine && is_operand(next.token))
     }
 
     fn is_delay(&self, brace: Span) -> bool {
@@ -189,20 +188,21 @@ impl LayoutPass {
     }
 }
 
-impl Iterator for LayoutPass {
+impl Iterator for LayoutPass<'_> {
     type Item = Lexeme;
 
     fn next(&mut self) -> Option<Lexeme> {
         checkpoint(1, "parsing the script");
-        let mut lexeme = *self.input.last()?;
+        let mut lexeme = self.peek()?;
         if self.separates(lexeme) {
             let end = self.previous.span.end;
             lexeme = Lexeme { token: Token::Separator, gap: lexeme.gap, span: Span::new(end, end) };
         } else {
-            self.input.pop();
+            self.advance();
             lexeme.token = self.classify(&mut lexeme);
         }
         self.track(lexeme);
+        self.handed_out += 1;
         self.before_previous = std::mem::replace(&mut self.previous, lexeme);
         Some(lexeme)
     }

@@ -17,12 +17,17 @@ const INCLUDE_DEPTH_LIMIT: usize = 100;
 /// How many includes a script may perform in all. Without it, a few short files could include each other for ever.
 const INCLUDE_COUNT_LIMIT: usize = 10_000;
 
-/// The tokens of a script and all that it includes, and the place of its end.
-pub fn scan_script(
-    sources: &mut Sources,
-    script: Origin,
-    loader: &dyn Loader,
-) -> Result<(Vec<Lexeme>, Span), Vec<Diagnostic>> {
+/// The tokens of a script and of all that it includes.
+pub struct Scanned {
+    pub lexemes: Vec<Lexeme>,
+    /// The script's own file.
+    pub whole: Span,
+    /// The includes that failed.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// Fails if the script itself cannot be read.
+pub fn scan_script(sources: &mut Sources, script: Origin, loader: &dyn Loader) -> Result<Scanned, Vec<Diagnostic>> {
     let (path, file) = match script {
         Origin::Text { name, text } => (Path::new(name), add_file(sources, name, text)),
         Origin::Path(path) => {
@@ -34,7 +39,7 @@ pub fn scan_script(
     let open = vec![(path.to_owned(), loader.identity(path))];
     let mut includer = Includer { sources, loader, open, count: 0, lexemes: Vec::new(), errors: Vec::new() };
     includer.splice(&file);
-    if includer.errors.is_empty() { Ok((includer.lexemes, file.span())) } else { Err(includer.errors) }
+    Ok(Scanned { lexemes: includer.lexemes, whole: file.span(), errors: includer.errors })
 }
 
 pub fn add_file(sources: &mut Sources, name: &str, text: &str) -> Result<Arc<File>, Diagnostic> {

@@ -80,7 +80,7 @@ struct FormulaReader<'a, 's> {
     read: usize,
     size: usize,
     formula: Formula,
-    atoms: IndexMap<&'s str, AstId>,
+    atoms: IndexMap<&'s str, (AstId, Span)>,
     /// Each with the `true` that stands for it in the formula.
     fairness: Vec<(FormulaId, Fairness<AstId>)>,
 }
@@ -98,7 +98,7 @@ impl<'a, 's> FormulaReader<'a, 's> {
         }
         self.place_fairness()?;
         let fairness = self.fairness.into_iter().map(|(_, condition)| condition).collect();
-        Ok(Ltl { formula: self.formula, atoms: self.atoms.into_values().collect(), fairness })
+        Ok(Ltl { formula: self.formula, atoms: self.atoms.into_values().map(|atom| atom.0).collect(), fairness })
     }
 
     /// Checks where the conditions stand, and drops an assumption that has nothing else.
@@ -202,9 +202,14 @@ impl<'a, 's> FormulaReader<'a, 's> {
     fn atom(&mut self) -> Reading<usize> {
         let place = self.enclosed(b'[', b']')?;
         let written = self.text[place.clone()].trim();
-        match self.atoms.get_index_of(written) {
-            Some(known) => Ok(known),
-            None => self.expression(place).map(|events| self.atoms.insert_full(written, events).0),
+        let start = place.end - self.text[place.clone()].trim_start().len();
+        let span = self.span(start..start + written.len());
+        match self.atoms.get_full(written) {
+            Some((known, _, &(_, original))) => {
+                self.builder.tree.repeats.push((original, span.start));
+                Ok(known)
+            }
+            None => self.expression(place).map(|events| self.atoms.insert_full(written, (events, span)).0),
         }
     }
 

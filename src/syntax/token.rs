@@ -7,6 +7,14 @@ use super::attribute::AttributeKind;
 use super::{Arithmetic, BinaryOperator as Op, ChainOperator};
 use crate::source::Span;
 
+/// The words that cannot be names.
+#[rustfmt::skip]
+pub const KEYWORDS: [&str; 24] = [
+    "and", "assert", "channel", "datatype", "else", "endmodule", "exports", "external", "false", "if", "include",
+    "instance", "let", "module", "nametype", "not", "or", "print", "subtype", "then", "Timed", "transparent", "true",
+    "within",
+];
+
 /// What lies between a token and the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
@@ -228,6 +236,8 @@ pub enum Token {
     SequenceClose,
     DelayOpen,
     DelayClose,
+    /// A whole declaration that has a syntax error.
+    Unread,
 }
 
 impl Token {

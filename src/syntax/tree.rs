@@ -12,6 +12,8 @@ pub struct Tree {
     pub(super) nodes: Vec<Ast>,
     pub(super) types: Vec<TypeNode>,
     pub(super) declarations: Vec<Declaration>,
+    /// Text that was parsed once and is written again, as the atoms of a formula may be, with where that starts.
+    pub repeats: Vec<(Span, u32)>,
 }
 
 // Declarations are numbered in the order in which they end.
@@ -152,6 +154,7 @@ pub enum DeclarationKind {
     Assertion(AstAssertion),
     /// The text after the word, and what it parsed to.
     Print(String, Result<AstId, Box<crate::diagnostic::Diagnostic>>),
+    Unread(Unread),
 }
 
 #[derive(Clone, Debug)]

@@ -81,7 +81,7 @@ impl Inference<'_> {
     fn declare_constructor(&mut self, id: ConstructorId, result: Ty) -> Option<Ty> {
         let fields = (!self.program[id].fields.is_empty()).then(|| self.store.variable());
         let ty = fields.map_or(result, |fields| self.store.make(Form::Partial, &[fields, result]));
-        self.tables.constructors[id.index()] = Some(ty);
+        self.tables.constructors[id.index()] = Some(if self.program[id].is_unread { Ty::ANY } else { ty });
         fields
     }
 

@@ -26,7 +26,8 @@ mod unify;
 use foldhash::HashMap;
 
 use crate::diagnostic::Diagnostic;
-use crate::names::{DefinitionId, DefinitionKind, ExprId, Program, Query};
+use crate::names::{Builtin, DefinitionId, DefinitionKind, ExprId, Name, Program, Query};
+use crate::source::Span;
 use checker::{Inference, Tables};
 use store::{Form, Ty, TypeArena};
 
@@ -52,8 +53,23 @@ pub struct ExpressionType {
 
 /// Checks every definition and assertion, used or not. The errors are in the order of the text.
 pub fn check(program: &Program) -> Result<Types, Vec<Diagnostic>> {
+    let (types, errors) = check_partly(program, Soundness::Whole);
+    if errors.is_empty() { Ok(types) } else { Err(errors) }
+}
+
+/// Whether a program has had errors in an earlier phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Soundness {
+    Whole,
+    /// It holds stand-ins, which leave open the types that they would have fixed.
+    Patched,
+}
+
+/// As [`check`], with the types of all that is not at fault. They are only for display, unless there is no error.
+pub fn check_partly(program: &Program, soundness: Soundness) -> (Types, Vec<Diagnostic>) {
     let mut types = Types { store: TypeArena::with_primitives(), ..Types::default() };
     let mut checker = Inference::new(program, &mut types.store, &mut types.tables);
+    checker.dropped_relations = soundness == Soundness::Patched;
     for group in order::groups(program) {
         checker.check_group(&group);
     }
@@ -62,10 +78,19 @@ pub fn check(program: &Program) -> Result<Types, Vec<Diagnostic>> {
             checker.check_assertion(assertion);
         }
     }
-    types.warnings = checker.finish()?;
-    types.check_prints(program);
+    let errors = checker.finish().map(|warnings| types.warnings = warnings).err().unwrap_or_default();
+    if errors.is_empty() {
+        types.check_prints(program);
+    }
     types.note_processes(program);
-    Ok(types)
+    (types, errors)
+}
+
+fn describe_builtin(builtin: Builtin) -> String {
+    let (program, mut store, mut tables) = (Program::default(), TypeArena::with_primitives(), Tables::default());
+    let ty = Inference::new(&program, &mut store, &mut tables).builtin_type(builtin, Span::default());
+    let relations = store.queue.take();
+    display::scheme(&store, &program, ty, &relations.into_iter().collect::<Vec<_>>())
 }
 
 impl Types {
@@ -79,6 +104,18 @@ impl Types {
     pub fn is_set_of_constructed(&self, definition: DefinitionId) -> bool {
         let set = self.tables.definitions[definition.index()].filter(|&ty| self.store.form(ty) == Form::Set);
         set.is_some_and(|set| matches!(self.store.form(self.store.children(set)[0]), Form::Event | Form::Datatype(_)))
+    }
+
+    /// The type of a name as an annotation would write it, if anything is known of it.
+    pub fn describe(&self, program: &Program, name: Name) -> Option<String> {
+        let (ty, relations) = match name {
+            Name::Variable(id) => (self.tables.variables[id.index()]?, None),
+            Name::Constructor(id) => (self.tables.constructors[id.index()]?, None),
+            Name::Definition(id) => (self.tables.definitions[id.index()]?, self.tables.generalised.get(&id)),
+            Name::Builtin(builtin) => return Some(describe_builtin(builtin)),
+        };
+        let is_known = self.store.form(ty) != Form::Any;
+        is_known.then(|| display::scheme(&self.store, program, ty, relations.map_or(&[], Vec::as_slice)))
     }
 
     /// Faults that FDR4 would refuse, and that need not stop the script from loading.

@@ -39,6 +39,7 @@ const ORDER: &[&str] = &[
     "witness",
     "check",
     "script",
+    "analysis",
     "report",
     "cli",
 ];

@@ -16,6 +16,7 @@ mod growth;
 mod interactions;
 mod layers;
 mod liveness;
+mod lsp;
 mod open_constants;
 mod page;
 mod program;

@@ -1,7 +1,7 @@
 //! Resolves type annotations. A name that is not a type's is a type variable.
 
 use super::{Resolver, push};
-use crate::names::scope::Entity;
+use crate::names::scope::{Entity, LookupError};
 use crate::names::*;
 use crate::source::Span;
 use crate::syntax::tree::{self, Identifier, TypeKind, TypeNodeId};
@@ -9,7 +9,9 @@ use crate::syntax::tree::{self, Identifier, TypeKind, TypeNodeId};
 impl Resolver<'_> {
     pub(super) fn annotate(&mut self, name: &Identifier, written: &tree::AstScheme, span: Span) {
         let scheme = Some(self.scheme(written, span));
-        match self.bound_here(&name.text).map(|binding| binding.entity) {
+        let entity = self.bound_here(&name.text).map(|binding| binding.entity);
+        self.note_name(name, entity);
+        match entity {
             Some(Entity::Value(Name::Definition(id))) => self.program[id].annotation = scheme,
             Some(Entity::Value(Name::Constructor(id))) => self.program[id].annotation = scheme,
             _ => self.fail(name.span, format!("`{}` has a type annotation but no definition beside it", name.text)),
@@ -22,7 +24,10 @@ impl Resolver<'_> {
         let mut constraints = Vec::new();
         for (constraint, name) in &written.constraints {
             match self.type_variables.get_since(mark, &name.text) {
-                Some(variable) => constraints.push((*constraint, variable)),
+                Some(variable) => {
+                    self.note(name.span, Referent::TypeVariable(variable));
+                    constraints.push((*constraint, variable));
+                }
                 None => self
                     .fail(name.span, format!("`{}` is not a type variable that this annotation introduces", name.text)),
             }
@@ -54,6 +59,7 @@ impl Resolver<'_> {
             Entity::Value(Name::Definition(id)) if self.is_type(id) => Some(id),
             _ => None,
         });
+        self.note_use(name, declared.map(|id| Entity::Value(Name::Definition(id))));
         match (declared, &*name.text) {
             (Some(id), _) => Type::Named(id),
             (_, "Int") => Type::Int,
@@ -61,11 +67,16 @@ impl Resolver<'_> {
             (_, "Char") => Type::Char,
             (_, "Event") => Type::Event,
             (_, "Proc") => Type::Proc,
-            _ => {
-                if name.is_qualified() {
+            _ if name.is_qualified() => {
+                if !matches!(self.find(&name.text), Err(LookupError::Faulty)) {
                     self.fail(name.span, format!("`{}` is not a type", name.text));
                 }
-                Type::Variable(self.type_variable(name))
+                Type::Named(self.unknown(name.span))
+            }
+            _ => {
+                let variable = self.type_variable(name);
+                self.note(name.span, Referent::TypeVariable(variable));
+                Type::Variable(variable)
             }
         }
     }

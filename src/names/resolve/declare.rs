@@ -6,6 +6,7 @@ use crate::names::scope::{Enclosing, Entity, ScopeId};
 use crate::names::*;
 use crate::source::Span;
 use crate::syntax::tree::{self, AstId, AstKind, DeclarationId, DeclarationKind, Identifier, Variant};
+use crate::syntax::{NameKind, Unread};
 
 /// Work that must wait until every name is known.
 pub(super) enum Pending<'a> {
@@ -20,6 +21,7 @@ pub(super) enum Pending<'a> {
     Annotation(&'a [Identifier], &'a tree::AstScheme, Span),
     Tock(SectionId),
     Query(DeclarationId),
+    Unread(&'a Unread),
 }
 
 /// The right side of a binding.
@@ -45,9 +47,16 @@ impl<'a> Resolver<'a> {
                 first.0.name.text == second.0.name.text && sources.file_index(first.1) == sources.file_index(second.1)
             })
         };
-        let is_annotation = |id: &DeclarationId| matches!(tree[*id].kind, DeclarationKind::Annotation(..));
-        let (annotations, others): (Vec<_>, Vec<_>) = declarations.iter().copied().partition(is_annotation);
-        for run in others.chunk_by(same_function).chain(annotations.chunks(1)) {
+        // These may stand between the clauses of a function.
+        let is_aside =
+            |id: &DeclarationId| matches!(tree[*id].kind, DeclarationKind::Annotation(..) | DeclarationKind::Unread(_));
+        let (asides, others): (Vec<_>, Vec<_>) = declarations.iter().copied().partition(is_aside);
+        for &id in &asides {
+            if let DeclarationKind::Unread(unread) = &tree[id].kind {
+                self.declare_guesses(unread, self.context, |kind| kind == NameKind::Module);
+            }
+        }
+        for run in others.chunk_by(same_function).chain(asides.chunks(1)) {
             let clauses = run.iter().filter_map(|&id| clause(id)).collect();
             let task = self.nested(tree[run[0]].span, |this| this.declare(run[0], clauses, tasks)).flatten();
             tasks.extend(task.map(|task| (self.context, task)));
@@ -79,6 +88,7 @@ impl<'a> Resolver<'a> {
             }
             DeclarationKind::Nametype(name, set) => return Some(Pending::Nametype(self.declare_type(name), *set)),
             DeclarationKind::Assertion(_) | DeclarationKind::Print(..) => return Some(Pending::Query(id)),
+            DeclarationKind::Unread(unread) => return Some(Pending::Unread(unread)),
             DeclarationKind::Datatype(name, variants) => self.declare_datatype(name, variants, tasks),
             DeclarationKind::Import(names) => names.iter().for_each(|name| self.import(name)),
             DeclarationKind::Module(module) => self.declare_module(id, module, tasks),
@@ -100,7 +110,7 @@ impl<'a> Resolver<'a> {
         DefinitionId(push(&mut self.program.definitions, definition))
     }
 
-    fn declare_name(&mut self, name: &Identifier) -> DefinitionId {
+    pub(super) fn declare_name(&mut self, name: &Identifier) -> DefinitionId {
         let id = self.add_definition(&name.text, name.span);
         self.bind(name, Entity::Value(Name::Definition(id)));
         id
@@ -113,7 +123,7 @@ impl<'a> Resolver<'a> {
         id
     }
 
-    fn declare_constructor(&mut self, name: &Identifier, datatype: Option<DefinitionId>) -> ConstructorId {
+    pub(super) fn declare_constructor(&mut self, name: &Identifier, datatype: Option<DefinitionId>) -> ConstructorId {
         if name.is_qualified() {
             self.fail(name.span, format!("a qualified name such as `{}` cannot be declared", name.text));
         }
@@ -124,6 +134,7 @@ impl<'a> Resolver<'a> {
             fields: Vec::new(),
             annotation: None,
             template: self.context.template,
+            is_unread: false,
         };
         self.spend(DECLARATION_COST + constructor.name.len() / BYTES_PER_PART, name.span);
         let id = ConstructorId(push(&mut self.program.constructors, constructor));
@@ -175,13 +186,16 @@ impl<'a> Resolver<'a> {
 
     /// Declares the variables of pattern bindings, now that the constructors are known.
     pub(super) fn declare_bindings(&mut self, tasks: Undeclared<'a>) -> Undeclared<'a> {
+        self.declare_unread(&tasks, |kind| matches!(kind, NameKind::Channel | NameKind::Constructor));
         let convert = |(context, task)| match task {
             Pending::Binding(pattern, source) => {
                 (context, self.within(context, |this| this.declare_binding(pattern, source)))
             }
             other => (context, other),
         };
-        tasks.into_iter().map(convert).collect()
+        let tasks = tasks.into_iter().map(convert).collect();
+        self.declare_unread(&tasks, |_| true);
+        tasks
     }
 
     fn declare_binding(&mut self, node: AstId, source: RightSide) -> Pending<'a> {

@@ -24,6 +24,9 @@ impl<'a> Resolver<'a> {
                 self.define_as(id, |this| DefinitionKind::Pattern(pattern, this.source(source)));
             }
             Pending::Function(id, clauses) => {
+                clauses[1..]
+                    .iter()
+                    .for_each(|clause| self.note(clause.0.name.span, Referent::Value(Name::Definition(id))));
                 self.define_as(id, |this| DefinitionKind::Function(this.clauses(&clauses)))
             }
             Pending::Subtype(id, variants) => self.define_as(id, |this| {
@@ -43,6 +46,7 @@ impl<'a> Resolver<'a> {
             Pending::Annotation(names, scheme, span) => names.iter().for_each(|name| self.annotate(name, scheme, span)),
             Pending::Tock(section) => self.find_tock(section),
             Pending::Query(id) => self.query(id),
+            Pending::Unread(unread) => unread.text.iter().for_each(|&text| self.note_doubtful(text)),
         }
     }
 
@@ -91,7 +95,8 @@ impl<'a> Resolver<'a> {
                 Clause { groups, body: this.expr(clause.body), span }
             })
         };
-        clauses.iter().map(resolve).collect()
+        let resolved: Vec<_> = clauses.iter().map(resolve).collect();
+        resolved.into_iter().filter(|clause| clause.groups.iter().map(Vec::len).eq(shape(first))).collect()
     }
 
     fn subtype_clause(&mut self, variant: &Variant) -> Option<SubtypeClause> {

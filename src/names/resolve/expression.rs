@@ -8,9 +8,6 @@ use crate::source::Span;
 use crate::syntax::StatementOf;
 use crate::syntax::tree::{self, AstId, AstKind, DeclarationId, Infix};
 
-/// Stands for an expression that has been reported as wrong, in a program that will be thrown away.
-const FAULTY: ExprKind = ExprKind::Literal(Literal::Int(0));
-
 impl Resolver<'_> {
     pub(super) fn add_expr(&mut self, kind: ExprKind, span: Span) -> ExprId {
         ExprId(push(&mut self.program.exprs, Expr { kind, span, section: self.context.section }))
@@ -38,7 +35,7 @@ impl Resolver<'_> {
 
     fn expr_kind(&mut self, node: &tree::Ast) -> ExprKind {
         match &node.kind {
-            AstKind::Name(name) => self.value(name).map_or(FAULTY, ExprKind::Name),
+            AstKind::Name(name) => self.value(name).map_or_else(|| self.unknown_value(node.span), ExprKind::Name),
             AstKind::Literal(literal) => ExprKind::Literal(self.literal(literal, node.span)),
             AstKind::Tuple(items) => ExprKind::Tuple(self.exprs(items)),
             AstKind::Dot(parts) => ExprKind::Dot(self.exprs(parts)),
@@ -113,7 +110,10 @@ impl Resolver<'_> {
         let mut tasks: Vec<(Enclosing, Pending)> = Vec::new();
         self.declare_all(declarations, &mut tasks);
         let tasks = self.declare_bindings(tasks);
-        let definitions = (first..self.program.definitions.len() as u32).map(DefinitionId).collect();
+        let definitions = (first..self.program.definitions.len() as u32)
+            .map(DefinitionId)
+            .filter(|&id| self.program[id].local)
+            .collect();
         self.define_all(tasks);
         definitions
     }

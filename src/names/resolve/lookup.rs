@@ -14,12 +14,14 @@ impl Resolver<'_> {
         if self.context.local {
             return self.bind_local(name, binding);
         }
+        self.note_name(name, Some(entity));
         if let Some(earlier) = self.scopes.bind(self.context.scope, &name.text, binding) {
             self.report_clash(name, entity, earlier);
         }
     }
 
     pub(super) fn bind_local(&mut self, name: &Identifier, binding: Binding) {
+        self.note_name(name, Some(binding.entity));
         match self.locals.get_since(self.group, &name.text) {
             Some(earlier) => self.report_clash(name, binding.entity, earlier),
             None => self.locals.push(name.text.clone(), binding),
@@ -79,7 +81,9 @@ impl Resolver<'_> {
 
     /// The value that a name stands for. If there is none, that is reported.
     pub(super) fn value(&mut self, name: &Identifier) -> Option<Name> {
-        match self.find(&name.text) {
+        let found = self.find(&name.text);
+        self.note_use(name, found.as_ref().ok().copied());
+        match found {
             Ok(Entity::Value(value)) => return Some(value),
             Ok(Entity::Module(_)) => self.fail(name.span, format!("`{}` is a module, not a value", name.text)),
             Err(miss) => self.report_miss(name, miss),
@@ -99,6 +103,7 @@ impl Resolver<'_> {
         let text = &*name.text;
         let error = |message: String| Diagnostic::error(message).at(name.span);
         let error = match miss {
+            LookupError::Faulty => return,
             LookupError::Unknown => {
                 let mut error = error(format!("`{text}` is not defined"));
                 error.notes.extend(self.advice(text));

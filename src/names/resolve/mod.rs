@@ -12,13 +12,15 @@ mod lookup;
 mod module;
 mod pattern;
 mod process;
+mod record;
+mod unknown;
 
 use std::cell::Cell;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::scope::{Binding, Enclosing, Mark, ModuleId, ScopeId, ScopeStack, Scopes};
-use super::{DefinitionId, ExprId, NESTING_LIMIT, Program, SIZE_LIMIT, TypeVariableId};
+use super::{DefinitionId, ExprId, NESTING_LIMIT, NameIndex, Program, SIZE_LIMIT, TypeVariableId};
 use crate::diagnostic::{self, Diagnostic};
 use crate::limits::checkpoint;
 use crate::source::{Sources, Span};
@@ -48,6 +50,9 @@ pub struct Resolver<'a> {
     errors: Vec<Diagnostic>,
     /// How many times a near name has been searched for.
     searches: Cell<usize>,
+    /// The stand-ins for what is faulty.
+    unknowns: HashSet<DefinitionId>,
+    index: Option<NameIndex>,
 }
 
 impl<'a> Resolver<'a> {
@@ -73,6 +78,8 @@ impl<'a> Resolver<'a> {
             size: 0,
             errors: Vec::new(),
             searches: Cell::new(0),
+            unknowns: HashSet::new(),
+            index: None,
         }
     }
 
@@ -83,14 +90,28 @@ impl<'a> Resolver<'a> {
         overrides: &[(&str, AstId)],
         loaded: ScopeId,
     ) -> Result<(), Vec<Diagnostic>> {
-        let mut tasks = Vec::new();
-        self.declare_all(declarations, &mut tasks);
-        self.declare_templates(&mut tasks);
-        let mut tasks = self.declare_bindings(tasks);
+        let mut tasks = self.declare_script(declarations);
         overrides.iter().for_each(|&(name, value)| self.replace(name, value, &mut tasks));
         tasks.iter_mut().for_each(|task| self.inherit_section(&mut task.1, loaded));
         self.define_all(tasks);
         self.finish(())
+    }
+
+    /// Resolves a script whatever its errors, and fills in `index`. That is lost if a limit on size is passed.
+    pub fn indexed(mut self, declarations: &[DeclarationId], index: NameIndex) -> (Option<NameIndex>, Vec<Diagnostic>) {
+        self.index = Some(index);
+        let tasks = self.declare_script(declarations);
+        self.define_all(tasks);
+        let mut index = self.index.filter(|_| self.size <= SIZE_LIMIT);
+        index.iter_mut().for_each(|index| index.complete(&self.tree.repeats));
+        (index, diagnostic::in_order(self.errors))
+    }
+
+    fn declare_script(&mut self, declarations: &[DeclarationId]) -> declare::Undeclared<'a> {
+        let mut tasks = Vec::new();
+        self.declare_all(declarations, &mut tasks);
+        self.declare_templates(&mut tasks);
+        self.declare_bindings(tasks)
     }
 
     pub fn expression(mut self, node: AstId) -> Result<ExprId, Vec<Diagnostic>> {

@@ -20,8 +20,13 @@ impl<'a> Resolver<'a> {
         tasks: &mut Undeclared<'a>,
     ) {
         let context = self.context;
-        let module =
-            self.scopes.add_module(Module { declaration: Some(id), context, members: None, instantiated: false });
+        let module = self.scopes.add_module(Module {
+            name: syntax.name.span,
+            declaration: Some(id),
+            context,
+            members: None,
+            instantiated: false,
+        });
         self.bind(&syntax.name, Entity::Module(module));
         if syntax.parameters.is_empty() {
             self.scopes.module(module).members = Some(self.copy(syntax, &syntax.name, context, Vec::new(), tasks));
@@ -38,21 +43,27 @@ impl<'a> Resolver<'a> {
         arguments: &[AstId],
         tasks: &mut Undeclared<'a>,
     ) {
-        let Some((module, syntax)) = self.module_to_copy(id, target) else { return };
+        let Some((module, syntax)) = self.module_to_copy(id, target) else { return self.abandon_instance(id, name) };
         let (needed, given) = (syntax.parameters.len(), arguments.len());
         if needed != given {
             let plural = if needed == 1 { "" } else { "s" };
             let message = format!("the module `{}` takes {needed} argument{plural}, not {given}", target.text);
-            return self
-                .report(Diagnostic::error(message).at(self.tree[id].span).label(syntax.name.span, "declared here"));
+            self.report(Diagnostic::error(message).at(self.tree[id].span).label(syntax.name.span, "declared here"));
+            return self.abandon_instance(id, name);
         }
         let original = self.scopes.module(module);
         original.instantiated |= !self.context.template;
         let context = Enclosing { template: self.context.template, ..original.context };
         let arguments = arguments.iter().map(|&argument| RightSide::Written(argument, self.context)).collect();
         let members = Some(self.copy(syntax, name, context, arguments, tasks));
-        let instance = self.scopes.add_module(Module { declaration: None, context, members, instantiated: true });
+        let instance =
+            self.scopes.add_module(Module { name: name.span, declaration: None, context, members, instantiated: true });
         self.bind(name, Entity::Module(instance));
+    }
+
+    fn abandon_instance(&mut self, id: DeclarationId, name: &Identifier) {
+        self.declare_unknown_module(name);
+        self.note_doubtful(self.tree[id].span);
     }
 
     /// A module must end before its instance begins, which also rules out a module that contains a copy of itself.
@@ -61,15 +72,17 @@ impl<'a> Resolver<'a> {
         instance: DeclarationId,
         name: &Identifier,
     ) -> Option<(ModuleId, &'a tree::AstModule)> {
-        let found = match self.scopes.find(self.context.scope, &name.text) {
+        let found = self.scopes.find_module(self.context.scope, &name.text);
+        self.note_use(name, found.map(Entity::Module));
+        match self.scopes.find(self.context.scope, &name.text) {
             Err(miss) if name.is_qualified() => {
                 self.report_miss(name, miss);
                 return None;
             }
-            Ok(found) if name.is_qualified() => Some(found),
-            _ => self.scopes.nearest_module(self.context.scope, &name.text),
-        };
-        if let Some(Entity::Module(module)) = found
+            _ if found.is_some_and(|module| self.scopes.is_faulty(module)) => return None,
+            _ => {}
+        }
+        if let Some(module) = found
             && let Some(declaration) = self.scopes.module(module).declaration.filter(|&module| module < instance)
         {
             return Some((module, self.module_syntax(declaration)));

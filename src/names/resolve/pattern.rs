@@ -77,10 +77,15 @@ impl<'a> Resolver<'a> {
 
     fn name_pattern(&mut self, name: &'a Identifier, variables: &mut Variables<'a>) -> PatternKind {
         if name.is_qualified() {
-            return self.constructor(name).map_or(PatternKind::Wildcard, PatternKind::Constructor);
+            let constructor = self.constructor(name).unwrap_or_else(|| self.unknown_constructor(name));
+            return PatternKind::Constructor(constructor);
         }
+        self.offer_alternatives(name);
         match self.find(&name.text) {
-            Ok(Entity::Value(Name::Constructor(id))) => PatternKind::Constructor(id),
+            Ok(entity @ Entity::Value(Name::Constructor(id))) => {
+                self.note_name(name, Some(entity));
+                PatternKind::Constructor(id)
+            }
             Ok(Entity::Value(Name::Builtin(Builtin::True))) => PatternKind::Literal(Literal::Bool(true)),
             Ok(Entity::Value(Name::Builtin(Builtin::False))) => PatternKind::Literal(Literal::Bool(false)),
             _ => {
