@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import editor
 import liveness
 import murphi
 import promela
@@ -77,8 +78,8 @@ def in_turns(*checks: Callable[[], Run]) -> list[Run]:
 
 
 class Bench:
-    def __init__(self, tcsp: Path, folder: Path) -> None:
-        self.tcsp, self.folder, self.missed = tcsp, folder, 0
+    def __init__(self, tcsp: Path, folder: Path, edited: Path | None) -> None:
+        self.tcsp, self.folder, self.edited, self.missed = tcsp, folder, edited, 0
 
     def check(
         self, *arguments: object, threads: int = 1, repeats: int = 1, symmetry: str = "off", engine: str = "discrete"
@@ -280,6 +281,12 @@ class Bench:
         figures = f"{few.seconds:.3f} s and {many.seconds:.2f} s"
         self.row("deadlock of 1,000 philosophers against 100", figures, many.seconds / few.seconds, most=100)
 
+    def editor(self) -> None:
+        for name, delays in editor.delays(self.tcsp, self.edited or self.script(editor.generated())).items():
+            elapsed, processor = [delay.elapsed * 1e3 for delay in delays], [delay.processor * 1e3 for delay in delays]
+            figures = f"slowest of {len(delays)}: {max(elapsed):.0f} ms; CPU {statistics.median(processor):.0f} ms"
+            self.row(f"a change with {name}, median ms to diagnostics", figures, statistics.median(elapsed), most=200)
+
     def bisimulation(self) -> None:
         print(flush=True)
         manifest = BENCHES / "bisimulation/Cargo.toml"
@@ -301,6 +308,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.shapes,
         Bench.hints,
         Bench.reduction,
+        Bench.editor,
         Bench.bisimulation,
     )
 }
@@ -310,12 +318,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of {', '.join(PARTS)}; by default all")
     parser.add_argument("--tcsp", type=Path, default=BENCHES.parent / "target/release/tcsp", help="the binary to time")
+    parser.add_argument("--script", type=Path, help="the script that `editor` types into; by default a generated one")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     print("| Measure | Figures | Ratio | Target |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.tcsp.resolve(), Path(folder))
+        bench = Bench(arguments.tcsp.resolve(), Path(folder), arguments.script)
         for name in arguments.parts or PARTS:
             PARTS[name](bench)
     return int(bench.missed > 0)
