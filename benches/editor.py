@@ -69,10 +69,10 @@ class Session:
         self.input.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
         self.input.flush()
 
-    def receive(self) -> Any:
+    def receive(self) -> dict[str, Any]:
         length = int(self.output.readline().removeprefix(b"Content-Length:"))
         self.output.readline()
-        return json.loads(self.output.read(length))
+        return dict(json.loads(self.output.read(length)))
 
     def has_errors(self) -> bool:
         """Waits for the diagnostics of the present version."""
@@ -82,7 +82,9 @@ class Session:
                 return any(each["severity"] == 1 for each in params["diagnostics"])
 
     def processor_time(self) -> float:
-        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{self.pid}/task").glob("*/schedstat")) / 1e9
+        return (
+            sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{self.pid}/task").glob("*/schedstat")) / 1e9
+        )
 
     def type(self, name: str) -> Delay:
         self.version += 1

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Analysis, EditedFiles, identity};
+use super::{EditedFiles, ScriptAnalysis, identity};
 use crate::names::{self, Name, Referent};
 use crate::source::{File, Sources};
 use crate::syntax::{KEYWORDS, Loader, NameKind, Origin};
@@ -29,7 +29,7 @@ pub struct Suggestion {
 }
 
 /// What could stand at a byte of a file of the script, sorted by name. In a comment or a string there is nothing.
-pub fn complete(script: &Analysis, loader: &dyn Loader, path: &Path, byte: usize) -> Vec<Suggestion> {
+pub fn complete(script: &ScriptAnalysis, loader: &dyn Loader, path: &Path, byte: usize) -> Vec<Suggestion> {
     let Some(mut text) = script.copies(path).next().map(|file| file.text().to_owned()) else { return Vec::new() };
     let is_qualified =
         text[..byte].trim_end_matches(is_in_name).strip_suffix("::").is_some_and(|m| m.ends_with(is_in_name));
@@ -39,7 +39,8 @@ pub fn complete(script: &Analysis, loader: &dyn Loader, path: &Path, byte: usize
         let file: &File = sources.files().iter().find(|file| identity(file, &loader) == path)?;
         Some(file.span().start + byte as u32)
     };
-    let probed = Analysis::of(&script.root, &loader, names::load_partly(Origin::Path(&script.root), &loader, cursor));
+    let probed =
+        ScriptAnalysis::of(&script.root, &loader, names::load_partly(Origin::Path(&script.root), &loader, cursor));
     let mut suggestions = probed.alternatives();
     if !is_qualified && !suggestions.is_empty() {
         let keyword = |word: &str| Suggestion { name: word.into(), kind: SuggestionKind::Keyword, type_text: None };
@@ -53,7 +54,7 @@ pub(super) fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '\'')
 }
 
-impl Analysis {
+impl ScriptAnalysis {
     fn alternatives(&self) -> Vec<Suggestion> {
         let is_being_typed = |referent: Referent| {
             self.program.declaration(referent).zip(self.index.cursor).is_some_and(|(name, at)| name.contains(at))

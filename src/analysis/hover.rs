@@ -4,15 +4,15 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Analysis;
+use super::ScriptAnalysis;
 use crate::check::Options;
-use crate::names::{DefinitionId, DefinitionKind, Name, Occurrence, Referent};
+use crate::names::{DefinitionId, DefinitionKind, Name, Referent, WrittenName};
 use crate::syntax::NameKind;
 
 /// The most instances of a module for which a name in it is described.
 const MOST_INSTANCES: usize = 8;
 /// The steps of the evaluator that one value may take. It is work and not time, so the answer is always the same.
-const VALUE_STEPS: u64 = 1 << 20;
+const VALUE_STEPS: u64 = 500_000;
 /// The most characters of a value that are shown.
 const VALUE_LIMIT: usize = 1000;
 
@@ -27,7 +27,7 @@ pub struct NameFacts {
     pub value: Option<Result<String, String>>,
 }
 
-impl Analysis {
+impl ScriptAnalysis {
     /// One entry for each instance of the module in which the name stands. `options` can interrupt the evaluation.
     pub fn describe(&self, path: &Path, byte: usize, options: &Options) -> Vec<NameFacts> {
         let occurrences = self.occurrences_at(path, byte).take(MOST_INSTANCES);
@@ -35,7 +35,7 @@ impl Analysis {
         occurrences.map(|occurrence| self.facts(occurrence, options)).unique().collect()
     }
 
-    fn facts(&self, &Occurrence { span, referent }: &Occurrence, options: &Options) -> NameFacts {
+    fn facts(&self, &WrittenName { span, referent }: &WrittenName, options: &Options) -> NameFacts {
         let (name, value) = match referent {
             Referent::Value(Name::Definition(id)) => (&*self.program[id].name, self.value(id, options)),
             Referent::Value(Name::Constructor(id)) => (&*self.program[id].name, None),

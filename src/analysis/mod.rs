@@ -1,6 +1,6 @@
 //! What an editor asks of a script that may be half written, answered as plain data. Knows nothing of any protocol.
 //!
-//! An [`Analysis`] is one run of the front end that goes on past errors. Nothing is kept from one text to the next:
+//! A [`ScriptAnalysis`] is one run of the front end that goes on past errors. Nothing is kept from one text to the next:
 //! the front end is fast enough, and no answer can then be stale.
 
 mod completion;
@@ -20,7 +20,7 @@ pub use hover::NameFacts;
 pub use rename::rename;
 
 use crate::diagnostic::Diagnostic;
-use crate::names::{self, Assertion, NameIndex, Occurrence, PartialProgram, Program, Query};
+use crate::names::{self, Assertion, NameIndex, PartialProgram, Program, Query, WrittenName};
 use crate::script::Script;
 use crate::source::{File, Sources, Span};
 use crate::syntax::{Loader, Origin};
@@ -36,7 +36,7 @@ pub struct FilePlace {
 }
 
 /// A script with all that it includes, as far as it can be understood.
-pub struct Analysis {
+pub struct ScriptAnalysis {
     pub root: PathBuf,
     pub sources: Sources,
     /// The errors, or the warnings if there are none.
@@ -51,19 +51,19 @@ pub struct Analysis {
     has_gaps: bool,
 }
 
-impl Analysis {
-    pub fn new(root: &Path, loader: &dyn Loader) -> Analysis {
-        Analysis::of(root, loader, names::load_partly(Origin::Path(root), loader, |_| None))
+impl ScriptAnalysis {
+    pub fn new(root: &Path, loader: &dyn Loader) -> ScriptAnalysis {
+        ScriptAnalysis::of(root, loader, names::load_partly(Origin::Path(root), loader, |_| None))
     }
 
     /// That of a script which could not be analysed, for the reason given.
-    pub fn failed(root: &Path, reason: Diagnostic) -> Analysis {
+    pub fn failed(root: &Path, reason: Diagnostic) -> ScriptAnalysis {
         let (sources, program, index) = Default::default();
         let nothing = PartialProgram { sources, program, index, errors: vec![reason], has_gaps: true };
-        Analysis::of(root, &crate::syntax::FileSystem, nothing)
+        ScriptAnalysis::of(root, &crate::syntax::FileSystem, nothing)
     }
 
-    fn of(root: &Path, loader: &dyn Loader, partial: PartialProgram) -> Analysis {
+    fn of(root: &Path, loader: &dyn Loader, partial: PartialProgram) -> ScriptAnalysis {
         let PartialProgram { sources, program, index, mut errors, has_gaps } = partial;
         let soundness = if errors.is_empty() { Soundness::Whole } else { Soundness::Patched };
         let (types, type_errors) = types::check_partly(&program, soundness);
@@ -72,7 +72,7 @@ impl Analysis {
         let script = errors.is_empty().then(|| Script::from_parts(sources.clone(), program.clone(), types.clone()));
         let diagnostics = script.as_ref().map_or(errors, Script::lint);
         let paths = sources.files().iter().map(|file| identity(file, loader)).collect();
-        Analysis { root: root.to_owned(), sources, diagnostics, script, paths, program, types, index, has_gaps }
+        ScriptAnalysis { root: root.to_owned(), sources, diagnostics, script, paths, program, types, index, has_gaps }
     }
 
     /// Whether this file is part of the script.
@@ -96,7 +96,7 @@ impl Analysis {
     }
 
     /// The name at a byte of a file, once for each instance of its module and each copy of the file.
-    fn occurrences_at(&self, path: &Path, byte: usize) -> impl Iterator<Item = &Occurrence> {
+    fn occurrences_at(&self, path: &Path, byte: usize) -> impl Iterator<Item = &WrittenName> {
         self.copies(path).flat_map(move |file| self.index.at(file.span().start + byte as u32))
     }
 
@@ -112,13 +112,13 @@ impl Analysis {
 
     /// Everywhere that the name at a byte of a file is written, its declaration included.
     pub fn references(&self, path: &Path, byte: usize) -> Vec<Span> {
-        let identify = |each: &Occurrence| self.program.declaration(each.referent).ok_or(each.referent);
+        let identify = |each: &WrittenName| self.program.declaration(each.referent).ok_or(each.referent);
         let wanted: Vec<_> = self.occurrences_at(path, byte).map(identify).dedup().collect();
         let found = self.index.occurrences.iter().filter(|each| wanted.contains(&identify(each)));
         found.map(|each| each.span).dedup().collect()
     }
 
-    /// Those that are written in a file. They can be checked only if there is a [`Analysis::script`].
+    /// Those that are written in a file. They can be checked only if there is a [`ScriptAnalysis::script`].
     pub fn assertions(&self, path: &Path) -> impl Iterator<Item = &Assertion> {
         self.program.queries.iter().filter_map(move |query| match query {
             Query::Assertion(assertion) if self.path(assertion.span) == path => Some(assertion),

@@ -10,23 +10,23 @@ use std::sync::Arc;
 use itertools::{EitherOrBoth, Itertools};
 
 use super::completion::is_in_name;
-use super::{Analysis, EditedFiles, FilePlace};
+use super::{EditedFiles, FilePlace, ScriptAnalysis};
 use crate::diagnostic::{ERROR_LIMIT, Severity};
 use crate::names::{Name, Referent};
 use crate::source::Span;
 use crate::syntax::{self, Loader};
 
 /// Each place that gets the new name, in one of the scripts that hold it.
-pub type Renamed = Vec<(Arc<Analysis>, Span)>;
+pub type Renamed = Vec<(Arc<ScriptAnalysis>, Span)>;
 
 /// Renames what is at a byte of a file, or says why that is not safe. `scripts_with` gives every script that includes
 /// a file, since a name in a shared file must change in them all.
 pub fn rename(
-    script: &Analysis,
+    script: &ScriptAnalysis,
     (path, byte): (&Path, usize),
     new: &str,
     loader: &dyn Loader,
-    scripts_with: impl FnMut(&Path) -> Vec<Arc<Analysis>>,
+    scripts_with: impl FnMut(&Path) -> Vec<Arc<ScriptAnalysis>>,
 ) -> Result<Renamed, String> {
     let start = script.renameable(path, byte)?;
     let old = script.sources.snippet(start);
@@ -40,18 +40,18 @@ pub fn rename(
     for script in scripts.values() {
         script.require_certainty(old, new)?;
         script.require_renameable(&places, new)?;
-        script.require_same_meaning(&Analysis::new(&script.root, &script.edited(&places, new, loader)), new)?;
+        script.require_same_meaning(&ScriptAnalysis::new(&script.root, &script.edited(&places, new, loader)), new)?;
     }
     Ok(places.into_values().collect())
 }
 
-type RenamedPlaces = BTreeMap<FilePlace, (Arc<Analysis>, Span)>;
+type RenamedPlaces = BTreeMap<FilePlace, (Arc<ScriptAnalysis>, Span)>;
 
 /// The references to the name at a place, and in turn the references to those in any other script.
 fn spread(
     start: FilePlace,
-    mut scripts_with: impl FnMut(&Path) -> Vec<Arc<Analysis>>,
-) -> (BTreeMap<PathBuf, Arc<Analysis>>, RenamedPlaces) {
+    mut scripts_with: impl FnMut(&Path) -> Vec<Arc<ScriptAnalysis>>,
+) -> (BTreeMap<PathBuf, Arc<ScriptAnalysis>>, RenamedPlaces) {
     let (mut holders, mut scripts, mut places) = (BTreeMap::new(), BTreeMap::new(), RenamedPlaces::new());
     let (mut pending, mut followed) = (vec![start], BTreeSet::new());
     while let Some(FilePlace { path, start, .. }) = pending.pop() {
@@ -70,7 +70,7 @@ fn spread(
     (scripts, places)
 }
 
-impl Analysis {
+impl ScriptAnalysis {
     /// The name at a byte of a file, if it is the script's own.
     pub fn renameable(&self, path: &Path, byte: usize) -> Result<Span, String> {
         let name = self.name_at(path, byte).ok_or("there is no known name here")?;
@@ -142,7 +142,7 @@ impl Analysis {
             .collect()
     }
 
-    fn require_same_meaning(&self, after: &Analysis, new: &str) -> Result<(), String> {
+    fn require_same_meaning(&self, after: &ScriptAnalysis, new: &str) -> Result<(), String> {
         if after.error_count() > self.error_count() {
             let is_new = |message: &String| self.diagnostics.iter().all(|old| old.message != *message);
             let error = after.diagnostics.iter().find(|error| is_new(&error.message)).unwrap_or(&after.diagnostics[0]);

@@ -15,7 +15,7 @@ pub enum Referent {
 
 /// A name in the text, or one part of a qualified name. In a module it occurs once for each instance.
 #[derive(Clone, Copy, Debug)]
-pub struct Occurrence {
+pub struct WrittenName {
     pub span: Span,
     pub referent: Referent,
 }
@@ -23,7 +23,7 @@ pub struct Occurrence {
 #[derive(Clone, Debug, Default)]
 pub struct NameIndex {
     /// Declarations as well as uses, in the order of the text.
-    pub occurrences: Vec<Occurrence>,
+    pub occurrences: Vec<WrittenName>,
     /// Text in which names could only be guessed at, because it has an error or is not supported.
     pub doubtful: Vec<Span>,
     /// A place in a name, at which to list the alternatives.
@@ -34,7 +34,7 @@ pub struct NameIndex {
 
 impl NameIndex {
     /// The occurrences of the name that holds `offset`, or else ends there.
-    pub fn at(&self, offset: u32) -> &[Occurrence] {
+    pub fn at(&self, offset: u32) -> &[WrittenName] {
         let started = &self.occurrences[..self.occurrences.partition_point(|each| each.span.start <= offset)];
         let last = started.chunk_by(|first, second| first.span == second.span).next_back();
         last.filter(|last| last[0].span.contains(offset)).unwrap_or_default()
@@ -50,7 +50,7 @@ impl NameIndex {
             let moved = |offset: u32| offset - original.start + start;
             copies.extend(
                 inside
-                    .map(|each| Occurrence { span: Span::new(moved(each.span.start), moved(each.span.end)), ..*each }),
+                    .map(|each| WrittenName { span: Span::new(moved(each.span.start), moved(each.span.end)), ..*each }),
             );
         }
         self.occurrences.extend(copies);

@@ -28,7 +28,7 @@ pub use crate::syntax::{
 pub use builtin::{Builtin, Import};
 pub use declaration::*;
 pub use expr::*;
-pub use index::{NameIndex, Occurrence, Referent};
+pub use index::{NameIndex, Referent, WrittenName};
 #[cfg(test)]
 pub use load::load_text;
 pub use load::{PartialProgram, load, load_partly};

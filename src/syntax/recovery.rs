@@ -48,8 +48,7 @@ impl<'s> Recovery<'s> {
         let mut blocks = self.open_blocks(start, accepted);
         self.sound = blocks[0].latest.unwrap_or(self.sound);
         blocks.truncate(blamed_block(&blocks, found) + 1);
-        // If there is no declaration to blame, the fault is in the one that holds the block.
-        while blocks.len() > 1 && !self.has_declaration(&blocks[blocks.len() - 1]) {
+        while blocks.len() > 1 && self.is_itself_faulty(&blocks[blocks.len() - 1]) {
             blocks.pop();
         }
         let first = blocks[blocks.len() - 1].latest.unwrap_or(self.sound);
@@ -61,9 +60,11 @@ impl<'s> Recovery<'s> {
         self.replace(self.sound, self.lexemes.len());
     }
 
-    fn has_declaration(&self, block: &OpenBlock) -> bool {
-        let first = block.latest.and_then(|first| self.lexemes.get(first));
-        first.is_some_and(|first| first.token != Token::Unread && Some(first.token) != block.closer)
+    /// Whether a block has no declaration to blame, or is a `let` that has run on into those after it.
+    fn is_itself_faulty(&self, block: &OpenBlock) -> bool {
+        let rest = block.latest.map_or(&[][..], |first| &self.lexemes[first..]);
+        rest.first().is_none_or(|first| first.token == Token::Unread || Some(first.token) == block.closer)
+            || block.closer == Some(Token::Within) && !has_unmatched_within(rest)
     }
 
     fn open_blocks(&self, start: Lexeme, accepted: usize) -> Vec<OpenBlock> {
@@ -91,7 +92,7 @@ impl<'s> Recovery<'s> {
     /// Inside a block of its own, a declaration ends only if that block is never closed, and then by indentation.
     fn end_of_declaration(&self, first: usize, around: &[OpenBlock]) -> usize {
         let margin = self.indentation(first);
-        let (mut nesting, mut guess) = (Nesting::default(), None);
+        let (mut nesting, mut guess) = (OwnBlocks::default(), None);
         for (index, &Lexeme { token, gap, .. }) in self.lexemes.iter().enumerate().skip(first) {
             checkpoint(1, "parsing the script");
             if index > first {
@@ -155,20 +156,29 @@ fn blamed_block(blocks: &[OpenBlock], found: Option<Token>) -> usize {
     }
 }
 
+fn has_unmatched_within(lexemes: &[Lexeme]) -> bool {
+    checkpoint(lexemes.len(), "parsing the script");
+    let mut depth = 0;
+    lexemes.iter().any(|lexeme| {
+        depth += i32::from(lexeme.token == Token::Let) - i32::from(lexeme.token == Token::Within);
+        depth < 0
+    })
+}
+
 fn is_closer(token: Token) -> bool {
     matches!(token, Token::Within | Token::Exports | Token::Endmodule | Token::BraceClose)
 }
 
 /// The blocks and braces that a faulty declaration has itself opened.
 #[derive(Default)]
-struct Nesting {
+struct OwnBlocks {
     /// The closer of each, and whether it holds declarations.
     open: Vec<(Token, bool)>,
     blocks: usize,
     in_timed_heading: bool,
 }
 
-impl Nesting {
+impl OwnBlocks {
     fn expects(&self, token: Token) -> bool {
         self.opener_of(if token == Token::Exports { Token::Endmodule } else { token }).is_some()
     }

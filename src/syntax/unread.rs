@@ -63,10 +63,9 @@ fn declared(lexemes: &[Lexeme]) -> Vec<(Lexeme, NameKind)> {
     };
     let (first, rest) = (lexemes[0].token, &lexemes[1..]);
     let second = &rest[..rest.len().min(1)];
+    let before = |end: Token| rest.split(|lexeme| lexeme.token == end).next().unwrap_or(rest);
     match first {
-        Token::Channel => {
-            names(rest.split(|lexeme| lexeme.token == Token::Colon).next().unwrap_or(rest), NameKind::Channel)
-        }
+        Token::Channel => names(before(Token::Colon), NameKind::Channel),
         Token::Datatype => {
             let pairs = rest.windows(2).filter(|pair| matches!(pair[0].token, Token::Equals | Token::Bar));
             let constructors = pairs.flat_map(|pair| names(&pair[1..], NameKind::Constructor));
@@ -78,6 +77,7 @@ fn declared(lexemes: &[Lexeme]) -> Vec<(Lexeme, NameKind)> {
         Token::Name if second.iter().any(|next| next.token == Token::RoundOpen) => {
             names(&lexemes[..1], NameKind::Function)
         }
+        Token::RoundOpen => names(before(Token::Equals), NameKind::Value),
         _ => names(head(lexemes).unwrap_or(&lexemes[..1]), NameKind::Value),
     }
 }

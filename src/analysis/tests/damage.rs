@@ -10,7 +10,7 @@ fn specs() -> impl Iterator<Item = String> {
     scripts.map(|path| std::fs::read_to_string(path).unwrap()).filter(|text| !text.contains("include \""))
 }
 
-fn some_name(analysis: &Analysis, random: &mut fastrand::Rng) -> Span {
+fn some_name(analysis: &ScriptAnalysis, random: &mut fastrand::Rng) -> Span {
     random.choice(&analysis.index.occurrences).unwrap().span
 }
 

@@ -16,8 +16,8 @@ fn files(texts: &[(&str, &str)]) -> EditedFiles<'static> {
     EditedFiles { loader: &NoFiles, texts: texts.iter().map(|&(name, text)| (name.into(), text.into())).collect() }
 }
 
-fn analysed(text: &str) -> Analysis {
-    Analysis::new(Path::new(ROOT), &files(&[(ROOT, text)]))
+fn analysed(text: &str) -> ScriptAnalysis {
+    ScriptAnalysis::new(Path::new(ROOT), &files(&[(ROOT, text)]))
 }
 
 /// The text without its `¦`, and where that stood.
@@ -26,7 +26,7 @@ fn unmarked(marked: &str) -> (String, usize) {
 }
 
 /// Each as its line and its message.
-fn faults(analysis: &Analysis) -> Vec<String> {
+fn faults(analysis: &ScriptAnalysis) -> Vec<String> {
     let line = |fault: &Diagnostic| fault.span().map_or(0, |span| analysis.sources.start(span).line);
     analysis.diagnostics.iter().map(|fault| format!("{}: {}", line(fault), fault.message)).collect()
 }

@@ -56,6 +56,14 @@ fn a_value_that_cannot_be_had_says_why() {
 }
 
 #[test]
+fn an_evaluation_can_be_interrupted() {
+    let analysis = analysed("N = card({x * x | x <- {1..20000}})");
+    let value = |options: Options| analysis.describe(Path::new(ROOT), 0, &options).remove(0).value.unwrap().ok();
+    assert_eq!(value(Options::default()).as_deref(), Some("20000"));
+    assert_eq!(value(Options { interrupt: Arc::new(true.into()), ..Options::default() }), None);
+}
+
+#[test]
 fn a_use_leads_to_the_nearest_declaration() {
     for (text, line) in [
         ("x = 1\nf(x) =\n ¦x", 2),

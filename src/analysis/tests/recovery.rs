@@ -13,6 +13,8 @@ const HALF_WRITTEN: &[&str] = &[
     "P = a → STOP\nQ = P",
     "P = let x = 1\nQ = P\nR = Q",
     "P = let\n  x = \n  y = x + 1\n within c!y -> P\nQ = P",
+    "P = let x =\nQ = P\nR = let y = Q within y",
+    "(x, y\nN = x + y",
     "P = let within STOP\nQ = P",
     "P(x, = STOP\nQ = P(1, 2)",
     "Pro\nQ = a -> STOP",

@@ -9,12 +9,12 @@ use gen_lsp_types::{self as lsp, MessageType, ProgressToken, TextDocumentIdentif
 use lsp_server::{ErrorCode, RequestId};
 use serde_json::{Value, json};
 
-use super::client::{EditorClient, Reply, failure, json, refusal};
+use super::client::{EditorClient, RequestResult, failure, json, refusal};
 use super::navigation::code_hover;
 use super::position::range;
 use super::scripts::{OpenScripts, ScriptCursor};
 use super::workers::{WorkResult, Workers};
-use crate::analysis::Analysis;
+use crate::analysis::ScriptAnalysis;
 use crate::check::{Options, Verdict};
 use crate::cli::progress::{self, Rate};
 use crate::diagnostic::{Colour, Diagnostic, Severity};
@@ -29,7 +29,7 @@ pub const CANCEL: &str = "tcsp.cancel";
 
 struct RunningCheck {
     request: RequestId,
-    analysis: Arc<Analysis>,
+    analysis: Arc<ScriptAnalysis>,
     span: Span,
     progress: (Arc<Progress>, Rate),
     /// The request by which the editor is asked for a progress bar, until it has answered.
@@ -50,7 +50,7 @@ impl RunningCheck {
 }
 
 struct FinishedCheck {
-    analysis: Arc<Analysis>,
+    analysis: Arc<ScriptAnalysis>,
     span: Span,
     verdict: Verdict,
     /// As `tcsp check` would print it.
@@ -98,11 +98,11 @@ impl EditorChecks {
         analysis.assertions(&path).map(command).collect()
     }
 
-    fn running(&self, analysis: &Arc<Analysis>, span: Span) -> Option<&RunningCheck> {
+    fn running(&self, analysis: &Arc<ScriptAnalysis>, span: Span) -> Option<&RunningCheck> {
         self.running.iter().find(|check| Arc::ptr_eq(&check.analysis, analysis) && check.span == span)
     }
 
-    fn finished(&self, analysis: &Arc<Analysis>, span: Span) -> Option<&FinishedCheck> {
+    fn finished(&self, analysis: &Arc<ScriptAnalysis>, span: Span) -> Option<&FinishedCheck> {
         self.finished.iter().find(|check| Arc::ptr_eq(&check.analysis, analysis) && check.span == span)
     }
 
@@ -114,7 +114,7 @@ impl EditorChecks {
         request: RequestId,
         at: &ScriptCursor,
         options: Options,
-    ) -> Reply<()> {
+    ) -> RequestResult<()> {
         let (analysis, assertion) = (at.analysis.clone(), assertion_at(at)?.clone());
         let script = analysis.script.clone().ok_or_else(|| failure("the script has errors; correct them first"))?;
         let span = assertion.span;
@@ -153,7 +153,7 @@ impl EditorChecks {
     }
 
     /// Stops the check of the assertion at the cursor, or with no cursor all of them.
-    pub fn cancel(&self, workers: &Workers, at: Option<&ScriptCursor>) -> Reply<()> {
+    pub fn cancel(&self, workers: &Workers, at: Option<&ScriptCursor>) -> RequestResult<()> {
         let chosen: Vec<_> = match at {
             Some(at) => self.running(&at.analysis, assertion_at(at)?.span).into_iter().collect(),
             None => self.running.iter().collect(),
@@ -207,7 +207,7 @@ impl EditorChecks {
         answer
     }
 
-    pub fn diagnostics(&self) -> impl Iterator<Item = (&Analysis, &Diagnostic)> {
+    pub fn diagnostics(&self) -> impl Iterator<Item = (&ScriptAnalysis, &Diagnostic)> {
         self.finished.iter().flat_map(|check| check.diagnostics.iter().map(|each| (&*check.analysis, each)))
     }
 
@@ -221,7 +221,7 @@ impl EditorChecks {
 }
 
 impl FinishedCheck {
-    fn new(analysis: Arc<Analysis>, checked: &Checked) -> FinishedCheck {
+    fn new(analysis: Arc<ScriptAnalysis>, checked: &Checked) -> FinishedCheck {
         let (span, verdict, sources) = (checked.assertion.span, checked.outcome.verdict, &analysis.sources);
         let mut text = TextFormat { colour: Colour::Plain, detail: Detail::Everything }.assertion(sources, checked);
         text.extend(checked.outcome.errors.iter().map(|error| error.render(sources, Colour::Plain)));
@@ -238,13 +238,13 @@ impl FinishedCheck {
 }
 
 /// The one argument of either command, if it has one.
-pub fn command_target(scripts: &OpenScripts, arguments: Option<Vec<Value>>) -> Reply<Option<ScriptCursor>> {
+pub fn command_target(scripts: &OpenScripts, arguments: Option<Vec<Value>>) -> RequestResult<Option<ScriptCursor>> {
     let Some(argument) = arguments.into_iter().flatten().next() else { return Ok(None) };
     let at = serde_json::from_value(argument).map_err(|error| refusal(ErrorCode::InvalidParams, error.to_string()))?;
     scripts.cursor(&at).map(Some).ok_or_else(|| failure("this document is not open"))
 }
 
-fn assertion_at(ScriptCursor { analysis, path, byte }: &ScriptCursor) -> Reply<&Assertion> {
+fn assertion_at(ScriptCursor { analysis, path, byte }: &ScriptCursor) -> RequestResult<&Assertion> {
     let holds_cursor = |assertion: &&Assertion| {
         let bytes = analysis.sources.file(assertion.span).range(assertion.span);
         (bytes.start..=bytes.end).contains(byte)
@@ -256,7 +256,7 @@ fn keyword(assertion: Span) -> Span {
     Span::new(assertion.start, assertion.start + "assert".len() as u32)
 }
 
-fn is_current(scripts: &OpenScripts, analysis: &Arc<Analysis>) -> bool {
+fn is_current(scripts: &OpenScripts, analysis: &Arc<ScriptAnalysis>) -> bool {
     scripts.analyses().any(|current| Arc::ptr_eq(current, analysis))
 }
 

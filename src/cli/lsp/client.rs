@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// The result of a request.
-pub type Reply<T> = Result<T, ResponseError>;
+pub type RequestResult<T> = Result<T, ResponseError>;
 
 pub fn refusal(code: ErrorCode, message: impl Into<String>) -> ResponseError {
     ResponseError { code: code as i32, message: message.into(), data: None }
@@ -65,7 +65,7 @@ impl<'c> EditorClient<'c> {
         let _ = self.sender.send(message.into());
     }
 
-    pub fn reply(&self, id: RequestId, response_result: Reply<Value>) {
+    pub fn reply(&self, id: RequestId, response_result: RequestResult<Value>) {
         self.send(Response { id, response_result });
     }
 

@@ -6,7 +6,7 @@ use gen_lsp_types::{self as lsp, DiagnosticSeverity, Location, Uri};
 
 use super::client::EditorClient;
 use super::scripts::OpenScripts;
-use crate::analysis::Analysis;
+use crate::analysis::ScriptAnalysis;
 use crate::diagnostic::{Diagnostic, Label, Severity};
 
 /// The diagnostics of a file, and the version of it that they are for if it is open.
@@ -26,7 +26,7 @@ impl Published {
         &mut self,
         client: &EditorClient,
         scripts: &'a OpenScripts,
-        verdicts: impl Iterator<Item = (&'a Analysis, &'a Diagnostic)>,
+        verdicts: impl Iterator<Item = (&'a ScriptAnalysis, &'a Diagnostic)>,
     ) {
         let mut files = BTreeMap::new();
         for document in scripts.documents.paths().filter_map(|path| scripts.documents.get(path)) {
@@ -58,7 +58,7 @@ impl Published {
 }
 
 /// A fault that has no place is put at the start of the script.
-fn convert(scripts: &OpenScripts, script: &Analysis, diagnostic: &Diagnostic) -> Option<(Uri, lsp::Diagnostic)> {
+fn convert(scripts: &OpenScripts, script: &ScriptAnalysis, diagnostic: &Diagnostic) -> Option<(Uri, lsp::Diagnostic)> {
     let Location { uri, range } = match diagnostic.span() {
         Some(span) => scripts.location(script, span)?,
         None => Location { uri: scripts.documents.uri(&script.root)?, range: lsp::Range::default() },

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gen_lsp_types::{self as lsp, Location, MarkupKind};
 use itertools::Itertools;
 
-use super::client::{Abilities, Reply, failure};
+use super::client::{Abilities, RequestResult, failure};
 use super::position::range;
 use super::scripts::{OpenScripts, ScriptCursor};
 use crate::analysis::{self, NameFacts};
@@ -78,13 +78,16 @@ impl OpenScripts {
         Some(ranges.map(|range| lsp::DocumentHighlight { range, kind: None }).collect())
     }
 
-    pub fn prepare_rename(&self, parameters: lsp::PrepareRenameParams) -> Reply<Option<lsp::PrepareRenameResult>> {
+    pub fn prepare_rename(
+        &self,
+        parameters: lsp::PrepareRenameParams,
+    ) -> RequestResult<Option<lsp::PrepareRenameResult>> {
         let Some(at) = self.cursor(&parameters.text_document_position_params) else { return Ok(None) };
         let name = at.analysis.renameable(&at.path, at.byte).map_err(failure)?;
         Ok(Some(lsp::PrepareRenameResult::Range(range(&at.analysis.sources, name))))
     }
 
-    pub fn rename(&self, parameters: lsp::RenameParams) -> Reply<Option<lsp::WorkspaceEdit>> {
+    pub fn rename(&self, parameters: lsp::RenameParams) -> RequestResult<Option<lsp::WorkspaceEdit>> {
         let Some(at) = self.cursor(&parameters.text_document_position_params) else { return Ok(None) };
         let (new, holding) = (&parameters.new_name, |path: &_| self.all_holding(path));
         let places =

@@ -12,7 +12,7 @@ use gen_lsp_types::{Location, TextDocumentPositionParams, Uri};
 
 use super::documents::Documents;
 use super::{includers, position};
-use crate::analysis::Analysis;
+use crate::analysis::ScriptAnalysis;
 use crate::check::Options;
 use crate::cli::{system, target};
 use crate::diagnostic::{Diagnostic, catch_panic};
@@ -23,7 +23,7 @@ use crate::syntax::Loader;
 type FilesRead = Vec<(PathBuf, Option<String>)>;
 
 struct AnalysedScript {
-    analysis: Arc<Analysis>,
+    analysis: Arc<ScriptAnalysis>,
     read: FilesRead,
 }
 
@@ -46,7 +46,7 @@ impl Loader for RecordingLoader<'_> {
 
 /// A byte of a file, in a script that holds it.
 pub struct ScriptCursor {
-    pub analysis: Arc<Analysis>,
+    pub analysis: Arc<ScriptAnalysis>,
     pub path: PathBuf,
     pub byte: usize,
 }
@@ -66,7 +66,7 @@ impl OpenScripts {
         OpenScripts { documents: Documents::default(), folders: Vec::new(), options, scripts: Vec::new() }
     }
 
-    pub fn analyses(&self) -> impl Iterator<Item = &Arc<Analysis>> {
+    pub fn analyses(&self) -> impl Iterator<Item = &Arc<ScriptAnalysis>> {
         self.scripts.iter().map(|script| &script.analysis)
     }
 
@@ -111,8 +111,8 @@ impl OpenScripts {
 
     fn analyse(&self, root: &Path) -> AnalysedScript {
         let loader = RecordingLoader { documents: &self.documents, read: RefCell::default() };
-        let analysis = self.guarded(|| Analysis::new(root, &loader));
-        let analysis = Arc::new(analysis.unwrap_or_else(|reason| Analysis::failed(root, reason)));
+        let analysis = self.guarded(|| ScriptAnalysis::new(root, &loader));
+        let analysis = Arc::new(analysis.unwrap_or_else(|reason| ScriptAnalysis::failed(root, reason)));
         AnalysedScript { analysis, read: loader.read.into_inner() }
     }
 
@@ -122,12 +122,12 @@ impl OpenScripts {
     }
 
     /// The script as part of which a file is shown.
-    pub fn holding(&self, path: &Path) -> Option<&Arc<Analysis>> {
+    pub fn holding(&self, path: &Path) -> Option<&Arc<ScriptAnalysis>> {
         self.analyses().find(|analysis| analysis.covers(path))
     }
 
     /// Every script that a file is part of, open or not.
-    pub fn all_holding(&self, path: &Path) -> Vec<Arc<Analysis>> {
+    pub fn all_holding(&self, path: &Path) -> Vec<Arc<ScriptAnalysis>> {
         let mut found: Vec<_> = self.analyses().filter(|analysis| analysis.covers(path)).cloned().collect();
         for root in self.roots(path) {
             if found.iter().all(|known| !known.covers(&root)) {
@@ -144,11 +144,11 @@ impl OpenScripts {
         Some(ScriptCursor { analysis, path, byte })
     }
 
-    pub fn uri(&self, analysis: &Analysis, span: Span) -> Option<Uri> {
+    pub fn uri(&self, analysis: &ScriptAnalysis, span: Span) -> Option<Uri> {
         self.documents.uri(analysis.path(span))
     }
 
-    pub fn location(&self, analysis: &Analysis, span: Span) -> Option<Location> {
+    pub fn location(&self, analysis: &ScriptAnalysis, span: Span) -> Option<Location> {
         Some(Location { uri: self.uri(analysis, span)?, range: position::range(&analysis.sources, span) })
     }
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::checks::{self, CANCEL, CHECK, EditorChecks};
-use super::client::{EditorClient, Reply, failure, json, refusal};
+use super::client::{EditorClient, RequestResult, failure, json, refusal};
 use super::diagnostics::Published;
 use super::navigation;
 use super::scripts::OpenScripts;
@@ -124,7 +124,7 @@ impl<'scope, 'env> Server<'scope, 'env> {
         }
     }
 
-    fn apply(&mut self, method: Told, parameters: Value) -> Reply<()> {
+    fn apply(&mut self, method: Told, parameters: Value) -> RequestResult<()> {
         let documents = &mut self.scripts.documents;
         match method {
             Told::TextDocumentDidOpen => {
@@ -180,7 +180,7 @@ impl<'scope, 'env> Server<'scope, 'env> {
     }
 
     /// The requests that change nothing and evaluate nothing.
-    fn look_up(&self, method: Asked, parameters: Value) -> Reply<Value> {
+    fn look_up(&self, method: Asked, parameters: Value) -> RequestResult<Value> {
         let scripts = &self.scripts;
         let document = |parameters: &Value| read::<Uri>(parameters["textDocument"]["uri"].clone());
         Ok(match method {
@@ -199,7 +199,7 @@ impl<'scope, 'env> Server<'scope, 'env> {
         })
     }
 
-    fn hover(&mut self, id: &RequestId, parameters: Value) -> Reply<Option<Value>> {
+    fn hover(&mut self, id: &RequestId, parameters: Value) -> RequestResult<Option<Value>> {
         let Some(at) = self.scripts.cursor(&read(parameters)?) else { return Ok(Some(Value::Null)) };
         if let Some(verdict) = self.checks.hover(&self.client, &at) {
             return Ok(Some(json(verdict)));
@@ -210,7 +210,7 @@ impl<'scope, 'env> Server<'scope, 'env> {
         Ok(None)
     }
 
-    fn execute(&mut self, id: &RequestId, parameters: Value) -> Reply<Option<Value>> {
+    fn execute(&mut self, id: &RequestId, parameters: Value) -> RequestResult<Option<Value>> {
         let lsp::ExecuteCommandParams { command, arguments, .. } = read(parameters)?;
         match (&*command, checks::command_target(&self.scripts, arguments)?) {
             (CHECK, Some(at)) => {
@@ -230,7 +230,7 @@ impl<'scope, 'env> Server<'scope, 'env> {
         Options { max_memory: self.scripts.options.max_memory.map(|bytes| bytes / 4 * 3), ..Options::default() }
     }
 
-    fn finish(&mut self, id: RequestId, result: Reply<WorkResult>) {
+    fn finish(&mut self, id: RequestId, result: RequestResult<WorkResult>) {
         let is_cancelled = self.workers.retire(&id);
         let answer = match result {
             Ok(WorkResult::Answer(_)) if is_cancelled => Err(refusal(ErrorCode::RequestCanceled, "cancelled")),
@@ -250,6 +250,6 @@ impl<'scope, 'env> Server<'scope, 'env> {
     }
 }
 
-fn read<T: DeserializeOwned>(parameters: Value) -> Reply<T> {
+fn read<T: DeserializeOwned>(parameters: Value) -> RequestResult<T> {
     serde_json::from_value(parameters).map_err(|error| refusal(ErrorCode::InvalidParams, error.to_string()))
 }

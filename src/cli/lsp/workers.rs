@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 use lsp_server::{ErrorCode, RequestId};
 use serde_json::Value;
 
-use super::client::{Reply, refusal};
+use super::client::{RequestResult, refusal};
 use crate::check::Options;
 use crate::cli::system;
 use crate::diagnostic::catch_panic;
@@ -25,8 +25,8 @@ pub enum WorkResult {
 pub struct Workers<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     interrupts: HashMap<RequestId, Arc<AtomicBool>>,
-    sender: Sender<(RequestId, Reply<WorkResult>)>,
-    pub finished: Receiver<(RequestId, Reply<WorkResult>)>,
+    sender: Sender<(RequestId, RequestResult<WorkResult>)>,
+    pub finished: Receiver<(RequestId, RequestResult<WorkResult>)>,
 }
 
 impl<'scope, 'env> Workers<'scope, 'env> {

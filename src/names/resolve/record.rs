@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::names::scope::Entity;
-use crate::names::{Builtin, NameIndex, Occurrence, Referent};
+use crate::names::{Builtin, NameIndex, Referent, WrittenName};
 use crate::source::Span;
 use crate::syntax::names_in;
 use crate::syntax::tree::Identifier;
@@ -17,7 +17,7 @@ impl Resolver<'_> {
 
     pub(super) fn note(&mut self, span: Span, referent: Referent) {
         if let Some(index) = &mut self.index {
-            index.occurrences.push(Occurrence { span, referent });
+            index.occurrences.push(WrittenName { span, referent });
         }
     }
 

@@ -164,7 +164,7 @@ impl Editor {
 
     /// Each location as its file and range.
     pub fn places(&self, locations: &Value) -> Vec<String> {
-        let name = |uri: &Value| uri.as_str().unwrap().replace(&self.uri(""), "");
+        let name = |uri: &Value| uri.as_str().unwrap().replace(&(self.uri("") + "/"), "");
         locations
             .as_array()
             .unwrap()
