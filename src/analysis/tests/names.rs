@@ -47,7 +47,7 @@ fn a_name_has_its_type_and_a_constant_its_value() {
 #[test]
 fn a_value_that_cannot_be_had_says_why() {
     assert!(hover("¦N = 1 / 0").contains("zero"));
-    for endless in ["f(0)\nf(n) = f(n + 1)", "<x | x <- <0..>, x < 0>", "card({x * x | x <- {0..1000000000}})"] {
+    for endless in ["f(0)\nf(n) = f(n + 1)", "<x | x <- <0..>, x < 0>", "card({x * x | x <- {0..10000000}})"] {
         assert!(hover(&format!("¦N = {endless}")).ends_with("(its value is too much work to show here)"), "{endless}");
     }
     for large in ["<0..>", "<0..5000>", "Set({0..40})", "{0..1000000000000}", "Seq({0})"] {
