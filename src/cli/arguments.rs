@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::{check, eval, graph, lint, refines, repl, sweep, system, worker};
+use super::{check, eval, graph, lint, lsp, refines, repl, sweep, system, worker};
 use crate::check::{EngineKind, Options};
 use crate::engine::SearchOrder;
 use crate::symmetry::Symmetry;
@@ -41,6 +41,8 @@ pub enum Command {
     Refines(refines::RefinesArgs),
     /// Lend this machine to checks that name it in --workers
     Worker(worker::WorkerArgs),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp(lsp::LspArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell to complete for

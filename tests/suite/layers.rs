@@ -41,6 +41,7 @@ const ORDER: &[&str] = &[
     "check",
     "script",
     "distributed",
+    "analysis",
     "report",
     "cli",
 ];
