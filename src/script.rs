@@ -56,7 +56,9 @@ impl Script {
         variation: Arc<Variation>,
     ) -> Result<Script, LoadError> {
         match program.and_then(|program| Ok((types::check(&program)?, program))) {
-            Ok((types, program)) => Ok(Script { variation, ..Script::from_parts(sources, Arc::new(program), Arc::new(types)) }),
+            Ok((types, program)) => {
+                Ok(Script { variation, ..Script::from_parts(sources, Arc::new(program), Arc::new(types)) })
+            }
             Err(diagnostics) => Err(LoadError { sources, diagnostics }),
         }
     }

@@ -45,14 +45,17 @@ pub struct ClusterWorker {
     key: String,
     options: Options,
     /// The session that has the seat, and where the calls of its other workers go.
-    seat: Mutex<Option<(u64, Sender<(usize, Connection)>)>>,
+    seat: Mutex<Option<(u64, Sender<Joiner>)>>,
     vacated: Condvar,
     /// Held while a check has its memory, which may be for a little longer than it has the seat.
     checking: Mutex<()>,
 }
 
+/// Another worker of the session, with its index.
+type Joiner = (usize, Connection);
+
 /// Frees the seat when it is dropped.
-struct Occupant<'a>(&'a ClusterWorker, Receiver<(usize, Connection)>);
+struct Occupant<'a>(&'a ClusterWorker, Receiver<Joiner>);
 
 impl Drop for Occupant<'_> {
     fn drop(&mut self) {
