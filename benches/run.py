@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +26,7 @@ import promela
 import scripts
 import storm
 import tchecker
+import workers
 
 BENCHES = Path(__file__).resolve().parent
 SPIN_FLAGS = "-O2 -w -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMURMUR -DMEMLIM=12000"
@@ -57,6 +58,10 @@ class Run:
     def figure(self, name: str) -> int:
         return int(self.text(name))
 
+    def require_same_search(self, other: "Run") -> None:
+        if any(self.figure(name) != other.figure(name) for name in ("visited_states", "visited_transitions")):
+            raise RuntimeError(f"two searches differ:\n{self.output}\n{other.output}")
+
     def per_state(self) -> float:
         return self.seconds / self.figure("visited_states")
 
@@ -71,10 +76,10 @@ def measure(command: Sequence[object], folder: Path | None = None) -> Run:
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
 
-def in_turns(*checks: Callable[[], Run]) -> list[Run]:
+def in_turns(*checks: Callable[[], Run], rounds: int = 9) -> list[Run]:
     """The fastest run of each check. They take turns, so that a slow spell of the machine falls on all."""
-    rounds = [[check() for check in checks] for _ in range(9)]
-    return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+    turns = [[check() for check in checks] for _ in range(rounds)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True)]
 
 
 class Bench:
@@ -241,6 +246,47 @@ class Bench:
         slow, fast = (run.figure("visited_transitions") / run.seconds / 1e6 for run in (twelve, eleven))
         self.row("N = 12 against 11, rate", f"{slow:.0f} and {fast:.0f} million transitions/s", slow / fast, least=0.6)
 
+    def disk(self) -> None:
+        for name, n, limit in (("phils", 12, 200), ("scheduler", 21, 100), ("hanoi", 16, 100)):
+            check = partial(self.check, BENCHES / f"models/{name}.csp", "-D", f"N={n}", threads=2)
+            whole, spilled = check(), check("--max-memory", f"{limit}M", "--disk", self.folder)
+            whole.require_same_search(spilled)
+            figures = (
+                f"{whole.figure('visited_states'):,} states; in memory {whole.seconds:.1f} s, {whole.mebibytes:.0f} MiB"
+            )
+            figures += f"; on disk {spilled.seconds:.1f} s, {spilled.mebibytes:.0f} MiB of {limit}"
+            least = 0.33 if name == "phils" else None
+            self.row(
+                f"{name} N = {n}, rate on disk against memory", figures, whole.seconds / spilled.seconds, least=least
+            )
+
+    def shared(self, check: Callable[..., Run], processes: int) -> Run:
+        """With the memory of the largest process."""
+        with workers.start(self.tcsp, processes - 1) as started:
+            run = check("--workers", ",".join(worker.address for worker in started))
+            return replace(run, mebibytes=max(run.mebibytes, *(worker.peak_mebibytes() for worker in started)))
+
+    def cluster(self) -> None:
+        gains = []
+        sizes = [(name, n) for name, (n, _, _) in UNTIMED.items() if name != "ledger"]
+        for name, n in (*sizes, ("phils", 11)):
+            check = partial(self.check, BENCHES / f"models/{name}.csp", "-D", f"N={n}")
+            one, two = in_turns(check, partial(self.shared, check, 2), rounds=5)
+            before, eight = workers.loopback_bytes(), self.shared(check, 8)
+            sent = (workers.loopback_bytes() - before) / eight.figure("visited_transitions")
+            one.require_same_search(two)
+            one.require_same_search(eight)
+            each = 2e9 * two.seconds / two.figure("visited_transitions")
+            figures = f"{one.seconds:.2f} s and {two.seconds:.2f} s, or {each:.0f} ns of a core a transition"
+            figures += f"; eight processes send {sent:.1f} bytes for each"
+            self.row(f"{name} N = {n}, gain from a second process", figures, one.seconds / two.seconds)
+            figures = f"{one.mebibytes:.0f} MiB and {two.mebibytes:.0f} MiB"
+            self.row(f"{name} N = {n}, share of the memory", figures, two.mebibytes / one.mebibytes, most=0.6)
+            gains.append(one.seconds / two.seconds)
+        self.row(
+            "geometric mean of the gains", "the first six", statistics.geometric_mean(gains[: len(sizes)]), least=1.5
+        )
+
     def cliffs(self) -> None:
         costs = {}
         for name, (text, base) in scripts.variations(9).items():
@@ -303,6 +349,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
         Bench.diagrams,
         Bench.timed,
         Bench.memory,
+        Bench.disk,
+        Bench.cluster,
         Bench.cliffs,
         Bench.scaling,
         Bench.shapes,
