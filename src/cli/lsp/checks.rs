@@ -3,9 +3,11 @@
 //! A check belongs to the analysis that it began with. Once any text of that script changes, the check is stopped and
 //! its verdict is taken down, so a verdict is never shown beside a text of which it may be false.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use gen_lsp_types::{self as lsp, MessageType, ProgressToken, TextDocumentIdentifier, Uri};
+use itertools::Itertools;
 use lsp_server::{ErrorCode, RequestId};
 use serde_json::{Value, json};
 
@@ -90,12 +92,18 @@ impl EditorChecks {
                 (None, Some(done)) => (format!("Check again ({})", verdict_name(done.verdict)), CHECK),
                 (None, None) => ("Check the assertion".to_owned(), CHECK),
             };
+            let title = title + &as_part_of(analysis, span);
             let range = range(&analysis.sources, span);
             let text_document = TextDocumentIdentifier { uri: uri.clone() };
             let arguments = Some(vec![json(lsp::TextDocumentPositionParams { text_document, position: range.start })]);
             (range, lsp::Command { title, tooltip: None, command: command.to_owned(), arguments })
         };
-        analysis.assertions(&path).map(command).collect()
+        analysis.assertions(&path).map(command).unique_by(|entry| entry.0).collect()
+    }
+
+    /// Whether there is a check or a verdict, which a change would take down.
+    pub fn is_showing_any(&self) -> bool {
+        !(self.running.is_empty() && self.finished.is_empty())
     }
 
     fn running(&self, analysis: &Arc<ScriptAnalysis>, span: Span) -> Option<&RunningCheck> {
@@ -201,7 +209,8 @@ impl EditorChecks {
         let Some(checked) = checked else { return Value::Null };
         let done = FinishedCheck::new(check.analysis, checked);
         let kind = if done.verdict == Verdict::Passed { MessageType::Info } else { MessageType::Warning };
-        client.show(kind, format!("The assertion on line {line}: {}", verdict_name(done.verdict)));
+        let context = as_part_of(&done.analysis, done.span);
+        client.show(kind, format!("The assertion on line {line}{context}: {}", verdict_name(done.verdict)));
         let answer = json!({ "verdict": verdict_name(done.verdict), "text": done.text });
         self.finished.push(done);
         answer
@@ -226,6 +235,7 @@ impl FinishedCheck {
         let mut text = TextFormat { colour: Colour::Plain, detail: Detail::Everything }.assertion(sources, checked);
         text.extend(checked.outcome.errors.iter().map(|error| error.render(sources, Colour::Plain)));
         text.truncate(text.trim_end().len());
+        text.extend(includer(&analysis, span).map(|script| format!("\nChecked as part of {}", script.display())));
         let severity = match verdict {
             Verdict::Passed => Severity::Note,
             Verdict::Inconclusive => Severity::Warning,
@@ -249,7 +259,20 @@ fn assertion_at(ScriptCursor { analysis, path, byte }: &ScriptCursor) -> Request
         let bytes = analysis.sources.file(assertion.span).range(assertion.span);
         (bytes.start..=bytes.end).contains(byte)
     };
-    analysis.assertions(path).find(holds_cursor).ok_or_else(|| failure("there is no assertion here"))
+    // The copies can differ, since one may be in a `Timed` section, and there is room for just one verdict.
+    let twice = |_| failure("this file is included more than once; `tcsp check` checks each copy of the assertion");
+    let found = analysis.assertions(path).filter(holds_cursor).at_most_one().map_err(twice)?;
+    found.ok_or_else(|| failure("there is no assertion here"))
+}
+
+/// The script, if an assertion is in a file that it includes. In another script the verdict may differ.
+fn includer(analysis: &ScriptAnalysis, assertion: Span) -> Option<&Path> {
+    (analysis.path(assertion) != analysis.root).then_some(analysis.root.as_path())
+}
+
+fn as_part_of(analysis: &ScriptAnalysis, assertion: Span) -> String {
+    let name = includer(analysis, assertion).and_then(Path::file_name);
+    name.map_or_else(String::new, |name| format!(" as part of {}", name.display()))
 }
 
 fn keyword(assertion: Span) -> Span {

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::client::{Abilities, RequestResult, failure};
 use super::position::range;
 use super::scripts::{OpenScripts, ScriptCursor};
-use crate::analysis::{self, NameFacts};
+use crate::analysis::{self, NameFacts, ScriptAnalysis};
 use crate::check::Options;
+use crate::source::Span;
 
 /// This evaluates, so it belongs on a worker.
 pub fn hover(
@@ -94,10 +95,25 @@ impl OpenScripts {
             analysis::rename(&at.analysis, (&at.path, at.byte), new, &self.documents, holding).map_err(failure)?;
         let mut changes = HashMap::<_, Vec<_>>::new();
         for (script, span) in places {
+            self.require_known_column(&script, span)?;
             let unreachable = || failure(format!("{} has no URI", script.path(span).display()));
             let Location { uri, range } = self.location(&script, span).ok_or_else(unreachable)?;
             changes.entry(uri).or_default().push(lsp::TextEdit { range, new_text: new.clone() });
         }
         Ok(Some(lsp::WorkspaceEdit { changes: Some(changes), ..lsp::WorkspaceEdit::default() }))
+    }
+
+    /// An editor may count bytes that are not UTF-8 in another way, and would then change the wrong characters.
+    fn require_known_column(&self, script: &ScriptAnalysis, span: Span) -> RequestResult<()> {
+        let file = script.sources.file(span);
+        let start = file.range(span).start;
+        let before = &file.text()[file.line_range(file.line_index(start)).start..start];
+        if self.documents.get(script.path(span)).is_none() && before.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(failure(format!(
+                "the line at {} is not UTF-8; open that file first",
+                script.sources.describe(span)
+            )));
+        }
+        Ok(())
     }
 }

@@ -20,7 +20,8 @@ use crate::cli::Status;
 
 /// Scripts are analysed once no message has come for this long, which lets a backlog of changes drain first.
 const PAUSE: Duration = Duration::from_millis(5);
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
+/// How often progress is reported, and the files that a verdict rests on are read again.
+const TICK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The answer to `initialize`.
 pub fn introduction() -> Value {
@@ -78,10 +79,10 @@ impl<'scope, 'env> Server<'scope, 'env> {
     /// Runs until the editor says `exit` or goes away. As the protocol asks, that is a failure without a `shutdown`.
     pub fn serve(mut self) -> Status {
         self.watch_files();
-        let (finished, ticks) = (self.workers.finished.clone(), tick(PROGRESS_INTERVAL));
+        let (finished, ticks) = (self.workers.finished.clone(), tick(TICK_INTERVAL));
         loop {
             let pause = if self.is_behind { after(PAUSE) } else { never() };
-            let ticks = if self.workers.are_busy() { ticks.clone() } else { never() };
+            let ticks = if self.checks.is_showing_any() && !self.is_shut_down { ticks.clone() } else { never() };
             select_biased! {
                 recv(finished) -> done => done.into_iter().for_each(|(id, result)| self.finish(id, result)),
                 recv(self.messages) -> message => match message {
@@ -92,9 +93,15 @@ impl<'scope, 'env> Server<'scope, 'env> {
                     _ => return if self.is_shut_down { Status::Success } else { Status::Failed },
                 },
                 recv(pause) -> _ => self.catch_up(),
-                recv(ticks) -> _ => self.checks.report_progress(&self.client),
+                recv(ticks) -> _ => self.keep_watch(),
             }
         }
+    }
+
+    /// Not every editor reports a change on disk, and none reports them all.
+    fn keep_watch(&mut self) {
+        self.catch_up();
+        self.checks.report_progress(&self.client);
     }
 
     fn watch_files(&self) {

@@ -61,10 +61,6 @@ impl<'scope, 'env> Workers<'scope, 'env> {
     pub fn retire(&mut self, id: &RequestId) -> bool {
         self.interrupts.remove(id).is_some_and(|interrupt| interrupt.load(Relaxed))
     }
-
-    pub fn are_busy(&self) -> bool {
-        !self.interrupts.is_empty()
-    }
 }
 
 /// The scope waits for its threads, so they must not be left to run on.

@@ -96,3 +96,36 @@ fn a_script_with_an_error_is_not_checked() {
     let nowhere = json!({ "command": "tcsp.check", "arguments": [editor.at("a.csp", 0, 0)] });
     assert_eq!(editor.refusal("workspace/executeCommand", nowhere)["message"], "there is no assertion here");
 }
+
+#[test]
+fn a_change_on_disk_takes_a_verdict_down_though_the_editor_says_nothing() {
+    let mut editor = Editor::new(&[("size.csp", "N = 1")]);
+    editor.open("a.csp", "include \"size.csp\"\nassert N == 1");
+    let id = click(&mut editor, 0);
+    assert_eq!(editor.wait(id)["result"]["verdict"], "passed");
+    editor.heard.clear();
+    fs::write(editor.folder.path("size.csp"), "N = 2").unwrap();
+    editor.listen_until(|editor| editor.heard.iter().any(|message| message["params"]["diagnostics"] == json!([])));
+    let id = click(&mut editor, 0);
+    assert_eq!(editor.wait(id)["result"]["verdict"], "failed");
+}
+
+#[test]
+fn a_verdict_in_a_shared_file_names_its_script() {
+    let mut editor = Editor::new(&[("one.csp", "N = 1\ninclude \"a.csp\""), ("two.csp", "N = 2\ninclude \"a.csp\"")]);
+    editor.open("a.csp", "assert N == 1");
+    let id = click(&mut editor, 0);
+    assert_eq!(editor.wait(id)["result"]["verdict"], "passed");
+    assert_eq!(commands(&mut editor)[0]["title"], "Check again (passed) as part of one.csp");
+    assert!(editor.faults("a.csp")[0].ends_with("one.csp"));
+}
+
+#[test]
+fn one_copy_of_an_assertion_does_not_answer_for_another() {
+    let twice = "channel a, tock\nTimed(\\_ @ 0) {\ninclude \"a.csp\"\n}\ninclude \"a.csp\"";
+    let mut editor = Editor::new(&[("main.csp", twice)]);
+    editor.open("a.csp", "assert a -> STOP [T= a -> tock -> STOP");
+    assert_eq!(commands(&mut editor).as_array().unwrap().len(), 1);
+    let id = click(&mut editor, 0);
+    assert!(editor.wait(id)["error"]["message"].as_str().unwrap().contains("included more than once"));
+}

@@ -125,6 +125,18 @@ fn a_name_in_a_shared_file_is_found_and_renamed_in_every_script() {
 }
 
 #[test]
+fn a_rename_does_not_guess_at_columns_in_another_encoding() {
+    let mut editor = Editor::new(&[]);
+    fs::write(editor.folder.path("part.csp"), b"{- \xE9\xA9 -} M = N").unwrap();
+    editor.open("a.csp", "N = 1\ninclude \"part.csp\"");
+    let at = editor.at("a.csp", 0, 0);
+    let refusal = editor.refusal("textDocument/rename", with(at.clone(), "newName", "K".into()));
+    assert!(refusal["message"].as_str().unwrap().contains("is not UTF-8"), "{refusal}");
+    editor.open("part.csp", "{- é© -} M = N");
+    assert_eq!(rename(&mut editor, at, "K"), ["a.csp 0:0-1", "part.csp 0:13-14"]);
+}
+
+#[test]
 fn hover_and_the_outline_suit_the_editor() {
     let text = "S = {1..3}\ndatatype T = A | B\nW = \"```<b>\"";
     let (mut rich, mut plain) = (Editor::new(&[]), Editor::able_to(json!({}), &[]));
