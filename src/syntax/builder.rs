@@ -12,7 +12,7 @@ pub struct Builder<'s> {
     pub(super) sources: &'s Sources,
     pub(super) set_aside: &'s SetAside,
     pub(super) errors: Vec<Diagnostic>,
-    /// Where the faults start that were too many to be worded.
+    /// Places in faulty declarations that no message points to, as when there are too many.
     pub(super) unworded: Vec<u32>,
 }
 

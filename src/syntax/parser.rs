@@ -1,5 +1,7 @@
 //! Runs the generated parser, and after an error runs it again without the faulty declaration.
 
+use std::ops::Range;
+
 use hashbrown::HashSet;
 use lalrpop_util::ParseError;
 
@@ -219,6 +221,8 @@ fn build(
     let faults = worded.chain(builder.unworded.iter().copied()).collect();
     if builder.errors.is_empty() || builder.set_faulty_aside(declarations, faults) {
         parsed.declarations = root.unwrap_left();
+    } else {
+        parsed.has_gaps = true;
     }
     parsed.errors.append(&mut builder.errors);
     Ok(())
@@ -235,18 +239,36 @@ fn repair_all(
     let mut reported = HashSet::new();
     for _ in 0..REPAIR_LIMIT {
         parsed.has_gaps |= stop.found.is_some_and(|found| is_open_comment(sources, found));
+        let faulty = recovery.blame(start, stop.accepted, stop.found.map(|found| found.token));
         // It can take several repairs to get past one token.
         if reported.insert(stop.found.map(|found| found.span)) {
-            parsed.errors.push(stop.error);
+            let earlier = stop.found.and_then(|found| left_unfinished(sources, recovery, start, faulty.clone(), found));
+            parsed.errors.push(earlier.unwrap_or(stop.error));
         }
-        recovery.repair(start, stop.accepted, stop.found.map(|found| found.token));
-        match run(&mut Builder::new(&mut Tree::default(), sources, &recovery.set_aside), recovery.rest(), start) {
-            Ok(_) => return,
-            Err(next) => stop = *next,
-        }
+        recovery.replace(faulty);
+        let Some(next) = first_error(sources, recovery, recovery.rest(), start) else { return };
+        stop = next;
     }
     recovery.give_up();
     parsed.has_gaps = true;
+}
+
+/// The error at the end of a faulty declaration, if the parser ran on from there and `found` belongs to the next.
+fn left_unfinished(
+    sources: &Sources,
+    recovery: &Recovery,
+    start: Lexeme,
+    faulty: Range<usize>,
+    found: Lexeme,
+) -> Option<Diagnostic> {
+    let lexemes = recovery.cut_before(faulty, found)?;
+    let SyntaxError { error, found: refused, .. } = first_error(sources, recovery, &lexemes, start)?;
+    let notes = vec![format!("line {} looks like the start of another declaration", sources.start(found.span).line)];
+    (refused?.span == lexemes.last()?.span).then_some(Diagnostic { notes, ..error })
+}
+
+fn first_error(sources: &Sources, recovery: &Recovery, lexemes: &[Lexeme], start: Lexeme) -> Option<SyntaxError> {
+    run(&mut Builder::new(&mut Tree::default(), sources, &recovery.set_aside), lexemes, start).err().map(|stop| *stop)
 }
 
 fn is_open_comment(sources: &Sources, found: Lexeme) -> bool {

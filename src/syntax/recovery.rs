@@ -4,6 +4,8 @@
 //! line that looks like the start of another. Its tokens are then replaced by one, `Unread`, which the grammar takes
 //! for a declaration. A wrong guess can cost a second message, and never lets a script load.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 
 use super::layout::LayoutPass;
@@ -43,8 +45,8 @@ impl<'s> Recovery<'s> {
         &self.lexemes[self.sound..]
     }
 
-    /// The parser took `accepted` tokens of the layout of [`Recovery::rest`], and refused `found`.
-    pub fn repair(&mut self, start: Lexeme, accepted: usize, found: Option<Token>) {
+    /// The tokens to set aside, if the parser took `accepted` of the layout of [`Recovery::rest`] and refused `found`.
+    pub fn blame(&mut self, start: Lexeme, accepted: usize, found: Option<Token>) -> Range<usize> {
         let mut blocks = self.open_blocks(start, accepted);
         self.sound = blocks[0].latest.unwrap_or(self.sound);
         blocks.truncate(blamed_block(&blocks, found) + 1);
@@ -52,19 +54,32 @@ impl<'s> Recovery<'s> {
             blocks.pop();
         }
         let first = blocks[blocks.len() - 1].latest.unwrap_or(self.sound);
-        self.replace(first, self.end_of_declaration(first, &blocks));
+        first..self.end_of_declaration(first, &blocks)
+    }
+
+    /// [`Recovery::rest`] with a line end in place of all that follows `faulty`, if `found` is in the left side of the
+    /// next declaration. A line that is indented further is more likely to be a continuation, with `=` for `==`.
+    pub fn cut_before(&self, faulty: Range<usize>, found: Lexeme) -> Option<Vec<Lexeme>> {
+        let next = Some(&self.lexemes[faulty.end..]).filter(|next| !next.is_empty() && starts_declaration(next))?;
+        let left_side = &next[..=head(next).map_or(0, <[_]>::len)];
+        let is_sibling = next[0].gap != Gap::File && self.indentation(faulty.end) <= self.indentation(faulty.start);
+        (is_sibling && left_side.iter().any(|lexeme| lexeme.span == found.span)).then(|| {
+            let end = self.lexemes[faulty.end - 1].span.end;
+            let line_end = Lexeme { token: Token::Separator, gap: Gap::Line, span: Span::new(end, end) };
+            [&self.lexemes[self.sound..faulty.end], &[line_end]].concat()
+        })
     }
 
     /// Sets aside all that has still to be tried.
     pub fn give_up(&mut self) {
-        self.replace(self.sound, self.lexemes.len());
+        self.replace(self.sound..self.lexemes.len());
     }
 
     /// Whether a block has no declaration to blame, or is a `let` that has run on into those after it.
     fn is_itself_faulty(&self, block: &OpenBlock) -> bool {
         let rest = block.latest.map_or(&[][..], |first| &self.lexemes[first..]);
         rest.first().is_none_or(|first| first.token == Token::Unread || Some(first.token) == block.closer)
-            || block.closer == Some(Token::Within) && !has_unmatched_within(rest)
+            || block.closer == Some(Token::Within) && unmatched_within(rest).is_none()
     }
 
     fn open_blocks(&self, start: Lexeme, accepted: usize) -> Vec<OpenBlock> {
@@ -91,11 +106,11 @@ impl<'s> Recovery<'s> {
 
     /// Inside a block of its own, a declaration ends only if that block is never closed, and then by indentation.
     fn end_of_declaration(&self, first: usize, around: &[OpenBlock]) -> usize {
-        let margin = self.indentation(first);
+        let (margin, last_known) = (self.indentation(first), self.stray_within(first, around).unwrap_or(first));
         let (mut nesting, mut guess) = (OwnBlocks::default(), None);
         for (index, &Lexeme { token, gap, .. }) in self.lexemes.iter().enumerate().skip(first) {
             checkpoint(1, "parsing the script");
-            if index > first {
+            if index > last_known {
                 let is_outdented = gap >= Gap::Line && self.indentation(index) < margin;
                 let is_own = nesting.expects(token) && !(is_outdented && nesting.blocks == 0);
                 if !is_own && is_closer(token) && around.iter().any(|block| block.ends_at(token)) {
@@ -115,6 +130,20 @@ impl<'s> Recovery<'s> {
         guess.unwrap_or(self.lexemes.len())
     }
 
+    /// A `within` that has lost its `let`, among the lines that are indented under a declaration.
+    fn stray_within(&self, first: usize, around: &[OpenBlock]) -> Option<usize> {
+        if around.iter().any(|block| block.ends_at(Token::Within)) {
+            return None;
+        }
+        let margin = self.indentation(first);
+        let is_outside = |&index: &usize| {
+            matches!(self.lexemes[index], Lexeme { gap: Gap::File, .. } | Lexeme { token: Token::Endmodule, .. })
+                || starts_declaration(&self.lexemes[index..]) && self.indentation(index) <= margin
+        };
+        let end = (first + 1..self.lexemes.len()).find(is_outside).unwrap_or(self.lexemes.len());
+        Some(first + unmatched_within(&self.lexemes[first..end])?)
+    }
+
     /// That of the line on which a token stands, in bytes.
     fn indentation(&self, index: usize) -> usize {
         let Some(&Lexeme { span, .. }) = self.lexemes.get(index) else { return 0 };
@@ -123,7 +152,7 @@ impl<'s> Recovery<'s> {
         line.len() - line.trim_start().len()
     }
 
-    fn replace(&mut self, first: usize, end: usize) {
+    pub fn replace(&mut self, Range { start: first, end }: Range<usize>) {
         let Some(&Lexeme { gap, span, .. }) = self.lexemes.get(first) else { return };
         let mut tokens = Vec::new();
         for &lexeme in &self.lexemes[first..end] {
@@ -156,10 +185,10 @@ fn blamed_block(blocks: &[OpenBlock], found: Option<Token>) -> usize {
     }
 }
 
-fn has_unmatched_within(lexemes: &[Lexeme]) -> bool {
+fn unmatched_within(lexemes: &[Lexeme]) -> Option<usize> {
     checkpoint(lexemes.len(), "parsing the script");
     let mut depth = 0;
-    lexemes.iter().any(|lexeme| {
+    lexemes.iter().position(|lexeme| {
         depth += i32::from(lexeme.token == Token::Let) - i32::from(lexeme.token == Token::Within);
         depth < 0
     })

@@ -64,6 +64,8 @@ impl Builder<'_> {
             Err(Misreading::Unsupported(error)) => Err(error),
             Err(Misreading::Faulty(errors)) => {
                 self.errors.extend(errors);
+                // The errors may all lie in declarations of a `let` in the formula.
+                self.unworded.push(logic.span.start);
                 return None;
             }
         };

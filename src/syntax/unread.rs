@@ -35,12 +35,18 @@ impl Builder<'_> {
     }
 
     /// Replaces the innermost declaration around each fault, among those from `first` on. Later phases can then take
-    /// all that is left to be well formed. Says whether every fault lay in one.
+    /// all that is left to be well formed. Says whether every fault lay in one that is written in one file.
     pub(super) fn set_faulty_aside(&mut self, first: usize, mut faults: BTreeSet<u32>) -> bool {
         for index in first..self.tree.declarations.len() {
             let span = self.tree.declarations[index].span;
-            if faults.extract_if(span.start..span.end.max(span.start), |_| true).count() > 0 {
-                self.tree.declarations[index].kind = self.skim(&scan(self.sources.snippet(span), span.start));
+            // The span of a block that is closed in another file covers text that is no part of it.
+            let is_in_one_file = self.sources.file(span).span().contains(span.end);
+            if is_in_one_file && faults.extract_if(span.start..span.end, |_| true).count() > 0 {
+                let lexemes = scan(self.sources.snippet(span), span.start);
+                if lexemes.iter().any(|lexeme| lexeme.token == Token::Include) {
+                    return false;
+                }
+                self.tree.declarations[index].kind = self.skim(&lexemes);
             }
         }
         faults.is_empty()

@@ -48,7 +48,11 @@ const HALF_WRITTEN: &[&str] = &[
     "assert STOP [T=\nP = STOP",
     "assert STOP :[deadlock fre]\nP = STOP",
     "assert STOP |= LTL: \"G (\"\nP = STOP",
+    "assert STOP |= LTL: \"G [let x = _ within a]\"\nP = STOP",
     "endmodule\nP = STOP",
+    "P(n) =\n    x = n\n    y = {x}\n  within c!x -> STOP\nQ = P(1)",
+    "P = x = 1\n  y = 2\nwithin c!x -> STOP\nQ = P",
+    "Timed(\\_ @ 0) {\n  P =\n    x = {1}\n    y = 2\n  within c!y -> STOP\n}\nQ = P",
 ];
 
 #[test]
@@ -64,6 +68,29 @@ fn a_fault_is_reported_once_and_hides_no_other() {
         let has = |line: usize, words: &str| found.iter().any(|fault| fault.starts_with(&format!("{line}: {words}")));
         assert!(found.len() == 3 && has(line + 1, "`nowhere` is not") && has(line + 2, ""), "{case}\n{found:?}");
     }
+}
+
+#[test]
+fn an_unfinished_declaration_is_reported_where_it_stops() {
+    let unfinished = "expected an expression, but found the end of the line";
+    for (text, line, words) in [
+        ("P = STOP []\n\n-- Q\nQ(x) = STOP", 1, unfinished),
+        ("P = STOP []\nf :: Int\nf = 1", 1, unfinished),
+        ("P = STOP []\n\nassert P [T= P", 1, unfinished),
+        ("N = let\n  x = 1 +\n  y = 2\n within y", 2, unfinished),
+        ("P = (STOP\nQ = P", 1, "but found the end of the line"),
+        ("B = true and\n  B = true", 2, "but found `=`"),
+    ] {
+        let first = faults(&analysed(text)).remove(0);
+        assert!(first.starts_with(&format!("{line}: ")) && first.ends_with(words), "{text}\n{first}");
+    }
+}
+
+#[test]
+fn a_block_that_ends_in_another_file_takes_no_blame_for_what_follows() {
+    let main = "module M\nexports\n  x = 1\ninclude \"end.csp\"\nN = _\nK = M::x + true";
+    let found = faults(&ScriptAnalysis::new(Path::new(ROOT), &files(&[(ROOT, main), ("end.csp", "endmodule")])));
+    assert!(matches!(&found[..], [one, two] if one.starts_with("5: `_`") && two.starts_with("6: ")), "{found:?}");
 }
 
 #[test]

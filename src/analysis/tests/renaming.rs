@@ -71,3 +71,12 @@ fn a_rename_that_could_change_the_meaning_is_refused() {
 fn a_name_may_hide_another_that_is_not_used_there() {
     assert_eq!(renamed("y = 1\nf(x) = x", 8, "y").unwrap(), "y = 1\nf(y) = y");
 }
+
+#[test]
+fn a_rename_is_refused_if_a_faulty_declaration_includes_a_file() {
+    let main = "x = 1\nmodule M(1 + 1)\nexports\ninclude \"part.csp\"\nendmodule";
+    let loader = files(&[(ROOT, main), ("part.csp", "y = x")]);
+    let analysis = Arc::new(ScriptAnalysis::new(Path::new(ROOT), &loader));
+    assert!(analysis.has_gaps);
+    assert!(rename(&analysis, (Path::new(ROOT), 0), "z", &loader, |_| vec![analysis.clone()]).is_err());
+}

@@ -194,7 +194,7 @@ fn typeset_symbols_get_their_ascii() {
 fn independent_syntax_errors_are_all_reported() {
     let lines: Vec<_> =
         errors("x = (1\ny = 2\nz = 1 +* 2\nok = 1\nchannel 3").iter().map(|error| error[..1].to_owned()).collect();
-    assert_eq!(lines, ["2", "3", "5"]);
+    assert_eq!(lines, ["1", "3", "5"]);
 }
 
 #[test]
