@@ -94,7 +94,10 @@ impl Evaluator {
         Elapsed::Within(self.word(&value_within(prefix, range)))
     }
 
-    pub(super) fn elapsed_value(&self, prefix: ExprId, elapsed: Elapsed) -> Value {
+    pub(super) fn elapsed_value(&mut self, prefix: ExprId, elapsed: Elapsed) -> Value {
+        if !matches!(elapsed, Elapsed::Exactly(_)) {
+            self.process_guard.get_or_insert_default();
+        }
         match elapsed {
             Elapsed::Exactly(units) => Value::Int(units),
             Elapsed::AtLeast(units) => value_within(prefix, units..=i64::MAX),

@@ -68,6 +68,10 @@ impl EvalError {
         self
     }
 
+    pub fn is_imprecise(&self) -> bool {
+        matches!(self.0.cause, Cause::Worded(Error::Imprecise { .. }))
+    }
+
     /// Whether the dot just tried left its declared field, as opposed to some dot that it depended on.
     pub fn is_outside(&self) -> bool {
         matches!(self.0.cause, Cause::Outside(..)) && self.0.span.is_none()

@@ -68,7 +68,8 @@ impl Evaluator {
         }
         let (body, base) = (self.menu(closure.code), self.push_inputs(closure));
         if let Some(elapsed) = elapsed {
-            self.stack.push(self.elapsed_value(self.timed_prefix(closure), elapsed));
+            let elapsed = self.elapsed_value(self.timed_prefix(closure), elapsed);
+            self.stack.push(elapsed);
         }
         self.enter(closure.code, base, &body, |this, branch| this.offer(branch, listing, out))
     }

@@ -106,8 +106,8 @@ pub struct Evaluator {
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexSet<Error>,
     open: Option<Box<linear::OpenDelays>>,
-    /// While a constant is open, the terms that are known not to hold it.
-    closed_terms: Option<hashbrown::HashSet<TermId>>,
+    /// It is there once some value has stood for several.
+    process_guard: Option<open::ProcessGuard>,
     reserved: Option<reserved::ReservedRange>,
 }
 

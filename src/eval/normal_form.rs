@@ -19,7 +19,7 @@ impl Evaluator {
     /// The value in [`ValueForm::Plain`], apart from functions and sets too large to list. Any error in it is raised.
     #[inline]
     pub(super) fn plain(&mut self, value: Value) -> Fallible<Value> {
-        let is_done = value.form() == ValueForm::Plain && self.closed_terms.is_none();
+        let is_done = value.form() == ValueForm::Plain && self.process_guard.is_none();
         if is_done { Ok(value) } else { with_stack(|| self.make_plain(&value)) }
     }
 
@@ -38,7 +38,7 @@ impl Evaluator {
             Value::Set(_) => self.listed_if_possible(value)?,
             _ => self.storable(value)?,
         };
-        if self.closed_terms.is_some() {
+        if self.process_guard.is_some() {
             self.refuse_open_processes(&plain)?;
         }
         Ok(plain)
@@ -115,6 +115,8 @@ impl Evaluator {
             }
             match self.force(rest) {
                 Ok(rest) => next = rest,
+                // With an exact `u` the sequence might have an end, and so be equal to another.
+                Err(fault) if fault.is_imprecise() => return Err(fault),
                 Err(fault) => {
                     self.defer(fault)?;
                     mark_endless(sequence.clone());

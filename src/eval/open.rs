@@ -1,19 +1,31 @@
-//! Keeps the identity of a process from showing the value of an open constant.
+//! Keeps the identity of a process from showing the value of an open constant, or of a `u` that is known only roughly.
 //!
 //! Processes can be members of sets and keys of maps, and can be shown. `P(N)` and `P(7)` are then told apart, which is
-//! wrong where `N` is 7. A process counts as plain whatever it holds, so while a constant is open it must be searched.
+//! wrong where `N` is 7. A process counts as plain whatever it holds, so while there are such values it must be
+//! searched.
+
+use hashbrown::HashSet;
 
 use super::Evaluator;
 use super::error::{Cause, EvalError, Fallible};
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
+use crate::error::Error;
 use crate::names::DefinitionId;
 use crate::stack::with_stack;
 use crate::term::{Term, TermId};
 
+#[derive(Default)]
+pub(super) struct ProcessGuard {
+    has_open_constant: bool,
+    /// The terms that have been searched, and hold no such value.
+    closed_terms: HashSet<TermId>,
+}
+
 impl Evaluator {
+    /// Notes that a constant is open. Nothing may have been evaluated yet.
     pub(super) fn guard_processes(&mut self) {
-        self.closed_terms.get_or_insert_default();
+        self.process_guard.get_or_insert_default().has_open_constant = true;
     }
 
     /// Makes any use of `constant` fail with `error`. Nothing may have been evaluated yet.
@@ -23,42 +35,41 @@ impl Evaluator {
         self.bind_constant(constant, Value::Failed(id));
     }
 
-    /// `value` is plain.
-    #[cold]
+    /// Fails if `value` holds something that stands for several values. A rough `u` fails as imprecise, so that it is
+    /// counted further.
     pub(super) fn refuse_open_processes(&mut self, value: &Value) -> Fallible<()> {
-        if !self.holds_open(value)? {
-            return Ok(());
-        }
-        Err(EvalError::new(Cause::Inadmissible(
-            "this process holds a constant that is left open, so it cannot be told from another",
-            "it cannot be in a set, be a key or be shown; put such processes in a sequence, or draw their arguments from the set",
-        )))
-    }
-
-    fn holds_open(&mut self, value: &Value) -> Fallible<bool> {
         self.spend(1, "a value")?;
         let parts: Vec<Value> = match value {
             // What is delayed, or has failed, might have a value at each point.
-            Value::Linear(_) | Value::Elapsed(_) | Value::Thunk(_) | Value::Failed(_) => return Ok(true),
-            Value::Process(term) => return self.term_holds_open(*term),
+            Value::Linear(_) | Value::Elapsed(_) | Value::Thunk(_) | Value::Failed(_) if self.has_open_constant() => {
+                return Err(holds_open_constant());
+            }
+            Value::Elapsed(range) => return Err(range.imprecise()),
+            Value::Failed(id) if let error @ Error::Imprecise { .. } = self.error(*id) => return Err(error.into()),
+            Value::Process(term) => return self.refuse_open_term(*term),
             Value::Tuple(row) | Value::Function(row, ..) => row.items.to_vec(),
             Value::Map(map) => map.parts().cloned().collect(),
             Value::Sequence(chunk, offset) => {
                 chunk.elements.iter_from(*offset as usize).chain(&chunk.rest).cloned().collect()
             }
-            _ => return Ok(false),
+            _ => return Ok(()),
         };
-        self.any_holds_open(&parts)
+        self.refuse_any_open(&parts)
     }
 
-    fn any_holds_open(&mut self, values: &[Value]) -> Fallible<bool> {
-        with_stack(|| values.iter().try_fold(false, |found, value| Ok(found || self.holds_open(value)?)))
+    fn has_open_constant(&self) -> bool {
+        self.process_guard.as_ref().is_some_and(|guard| guard.has_open_constant)
     }
 
-    fn term_holds_open(&mut self, term: TermId) -> Fallible<bool> {
+    fn refuse_any_open(&mut self, values: &[Value]) -> Fallible<()> {
+        with_stack(|| values.iter().try_for_each(|value| self.refuse_open_processes(value)))
+    }
+
+    fn refuse_open_term(&mut self, term: TermId) -> Fallible<()> {
         let parts: Vec<Value> = match self.term(term) {
-            _ if self.closed_terms.iter().any(|closed| closed.contains(&term)) => return Ok(false),
-            Term::Wait { remaining: ..0, .. } | Term::WaitBetween { hi: ..0, .. } | Term::Error(_) => return Ok(true),
+            _ if self.process_guard.iter().any(|guard| guard.closed_terms.contains(&term)) => return Ok(()),
+            Term::Wait { remaining: ..0, .. } | Term::WaitBetween { hi: ..0, .. } => return Err(holds_open_constant()),
+            Term::Error(id) => vec![Value::Failed(*id)],
             Term::Wait { then: inner, .. } | Term::Compress(_, inner) => vec![Value::Process(*inner)],
             Term::Call(closure) | Term::Menu(closure, _) | Term::TimedMenu(closure, ..) => {
                 self.inputs(closure).collect()
@@ -68,8 +79,15 @@ impl Evaluator {
             }
             _ => Vec::new(),
         };
-        let holds = self.any_holds_open(&parts)?;
-        self.closed_terms.iter_mut().for_each(|closed| closed.extend((!holds).then_some(term)));
-        Ok(holds)
+        self.refuse_any_open(&parts)?;
+        self.process_guard.get_or_insert_default().closed_terms.insert(term);
+        Ok(())
     }
+}
+
+fn holds_open_constant() -> EvalError {
+    EvalError::new(Cause::Inadmissible(
+        "this process holds a constant that is left open, so it cannot be told from another",
+        "it cannot be in a set, be a key or be shown; put such processes in a sequence, or draw their arguments from the set",
+    ))
 }

@@ -379,6 +379,27 @@ fn a_result_says_when_it_depends_on_the_unit_of_time() {
 }
 
 #[test]
+fn a_process_that_holds_u_is_not_told_from_one_that_it_may_be() {
+    let definitions = "channel a, b, wrong
+        datatype Box = Boxed.Proc
+        Q(x) = b -> Q(x)
+        SAME(x, y) = [] _ : inter({x}, {y}) @ wrong -> STOP";
+    for process in [
+        "SAME(Q(u), Q(7))",
+        "SAME(Q(u + 1), Q(7))",
+        "SAME(Q((0, <u>)), Q((0, <7>)))",
+        "SAME(WAIT(u) ; STOP, WAIT(7) ; STOP)",
+        "SAME(Boxed.Q(u), Boxed.Q(7))",
+        "SAME(Q(<1> ^ (if u == 7 then <2> else <3>)), Q(<1, 2>))",
+        "mapMember((| Q(7) => 1 |), Q(u)) & wrong -> STOP",
+        "show(Q(u)) == show(Q(7)) & wrong -> STOP",
+    ] {
+        assert_passes(&format!("{definitions}\nassert not RUN({{a, b}}) [TW= a@u -> {process}"));
+    }
+    assert_passes(&format!("{definitions}\nassert RUN({{a, b}}) [TW= a@u -> SAME(Q(if u > 7 then 1 else 2), Q(3))"));
+}
+
+#[test]
 fn u_is_blamed_only_where_no_timeout_bounds_it() {
     let script = "channel a, b
         ECHO = a@u -> (WAIT(u) ; b -> STOP)
