@@ -64,6 +64,8 @@ pub struct Thresholds {
     pub breadth_first_zones: u32,
     /// The zones of one state are bounded in blocks of this many, at least 2.
     pub zones_per_block: usize,
+    /// On zones, a leaf with this many states for each list of initials has alike states described only once.
+    pub states_per_initials: usize,
     /// In a location with more timers than this, expiries are steps and not guards. At most 6.
     pub guarded_timers: usize,
     /// The polyhedra that the first search of some values of the open delays may store, at least 1.
@@ -118,6 +120,7 @@ impl Default for Thresholds {
             timer_values: 256,
             breadth_first_zones: 2048,
             zones_per_block: 16,
+            states_per_initials: 4,
             guarded_timers: 4,
             first_polyhedra: 400,
             variant_work: 1 << 21,

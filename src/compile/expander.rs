@@ -105,6 +105,17 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
+    /// Says which states will be prepared next, so that their rows come sooner. It looks at the first
+    /// [`AHEAD`](super::AHEAD).
+    pub fn look_ahead<'s>(
+        &mut self,
+        source: &mut ModelSource,
+        machine: &Machine,
+        states: impl Iterator<Item = &'s [u64]>,
+    ) {
+        self.0.look_ahead(source, machine, states);
+    }
+
     /// Gives one state of a leaf its whole row, with no input left symbolic. The caller must then ask as after
     /// [`Expander::prepare`].
     pub fn list_row(

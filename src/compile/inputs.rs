@@ -32,6 +32,28 @@ pub(super) struct LeafInputs {
     pub is_listed: bool,
 }
 
+impl LeafInputs {
+    /// `chase` ranks all the edges of a state. A closed table may gain no edge, so its missing rows must fail again.
+    pub fn lists_all(&self, model: &Model, leaf: LeafId) -> bool {
+        let table = &model.network[leaf].table;
+        self.is_listed
+            || model.network.leaves.len() == 1
+            || table.context.compressions == Compressions::Chased
+            || table.is_closed()
+    }
+
+    pub fn has_omitted(&self) -> bool {
+        self.omitted > 0
+    }
+
+    /// Those of the next row, in which none has been found yet.
+    pub fn symbolic(&mut self, least_width: usize) -> &mut SymbolicInputs {
+        self.symbolic.least_width = least_width;
+        self.symbolic.found.clear();
+        &mut self.symbolic
+    }
+}
+
 impl Compiler {
     /// Gives a state of a leaf its row, with what inputs it can left symbolic.
     pub(super) fn add_symbolic_row(
@@ -44,15 +66,10 @@ impl Compiler {
         let (term, context) = (model.network[leaf].table.term(state), model.network[leaf].table.context);
         let ModelSource { derivations, buffers, leaves, .. } = source;
         let own = &mut leaves.entry(leaf).or_default().inputs;
-        // `chase` ranks all the edges of a state. A closed table may gain no edge, so its missing rows must fail again.
-        let is_listed = own.is_listed
-            || model.network.leaves.len() == 1
-            || context.compressions == Compressions::Chased
-            || model.network[leaf].table.is_closed();
-        own.symbolic.least_width = self.thresholds.wide_input;
+        let is_listed = own.lists_all(model, leaf);
         loop {
-            own.symbolic.found.clear();
-            let wanted = if is_listed { Wanted::All } else { Wanted::Symbolic(&mut own.symbolic) };
+            let symbolic = own.symbolic(self.thresholds.wide_input);
+            let wanted = if is_listed { Wanted::All } else { Wanted::Symbolic(symbolic) };
             self.some_moves(term, context, wanted, &mut buffers.moves)?;
             let listed = own.symbolic.listed.len();
             for &input in &own.symbolic.found {

@@ -3,6 +3,7 @@
 //! Compressions are computed here too, since each is a search of its argument's model. So whatever steps terms does it
 //! through a [`Compiler`], which supplies the semantics with what it needs. An engine gets only an [`Expander`].
 
+mod ahead;
 mod buffers;
 mod build;
 mod cache;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub use ahead::AHEAD;
 pub use buffers::{BufferLeaf, BufferedModel};
 pub use expander::{Expander, Side, Style};
 pub use explorer::Explorer;

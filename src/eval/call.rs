@@ -208,7 +208,7 @@ impl Evaluator {
         self.force(&delayed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn input_word(&mut self, input: &Ir) -> Fallible<Word> {
         match self.scalar(input).word() {
             Some(word) => Ok(word),
@@ -216,6 +216,7 @@ impl Evaluator {
         }
     }
 
+    #[inline(never)]
     fn storable_input(&mut self, input: &Ir) -> Fallible<Word> {
         let value = self.eval_or_defer(input)?;
         self.storable_word(value).map_err(|fault| fault.at(input.span))

@@ -181,11 +181,11 @@ impl Evaluator {
         self.extend_by_word(prefix, word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn extend_by_word(&mut self, prefix: DotId, word: Word) -> Fallible<DotId> {
         match self.dots.edge(prefix, word) {
             Some(id) => Ok(id),
-            None => self.add_edge(prefix, &self.value(word), word),
+            None => self.add_edge(prefix, word),
         }
     }
 
@@ -198,7 +198,8 @@ impl Evaluator {
     }
 
     #[inline(never)]
-    fn add_edge(&mut self, prefix: DotId, part: &Value, word: Word) -> Fallible<DotId> {
+    fn add_edge(&mut self, prefix: DotId, word: Word) -> Fallible<DotId> {
+        let part = &self.value(word);
         self.spend(1, "the table of dotted values")?;
         let node = self.dots[prefix];
         let id = if matches!(part, Value::Tuple(row) if row.items.is_empty()) {

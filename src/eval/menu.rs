@@ -1,7 +1,7 @@
 //! Listing the offers of a menu.
 
 use super::Evaluator;
-use super::code::{Branch, CodeFor, FieldStep, Ir, IrPrefix, Op};
+use super::code::{Branch, CodeFor, FieldStep, Ir, IrPrefix, Matcher, Op, Slot};
 use super::dot::DotId;
 use super::error::{EvalError, Fallible};
 use super::field::InputWidth;
@@ -20,6 +20,8 @@ use crate::term::{Closure, Elapsed, Operator, Term, TermId, Word};
 /// A prefix with more fields than this checks the stack at each of them.
 const SHALLOW_FIELDS: usize = 16;
 
+const OFFERS: &str = "the offers of a prefix";
+
 /// An event that a menu can perform, with what follows it and the prefix that offers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Offer {
@@ -36,27 +38,43 @@ impl Evaluator {
 
     /// As [`Evaluator::offers`], but only those that `listing` asks for.
     pub fn some_offers(&mut self, menu: TermId, mut listing: Listing, out: &mut Vec<Offer>) -> Result<()> {
+        let before = out.len();
+        match self.ahead.offers(menu) {
+            Some(offers) => out.extend_from_slice(offers),
+            None => {
+                self.list_offers(menu, &mut listing, out)?;
+                self.suspend_waiting(out);
+            }
+        }
+        if let Listing::Only(event) = listing {
+            out.extract_if(before.., |offer| offer.event != event).for_each(drop);
+        }
+        Ok(())
+    }
+
+    /// Appends offers, of which some wait for [`Self::suspend_waiting`] to say what follows. If it fails there are none.
+    pub(super) fn list_offers(&mut self, menu: TermId, listing: &mut Listing, out: &mut Vec<Offer>) -> Result<()> {
         let (closure, elapsed) = match self.term(menu) {
             Term::Menu(closure, _) => (closure.clone(), None),
             Term::TimedMenu(closure, elapsed, _) => (closure.clone(), Some(*elapsed)),
             other => unreachable!("{other:?} is not a menu"),
         };
-        let before = out.len();
-        let result = self.list_offers(&closure, elapsed, &mut listing, out);
-        let mut waiting = std::mem::take(&mut self.waiting);
-        self.suspend_all(&mut waiting, out);
-        waiting.clear();
-        self.waiting = waiting;
-        if let Listing::Only(event) = listing {
-            out.extract_if(before.., |offer| offer.event != event).for_each(drop);
-        }
-        result.map_err(|fault| {
-            out.truncate(before);
+        let before = (out.len(), self.waiting.len());
+        self.run_menu(&closure, elapsed, listing, out).map_err(|fault| {
+            out.truncate(before.0);
+            self.waiting.truncate(before.1);
             fault.at(self.code_span(closure.code)).into()
         })
     }
 
-    fn list_offers(
+    pub(super) fn suspend_waiting(&mut self, offers: &mut [Offer]) {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        self.suspend_all(&mut waiting, offers);
+        waiting.clear();
+        self.waiting = waiting;
+    }
+
+    fn run_menu(
         &mut self,
         closure: &Closure,
         elapsed: Option<Elapsed>,
@@ -125,7 +143,35 @@ impl Evaluator {
         begun: DotId,
         out: &mut Vec<Offer>,
     ) -> Fallible<()> {
-        self.fill(steps, begun, &mut |this, whole| this.complete(prefix, whole, out))
+        match steps {
+            [] => self.spend(1, OFFERS).and_then(|()| self.complete(prefix, begun, out)),
+            [front @ .., last @ FieldStep::Restricted(Matcher::Bind(slot), set)] => {
+                self.fill(front, begun, &mut |this, begun| match this.scalar(set) {
+                    Scalar::Bits(bits) => this.offer_small_set(prefix, (*slot, bits, set.span), begun, out),
+                    _ => this.take_step(last, &[], begun, &mut |this, whole| this.complete(prefix, whole, out)),
+                })
+            }
+            _ => self.fill(steps, begun, &mut |this, whole| this.complete(prefix, whole, out)),
+        }
+    }
+
+    /// Takes the last step of a prefix, which binds a slot to each member of a set of small integers.
+    fn offer_small_set(
+        &mut self,
+        prefix: &IrPrefix,
+        (slot, mut bits, span): (Slot, u64, Span),
+        begun: DotId,
+        out: &mut Vec<Offer>,
+    ) -> Fallible<()> {
+        self.spend(bits.count_ones() as usize, OFFERS)?;
+        while bits != 0 {
+            let member = bits.trailing_zeros();
+            bits &= bits - 1;
+            self.set_slot(slot, Value::Int(member.into()));
+            let whole = self.extend_by_word(begun, Word::small(member)).map_err(|fault| fault.at(span))?;
+            self.complete(prefix, whole, out)?;
+        }
+        Ok(())
     }
 
     /// Takes the last step of a prefix, which is an input that can stay symbolic.
@@ -168,7 +214,7 @@ impl Evaluator {
         F: FnMut(&mut Self, DotId) -> Fallible<()>,
     {
         match steps {
-            [] => self.spend(1, "the offers of a prefix").and_then(|()| filled(self, begun)),
+            [] => self.spend(1, OFFERS).and_then(|()| filled(self, begun)),
             [step, rest @ ..] if rest.len() < SHALLOW_FIELDS => self.take_step(step, rest, begun, filled),
             [step, rest @ ..] => with_stack(|| self.take_step(step, rest, begun, filled)),
         }
@@ -225,23 +271,39 @@ impl Evaluator {
         self.extend_by_word(begun, word)
     }
 
-    #[inline]
+    #[inline(always)]
     fn complete(&mut self, prefix: &IrPrefix, whole: DotId, out: &mut Vec<Offer>) -> Fallible<()> {
-        let event = self.dot_event(whole)?;
-        let next = match &prefix.then.op {
-            _ if prefix.delay.is_some() || prefix.section.is_some() => {
-                let next = self.operand(&prefix.then)?;
-                self.after_delays(prefix, whole, next).or_else(|fault| self.failed_process(fault))?
-            }
-            Op::Suspend(code, inputs) => {
+        let (event, then) = (self.dot_event(whole)?, self.taken_branch(&prefix.then));
+        let next = match &then.op {
+            Op::Suspend(code, inputs) if prefix.delay.is_none() && prefix.section.is_none() => {
                 let closure = self.eval_closure(*code, inputs)?;
                 self.waiting.push(Continuation { closure, offer: out.len(), hash: 0 });
                 TermId::TERMINATED
             }
-            _ => self.operand(&prefix.then)?,
+            _ => self.continuation(prefix, then, whole)?,
         };
         out.push(Offer { event, next, prefix: prefix.expr });
         Ok(())
+    }
+
+    /// What is left of a node once the conditions that are cheap have been tested.
+    #[inline(always)]
+    fn taken_branch<'a>(&self, mut node: &'a Ir) -> &'a Ir {
+        while let Op::If(parts) = &node.op
+            && let Scalar::Bool(truth) = self.scalar(&parts[0])
+        {
+            node = &parts[2 - truth as usize];
+        }
+        node
+    }
+
+    #[inline(never)]
+    fn continuation(&mut self, prefix: &IrPrefix, then: &Ir, event: DotId) -> Fallible<TermId> {
+        let next = self.operand(then)?;
+        if prefix.delay.is_none() && prefix.section.is_none() {
+            return Ok(next);
+        }
+        self.after_delays(prefix, event, next).or_else(|fault| self.failed_process(fault))
     }
 
     /// Puts `next` after the delay of the prefix, and that after the time that the event itself takes.

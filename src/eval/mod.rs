@@ -3,6 +3,7 @@
 //! Expressions are compiled to slots when first run. Arguments, local values and the parts of tuples and sequences
 //! are delayed; what a term holds is evaluated, since it identifies a state, but an error there waits to be used.
 
+mod ahead;
 mod atoms;
 mod builtin;
 mod call;
@@ -93,6 +94,7 @@ pub struct Evaluator {
     shared: HashMap<Closure, Value>,
     /// Those that are still to be interned.
     waiting: Vec<store::Continuation>,
+    ahead: ahead::MenusAhead,
     inputs: input::Inputs,
     atoms: atoms::Atoms,
     store: store::Interner,

@@ -1,11 +1,12 @@
-//! The fast path for expressions on integers, truth values and small sets, which is most of what a state computes.
+//! The fast path for expressions on integers, truth values, small sets and short sequences, which is most of what a
+//! state computes.
 //!
 //! It works in registers, changes nothing and cannot fail. Wherever it gives up, the full evaluator takes over.
 
 use super::Evaluator;
 use super::code::{Ir, Op};
 use super::dot::DotId;
-use super::value::Value;
+use super::value::{Value, ValueForm};
 use crate::names::Builtin;
 use crate::term::Word;
 
@@ -86,22 +87,55 @@ impl Evaluator {
                 }
                 _ => Unknown,
             },
-            Op::Combine(operation, operands) => match self.scalars(&operands[..]) {
+            Op::Combine(operation, operands) => match (self.small_set(&operands[0]), self.small_set(&operands[1])) {
                 (Bits(a), Bits(b)) => Bits(operation.on_bits(a, b)),
                 _ => Unknown,
             },
-            Op::Singleton(member) => match self.scalar(member) {
-                Int(n @ 0..64) => Bits(1 << n),
-                _ => Unknown,
-            },
-            Op::Builtin(invocation, arguments) => match (invocation.builtin, self.scalars(arguments)) {
-                (Builtin::Member, (Int(n @ 0..64), Bits(bits))) => Bool(bits >> n & 1),
-                (Builtin::Card, (Bits(bits), _)) => Int(bits.count_ones().into()),
-                (Builtin::Empty, (Bits(bits), _)) => Bool((bits == 0).into()),
-                _ => Unknown,
-            },
+            Op::Singleton(member) => self.small_singleton(member),
+            Op::Builtin(invocation, arguments) => self.builtin_scalar(invocation.builtin, arguments),
             _ => Unknown,
         }
+    }
+
+    /// As [`Self::scalar`], but with no call for the `{x}` that most unions and differences have.
+    #[inline(always)]
+    fn small_set(&self, node: &Ir) -> Scalar {
+        if let Op::Singleton(member) = &node.op { self.small_singleton(member) } else { self.scalar(node) }
+    }
+
+    #[inline(always)]
+    fn small_singleton(&self, member: &Ir) -> Scalar {
+        if let Int(n @ 0..64) = self.scalar(member) { Bits(1 << n) } else { Unknown }
+    }
+
+    #[inline(never)]
+    fn builtin_scalar(&self, builtin: Builtin, arguments: &[Ir]) -> Scalar {
+        if let Some(elements) = arguments.last().and_then(|last| self.short_sequence(last)) {
+            return match builtin {
+                Builtin::Length => Int(elements.len() as i64),
+                Builtin::Null => Bool(elements.is_empty().into()),
+                Builtin::Head => elements.first().map_or(Unknown, Scalar::of),
+                Builtin::Elem => {
+                    self.scalar(&arguments[0]).value().map_or(Unknown, |x| Bool(elements.contains(&x).into()))
+                }
+                _ => Unknown,
+            };
+        }
+        match (builtin, self.scalars(arguments)) {
+            (Builtin::Member, (Int(n @ 0..64), Bits(bits))) => Bool(bits >> n & 1),
+            (Builtin::Card, (Bits(bits), _)) => Int(bits.count_ones().into()),
+            (Builtin::Empty, (Bits(bits), _)) => Bool((bits == 0).into()),
+            _ => Unknown,
+        }
+    }
+
+    /// The elements of a variable that holds a short sequence in normal form.
+    #[inline]
+    fn short_sequence(&self, node: &Ir) -> Option<&[Value]> {
+        let Op::Slot(slot) = node.op else { return None };
+        let Value::Sequence(chunk, offset) = self.slot(slot) else { return None };
+        let elements = chunk.elements.as_array().filter(|_| chunk.form(0) == ValueForm::Plain)?;
+        elements.get(*offset as usize..)
     }
 
     #[inline(always)]
@@ -124,7 +158,14 @@ impl Op {
             Op::If(parts) => parts[0].scalar && (parts[1].scalar || parts[2].scalar),
             Op::Arithmetic(_, operands) | Op::Compare(_, operands) | Op::Combine(_, operands) => all(&operands[..]),
             Op::Builtin(invocation, arguments) => {
-                matches!(invocation.builtin, Builtin::Member | Builtin::Card | Builtin::Empty) && all(arguments)
+                let ends_with_variable = || matches!(arguments.last(), Some(Ir { op: Op::Slot(_), .. }));
+                match invocation.builtin {
+                    Builtin::Member | Builtin::Card | Builtin::Empty => all(arguments),
+                    Builtin::Length | Builtin::Null | Builtin::Head | Builtin::Elem => {
+                        ends_with_variable() && all(arguments)
+                    }
+                    _ => false,
+                }
             }
             _ => false,
         }

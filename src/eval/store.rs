@@ -2,8 +2,10 @@
 //!
 //! A closure holds each value as one word, so that finding a state costs one short hash and no pointer chasing.
 
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::rc::Rc;
 
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
@@ -21,6 +23,8 @@ use crate::term::{Closure, CodeId, INLINE_WORDS, Term, TermId, Word};
 pub(super) const WHOLE_VALUES: usize = 1 << 12;
 /// A longer sequence may share its parts with others, and costs too much to unpack.
 const MOST_PACKED_ITEMS: usize = 16;
+/// So many values are remembered as they were unpacked, since the inputs of a closure are mostly passed on to the next.
+const UNPACKED_VALUES: usize = 4;
 
 impl Word {
     const TAG_BITS: u32 = 3;
@@ -41,9 +45,15 @@ impl Word {
     const TUPLE: Word = Word(0);
     const SEQUENCE: Word = Word(1);
 
+    #[inline]
     fn new(tag: u32, payload: u32) -> Word {
         debug_assert!(payload < Word::CAPACITY);
         Word(payload << Word::TAG_BITS | tag)
+    }
+
+    #[inline]
+    pub fn small(integer: u32) -> Word {
+        Word::new(Word::INT, integer + Word::BIAS as u32)
     }
 
     pub fn dot(id: DotId) -> Word {
@@ -99,6 +109,8 @@ pub struct Interner {
     values: IndexSet<Value>,
     /// Packed values, and the inputs of long closures.
     lists: WordLists,
+    /// Some values that were unpacked lately, each with its list and at the place that follows from that.
+    unpacked: RefCell<[Option<(u32, Value)>; UNPACKED_VALUES]>,
     terms: TermPages,
     index: HashIndex,
     /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
@@ -133,6 +145,16 @@ fn digest(term: &Term) -> u64 {
 #[inline(always)]
 fn hash(content: &impl std::hash::Hash) -> u64 {
     FixedState::default().hash_one(content)
+}
+
+/// Whether two values that can be packed are one in memory.
+#[inline]
+fn is_same_block(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Tuple(left), Value::Tuple(right)) => Rc::ptr_eq(left, right),
+        (Value::Sequence(left, 0), Value::Sequence(right, 0)) => Rc::ptr_eq(left, right),
+        _ => false,
+    }
 }
 
 /// The words of a value that can be packed.
@@ -209,7 +231,10 @@ impl Evaluator {
 
     /// Values are only ever added, so one that is packed once is packed each time.
     fn table_word(&mut self, storable: &Value) -> Word {
-        let Interner { values, lists, .. } = &mut self.store;
+        let Interner { values, lists, unpacked, .. } = &mut self.store;
+        if let Some((list, _)) = unpacked.get_mut().iter().flatten().find(|(_, value)| is_same_block(value, storable)) {
+            return Word::new(Word::PACKED, *list);
+        }
         if let Some(index) = values.get_index_of(storable) {
             return Word::new(Word::TABLE, index as u32);
         }
@@ -223,7 +248,9 @@ impl Evaluator {
     fn unpacked(&self, list: u32) -> Value {
         let (&kind, words) = self.store.lists.list(list).split_last().expect("a packed value ends with its kind");
         let items = map_items(words, |&word| self.value(word));
-        if kind == Word::TUPLE { Value::tuple(items) } else { Value::sequence(items) }
+        let value = if kind == Word::TUPLE { Value::tuple(items) } else { Value::sequence(items) };
+        self.store.unpacked.borrow_mut()[list as usize % UNPACKED_VALUES] = Some((list, value.clone()));
+        value
     }
 
     #[inline]
@@ -248,21 +275,33 @@ impl Evaluator {
         count: usize,
         mut input: impl FnMut(&mut Self, usize) -> Fallible<Word>,
     ) -> Fallible<Closure> {
-        // The words are gathered in registers. Stored one by one, they would stall the first copy of the closure.
-        let (mut first_four, mut fifth) = (0, Word(0));
-        if count <= INLINE_WORDS {
-            for index in 0..count {
-                match input(self, index)? {
-                    Word(word) if index < 4 => first_four |= u128::from(word) << (32 * index),
-                    word => fifth = word,
-                }
-            }
-        } else {
-            let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
-            first_four = self.store.lists.number(&words).into();
+        if count > INLINE_WORDS {
+            return self.long_closure(code, count, &mut input);
         }
-        let word = |index: u32| Word((first_four >> (32 * index)) as u32);
+        // The words are gathered in registers. Stored one by one, they would stall the first copy of the closure.
+        let (mut first_four, mut fifth) = ([0u64; 2], Word(0));
+        for index in 0..count {
+            match (index, input(self, index)?) {
+                (0 | 1, Word(word)) => first_four[0] |= u64::from(word) << (32 * index),
+                (2 | 3, Word(word)) => first_four[1] |= u64::from(word) << (32 * (index - 2)),
+                (_, word) => fifth = word,
+            }
+        }
+        let word = |index: usize| Word((first_four[index / 2] >> (32 * (index % 2))) as u32);
         Ok(Closure { code, words: [word(0), word(1), word(2), word(3), fifth] })
+    }
+
+    #[inline(never)]
+    fn long_closure(
+        &mut self,
+        code: CodeId,
+        count: usize,
+        input: &mut impl FnMut(&mut Self, usize) -> Fallible<Word>,
+    ) -> Fallible<Closure> {
+        let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
+        let mut closure = Closure::empty(code);
+        closure.words[0] = Word(self.store.lists.number(&words));
+        Ok(closure)
     }
 
     /// The captured values of a closure, and then its arguments.

@@ -107,6 +107,7 @@ impl Machine {
         })
     }
 
+    #[inline]
     pub fn perform(&self, act: Act, state: &mut [u64]) {
         match act {
             Act::Move(leaf, edge) => self.enter(leaf, edge.target, state),

@@ -125,6 +125,12 @@ impl IndexMut<u32> for ClockRows {
 }
 
 impl ClockRow {
+    /// Whether neither the state nor any of its edges has to do with time.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.clocks.is_empty() && self.edges.is_empty() && self.halts.is_empty()
+    }
+
     /// The ways of taking an edge of the table; none if it has nothing to do with clocks.
     pub fn variants(&self, edge: Edge) -> &[ClockedEdge] {
         let edges = &self.edges[self.edges.partition_point(|other| other.edge < edge)..];

@@ -3,15 +3,18 @@
 //! A large component has far fewer of these than it has states, and which rules a state takes part in follows from its
 //! list alone. So rules are derived, indexed and tabulated once for each list.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
+use smallvec::SmallVec;
 
 use crate::event::Event;
 use crate::hash_index::HashIndex;
 use crate::ids::ids;
+use crate::intrinsics::prefetch;
 use crate::lts::Edge;
+
+/// So many lists stay in the processor's cache by themselves.
+const CACHED_LISTS: usize = 256;
 
 ids!(
     /// The events of a row, ascending, with one for each edge.
@@ -43,10 +46,14 @@ fn event_bit(event: Event) -> u64 {
     1 << (event.0.wrapping_mul(0x9E37_79B9) >> 26)
 }
 
-/// A polynomial in the events, which costs a multiplication for each, is hashed once.
+/// It does not depend on the order of the events, so it is known before they are sorted.
+#[inline]
 fn hash(events: impl Iterator<Item = Event>) -> u64 {
-    let sum = events.fold(1u64, |sum, event| sum.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(event.0.into()));
-    FixedState::default().hash_one(sum)
+    let scatter = |event: Event| {
+        let spread = (u64::from(event.0) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        (spread ^ spread >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93)
+    };
+    events.map(scatter).fold(0, u64::wrapping_add)
 }
 
 impl Default for Initials {
@@ -90,6 +97,20 @@ impl Initials {
         let events = self.events(id);
         let start = events.partition_point(|&other| other < event);
         start as u32..(start + events[start..].iter().take_while(|&&other| other == event).count()) as u32
+    }
+
+    /// Brings into the cache what numbering these lists will read, so that the waits for memory overlap.
+    pub fn prefetch(&self, lists: impl Iterator<Item = impl Iterator<Item = Event>>) {
+        if self.count() <= CACHED_LISTS {
+            return;
+        }
+        let hashes: SmallVec<[u64; 16]> = lists.map(hash).inspect(|&hash| self.numbers.prefetch(hash)).collect();
+        let likely = hashes.iter().filter_map(|&hash| self.numbers.find(hash, |_| true)).map(|id| id as usize);
+        let likely: SmallVec<[usize; 16]> = likely.inspect(|&id| prefetch(&self.lists, id)).collect();
+        for EventList { start, len, .. } in likely.into_iter().map(|id| self.lists[id]) {
+            prefetch(&self.events, start as usize);
+            prefetch(&self.events, (start + len.saturating_sub(1)) as usize);
+        }
     }
 
     /// The number of the events of these sorted edges. `None` if there is no room for more.

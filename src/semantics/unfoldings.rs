@@ -21,17 +21,27 @@ impl Unfolding {
     }
 }
 
+/// Contexts are few, and quicker to compare than to hash.
 #[derive(Default)]
-pub(super) struct Unfoldings(hashbrown::HashMap<Context, TermMap>);
+pub(super) struct Unfoldings(Vec<(Context, TermMap)>);
 
 impl Unfoldings {
     pub fn get(&self, term: TermId, context: Context) -> Option<Unfolding> {
-        self.0.get(&context)?.get(term).map(Unfolding::of)
+        self.0[self.place(context)?].1.get(term).map(Unfolding::of)
+    }
+
+    #[inline]
+    fn place(&self, context: Context) -> Option<usize> {
+        self.0.iter().rposition(|(other, _)| *other == context)
     }
 
     /// Gives what was known before.
     pub fn replace(&mut self, term: TermId, context: Context, known: Option<Unfolding>) -> Option<Unfolding> {
-        self.0.entry(context).or_default().replace(term, known.map(Unfolding::number)).map(Unfolding::of)
+        let place = self.place(context).unwrap_or_else(|| {
+            self.0.push((context, TermMap::default()));
+            self.0.len() - 1
+        });
+        self.0[place].1.replace(term, known.map(Unfolding::number)).map(Unfolding::of)
     }
 
     pub fn clear(&mut self) {
@@ -39,6 +49,6 @@ impl Unfoldings {
     }
 
     pub fn retain(&mut self, keep: impl Fn(Context) -> bool) {
-        self.0.retain(|&context, _| keep(context));
+        self.0.retain(|&(context, _)| keep(context));
     }
 }

@@ -7,7 +7,7 @@
 use hashbrown::HashSet;
 
 use super::process::unsupported;
-use super::timers::{InertRun, TimerStepper, compose, unless_faulty};
+use super::timers::{MarkedStep, TimerStepper, compose, run_sources, unless_faulty};
 use crate::compile::Compiler;
 use crate::compile::build::IsExit;
 use crate::error::Result;
@@ -17,6 +17,8 @@ use crate::term::TermId;
 
 /// Folding looks at every subset of a location's timers, and those of `CHAOS` have to be folded.
 const MAX_ENDLESS: usize = 6;
+/// Few locations have more edges, so their list seldom has to grow.
+const USUAL_EDGES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GuardedEdge {
@@ -54,25 +56,25 @@ impl Locator<'_, '_> {
         if timers.iter().filter(|timer| timer.is_endless()).count() > MAX_ENDLESS {
             return Err(unsupported(&format!("one component runs more than {MAX_ENDLESS} copies of `CHAOS`")));
         }
-        let (steps, evolves) = self.stepper.steps(self.compiler, term, self.is_exit)?;
-        let edge = |event, inert_run: &InertRun, guard| GuardedEdge {
+        let edge = |event, run: &[MarkedStep], guard, is_strict| GuardedEdge {
             event,
-            target: inert_run.end(),
+            target: run[run.len() - 1].term,
             guard,
-            sources: inert_run.sources(),
-            is_strict: false,
+            sources: run_sources(run),
+            is_strict,
         };
-        let mut edges: Vec<_> = steps
-            .iter()
-            .map(|step| GuardedEdge { is_strict: step.is_strict, ..edge(step.event, &step.run, TimerSet::new()) })
-            .collect();
+        let mut edges = Vec::with_capacity(USUAL_EDGES);
+        let evolves = self.stepper.visit_steps(self.compiler, term, self.is_exit, |event, run, is_strict| {
+            edges.push(edge(event, run, TimerSet::new(), is_strict));
+        })?;
         let mut halts = if evolves { Vec::new() } else { vec![TimerSet::new()] };
         let mut folded = TimerSet::new();
         for (number, timer) in (0..).zip(&timers) {
             let expiry = edge(
                 Event::EXPIRY,
-                &self.stepper.expire(self.compiler, term, number, self.is_exit)?,
+                &self.stepper.expire(self.compiler, term, number, self.is_exit)?.0,
                 with(TimerSet::new(), number),
+                false,
             );
             let folds = self.expiries == Expiries::Folded && timers.len() <= self.compiler.thresholds.guarded_timers;
             let after = if timer.is_endless() {
@@ -96,8 +98,10 @@ impl Locator<'_, '_> {
             }));
             folded.push(number);
         }
-        let repeats = self.repeats(&edges, &folded)?;
-        edges.retain(|edge| !repeats.contains(edge));
+        if !folded.is_empty() {
+            let repeats = self.repeats(&edges, &folded)?;
+            edges.retain(|edge| !repeats.contains(edge));
+        }
         Ok(Location { edges, halts })
     }
 

@@ -14,7 +14,7 @@ use hashbrown::HashMap;
 pub use self::process::{CLOCKED, TimedProcess, runs};
 pub use self::timers::{InertRun, MarkedStep, TimerStepper, map_timers};
 
-use self::location::Locator;
+use self::location::{GuardedEdge, Locator};
 use self::process::Features;
 use super::build::{IsExit, LeafMaker};
 use super::{Compiler, ModelSource, Side};
@@ -62,21 +62,20 @@ impl ClockedLeaf {
         is_exit: &mut IsExit,
     ) -> Result<()> {
         let mut locator = Locator { compiler, stepper: &mut self.stepper, is_exit, expiries: self.expiries };
-        let (location, mut edges) = (locator.location(table.term(state))?, Vec::new());
-        for guarded in location.edges {
-            let edge = Edge { event: guarded.event, target: table.add_state(guarded.target) };
-            edges.push(ClockedEdge {
-                edge,
-                guard: guarded.guard,
-                sources: guarded.sources,
-                is_strict: guarded.is_strict,
-            });
+        let location = locator.location(table.term(state))?;
+        let (mut plain, mut edges) = (Vec::with_capacity(location.edges.len()), Vec::new());
+        let has_clocks = !rows[state].clocks.is_empty();
+        for GuardedEdge { event, target, guard, sources, is_strict } in location.edges {
+            let edge = Edge { event, target: table.add_state(target) };
+            plain.push(edge);
+            if has_clocks || !sources.is_empty() || is_strict {
+                edges.push(ClockedEdge { edge, guard, sources, is_strict });
+            }
         }
         edges.sort_unstable();
         edges.dedup();
-        table.set_edges(state, &mut edges.iter().map(|edge| edge.edge).collect())?;
+        table.set_edges(state, &mut plain)?;
         self.add_rows(table, rows, rows.depth(state) + 1);
-        edges.retain(|edge| !rows[state].clocks.is_empty() || !edge.sources.is_empty() || edge.is_strict);
         if !(edges.is_empty() && location.halts.is_empty()) {
             (rows[state].edges, rows[state].halts) = (edges.into(), location.halts.into());
         }

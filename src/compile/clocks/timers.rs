@@ -52,8 +52,17 @@ impl InertRun {
     }
 
     pub fn sources(&self) -> TimerSources {
-        self.0[1..].iter().fold(self.0[0].sources.clone(), |sources, marked| compose(&sources, &marked.sources))
+        run_sources(&self.0)
     }
+}
+
+/// The sources of one step or more in a row.
+#[inline]
+pub fn run_sources(run: &[MarkedStep]) -> TimerSources {
+    if run[run.len() - 1].sources.is_empty() {
+        return TimerSources::new();
+    }
+    run[1..].iter().fold(run[0].sources.clone(), |sources, marked| compose(&sources, &marked.sources))
 }
 
 /// The sources of two steps in a row.
@@ -74,7 +83,8 @@ pub struct TimerStepper {
     /// The terms that are exits once their timer has expired, or would be now but for their timers.
     near_exits: Vec<TermId>,
     /// Buffers that are not in use.
-    spare: Vec<Moves>,
+    #[expect(clippy::vec_box, reason = "each is large, and is taken out for every step")]
+    spare: Vec<Box<Moves>>,
 }
 
 /// Rebuilds a term with each running timer replaced, from left to right.
@@ -170,25 +180,51 @@ impl TimerStepper {
         term: TermId,
         is_exit: &mut IsExit,
     ) -> Result<(Vec<MarkedMove>, bool)> {
+        let mut steps = Vec::new();
+        let evolves = self.visit_steps(compiler, term, is_exit, |event, run, is_strict| {
+            steps.push(MarkedMove { event, run: InertRun(run.into()), is_strict });
+        })?;
+        Ok((steps, evolves))
+    }
+
+    /// As [`TimerStepper::steps`], but it hands on the parts of each [`MarkedMove`] in turn.
+    pub fn visit_steps(
+        &mut self,
+        compiler: &mut Compiler,
+        term: TermId,
+        is_exit: &mut IsExit,
+        mut visit: impl FnMut(Event, &[MarkedStep], bool),
+    ) -> Result<bool> {
         admit(compiler, term, self.features)?;
-        let (mut moves, mut steps, mut evolves) = (self.spare.pop().unwrap_or_default(), Vec::new(), false);
+        let mut moves = self.spare.pop().unwrap_or_default();
         compiler.moves(term, self.features.context(), &mut moves)?;
         // An operator may swallow a `tock` that finds no partner here, though with time read as `tock` it has one.
         if self.features.tock.is_some_and(|tock| moves.occurs_within(tock)) {
             return Err(tock_is_not_time("`tock` is written as an event"));
         }
-        for (index, step) in moves.iter() {
-            if step.event == Event::TIME {
-                evolves = true;
+        let mut count = 0;
+        for (index, step) in moves.iter().filter(|(_, step)| step.event != Event::TIME) {
+            let is_menu = |&target: &TermId| matches!(compiler.evaluator.term(target), Term::Menu(..));
+            // A menu has no timer to mark and no τ to follow, and a move with a plain target has no operator above it.
+            if let Some(term) = compiler.plain_target(&moves, index).filter(is_menu) {
+                self.note_exit(compiler, term, is_exit);
+                visit(step.event, &[MarkedStep { term, sources: TimerSources::new(), picks: false }], false);
             } else {
                 let first = self.take(compiler, &moves, index, is_exit)?;
                 let is_strict = self.features.has_strict_edges() && is_strict(compiler, &moves, index)?;
-                steps.push(MarkedMove { event: step.event, run: self.follow(compiler, first, is_exit)?, is_strict });
+                visit(step.event, &self.follow(compiler, first, is_exit)?.0, is_strict);
             }
+            count += 1;
         }
+        let evolves = count < moves.indices().len();
         self.spare.push(moves);
-        compiler.spend(steps.len() + 1)?;
-        Ok((steps, evolves))
+        compiler.spend(count + 1)?;
+        Ok(evolves)
+    }
+
+    /// Says whether a term with no marked timer is an exit, and remembers it if so.
+    fn note_exit(&mut self, compiler: &mut Compiler, term: TermId, is_exit: &mut IsExit) -> bool {
+        self.is_exit(term) || is_exit(compiler, term) && self.exits.insert(term)
     }
 
     /// What a marked term is once timer number `timer` has expired.
@@ -255,8 +291,7 @@ impl TimerStepper {
         let (mut sources, mut timers, picks) = (TimerSources::new(), SmallVec::new(), picked.is_some());
         let is_marked = |term: &Term| matches!(term, Term::Wait { clock: Some(_), .. });
         let can_leave = !picks && term != TermId::TERMINATED && !runs(compiler, term, &is_marked);
-        if can_leave && (self.is_exit(term) || is_exit(compiler, term)) {
-            self.exits.insert(term);
+        if can_leave && self.note_exit(compiler, term, is_exit) {
             return Ok(MarkedStep { term, sources, picks });
         }
         let term = map_timers(compiler, term, &mut |compiler, wait| {

@@ -178,6 +178,9 @@ impl<'a, W: Width> Frontier<'a, W> {
         states.sort_unstable();
         product.monitor.prepare_each(expander, states.iter().map(|state| product.machine.layout.monitor.get(state)))?;
         for (count, state) in states.iter().enumerate() {
+            if count.is_multiple_of(crate::compile::AHEAD) {
+                expander.look_ahead(&mut product.source, &product.machine, states[count..].iter().copied());
+            }
             if !product.prepare(expander, state)? {
                 return Ok(false);
             }

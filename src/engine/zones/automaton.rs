@@ -4,6 +4,7 @@
 //! a search can put off giving a target its number, and its memory, until some zone allows the move.
 
 mod drafts;
+mod precedents;
 
 use std::ops::Range;
 
@@ -11,13 +12,14 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use self::drafts::DraftChunk;
+use self::precedents::Precedents;
 use super::describe::{Timing, Transfer};
 use super::language::SpecificationGraph;
 use super::matrix::{Bound, Zone};
 use super::priority::Priorities;
 use super::schedule::{Condition, TimedEdge};
 use super::{ClockedModel, out_of};
-use crate::compile::{Expander, ModelSource};
+use crate::compile::{AHEAD, Expander, ModelSource};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::limits::{Limit, Limits};
@@ -71,6 +73,7 @@ pub struct Automaton {
     held: (usize, Vec<u64>),
     timings: IndexSet<Timing, RandomState>,
     transfers: IndexSet<Transfer, RandomState>,
+    precedents: Precedents,
     /// The largest constant of any state described so far.
     pub largest: i128,
 }
@@ -115,6 +118,7 @@ impl Automaton {
             held: (0, Vec::new()),
             timings,
             transfers,
+            precedents: Precedents::new(Vec::new(), initial.len()),
             largest: 0,
         }
     }
@@ -273,7 +277,11 @@ impl Automaton {
         states: &[u32],
         threads: &Threads,
     ) -> Result<()> {
-        for &state in states {
+        for (count, &state) in states.iter().enumerate() {
+            if count.is_multiple_of(AHEAD) && !self.machine.is_complete() {
+                let coming = states[count..].iter().map(|&state| self.states.state(state));
+                expander.look_ahead(&mut self.source, &self.machine, coming);
+            }
             if self
                 .symmetry
                 .group()
@@ -288,6 +296,7 @@ impl Automaton {
             self.monitor.prepare(expander, self.monitor_state(state))?;
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
+        self.precedents.review(&self.machine, expander.thresholds().states_per_initials);
         self.drafts(states, expander.limits(), threads)?.into_iter().try_for_each(|chunk| self.adopt(chunk))
     }
 
@@ -350,6 +359,7 @@ impl Automaton {
         for (state, Described { timing, moves: (start, end) }) in chunk.states {
             self.descriptions[state as usize] = Described { timing, moves: (first + start, first + end) };
         }
+        chunk.precedents.into_iter().for_each(|(key, precedent)| self.precedents.add(&key, precedent));
         Ok(())
     }
 }

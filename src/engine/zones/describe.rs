@@ -3,6 +3,8 @@
 //! A *deadline* is a set of timers: once all have run out, an urgent move is certainly possible, or a component refuses
 //! time. Time passes while no deadline is due. That is a disjunction, so a state may have several invariants.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::automaton::Automaton;
@@ -70,12 +72,15 @@ pub struct DraftMove {
     pub event: Event,
     pub target: SmallVec<[u64; 3]>,
     pub transfer: Transfer,
+    /// Where its acts are among those of the draft.
+    pub acts: Range<u32>,
 }
 
 #[derive(Default)]
 pub struct Draft {
     pub timing: Timing,
     pub moves: Vec<DraftMove>,
+    pub acts: Vec<Act>,
 }
 
 /// One way in which a rule holds: its acts, and for each that concerns the clocks of a leaf, the edge taken.
@@ -190,7 +195,7 @@ impl StateDescriber {
     pub fn describe(&mut self, automaton: &Automaton, state: &[u64], draft: &mut Draft) -> Result<()> {
         let field = automaton.machine.layout.monitor;
         let (at, monitor) = (field.get(state), &automaton.monitor);
-        let Draft { timing, moves } = draft;
+        let Draft { timing, moves, acts } = draft;
         let mut deadlines = self.clocks(automaton, state, timing)?;
         let bar = automaton.priorities.bar(state, timing);
         let stopwatch = monitor.is_timing(at).then(|| {
@@ -201,6 +206,7 @@ impl StateDescriber {
         });
         let mut ways = std::mem::take(&mut self.ways);
         moves.clear();
+        acts.clear();
         automaton.visit_ways(state, &mut ways, |yields, way| {
             let guard = self.guard(&way);
             let &Yield::Transition(event) = yields else {
@@ -226,7 +232,9 @@ impl StateDescriber {
             bounds.extend(barring.map(Bar::end));
             deadlines.extend((forced && barring.is_none()).then_some(guard));
             let limits = if way.is_strict { timing.unexpired().into_vec().into() } else { Box::default() };
-            moves.push(DraftMove { event, target, transfer: Transfer { guard: bounds, limits, sources, forced } });
+            let (transfer, first_act) = (Transfer { guard: bounds, limits, sources, forced }, acts.len() as u32);
+            acts.extend(way.acts.iter().copied());
+            moves.push(DraftMove { event, target, transfer, acts: first_act..acts.len() as u32 });
             automaton.branch(at, way.is_strict, moves)?;
             if moves.len().max(deadlines.len()) > MAX_MOVES { Err(too_many("transitions")) } else { Ok(()) }
         })?;

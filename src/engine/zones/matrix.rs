@@ -9,8 +9,6 @@ use std::fmt::Debug;
 use std::hash::Hash;
 use std::ops::{Add, Neg};
 
-use smallvec::SmallVec;
-
 use crate::dbm::{self, Dbm};
 use crate::model::FRESH;
 
@@ -121,21 +119,27 @@ impl<'a, T: Bound> Zone<'a, T> {
     /// Zones are closed under the maximum, so the guard can be met if each of its bounds can.
     #[inline]
     pub fn step(self, guard: &[(u16, i64)], sources: &[u16], out: &mut Vec<T>) {
-        let mut floor = SmallVec::<[T; 32]>::from_slice(self.row(0));
+        debug_assert!(guard.iter().all(|&(timer, least)| self.most(timer) >= T::from_constant(least)));
+        const { assert!(FRESH.wrapping_add(1) == 0, "a fresh timer is a copy of clock 0") };
+        let (size, clock) = (sources.len() + 1, |source: u16| usize::from(source.wrapping_add(1)));
+        out.resize(size * size, T::ZERO);
+        let (floor, rows) = out.split_at_mut(size);
+        let (origin, floor) = floor.split_at_mut(1);
+        origin[0] = T::ZERO;
+        floor.iter_mut().zip(sources).for_each(|(floor, &source)| *floor = self.entries[clock(source)]);
         for &(timer, least) in guard {
-            let least = T::from_constant(least);
-            debug_assert!(self.most(timer) >= least);
-            let row = self.row(timer as usize + 1);
-            floor.iter_mut().zip(row).for_each(|(floor, &entry)| *floor = entry.plus(-least).min(*floor));
+            let (row, least) = (self.row(timer as usize + 1), T::from_constant(least));
+            for (floor, &source) in floor.iter_mut().zip(sources) {
+                *floor = row[clock(source)].plus(-least).min(*floor);
+            }
         }
-        let mut clocks = SmallVec::<[usize; 32]>::from_slice(&[0]);
-        clocks.extend(sources.iter().map(|&source| if source == FRESH { 0 } else { source as usize + 1 }));
-        let (clocks, floor) = (&clocks[..], &floor[..]);
-        out.clear();
-        for &first in clocks {
-            let row = self.row(first);
+        for (index, &first) in sources.iter().enumerate() {
+            let (row, out) = (self.row(clock(first)), &mut rows[index * size..][..size]);
             let most = row[0];
-            out.extend(clocks.iter().map(|&second| row[second].min(most.plus(floor[second]))));
+            out[0] = most;
+            for ((entry, &second), &floor) in out[1..].iter_mut().zip(sources).zip(&*floor) {
+                *entry = row[clock(second)].min(most.plus(floor));
+            }
         }
     }
 

@@ -112,6 +112,6 @@ impl Bar {
         let sources = (0..timing.timers.len() as u16).filter(|&timer| timer != self.timer).collect();
         let transfer =
             Transfer { guard: [self.end()].into_iter().collect(), limits: Box::default(), sources, forced: true };
-        DraftMove { event: Event::EXPIRY, target, transfer }
+        DraftMove { event: Event::EXPIRY, target, transfer, acts: 0..0 }
     }
 }

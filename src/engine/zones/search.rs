@@ -128,11 +128,8 @@ impl<T: Bound> ZoneStore<T> {
         since: u32,
     ) {
         let (state, mut overtakes) = ((edge.state, &automaton.timing(edge.state).lu_bounds[..]), false);
-        if self.zones.has_since(edge.state, since) {
-            zone.threshold(state.1, &mut self.threshold);
-            if self.zones.covers(state, &self.threshold, since) {
-                return;
-            }
+        if self.zones.simulates(state, zone, since, &mut self.threshold) {
+            return;
         }
         let node = self.zones.push(state, zone, |replaced| overtakes |= self.expanded[replaced as usize]);
         let depth = depth + 1;
@@ -194,8 +191,7 @@ impl<T: Bound> ZoneWorker<T> {
                 self.successors.take(automaton, zone, step);
                 self.successors.stay(timing, automaton.follows_time(step.target), |invariant, zone| {
                     survivors.transitions += 1;
-                    zone.threshold(&timing.lu_bounds, &mut self.threshold);
-                    if !store.zones.covers((step.target, &timing.lu_bounds), &self.threshold, 0) {
+                    if !store.zones.simulates((step.target, &timing.lu_bounds), zone, 0, &mut self.threshold) {
                         survivors.outgrown |= !zone.fits();
                         survivors.edges.push((node, TimedEdge { step: index, state: step.target, invariant }));
                         survivors.entries.extend_from_slice(zone.entries);

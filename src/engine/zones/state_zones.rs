@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashSet;
 
 use super::bucket::{Bucket, BucketFormat};
-use super::matrix::{Bound, LuBounds, Zone, reaches};
+use super::matrix::{Bound, LuBounds, Zone};
 
 const NONE: u32 = u32::MAX;
 /// Marks the number of a bucket, as against that of a node.
@@ -102,22 +102,20 @@ impl<T: Bound> StateZones<T> {
         })
     }
 
-    /// Whether a state may have a zone that was stored as node `since` or later.
-    pub fn has_since(&self, state: u32, since: u32) -> bool {
-        match self.home(state) {
-            StateHome::Empty => false,
-            StateHome::Single(node) => node >= since,
-            StateHome::Bucket(_) => true,
-        }
-    }
-
-    /// Whether a zone stored as node `since` or later has this threshold.
+    /// Whether a zone stored as node `since` or later simulates `zone`. `threshold` is only a buffer.
     #[inline]
-    pub fn covers(&self, (state, lu_bounds): BoundedState, threshold: &[T], since: u32) -> bool {
+    pub fn simulates(
+        &self,
+        (state, lu_bounds): BoundedState,
+        zone: Zone<T>,
+        since: u32,
+        threshold: &mut Vec<T>,
+    ) -> bool {
         match self.home(state) {
             StateHome::Empty => false,
-            StateHome::Single(node) => node >= since && reaches(self.single(node, lu_bounds.len()).entries, threshold),
+            StateHome::Single(node) => node >= since && zone.is_simulated_by(self.single(node, zone.size), lu_bounds),
             StateHome::Bucket(bucket) => {
+                zone.threshold(lu_bounds, threshold);
                 bucket.covers(BucketFormat { lu_bounds, block: self.zones_per_block }, threshold, since)
             }
         }

@@ -115,6 +115,7 @@ vary! {
     timer_values: [0, 4, i64::MAX],
     breadth_first_zones: [0, 1, 3],
     zones_per_block: [2, 2, 3],
+    states_per_initials: [0, 0, 1],
     guarded_timers: [0, 1, 2, 5],
     first_polyhedra: [1, 8],
     variant_work: [0, 1 << 6, 1 << 12],
