@@ -39,7 +39,7 @@ pub struct EventSets {
 }
 
 impl Evaluator {
-    #[inline]
+    #[inline(always)]
     pub(super) fn dot_event(&mut self, id: DotId) -> Fallible<Event> {
         match self.dots[id].event {
             event if event != Event::TAU && !self.dots[id].outside => Ok(event),

@@ -8,7 +8,6 @@ use super::field::InputWidth;
 use super::generator::Order;
 use super::input::Listing;
 use super::scalar::Scalar;
-use super::store::Continuation;
 use super::value::Value;
 use crate::error::Result;
 use crate::event::Event;
@@ -69,7 +68,7 @@ impl Evaluator {
 
     pub(super) fn suspend_waiting(&mut self, offers: &mut [Offer]) {
         let mut waiting = std::mem::take(&mut self.waiting);
-        self.suspend_all(&mut waiting, offers);
+        self.suspend_all(&waiting, offers);
         waiting.clear();
         self.waiting = waiting;
     }
@@ -277,7 +276,7 @@ impl Evaluator {
         let next = match &then.op {
             Op::Suspend(code, inputs) if prefix.delay.is_none() && prefix.section.is_none() => {
                 let closure = self.eval_closure(*code, inputs)?;
-                self.waiting.push(Continuation { closure, offer: out.len(), hash: 0 });
+                self.suspend_later(closure, out.len());
                 TermId::TERMINATED
             }
             _ => self.continuation(prefix, then, whole)?,

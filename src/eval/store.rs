@@ -3,7 +3,7 @@
 //! A closure holds each value as one word, so that finding a state costs one short hash and no pointer chasing.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -95,7 +95,7 @@ impl Closure {
 
 impl std::hash::Hash for Closure {
     #[inline(always)]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         let [Word(a), Word(b), Word(c), Word(d), Word(e)] = self.words;
         let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
         state.write_u64(pair(a, b));
@@ -120,10 +120,9 @@ pub struct Interner {
 
 /// What follows the offer of this index.
 pub struct Continuation {
-    pub closure: Closure,
-    pub offer: usize,
-    /// Filled in when it is interned.
-    pub hash: u64,
+    closure: Closure,
+    offer: usize,
+    hash: u64,
 }
 
 impl Interner {
@@ -143,8 +142,11 @@ fn digest(term: &Term) -> u64 {
 }
 
 #[inline(always)]
+#[expect(clippy::manual_hash_one, reason = "that would be a call, and the content would go through memory")]
 fn hash(content: &impl std::hash::Hash) -> u64 {
-    FixedState::default().hash_one(content)
+    let mut hasher = FixedState::default().build_hasher();
+    content.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// Whether two values that can be packed are one in memory.
@@ -203,20 +205,24 @@ impl Evaluator {
         TermId(first)
     }
 
+    /// Leaves it to [`Evaluator::suspend_all`] to give the offer of this index the term of `closure`.
+    #[inline(always)]
+    pub(super) fn suspend_later(&mut self, closure: Closure, offer: usize) {
+        let hash = hash(&closure);
+        self.store.index.prefetch(hash);
+        self.waiting.push(Continuation { closure, offer, hash });
+    }
+
     /// Gives each of these offers the term of its closure. Finding a term means waiting for memory twice, so the
-    /// work is done in short loops, in which the waits overlap.
-    pub(super) fn suspend_all(&mut self, waiting: &mut [Continuation], offers: &mut [Offer]) {
+    /// work is done in stages, in which the waits overlap.
+    pub(super) fn suspend_all(&mut self, waiting: &[Continuation], offers: &mut [Offer]) {
         let Interner { terms, index, .. } = &self.store;
-        for next in waiting.iter_mut() {
-            next.hash = hash(&next.closure);
-            index.prefetch(next.hash);
-        }
-        for next in waiting.iter() {
+        for next in waiting {
             let likely = index.find(next.hash, |_| true).map_or(TermId::TERMINATED, TermId);
             terms.prefetch(likely);
             offers[next.offer].next = likely;
         }
-        for Continuation { closure, offer, .. } in waiting.iter() {
+        for Continuation { closure, offer, .. } in waiting {
             let next = &mut offers[*offer].next;
             if !matches!(self.term(*next), Term::Call(found) | Term::Menu(found, _) if found == closure) {
                 *next = self.suspend(closure.clone());

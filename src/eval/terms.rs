@@ -74,7 +74,11 @@ impl TermPages {
 
     #[inline]
     pub fn prefetch(&self, id: TermId) {
-        self.pages[id.index() / PAGE].get().into_iter().for_each(|page| prefetch(&page[..], id.index() % PAGE));
+        if let Some(page) = self.pages[id.index() / PAGE].get() {
+            // A term may lie across two cache lines, and the second is then that of the next.
+            prefetch(&page[..], id.index() % PAGE);
+            prefetch(&page[..], id.index() % PAGE + 1);
+        }
     }
 
     #[inline]

@@ -216,6 +216,10 @@ impl SymmetryGroup {
         self.proof.sorts.iter().flat_map(|sort| 1..=sort.atoms.len() as u64).fold(1, u64::saturating_mul)
     }
 
+    pub(super) fn generators(&self) -> u64 {
+        self.proof.sorts.iter().map(|sort| sort.generators.len() as u64).sum()
+    }
+
     /// About what finding a representative costs, in explicit transitions.
     pub fn cost(&self) -> u64 {
         3 + (self.proof.orbits.moving_count() + self.proof.orbits.index_count()) as u64 / 16

@@ -40,6 +40,7 @@ pub struct SymmetryReduction {
     work: u64,
     surveyed_edges: usize,
     failures: u32,
+    generators: u64,
 }
 
 impl SymmetryReduction {
@@ -50,7 +51,7 @@ impl SymmetryReduction {
             Symmetry::Off => SymmetryStanding::Off,
         };
         let (is_asked, surveyed_edges) = (symmetry == Symmetry::On, thresholds.surveyed_edges);
-        SymmetryReduction { standing, is_asked, work: 0, surveyed_edges, failures: 0 }
+        SymmetryReduction { standing, is_asked, work: 0, surveyed_edges, failures: 0, generators: 0 }
     }
 
     /// The same, for a search that cannot use any, for this reason.
@@ -113,7 +114,19 @@ impl SymmetryReduction {
             LookResult::Nothing(reason) => SymmetryStanding::Absent(reason),
             LookResult::TooSoon => self.later(),
         };
+        self.generators = self.group().map_or(self.generators, SymmetryGroup::generators);
         Ok(())
+    }
+
+    /// How many generators the last group that was found had, or 0.
+    pub fn generators(&self) -> u64 {
+        self.generators
+    }
+
+    /// Leaves out a look that is due.
+    pub fn put_off(&mut self, work: u64) {
+        self.work = self.work.max(work);
+        self.standing = self.later();
     }
 
     fn later(&self) -> SymmetryStanding {

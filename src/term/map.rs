@@ -29,7 +29,7 @@ impl TermMap {
         Some(self.pages[self.place(term.index() / PAGE)?][term.index() % PAGE]).filter(|&number| number != ABSENT)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_or_insert_with(&mut self, term: TermId, make: impl FnOnce() -> u32) -> u32 {
         let slot = self.slot(term);
         if *slot == ABSENT {
@@ -47,7 +47,7 @@ impl TermMap {
         self.pages.iter_mut().flatten().filter(|number| **number != ABSENT)
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, term: TermId) -> &mut u32 {
         let page = term.index() / PAGE;
         let place = self.place(page).unwrap_or_else(|| self.add_page(page));

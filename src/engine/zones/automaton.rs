@@ -297,7 +297,9 @@ impl Automaton {
         }
         self.monitor.learn(expander, &self.machine.model.rules)?;
         self.precedents.review(&self.machine, expander.thresholds().states_per_initials);
-        self.drafts(states, expander.limits(), threads)?.into_iter().try_for_each(|chunk| self.adopt(chunk))
+        let (novel, followers) = self.seek_precedents(states);
+        self.drafts(&novel, expander.limits(), threads)?.into_iter().try_for_each(|chunk| self.adopt(chunk))?;
+        followers.into_iter().try_for_each(|follower| self.follow(follower))
     }
 
     /// The moves of these states whose targets have no numbers.
@@ -341,10 +343,13 @@ impl Automaton {
         Ok(())
     }
 
+    /// Fails unless so many more moves can be numbered.
+    fn expect_room(&self, moves: usize) -> Result<()> {
+        if self.moves.len() + moves < u32::MAX as usize / 2 { Ok(()) } else { Err(out_of(Limit::Capacity)) }
+    }
+
     fn adopt(&mut self, mut chunk: DraftChunk) -> Result<()> {
-        if self.moves.len() + chunk.moves.len() >= u32::MAX as usize / 2 {
-            return Err(out_of(Limit::Capacity));
-        }
+        self.expect_room(chunk.moves.len())?;
         for (place, timing) in chunk.timings {
             let latest = timing.timers.iter().filter(|timer| !timer.is_endless()).map(|timer| timer.latest.into());
             self.largest = latest.fold(self.largest, i128::max);
@@ -359,7 +364,7 @@ impl Automaton {
         for (state, Described { timing, moves: (start, end) }) in chunk.states {
             self.descriptions[state as usize] = Described { timing, moves: (first + start, first + end) };
         }
-        chunk.precedents.into_iter().for_each(|(key, precedent)| self.precedents.add(&key, precedent));
+        self.precedents.extend(chunk.precedents);
         Ok(())
     }
 }

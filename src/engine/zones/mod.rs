@@ -348,12 +348,10 @@ impl<'a, T: Bound> Search<'a> for Running<'a, T> {
     ) -> Result<Answer<'a>> {
         while statistics.transitions * TRANSITION_COST <= budget {
             let work = self.weighted_work();
-            if self.automaton.symmetry.is_due(work) {
-                self.automaton.with_symmetry(expander, |symmetry, system| symmetry.look(system, work))?;
-                // A representative costs little beside a zone, so any group pays.
-                if self.automaton.symmetry.group().is_some() {
-                    return self.attempt.search_afresh(self.automaton, expander);
-                }
+            if self.automaton.symmetry.is_due(work)
+                && self.automaton.look_for_symmetry(expander, work, self.graph.visited)?
+            {
+                return self.attempt.search_afresh(self.automaton, expander);
             }
             let ruling = self.step(expander, statistics);
             if matches!(ruling, Ok(Some(_))) {

@@ -47,6 +47,25 @@ impl Automaton {
         work(symmetry, &mut MonitoredModel { expander, source, machine, monitor })
     }
 
+    /// Looks for a group in mid-search, and says whether the search must start afresh with it.
+    ///
+    /// A representative costs little beside a zone. But the proof compares each state of a leaf under each generator,
+    /// at about the cost of a zone each time, so it cannot pay while a leaf grows nearly as fast as the search.
+    pub fn look_for_symmetry(&mut self, expander: &mut Expander, work: u64, zones: u64) -> Result<bool> {
+        let tables = self.machine.model.network.leaves.iter().map(|leaf| &leaf.table);
+        let rows = tables.filter(|table| !table.is_closed()).map(|table| table.state_count() as u64).max().unwrap_or(0);
+        let pays = |symmetry: &SymmetryReduction| symmetry.is_asked() || rows * symmetry.generators() <= zones;
+        if pays(&self.symmetry) {
+            self.with_symmetry(expander, |symmetry, system| symmetry.look(system, work))?;
+        } else {
+            self.symmetry.put_off(work);
+        }
+        if !pays(&self.symmetry) {
+            self.symmetry.decline();
+        }
+        Ok(self.symmetry.group().is_some())
+    }
+
     /// The move of this number from a packed state, if it is a way of the model.
     fn transition(&self, state: &[u64], step: u32, until: i128) -> Result<Option<Transition>> {
         let (mut steps, mut found) = (0..0, None);

@@ -27,16 +27,7 @@ pub struct DraftChunk {
     /// Each with the place of the state or the move that has it.
     pub timings: Vec<(usize, Timing)>,
     pub transfers: Vec<(usize, Transfer)>,
-    /// Each with its key.
-    pub precedents: Vec<(Vec<u64>, Precedent)>,
-}
-
-/// One thread's buffers.
-#[derive(Default)]
-struct Drafter {
-    describer: StateDescriber,
-    draft: Draft,
-    key: Vec<u64>,
+    pub precedents: Vec<Precedent>,
 }
 
 /// The number of an item, if it is `known`. If not, it is noted as `new`.
@@ -53,34 +44,7 @@ fn number<T: Clone + Eq + Hash>(
     }) as u32
 }
 
-impl Drafter {
-    fn add(&mut self, automaton: &Automaton, state: u32, chunk: &mut DraftChunk) -> Result<()> {
-        let words = automaton.states.state(state);
-        let has_key = automaton.precedent_key(words, &mut self.key);
-        if has_key && let Some(precedent) = automaton.precedents.find(&self.key) {
-            chunk.push_like(automaton, state, precedent);
-            return Ok(());
-        }
-        self.describer.describe(automaton, words, &mut self.draft)?;
-        chunk.push(automaton, state, &self.draft);
-        chunk.precedents.extend(has_key.then(|| (self.key.clone(), automaton.precedent(state, &self.draft))));
-        Ok(())
-    }
-}
-
 impl DraftChunk {
-    /// Has room for a few moves of each state.
-    fn for_states(count: usize, width: usize) -> DraftChunk {
-        let (moves, targets) = (Vec::with_capacity(4 * count), Vec::with_capacity(4 * count * width));
-        DraftChunk { states: Vec::with_capacity(count), moves, targets, ..DraftChunk::default() }
-    }
-
-    fn push_like(&mut self, automaton: &Automaton, state: u32, precedent: &Precedent) {
-        let (start, timing) = (self.moves.len() as u32, automaton.descriptions[precedent.state as usize].timing);
-        automaton.follow(precedent, automaton.states.state(state), &mut self.moves, &mut self.targets);
-        self.states.push((state, Described { timing, moves: (start, self.moves.len() as u32) }));
-    }
-
     fn push(&mut self, automaton: &Automaton, state: u32, draft: &Draft) {
         let start = self.moves.len() as u32;
         for step in &draft.moves {
@@ -91,15 +55,19 @@ impl DraftChunk {
         let timing = number(&draft.timing, self.states.len(), &automaton.timings, &mut self.timings);
         let moves = (start, self.moves.len() as u32);
         self.states.push((state, Described { timing, moves }));
+        self.precedents.extend(automaton.precedent(state, draft));
     }
 }
 
 impl Automaton {
     /// The states must have been prepared.
     pub(super) fn drafts(&self, states: &[u32], limits: &Limits, threads: &Threads) -> Result<Vec<DraftChunk>> {
-        let describe = |drafter: &mut Drafter, states: &&[u32]| {
-            let mut chunk = DraftChunk::for_states(states.len(), self.states.width());
-            states.iter().try_for_each(|&state| drafter.add(self, state, &mut chunk))?;
+        let describe = |(describer, draft): &mut (StateDescriber, Draft), states: &&[u32]| {
+            let mut chunk = DraftChunk::default();
+            for &state in *states {
+                describer.describe(self, self.states.state(state), draft)?;
+                chunk.push(self, state, draft);
+            }
             limits.poll().map_err(out_of).map(|()| chunk)
         };
         threads.map(&mut Vec::new(), &states.chunks(CHUNK).collect::<Vec<_>>(), describe)

@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
-use super::{Automaton, TimedMove, UNNUMBERED};
+use super::{Automaton, Described, UNNUMBERED};
 use crate::engine::zones::describe::Draft;
+use crate::error::Result;
 use crate::lts::Edge;
 use crate::machine::{Machine, Numbering};
 use crate::model::{Act, LeafId};
@@ -20,12 +21,13 @@ pub struct Precedents {
     leaves: Vec<LeafId>,
     /// A key is a state without those leaves, and then the initials of each.
     keys: Numbering,
+    /// By the number of the key. The last keys lack theirs only while those are being described.
     all: Vec<Precedent>,
     moves: usize,
 }
 
 pub struct Precedent {
-    pub state: u32,
+    state: u32,
     moves: Box<[PrecedentMove]>,
     /// The target of each edge is its place in its row.
     acts: Box<[Act]>,
@@ -43,7 +45,7 @@ impl Precedents {
         Precedents { keys: Numbering::new(state_width + leaves.len()), leaves, all: Vec::new(), moves: 0 }
     }
 
-    /// Starts afresh if it is full, or if more leaves now have `sharing` states for each list of initials.
+    /// Starts afresh if it is full, if describing has failed, or if more leaves now have `sharing` states for each list of initials.
     pub fn review(&mut self, machine: &Machine, sharing: usize) {
         let network = &machine.model.network;
         let has_come_to_share = |leaf: &LeafId| {
@@ -53,28 +55,40 @@ impl Precedents {
                 && !self.leaves.contains(leaf)
         };
         let more: Vec<LeafId> = network.leaf_ids().filter(has_come_to_share).collect();
-        if !more.is_empty() || self.moves > MOST_MOVES {
+        if !more.is_empty() || self.moves > MOST_MOVES || self.keys.count() > self.all.len() {
             *self = Precedents::new([&self.leaves[..], &more].concat(), self.keys.width() - self.leaves.len());
         }
     }
 
-    pub fn find(&self, key: &[u64]) -> Option<&Precedent> {
-        self.keys.find(key).map(|number| &self.all[number as usize])
-    }
-
-    /// Of several with one key, the first is kept.
-    pub fn add(&mut self, key: &[u64], precedent: Precedent) {
-        if self.keys.number(key.len(), key) as usize == self.all.len() {
-            self.moves += precedent.moves.len() + 1;
-            self.all.push(precedent);
-        }
+    /// They must come in the order of their keys.
+    pub fn extend(&mut self, precedents: Vec<Precedent>) {
+        self.moves += precedents.iter().map(|precedent| precedent.moves.len() + 1).sum::<usize>();
+        self.all.extend(precedents);
     }
 }
 
+/// A state, with the number of its precedent.
+type Follower = (u32, u32);
+
 impl Automaton {
+    /// Parts prepared states into those that must be described in full, and those that can then follow a precedent.
+    pub(super) fn seek_precedents(&mut self, states: &[u32]) -> (Vec<u32>, Vec<Follower>) {
+        let (mut novel, mut followers, mut key) = (Vec::new(), Vec::with_capacity(states.len()), Vec::new());
+        for &state in states {
+            let known = self.precedents.keys.count() as u32;
+            let has_key = self.precedent_key(self.states.state(state), &mut key);
+            match has_key.then(|| self.precedents.keys.number(key.len(), &key)) {
+                Some(number) if number < known => followers.push((state, number)),
+                _ => novel.push(state),
+            }
+        }
+        (novel, followers)
+    }
+
     /// Writes the key of a prepared state, and says whether any other state can have it. Under symmetry none does,
     /// since the way in which a move renumbers the timers depends on all of its target.
-    pub(super) fn precedent_key(&self, state: &[u64], key: &mut Vec<u64>) -> bool {
+    #[inline]
+    fn precedent_key(&self, state: &[u64], key: &mut Vec<u64>) -> bool {
         if self.precedents.leaves.is_empty() || self.symmetry.group().is_some() {
             return false;
         }
@@ -93,14 +107,14 @@ impl Automaton {
         key[state.len()..].iter().any(|&initials| initials != 0)
     }
 
-    fn edges(&self, leaf: LeafId, state: &[u64]) -> &[Edge] {
-        self.machine.model.network[leaf].table.edges(self.machine.leaf_state(leaf, state))
-    }
-
-    pub(super) fn precedent(&self, state: u32, draft: &Draft) -> Precedent {
+    /// The precedent that a state sets, if it has a key.
+    pub(super) fn precedent(&self, state: u32, draft: &Draft) -> Option<Precedent> {
+        if !self.precedent_key(self.states.state(state), &mut Vec::new()) {
+            return None;
+        }
         let by_place = |&act: &Act| {
             let Act::Move(leaf, edge) = act else { return act };
-            let place = self.edges(leaf, self.states.state(state)).binary_search(&edge);
+            let place = edges(&self.machine, leaf, self.states.state(state)).binary_search(&edge);
             Act::Move(leaf, Edge { target: place.expect("an edge is in its row") as u32, ..edge })
         };
         let moves = draft.moves.iter().map(|step| PrecedentMove {
@@ -108,27 +122,44 @@ impl Automaton {
             monitor: self.machine.layout.monitor.get(&step.target),
             last_word: step.target[step.target.len() - 1],
         });
-        Precedent { state, moves: moves.collect(), acts: draft.acts.iter().map(by_place).collect() }
+        Some(Precedent { state, moves: moves.collect(), acts: draft.acts.iter().map(by_place).collect() })
     }
 
-    /// Appends the moves of a state that has the key of `precedent`, and their targets.
-    pub(super) fn follow(&self, precedent: &Precedent, state: &[u64], moves: &mut Vec<TimedMove>, out: &mut Vec<u64>) {
-        moves.extend(self.moves(precedent.state).iter().map(|step| TimedMove { target: UNNUMBERED, ..*step }));
-        for step in &precedent.moves {
+    /// Describes a state after its precedent, and holds its targets.
+    pub(super) fn follow(&mut self, (state, number): Follower) -> Result<()> {
+        let precedent = &self.precedents.all[number as usize];
+        let (start, places) = (self.moves.len(), self.places(precedent.state));
+        self.expect_room(places.len())?;
+        self.moves.extend_from_within(places);
+        self.moves[start..].iter_mut().for_each(|step| step.target = UNNUMBERED);
+        let timing = self.descriptions[precedent.state as usize].timing;
+        self.descriptions[state as usize] = Described { timing, moves: (start as u32, self.moves.len() as u32) };
+        precedent.targets(&self.machine, self.states.state(state), &mut self.held.1);
+        Ok(())
+    }
+}
+
+impl Precedent {
+    /// Appends the targets that its moves have from `state`.
+    #[inline]
+    fn targets(&self, machine: &Machine, state: &[u64], out: &mut Vec<u64>) {
+        for step in &self.moves {
             let start = out.len();
-            out.extend(state.iter().copied());
-            let target = &mut out[start..];
-            if self.priorities.exist {
-                target[state.len() - 1] = step.last_word;
-            }
-            for &act in &precedent.acts[step.acts.start as usize..step.acts.end as usize] {
+            state[..machine.layout.words].iter().for_each(|&word| out.push(word));
+            out.extend((state.len() > machine.layout.words).then_some(step.last_word));
+            for &act in &self.acts[step.acts.start as usize..step.acts.end as usize] {
                 let own = match act {
-                    Act::Move(leaf, edge) => Act::Move(leaf, self.edges(leaf, state)[edge.target as usize]),
+                    Act::Move(leaf, edge) => Act::Move(leaf, edges(machine, leaf, state)[edge.target as usize]),
                     Act::Write(_) => act,
                 };
-                self.machine.perform(own, target);
+                machine.perform(own, &mut out[start..]);
             }
-            self.machine.layout.monitor.set(target, step.monitor);
+            machine.layout.monitor.set(&mut out[start..], step.monitor);
         }
     }
+}
+
+#[inline]
+fn edges<'a>(machine: &'a Machine, leaf: LeafId, state: &[u64]) -> &'a [Edge] {
+    machine.model.network[leaf].table.edges(machine.leaf_state(leaf, state))
 }
