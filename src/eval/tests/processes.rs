@@ -24,6 +24,22 @@ fn a_tree_of_prefixes_is_one_menu() {
 }
 
 #[test]
+fn menus_that_are_listed_ahead_have_the_same_offers_and_errors() {
+    let definitions = "P(n) = c?x : {n, 2} -> P(x) [] n < 2 & a -> if n == 0 then P(1) else STOP";
+    let (mut plain, mut ahead, texts) = (session(definitions), session(definitions), ["P(0)", "P(1)", "P(3)", "P(2)"]);
+    let menus = texts.map(|text| ahead.process(text));
+    assert_eq!(
+        ahead.evaluator.list_ahead(&menus, crate::eval::Listing::All).map(<[_]>::len).collect::<Vec<_>>(),
+        [3, 3]
+    );
+    for text in ["P(1)", "P(0)", "P(2)"] {
+        assert_eq!(ahead.menu(text), plain.menu(text));
+    }
+    let error = ahead.offers(menus[2]).expect_err("3 is outside the field");
+    assert!(ahead.describe(&error).starts_with("{n, 2}: c.3 does not exist"));
+}
+
+#[test]
 fn inputs_take_one_field_and_the_last_takes_the_rest() {
     let mut session = session("Q(x) = x == x & a -> STOP");
     assert_eq!(session.menu("two?x -> Q(x)")[..2], ["two.0.Hum: Q(0.Hum)", "two.0.Sing.0: Q(0.Sing.0)"]);

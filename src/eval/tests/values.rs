@@ -86,6 +86,17 @@ fn local_definitions_see_the_right_variables() {
 }
 
 #[test]
+fn a_variable_that_holds_the_tail_of_a_sequence_has_only_that() {
+    let script = "look(s) = if null(s) then (0, false, 0) else (length(s), elem(1, s), head(s))
+        rest(<_> ^ s) = look(s)
+        first(<_> ^ s) = head(s)";
+    let cases =
+        [("rest(<1>)", "(0, false, 0)"), ("rest(<1, 2, 3>)", "(2, false, 2)"), ("rest(<0, 2, 1>)", "(2, true, 2)")];
+    assert_values(script, &cases);
+    assert_errors(script, &[("first(<1>)", "head(s): the empty sequence has no `head`")]);
+}
+
+#[test]
 fn patterns_take_values_apart() {
     let script = format!(
         "{DATA}

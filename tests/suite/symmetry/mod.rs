@@ -71,6 +71,24 @@ fn it_is_not_taken_up_unasked_where_one_component_has_all_the_states() {
 }
 
 #[test]
+fn on_zones_it_is_taken_up_unasked_unless_one_component_has_most_of_the_states() {
+    let thresholds =
+        Thresholds { leaf_work: 1 << 10, symmetry_work: 1 << 12, surveyed_edges: 1 << 8, ..Thresholds::default() };
+    let is_reduced = |script: &str, symmetry| {
+        let outcome =
+            outcomes(script, Options { thresholds, engine: Some(Engine::Zones), ..options(symmetry) }).remove(0);
+        assert_eq!(outcome.verdict, Verdict::Passed);
+        outcome.notes.iter().any(|note| note.contains("reduced by symmetry"))
+    };
+    let queue = "channel put, get : {1..5}
+        S(s) = #s < 6 & put?x -> S(s ^ <x>) [] #s > 0 & get!head(s) -> S(tail(s))
+        PACE = get?_ ->{30} PACE
+        assert RUN({| put, get |}) [TW= S(<>) [| {| get |} |] PACE";
+    assert!(!is_reduced(queue, Symmetry::Auto) && is_reduced(queue, Symmetry::On));
+    assert!(is_reduced(&with_constant(FISCHER, "N", 7), Symmetry::Auto));
+}
+
+#[test]
 fn threads_and_data_are_two_sorts() {
     let outcome = reduced(
         "datatype Thread = Nobody | T1 | T2 | T3
