@@ -24,6 +24,15 @@ impl Evaluator {
         std::mem::replace(&mut self.stack[self.base + slot as usize], value).discard();
     }
 
+    /// Where it can, it stores only the number. A value that is put together and then copied whole stalls the processor.
+    #[inline(always)]
+    pub(super) fn set_int(&mut self, slot: Slot, number: i64) {
+        match &mut self.stack[self.base + slot as usize] {
+            Value::Int(old) => *old = number,
+            _ => self.set_slot(slot, Value::Int(number)),
+        }
+    }
+
     pub(super) fn force_slot(&mut self, slot: Slot) -> Fallible<Value> {
         match self.slot(slot).clone() {
             delayed @ (Value::Thunk(_) | Value::Failed(_)) => {
@@ -224,7 +233,12 @@ impl Evaluator {
 
     #[inline(always)]
     pub(super) fn eval_closure(&mut self, code: CodeId, inputs: &[Ir]) -> Fallible<Closure> {
-        self.closure(code, inputs.len(), |this, index| this.input_word(&inputs[index]))
+        self.closure(
+            code,
+            inputs.len(),
+            #[inline(always)]
+            |this, index| this.input_word(&inputs[index]),
+        )
     }
 
     #[inline(never)]

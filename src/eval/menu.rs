@@ -166,7 +166,7 @@ impl Evaluator {
         while bits != 0 {
             let member = bits.trailing_zeros();
             bits &= bits - 1;
-            self.set_slot(slot, Value::Int(member.into()));
+            self.set_int(slot, member.into());
             let whole = self.extend_by_word(begun, Word::small(member)).map_err(|fault| fault.at(span))?;
             self.complete(prefix, whole, out)?;
         }

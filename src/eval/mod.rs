@@ -27,6 +27,7 @@ mod pattern;
 mod permute;
 mod persistent;
 mod process;
+mod recent;
 mod relation;
 mod reserved;
 mod run;

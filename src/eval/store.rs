@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::dot::DotId;
 use super::error::Fallible;
+use super::recent::RecentTerms;
 use super::terms::TermPages;
 use super::value::{Value, map_items};
 use super::word_lists::WordLists;
@@ -113,6 +114,7 @@ pub struct Interner {
     unpacked: RefCell<[Option<(u32, Value)>; UNPACKED_VALUES]>,
     terms: TermPages,
     index: HashIndex,
+    recent: RecentTerms,
     /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
     earlier_runs: Vec<Range<u32>>,
     last_run: u32,
@@ -209,24 +211,36 @@ impl Evaluator {
     #[inline(always)]
     pub(super) fn suspend_later(&mut self, closure: Closure, offer: usize) {
         let hash = hash(&closure);
-        self.store.index.prefetch(hash);
+        self.store.recent.prefetch(hash);
         self.waiting.push(Continuation { closure, offer, hash });
     }
 
     /// Gives each of these offers the term of its closure. Finding a term means waiting for memory twice, so the
     /// work is done in stages, in which the waits overlap.
     pub(super) fn suspend_all(&mut self, waiting: &[Continuation], offers: &mut [Offer]) {
-        let Interner { terms, index, .. } = &self.store;
+        let Interner { terms, index, recent, .. } = &mut self.store;
+        recent.grow_for(terms.count());
+        let mut missed = SmallVec::<[&Continuation; 64]>::new();
         for next in waiting {
+            if let Some(likely) = recent.get(next.hash) {
+                terms.prefetch(likely);
+                offers[next.offer].next = likely;
+            } else {
+                index.prefetch(next.hash);
+                missed.push(next);
+            }
+        }
+        for next in missed {
             let likely = index.find(next.hash, |_| true).map_or(TermId::TERMINATED, TermId);
             terms.prefetch(likely);
             offers[next.offer].next = likely;
         }
-        for Continuation { closure, offer, .. } in waiting {
+        for Continuation { closure, offer, hash } in waiting {
             let next = &mut offers[*offer].next;
             if !matches!(self.term(*next), Term::Call(found) | Term::Menu(found, _) if found == closure) {
                 *next = self.suspend(closure.clone());
             }
+            self.store.recent.set(*hash, *next);
         }
     }
 
