@@ -3,6 +3,7 @@
 //! Expressions are compiled to slots when first run. Arguments, local values and the parts of tuples and sequences
 //! are delayed; what a term holds is evaluated, since it identifies a state, but an error there waits to be used.
 
+mod ahead;
 mod atoms;
 mod builtin;
 mod call;
@@ -26,6 +27,7 @@ mod pattern;
 mod permute;
 mod persistent;
 mod process;
+mod recent;
 mod relation;
 mod reserved;
 mod run;
@@ -93,6 +95,7 @@ pub struct Evaluator {
     shared: HashMap<Closure, Value>,
     /// Those that are still to be interned.
     waiting: Vec<store::Continuation>,
+    ahead: ahead::MenusAhead,
     inputs: input::Inputs,
     atoms: atoms::Atoms,
     store: store::Interner,
@@ -106,8 +109,8 @@ pub struct Evaluator {
     listed_maps: RefCell<HashMap<Value, Rc<[Value]>>>,
     errors: IndexSet<Error>,
     open: Option<Box<linear::OpenDelays>>,
-    /// While a constant is open, the terms that are known not to hold it.
-    closed_terms: Option<hashbrown::HashSet<TermId>>,
+    /// It is there once some value has stood for several.
+    process_guard: Option<open::ProcessGuard>,
     reserved: Option<reserved::ReservedRange>,
 }
 

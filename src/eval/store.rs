@@ -2,14 +2,17 @@
 //!
 //! A closure holds each value as one word, so that finding a state costs one short hash and no pointer chasing.
 
-use std::hash::BuildHasher;
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
+use std::rc::Rc;
 
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
 use super::dot::DotId;
 use super::error::Fallible;
+use super::recent::RecentTerms;
 use super::terms::TermPages;
 use super::value::{Value, map_items};
 use super::word_lists::WordLists;
@@ -21,6 +24,8 @@ use crate::term::{Closure, CodeId, INLINE_WORDS, Term, TermId, Word};
 pub(super) const WHOLE_VALUES: usize = 1 << 12;
 /// A longer sequence may share its parts with others, and costs too much to unpack.
 const MOST_PACKED_ITEMS: usize = 16;
+/// So many values are remembered as they were unpacked, since the inputs of a closure are mostly passed on to the next.
+const UNPACKED_VALUES: usize = 4;
 
 impl Word {
     const TAG_BITS: u32 = 3;
@@ -41,9 +46,15 @@ impl Word {
     const TUPLE: Word = Word(0);
     const SEQUENCE: Word = Word(1);
 
+    #[inline]
     fn new(tag: u32, payload: u32) -> Word {
         debug_assert!(payload < Word::CAPACITY);
         Word(payload << Word::TAG_BITS | tag)
+    }
+
+    #[inline]
+    pub fn small(integer: u32) -> Word {
+        Word::new(Word::INT, integer + Word::BIAS as u32)
     }
 
     pub fn dot(id: DotId) -> Word {
@@ -85,7 +96,7 @@ impl Closure {
 
 impl std::hash::Hash for Closure {
     #[inline(always)]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         let [Word(a), Word(b), Word(c), Word(d), Word(e)] = self.words;
         let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
         state.write_u64(pair(a, b));
@@ -99,8 +110,11 @@ pub struct Interner {
     values: IndexSet<Value>,
     /// Packed values, and the inputs of long closures.
     lists: WordLists,
+    /// Some values that were unpacked lately, each with its list and at the place that follows from that.
+    unpacked: RefCell<[Option<(u32, Value)>; UNPACKED_VALUES]>,
     terms: TermPages,
     index: HashIndex,
+    recent: RecentTerms,
     /// The terms that are in the index, which are all but the appended ones. The last run begins at `last_run`.
     earlier_runs: Vec<Range<u32>>,
     last_run: u32,
@@ -108,10 +122,9 @@ pub struct Interner {
 
 /// What follows the offer of this index.
 pub struct Continuation {
-    pub closure: Closure,
-    pub offer: usize,
-    /// Filled in when it is interned.
-    pub hash: u64,
+    closure: Closure,
+    offer: usize,
+    hash: u64,
 }
 
 impl Interner {
@@ -131,8 +144,21 @@ fn digest(term: &Term) -> u64 {
 }
 
 #[inline(always)]
+#[expect(clippy::manual_hash_one, reason = "that would be a call, and the content would go through memory")]
 fn hash(content: &impl std::hash::Hash) -> u64 {
-    FixedState::default().hash_one(content)
+    let mut hasher = FixedState::default().build_hasher();
+    content.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Whether two values that can be packed are one in memory.
+#[inline]
+fn is_same_block(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Tuple(left), Value::Tuple(right)) => Rc::ptr_eq(left, right),
+        (Value::Sequence(left, 0), Value::Sequence(right, 0)) => Rc::ptr_eq(left, right),
+        _ => false,
+    }
 }
 
 /// The words of a value that can be packed.
@@ -181,24 +207,40 @@ impl Evaluator {
         TermId(first)
     }
 
+    /// Leaves it to [`Evaluator::suspend_all`] to give the offer of this index the term of `closure`.
+    #[inline(always)]
+    pub(super) fn suspend_later(&mut self, closure: Closure, offer: usize) {
+        let hash = hash(&closure);
+        self.store.recent.prefetch(hash);
+        self.waiting.push(Continuation { closure, offer, hash });
+    }
+
     /// Gives each of these offers the term of its closure. Finding a term means waiting for memory twice, so the
-    /// work is done in short loops, in which the waits overlap.
-    pub(super) fn suspend_all(&mut self, waiting: &mut [Continuation], offers: &mut [Offer]) {
-        let Interner { terms, index, .. } = &self.store;
-        for next in waiting.iter_mut() {
-            next.hash = hash(&next.closure);
-            index.prefetch(next.hash);
+    /// work is done in stages, in which the waits overlap.
+    pub(super) fn suspend_all(&mut self, waiting: &[Continuation], offers: &mut [Offer]) {
+        let Interner { terms, index, recent, .. } = &mut self.store;
+        recent.grow_for(terms.count());
+        let mut missed = SmallVec::<[&Continuation; 64]>::new();
+        for next in waiting {
+            if let Some(likely) = recent.get(next.hash) {
+                terms.prefetch(likely);
+                offers[next.offer].next = likely;
+            } else {
+                index.prefetch(next.hash);
+                missed.push(next);
+            }
         }
-        for next in waiting.iter() {
+        for next in missed {
             let likely = index.find(next.hash, |_| true).map_or(TermId::TERMINATED, TermId);
             terms.prefetch(likely);
             offers[next.offer].next = likely;
         }
-        for Continuation { closure, offer, .. } in waiting.iter() {
+        for Continuation { closure, offer, hash } in waiting {
             let next = &mut offers[*offer].next;
             if !matches!(self.term(*next), Term::Call(found) | Term::Menu(found, _) if found == closure) {
                 *next = self.suspend(closure.clone());
             }
+            self.store.recent.set(*hash, *next);
         }
     }
 
@@ -209,7 +251,10 @@ impl Evaluator {
 
     /// Values are only ever added, so one that is packed once is packed each time.
     fn table_word(&mut self, storable: &Value) -> Word {
-        let Interner { values, lists, .. } = &mut self.store;
+        let Interner { values, lists, unpacked, .. } = &mut self.store;
+        if let Some((list, _)) = unpacked.get_mut().iter().flatten().find(|(_, value)| is_same_block(value, storable)) {
+            return Word::new(Word::PACKED, *list);
+        }
         if let Some(index) = values.get_index_of(storable) {
             return Word::new(Word::TABLE, index as u32);
         }
@@ -223,7 +268,9 @@ impl Evaluator {
     fn unpacked(&self, list: u32) -> Value {
         let (&kind, words) = self.store.lists.list(list).split_last().expect("a packed value ends with its kind");
         let items = map_items(words, |&word| self.value(word));
-        if kind == Word::TUPLE { Value::tuple(items) } else { Value::sequence(items) }
+        let value = if kind == Word::TUPLE { Value::tuple(items) } else { Value::sequence(items) };
+        self.store.unpacked.borrow_mut()[list as usize % UNPACKED_VALUES] = Some((list, value.clone()));
+        value
     }
 
     #[inline]
@@ -248,21 +295,33 @@ impl Evaluator {
         count: usize,
         mut input: impl FnMut(&mut Self, usize) -> Fallible<Word>,
     ) -> Fallible<Closure> {
-        // The words are gathered in registers. Stored one by one, they would stall the first copy of the closure.
-        let (mut first_four, mut fifth) = (0, Word(0));
-        if count <= INLINE_WORDS {
-            for index in 0..count {
-                match input(self, index)? {
-                    Word(word) if index < 4 => first_four |= u128::from(word) << (32 * index),
-                    word => fifth = word,
-                }
-            }
-        } else {
-            let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
-            first_four = self.store.lists.number(&words).into();
+        if count > INLINE_WORDS {
+            return self.long_closure(code, count, &mut input);
         }
-        let word = |index: u32| Word((first_four >> (32 * index)) as u32);
+        // The words are gathered in registers. Stored one by one, they would stall the first copy of the closure.
+        let (mut first_four, mut fifth) = ([0u64; 2], Word(0));
+        for index in 0..count {
+            match (index, input(self, index)?) {
+                (0 | 1, Word(word)) => first_four[0] |= u64::from(word) << (32 * index),
+                (2 | 3, Word(word)) => first_four[1] |= u64::from(word) << (32 * (index - 2)),
+                (_, word) => fifth = word,
+            }
+        }
+        let word = |index: usize| Word((first_four[index / 2] >> (32 * (index % 2))) as u32);
         Ok(Closure { code, words: [word(0), word(1), word(2), word(3), fifth] })
+    }
+
+    #[inline(never)]
+    fn long_closure(
+        &mut self,
+        code: CodeId,
+        count: usize,
+        input: &mut impl FnMut(&mut Self, usize) -> Fallible<Word>,
+    ) -> Fallible<Closure> {
+        let words = (0..count).map(|index| input(self, index)).collect::<Fallible<SmallVec<[Word; 16]>>>()?;
+        let mut closure = Closure::empty(code);
+        closure.words[0] = Word(self.store.lists.number(&words));
+        Ok(closure)
     }
 
     /// The captured values of a closure, and then its arguments.

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+use super::precedents::Precedent;
 use super::{Automaton, Described, TimedMove, UNNUMBERED};
 use crate::engine::zones::describe::{Draft, StateDescriber, Timing, Transfer};
 use crate::engine::zones::out_of;
@@ -26,6 +27,7 @@ pub struct DraftChunk {
     /// Each with the place of the state or the move that has it.
     pub timings: Vec<(usize, Timing)>,
     pub transfers: Vec<(usize, Transfer)>,
+    pub precedents: Vec<Precedent>,
 }
 
 /// The number of an item, if it is `known`. If not, it is noted as `new`.
@@ -53,6 +55,7 @@ impl DraftChunk {
         let timing = number(&draft.timing, self.states.len(), &automaton.timings, &mut self.timings);
         let moves = (start, self.moves.len() as u32);
         self.states.push((state, Described { timing, moves }));
+        self.precedents.extend(automaton.precedent(state, draft));
     }
 }
 
