@@ -44,7 +44,7 @@ pub struct Thresholds {
     pub first_hinted_budget: u64,
     /// The words of states that a thread takes at a time, at least 1. Fewer let threads share a narrow level.
     pub block_words: usize,
-    /// With a disk or a cluster, the words of successors that each thread lists between two looks at them, at least 1.
+    /// With a disk, the words of successors that each thread lists at a time, at least 1. A cluster with none has fewer.
     pub slice_words: usize,
     /// The most words that are sorted in memory at a time, at least 1.
     pub sort_words: usize,

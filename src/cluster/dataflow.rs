@@ -121,7 +121,9 @@ impl Dataflow {
         let (mut builders, threads) = initialize_networking_from_sockets(local, links, self.index, 1, hooks)?;
         Builder::new().spawn(move || {
             let allocator = Allocator::Tcp(builders.remove(0).build());
-            let mut worker = Worker::new(WorkerConfig::default().idle_spin(Duration::ZERO), allocator, None);
+            // A worker that has no clock never sleeps.
+            let (config, clock) = (WorkerConfig::default().idle_spin(Duration::ZERO), Some(Instant::now()));
+            let mut worker = Worker::new(config, allocator, clock);
             // A worker that is dropped ends its streams in good order, which the others must not see after a failure.
             if !self.run(&mut worker) {
                 own.iter().for_each(|link| _ = link.shutdown(Shutdown::Both));

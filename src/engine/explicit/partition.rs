@@ -8,7 +8,6 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::disk::SortedRows;
 use super::out_of;
 use super::store::hash;
 use crate::cluster::Peers;
@@ -17,11 +16,9 @@ use crate::limits::Limits;
 use crate::machine::Width;
 
 /// A process may send so many rounds before it waits for the first of them. That bounds what is in flight.
-const LAG: usize = 2;
+const LAG: usize = 4;
 /// It has nothing in common with the hashes of the store, whose tables would otherwise fill unevenly.
 const OWNER_FACTOR: u64 = 0xC2B2_AE3D_27D4_EB4F;
-/// A process sends more of its sorted states when the others hold fewer words of them than this.
-const MERGED_WORDS: usize = 1 << 12;
 
 /// What a process says of itself in a round of [`Partition::exchange`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +32,7 @@ pub enum Sending {
 enum RoundKind {
     Exchange,
     Gather,
-    Merge,
+    Words,
 }
 
 #[derive(Clone)]
@@ -117,7 +114,13 @@ impl<'a> Partition<'a> {
         Ok((arrived, last.map(|last| last.contains(&2))))
     }
 
-    /// The value of each process, the first process's first.
+    /// The words of each process, the first process's first.
+    pub fn gather_words(&self, own: &[u64]) -> Result<Vec<Vec<u64>>> {
+        self.peers.send(self.tag(RoundKind::Words), vec![own.to_vec(); self.processes()]);
+        self.peers.receive(self.tag(RoundKind::Words), 0, &self.limits).map_err(out_of)
+    }
+
+    /// The same for any value.
     pub fn gather<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<Vec<T>> {
         self.peers.gather(self.tag(RoundKind::Gather), own, &self.limits).map_err(out_of)
     }
@@ -126,51 +129,4 @@ impl<'a> Partition<'a> {
 /// The value of each process, of which there may be only this one.
 pub fn gather<T: Serialize + DeserializeOwned>(partition: Option<&Partition>, own: T) -> Result<Vec<T>> {
     partition.map_or(Ok(None), |partition| partition.gather(&own).map(Some)).map(|all| all.unwrap_or_else(|| vec![own]))
-}
-
-/// The sorted states of all processes, as one sorted stream that each of them reads.
-pub struct MergedStates<'a> {
-    partition: Partition<'a>,
-    words: usize,
-    own: SortedRows,
-    /// For each process, what has come and has not been handed on, and whether that is all.
-    queues: Vec<(Vec<u64>, bool)>,
-}
-
-impl<'a> MergedStates<'a> {
-    pub fn new(partition: Partition<'a>, words: usize, own: SortedRows) -> Self {
-        MergedStates { queues: vec![Default::default(); partition.processes()], partition, words, own }
-    }
-
-    /// The next few, which are none only at the end.
-    pub fn next_states(&mut self) -> Result<Vec<u64>> {
-        self.fill()?;
-        let words = self.words;
-        let lasts =
-            self.queues.iter().filter(|(_, is_whole)| !is_whole).map(|(queue, _)| &queue[queue.len() - words..]);
-        let (bound, mut taken) = (lasts.min().map(<[u64]>::to_vec), Vec::new());
-        for (queue, _) in &mut self.queues {
-            let is_due = |state: &&[u64]| bound.as_deref().is_none_or(|bound| *state <= bound);
-            let count = queue.chunks_exact(words).take_while(is_due).count();
-            taken.extend(queue.drain(..count * words));
-        }
-        let mut states: Vec<&[u64]> = taken.chunks_exact(words).collect();
-        states.sort_unstable();
-        Ok(states.concat())
-    }
-
-    fn fill(&mut self) -> Result<()> {
-        let (Partition { peers, limits, .. }, tag) = (&self.partition, self.partition.tag(RoundKind::Merge));
-        let is_due = |(queue, is_whole): &(Vec<u64>, bool)| !is_whole && queue.len() < MERGED_WORDS;
-        if !self.queues.iter().any(is_due) {
-            return Ok(());
-        }
-        let own = if is_due(&self.queues[peers.index]) { self.own.next_rows()? } else { None };
-        peers.send(tag, vec![own.unwrap_or_default().to_vec(); peers.count()]);
-        for (queue, mut part) in self.queues.iter_mut().zip(peers.receive(tag, 0, limits).map_err(out_of)?) {
-            queue.1 |= is_due(queue) && part.is_empty();
-            queue.0.append(&mut part);
-        }
-        Ok(())
-    }
 }

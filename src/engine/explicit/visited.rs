@@ -97,9 +97,18 @@ impl<W: Width> Visited<'_, W> {
 
     /// Whether the store should go to disk before so many `bytes` more are taken.
     pub fn is_short_of(&self, bytes: u64) -> bool {
-        let is_over = |max: u64| resident_bytes().saturating_add(bytes) > max / 8 * STORE_EIGHTHS;
-        self.storage.has_disk()
-            && (self.stored >= self.thresholds.spilled_states || self.storage.limits.max_memory().is_some_and(is_over))
+        self.storage.has_disk() && self.stored >= self.thresholds.spilled_states
+            || self.has_passed(STORE_EIGHTHS, bytes)
+    }
+
+    /// Whether a cache that has stopped growing must give its room back, since other things have not.
+    pub fn is_very_short(&self) -> bool {
+        self.has_passed(STORE_EIGHTHS + 1, 0)
+    }
+
+    fn has_passed(&self, eighths: u64, bytes: u64) -> bool {
+        let is_over = |max: u64| resident_bytes().saturating_add(bytes) > max / 8 * eighths;
+        self.storage.has_disk() && self.storage.limits.max_memory().is_some_and(is_over)
     }
 
     /// Takes about so many `words` of states.
@@ -158,7 +167,7 @@ impl<W: Width> Visited<'_, W> {
         result
     }
 
-    pub fn clear_cache(&mut self) {
+    pub fn drop_cache(&mut self) {
         (self.store, self.stored) = (self.empty_store(), 0);
         release_memory();
     }

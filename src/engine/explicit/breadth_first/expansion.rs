@@ -105,6 +105,11 @@ impl LevelWorker {
         round.store.absorb(&mut self.inbox, &mut self.found, round.depth).map_err(out_of)
     }
 
+    /// Whether it has successors that are neither in the store nor in an outbox.
+    pub fn holds_states(&self) -> bool {
+        self.inbox.words() > 0 || !self.scratch.successors.events.is_empty()
+    }
+
     pub fn finish<W: Width>(&mut self, round: &Round<W>) -> Result<()> {
         self.post(round)?;
         self.insert(round)

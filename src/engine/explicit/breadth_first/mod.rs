@@ -7,12 +7,14 @@
 
 mod division;
 mod expansion;
+mod merged;
 mod preparation;
 mod spilling;
 
 pub use self::expansion::outgoing_parts;
 use self::expansion::{LevelWorker, Round};
 use self::preparation::UnreadyStates;
+use self::spilling::CacheSize;
 use super::disk::Storage;
 use super::out_of;
 use super::partition::Sending;
@@ -33,6 +35,8 @@ use crate::property::{Flaw, Halt};
 const INBOX_WORDS: (usize, usize) = (1 << 14, 7 << 15);
 /// A thread takes this many times more of the states that have arrived than of those that it must expand.
 const ARRIVED_FACTOR: usize = 4;
+/// With no disk, a slice is this many times smaller than an inbox, since a packet is copied several times on its way.
+const PACKETS_PER_INBOX: usize = 4;
 
 pub struct Frontier<'a, W> {
     pub visited: Visited<'a, W>,
@@ -44,8 +48,7 @@ pub struct Frontier<'a, W> {
     unready: UnreadyStates,
     /// What the other processes have noticed.
     remote: Scratch,
-    /// The size of the store from which memory is next looked at.
-    next_memory_check: u64,
+    cache: CacheSize,
 }
 
 /// What came of expanding one level.
@@ -74,7 +77,7 @@ impl<'a, W: Width> Frontier<'a, W> {
             workers,
             unready: UnreadyStates::new(width.words()),
             remote: Scratch::default(),
-            next_memory_check: 0,
+            cache: CacheSize::default(),
         })
     }
 
@@ -115,7 +118,9 @@ impl<'a, W: Width> Frontier<'a, W> {
         let mut arrived = Vec::new();
         loop {
             let slice = self.visited.take(&mut pending, self.slice_words())?;
-            self.expand_slice(slice, std::mem::take(&mut arrived), product)?;
+            // The store must be whole whenever it might go to disk. Otherwise inboxes fill over several slices.
+            let finishes = pending.is_empty() || self.visited.storage.has_disk();
+            self.expand_slice(slice, std::mem::take(&mut arrived), product, finishes)?;
             self.spill_if_short(&mut pending)?;
             let sending = if pending.is_empty() { Sending::Done(!self.unready.is_empty()) } else { Sending::More };
             let end;
@@ -127,7 +132,7 @@ impl<'a, W: Width> Frontier<'a, W> {
                 }
             };
             if let Some(has_unready) = end {
-                self.expand_slice(LevelSlice::default(), arrived, product)?;
+                self.expand_slice(LevelSlice::default(), arrived, product, true)?;
                 return self.spill_if_short(&mut pending).map(|()| has_unready);
             }
         }
@@ -136,10 +141,12 @@ impl<'a, W: Width> Frontier<'a, W> {
     /// The words of the states that are expanded together.
     fn slice_words(&self) -> usize {
         let Visited { storage, thresholds, partition, .. } = &self.visited;
-        if !storage.has_disk() && partition.is_none() {
-            return usize::MAX;
-        }
-        (thresholds.slice_words * self.workers.len()).min(storage.sort_words).div_ceil(self.fan_out())
+        let words = match (storage.has_disk(), partition) {
+            (true, _) => thresholds.slice_words,
+            (false, Some(_)) => thresholds.slice_words.div_ceil(PACKETS_PER_INBOX),
+            (false, None) => return usize::MAX,
+        };
+        (words * self.workers.len()).min(storage.sort_words).div_ceil(self.fan_out())
     }
 
     fn fan_out(&self) -> usize {
@@ -148,17 +155,19 @@ impl<'a, W: Width> Frontier<'a, W> {
     }
 
     /// Has the workers expand a slice between them, and store what has `arrived` from other processes.
+    /// If it `finishes`, they hold nothing back.
     fn expand_slice(
         &mut self,
-        LevelSlice { blocks, states }: LevelSlice,
+        slice: LevelSlice,
         arrived: Vec<Vec<u64>>,
         product: &Product,
+        finishes: bool,
     ) -> Result<()> {
-        let block_words = self.block_states() * self.visited.width.words();
+        let (LevelSlice { blocks, states }, block_words) = (slice, self.block_states() * self.visited.width.words());
         let arrived: Vec<_> = arrived.iter().flat_map(|states| states.chunks(block_words * ARRIVED_FACTOR)).collect();
         let states: Vec<_> = states.chunks(block_words).collect();
-        let (own, all) = (blocks.len() + states.len(), blocks.len() + states.len() + arrived.len());
-        self.share(product, all, |worker, round, index| match index {
+        let own = blocks.len() + states.len();
+        self.share(product, (own + arrived.len(), finishes), |worker, round, index| match index {
             _ if index < blocks.len() => blocks[index].consume(|records| worker.expand_records(round, records)),
             _ if index < own => worker.expand_states(round, states[index - blocks.len()]),
             _ => worker.accept(round, arrived[index - own]),
@@ -171,19 +180,15 @@ impl<'a, W: Width> Frontier<'a, W> {
     fn share(
         &mut self,
         product: &Product,
-        blocks: usize,
+        (blocks, finishes): (usize, bool),
         expand: impl Fn(&mut LevelWorker, &Round<W>, usize) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (threads, Frontier { task, statistics, .. }) = (self.workers.len(), &*self);
-        let (task, statistics, Visited { width, store, storage, partition, .. }) = (*task, *statistics, &self.visited);
+        let (threads, task, statistics) = (self.workers.len(), self.task, self.statistics);
         // A cache has no use for depths, and is smaller without them.
         let depth = if self.visited.archive.is_some() { 0 } else { self.next_depth()? };
-        let words = store.record_words();
-        let most = INBOX_WORDS.1.min(storage.sort_words / threads).max(INBOX_WORDS.0);
-        let inbox_words = (statistics.states as usize * words / threads).clamp(INBOX_WORDS.0, most);
-        let expected = (blocks.saturating_sub(1) * self.block_states()).saturating_mul(self.fan_out()) / threads;
-        self.workers.iter_mut().for_each(|worker| store.expect(&mut worker.inbox, expected.min(inbox_words / words)));
-        let (limits, partition) = (&storage.limits, partition.as_ref());
+        let inbox_words = self.size_inboxes(blocks, finishes);
+        let Visited { width, store, storage, partition, .. } = &self.visited;
+        let (limits, partition, words) = (&storage.limits, partition.as_ref(), store.record_words());
         let round = Round { width: *width, product, store, partition, limits, depth, inbox_words };
         let sharers = threads * partition.map_or(1, |partition| partition.processes());
         let work = |worker: &mut LevelWorker, index: usize| {
@@ -195,7 +200,22 @@ impl<'a, W: Width> Frontier<'a, W> {
             }
             expand(worker, &round, index)
         };
-        task.threads.share(&mut self.workers, blocks, work, |worker| worker.finish(&round))
+        let finish = |worker: &mut LevelWorker| if finishes { worker.finish(&round) } else { Ok(()) };
+        task.threads.share(&mut self.workers, blocks, work, finish)?;
+        // A worker that had no part in this slice may hold something from an earlier one.
+        self.workers.iter_mut().filter(|worker| worker.holds_states()).try_for_each(finish)
+    }
+
+    /// Gets the empty inboxes ready for so many `blocks`, and says how many words they may hold.
+    fn size_inboxes(&mut self, blocks: usize, finishes: bool) -> usize {
+        let (threads, Visited { store, storage, .. }) = (self.workers.len(), &self.visited);
+        let (words, most) = (store.record_words(), INBOX_WORDS.1.min(storage.sort_words / threads).max(INBOX_WORDS.0));
+        let inbox_words = (self.statistics.states as usize * words / threads).clamp(INBOX_WORDS.0, most);
+        let listed = (blocks.saturating_sub(1) * self.block_states()).saturating_mul(self.fan_out()) / threads;
+        let expected = if finishes { listed.min(inbox_words / words) } else { inbox_words / words };
+        let empty = self.workers.iter_mut().filter(|worker| worker.inbox.words() == 0);
+        empty.for_each(|worker| store.expect(&mut worker.inbox, expected));
+        inbox_words
     }
 
     /// Makes the new states the last level, and counts those of this process.

@@ -1,16 +1,17 @@
 //! The states of a level that were not ready. Every process prepares those of all, in sorted order.
 
-use crate::compile::Expander;
+use super::merged::MergedStates;
+use crate::compile::{AHEAD, Expander};
 use crate::engine::explicit::disk::{ExternalSort, Repeats, Storage, Tape};
-use crate::engine::explicit::partition::{self, MergedStates};
+use crate::engine::explicit::partition;
 use crate::engine::explicit::product::{Product, Scratch};
 use crate::engine::explicit::store::hash;
 use crate::engine::explicit::visited::{Pending, Visited};
 use crate::error::Result;
 use crate::machine::{Field, Width};
 
-/// The limits are looked at once for so many states.
-const POLL_INTERVAL: usize = 256;
+/// States are prepared so many at a time, however they arrive, since a batch decides in what order things are numbered.
+const BATCH: usize = 256;
 
 pub struct UnreadyStates {
     words: usize,
@@ -46,41 +47,44 @@ impl UnreadyStates {
     ) -> Result<Option<Pending>> {
         let nodes = partition::gather(visited.partition.as_ref(), std::mem::take(&mut self.nodes))?;
         product.monitor.prepare_each(expander, nodes.into_iter().flatten())?;
-        let mut sorted = self.states.finish(&visited.storage)?.remove(0);
-        let (words, mut tape) = (self.words, Tape::new(&visited.storage, self.words));
-        let Some(partition) = &mut visited.partition else {
-            while let Some(states) = sorted.next_rows()? {
-                if !prepare_all(states, expander, product)? {
+        let (words, sorted) = (self.words, self.states.finish(&visited.storage)?.remove(0));
+        let mut merged = MergedStates::new(visited.partition.clone(), words, sorted);
+        let (mut tape, mut states, mut own) = (Tape::new(&visited.storage, words), Vec::new(), Vec::new());
+        loop {
+            let has_more = merged.append_to(&mut states)?;
+            let whole = if has_more { states.len() - states.len() % (BATCH * words) } else { states.len() };
+            for batch in states[..whole].chunks(BATCH * words) {
+                if !prepare_all(batch, expander, product)? {
                     return Ok(None);
                 }
-                tape.extend(states)?;
+                let Some(partition) = &mut visited.partition else {
+                    tape.extend(batch)?;
+                    continue;
+                };
+                partition.agree_on([successors_digest(product, &batch[batch.len() - words..])]);
+                partition.select(batch, words, &mut own);
+                tape.extend(&own)?;
             }
-            return Ok(Some(tape.into()));
-        };
-        let (mut merged, mut own) = (MergedStates::new(partition.clone(), words, sorted), Vec::new());
-        while let states @ [_, ..] = &merged.next_states()?[..] {
-            if !prepare_all(states, expander, product)? {
-                return Ok(None);
+            states.drain(..whole);
+            if !has_more {
+                return Ok(Some(tape.into()));
             }
-            partition.agree_on([successors_digest(product, &states[states.len() - words..])]);
-            partition.select(states, words, &mut own);
-            tape.extend(&own)?;
         }
-        Ok(Some(tape.into()))
     }
 }
 
 /// Says whether all fields still fit.
 fn prepare_all(states: &[u64], expander: &mut Expander, product: &mut Product) -> Result<bool> {
-    for (count, state) in (1usize..).zip(states.chunks_exact(product.machine.layout.words)) {
-        if !product.prepare(expander, state)? {
-            return Ok(false);
-        }
-        if count.is_multiple_of(POLL_INTERVAL) {
-            expander.spend(0)?;
+    let words = product.machine.layout.words;
+    for coming in states.chunks(AHEAD * words).map(|states| states.chunks_exact(words)) {
+        expander.look_ahead(&mut product.source, &product.machine, coming.clone());
+        for state in coming {
+            if !product.prepare(expander, state)? {
+                return Ok(false);
+            }
         }
     }
-    Ok(true)
+    if states.len() == BATCH * words { expander.spend(0).map(|()| true) } else { Ok(true) }
 }
 
 /// It shows how the newest states of the leaves and of the monitor are numbered.

@@ -10,6 +10,14 @@ const CHECK_SHARE: usize = 8;
 /// A state that is stored whole takes about this many words besides its own.
 const INDEX_WORDS: usize = 3;
 
+/// A cache grows until memory is short. From then on it is emptied in place whenever it is nearly as full again.
+#[derive(Default)]
+pub struct CacheSize {
+    room: Option<u64>,
+    /// The size of the store from which memory is next looked at.
+    next_check: u64,
+}
+
 impl<W: Width> Frontier<'_, W> {
     /// Between levels, before work that takes so many `bytes`.
     pub fn make_room(&mut self, bytes: u64) -> Result<()> {
@@ -33,12 +41,24 @@ impl<W: Width> Frontier<'_, W> {
         let (store, thresholds) = (&self.visited.store, &self.visited.thresholds);
         let found = self.workers.iter().map(|worker| worker.found.words() + worker.inbox.misfits.len()).sum::<usize>();
         let stored = self.visited.stored + (found / store.record_words()) as u64;
-        if stored < self.next_memory_check.min(thresholds.spilled_states) {
+        let is_full = stored >= self.cache.room.unwrap_or(thresholds.spilled_states);
+        if stored < self.cache.next_check && !is_full {
             return Ok(());
         }
         let slice_words = thresholds.slice_words.min(self.visited.storage.sort_words);
-        self.next_memory_check = stored + (slice_words / CHECK_SHARE / store.record_words()) as u64;
-        if stored >= thresholds.spilled_states || self.visited.is_short_of(0) { self.spill(pending) } else { Ok(()) }
+        self.cache.next_check = stored + (slice_words / CHECK_SHARE / store.record_words()) as u64;
+        match (self.cache.room, self.visited.archive.is_some()) {
+            (None, _) if !is_full && !self.visited.is_short_of(0) => {}
+            (_, false) => self.spill(pending)?,
+            (Some(_), _) if self.visited.is_very_short() => self.spill(pending)?,
+            (Some(_), _) if !is_full => {}
+            (room, _) => {
+                self.visited.store.clear();
+                (self.visited.stored, self.cache) =
+                    (0, CacheSize { room: room.or(Some(stored - stored / 8)), next_check: 0 });
+            }
+        }
+        Ok(())
     }
 
     /// A store that changes its encoding may need room for all its states at their full width.
@@ -52,8 +72,8 @@ impl<W: Width> Frontier<'_, W> {
     fn spill(&mut self, pending: &mut Pending) -> Result<()> {
         self.visited.archive(pending)?;
         self.propose_found()?;
-        self.visited.clear_cache();
-        self.next_memory_check = 0;
+        self.visited.drop_cache();
+        self.cache = CacheSize::default();
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 //! Rows are divided into shards by the hash of their states. So each thread can sort and merge on its own, and two sorts
 //! with as many shards put a state in the same one.
 
-use super::{Repeats, SortedRows, SortedRun, Storage};
+use super::{Repeats, RunWriter, SortedRows, SortedRun, Storage};
 use crate::engine::explicit::store::hash;
 use crate::error::Result;
 use crate::machine::Width;
@@ -74,35 +74,40 @@ impl ExternalSort {
 impl SortShard {
     fn spill(&mut self, shape: RowShape, storage: &Storage) -> Result<()> {
         if !self.buffer.is_empty() {
-            let run = self.sorted(shape).into_run(storage)?;
-            self.runs.push(run);
+            sort(&mut self.buffer, shape);
+            let mut writer = RunWriter::new(storage, shape.words, (self.buffer.len() / shape.words) as u64);
+            writer.write(&self.buffer)?;
+            self.runs.push(writer.finish()?);
+            self.buffer.clear();
         }
         if self.runs.len() >= MOST_RUNS {
             self.runs.sort_unstable_by_key(|run| std::cmp::Reverse(run.rows()));
-            let merged = self.sorted(shape).merge(self.runs.drain(MOST_RUNS / 2..), shape.repeats).into_run(storage)?;
+            let (none, shorter) = (SortedRows::in_memory(shape.words, Vec::new()), self.runs.drain(MOST_RUNS / 2..));
+            let merged = none.merge(shorter, shape.repeats).into_run(storage)?;
             self.runs.push(merged);
         }
         Ok(())
     }
 
-    fn sorted(&mut self, RowShape { words, repeats, .. }: RowShape) -> SortedRows {
-        SortedRows::in_memory(words, sort(std::mem::take(&mut self.buffer), words, repeats))
+    fn sorted(&mut self, shape: RowShape) -> SortedRows {
+        sort(&mut self.buffer, shape);
+        SortedRows::in_memory(shape.words, std::mem::take(&mut self.buffer))
     }
 }
 
-fn sort(mut rows: Vec<u64>, words: usize, repeats: Repeats) -> Vec<u64> {
+fn sort(rows: &mut Vec<u64>, RowShape { words, repeats, .. }: RowShape) {
     let len = match words {
-        1 => sort_in_place(&mut rows, repeats),
+        1 => sort_in_place(rows, repeats),
         2 => sort_in_place(rows.as_chunks_mut::<2>().0, repeats),
         3 => sort_in_place(rows.as_chunks_mut::<3>().0, repeats),
         _ => {
             let mut each: Vec<&[u64]> = rows.chunks_exact(words).collect();
             let len = sort_in_place(&mut each, repeats);
-            return each[..len].concat();
+            *rows = each[..len].concat();
+            len
         }
     };
     rows.truncate(len * words);
-    rows
 }
 
 /// Says how many rows are left, at the front.

@@ -42,6 +42,13 @@ impl Dictionary {
         self.len
     }
 
+    /// Keeps its room.
+    pub fn clear(&mut self) {
+        self.vectors.clear();
+        self.index.fill(0);
+        self.len = 0;
+    }
+
     #[inline(always)]
     pub fn vector<W: Width>(&self, width: W, number: usize) -> &[u64] {
         &self.vectors[number * width.words()..][..width.words()]

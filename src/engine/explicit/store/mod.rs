@@ -203,6 +203,11 @@ impl<W: Width> StateStore<W> {
         self.absorb(inbox, level, depth)
     }
 
+    /// Forgets all states, and keeps the room that they had.
+    pub fn clear(&mut self) {
+        self.shards.iter_mut().for_each(|shard| unpoisoned(shard.get_mut()).clear());
+    }
+
     /// A view for reading.
     pub fn slots(&mut self) -> Slots<'_, W> {
         Slots::new(self.width, &self.encoding, self.shards.iter_mut().map(|shard| &*unpoisoned(shard.get_mut())))

@@ -45,6 +45,13 @@ impl QuotientTable {
         QuotientTable { place, ..QuotientTable::default() }
     }
 
+    /// Keeps its room.
+    pub fn clear(&mut self) {
+        self.memory.lines_mut().as_flattened_mut().fill(0);
+        self.contents.len = 0;
+        self.overflow.iter_mut().for_each(|overflow| overflow.clear());
+    }
+
     /// Gives `depth` to those of `keys` that are new, and appends them to `fresh`.
     pub fn insert(&mut self, mut keys: &[u64], depth: u32, fresh: &mut Vec<u64>, limits: &Limits) -> Result<(), Limit> {
         while !keys.is_empty() {

@@ -34,6 +34,16 @@ impl Shard {
         }
     }
 
+    pub fn clear(&mut self) {
+        match self {
+            Shard::Keys(table) => table.clear(),
+            Shard::Whole(states, depths) => {
+                states.clear();
+                depths.clear();
+            }
+        }
+    }
+
     /// A multiple of [`SLOTS`].
     pub fn slots(&self) -> usize {
         match self {
