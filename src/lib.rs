@@ -56,6 +56,7 @@ mod types;
 mod witness;
 
 pub use check::{Checker, EngineKind as Engine, OpenConstants, Options, Outcome, Verdict};
+pub use check::{Coverage, CoverageGap, CoverageShare, SiteKind};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
 pub use engine::{Phase, Progress, SearchOrder, Statistics};
 pub use names::{Assertion, Print, Query};

@@ -62,9 +62,9 @@ impl Script {
         })
     }
 
-    /// An assertion as CSP_M, without the word `assert`.
+    /// An assertion as it is written, on one line and without the word `assert`.
     pub fn describe(&self, assertion: &Assertion) -> String {
-        self.program.show_assertion(assertion)
+        self.program.quote_assertion(&self.sources, assertion)
     }
 
     /// The line, counted from 1 in its own file, on which `span` starts.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::coverage::{CoverageScope, Coverages};
 use super::driver::{self, Decision, Record};
 use super::lateness::{self, Lateness};
 use super::proof::{self, Conclusion, Findings, Instance, Instances};
@@ -34,6 +35,7 @@ pub struct Checker {
     threads: Arc<Threads>,
     /// Whether what has been computed must be dropped before more is asked: it is too large, or half made.
     spent: bool,
+    coverages: Coverages,
 }
 
 pub(super) fn new_compiler(program: Arc<Program>, types: Arc<Types>, options: &Options) -> Compiler {
@@ -50,6 +52,7 @@ impl Checker {
             sources,
             options,
             spent: false,
+            coverages: Coverages::default(),
         }
     }
 
@@ -140,6 +143,11 @@ impl Checker {
             Err(error) => outcome.errors.push(error.located(assertion.span)),
         }
         outcome.elapsed = self.compiler.evaluator.limits().elapsed();
+        if self.options.coverage && outcome.verdict != Verdict::Error {
+            let Checker { compiler, types, sources, options, threads, coverages, .. } = self;
+            let program = compiler.evaluator.program();
+            outcome.coverage = coverages.of(assertion, &CoverageScope { program, types, sources, options, threads });
+        }
         outcome
     }
 

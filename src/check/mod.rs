@@ -3,6 +3,7 @@
 //! This module prints nothing and knows nothing of files.
 
 mod checker;
+mod coverage;
 mod driver;
 mod growth;
 mod lateness;
@@ -15,6 +16,7 @@ mod tocks;
 mod vacuity;
 
 pub use checker::Checker;
+pub use coverage::{Coverage, CoverageGap, CoverageShare, SiteKind};
 pub use driver::EngineKind;
 pub use options::Options;
 pub use outcome::{OpenConstants, Outcome, Standing, Verdict};

@@ -25,6 +25,8 @@ pub struct Options {
     pub search: SearchOrder,
     /// When to search only one of the states that differ by a permutation of values.
     pub symmetry: Symmetry,
+    /// Whether each outcome has the [coverage](crate::Coverage) of its process. That is a search of its own.
+    pub coverage: bool,
     #[doc(hidden)]
     pub thresholds: Thresholds,
     /// Set this from another thread to stop promptly.
@@ -42,6 +44,7 @@ impl Default for Options {
             engine: None,
             search: SearchOrder::Auto,
             symmetry: Symmetry::Auto,
+            coverage: false,
             thresholds: Thresholds::default(),
             interrupt: Arc::default(),
             progress: Arc::default(),

@@ -1,9 +1,10 @@
 //! The result of checking one assertion, as plain data.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::EngineKind;
 use super::proof::Method;
+use super::{Coverage, EngineKind};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Statistics;
 use crate::polyhedra::Polyhedron;
@@ -55,6 +56,8 @@ pub struct Outcome {
     pub worst_latency: Option<i64>,
     /// What is known of the constants that the assertion leaves open. The notes say the same in words.
     pub open: OpenConstants,
+    /// Present if [`Options::coverage`](crate::Options::coverage) asks for it, and a process was checked without an error.
+    pub coverage: Option<Arc<Coverage>>,
 }
 
 /// What came of `:[for any]`.
@@ -100,6 +103,7 @@ impl Outcome {
             notes: Vec::new(),
             worst_latency: None,
             open: OpenConstants::default(),
+            coverage: None,
         }
     }
 

@@ -160,7 +160,10 @@ impl Lane {
             let Some(entry) = runner.attempt(&job) else { return job };
             let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
             let maybe_cut_short = match &entry {
-                Answered::Assertion(checked) => checked.outcome.verdict == Verdict::Inconclusive,
+                Answered::Assertion(checked) => {
+                    let is_stopped = checked.outcome.coverage.as_ref().is_some_and(|coverage| coverage.has_met_limit);
+                    checked.outcome.verdict == Verdict::Inconclusive || is_stopped
+                }
                 Answered::Print(printed) => printed.value.is_err(),
             };
             if maybe_cut_short && !timed_out {

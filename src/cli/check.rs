@@ -1,6 +1,7 @@
 //! `tcsp check`: one script with its results shown as they come, or a suite of them side by side.
 
 use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -28,15 +29,18 @@ pub struct CheckArgs {
     overrides: Overrides,
     #[command(flatten)]
     open: OpenOptions,
-    /// How to write the results
-    #[arg(long, value_enum, default_value = "text")]
-    format: ResultFormat,
+    /// How to write the results [default: text, or what the extension of --output says]
+    #[arg(long, value_enum)]
+    format: Option<ResultFormat>,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Show every result of a suite, and the counterexamples by which an `assert not` passed
     #[arg(short, long)]
     verbose: bool,
+    /// Show the events, branches and timeouts that each checked process never takes
+    #[arg(long)]
+    coverage: bool,
     #[command(flatten)]
     search: SearchOptions,
 }
@@ -53,6 +57,14 @@ enum ResultFormat {
     Html,
 }
 
+const EXTENSIONS: [(&str, ResultFormat); 5] = [
+    ("html", ResultFormat::Html),
+    ("htm", ResultFormat::Html),
+    ("json", ResultFormat::Json),
+    ("jsonl", ResultFormat::Json),
+    ("xml", ResultFormat::Junit),
+];
+
 pub fn run(arguments: &CheckArgs) -> Result<Status, CliError> {
     let targets = ScriptTarget::all(&arguments.paths);
     let mut writer = Writer::new(arguments, &targets)?;
@@ -60,6 +72,8 @@ pub fn run(arguments: &CheckArgs) -> Result<Status, CliError> {
         Job::with_open_constants(&targets[number], &arguments.overrides.definitions, &arguments.open, options)
     };
     let options = arguments.search.options();
+    let options = Options { coverage: arguments.coverage, ..options };
+    writer.overrides(&arguments.overrides.definitions)?;
     if targets.len() == 1 && !arguments.paths.iter().any(|path| path.is_dir()) {
         single(load(0, &options), &options, &mut writer)?;
     } else {
@@ -75,12 +89,17 @@ fn single(mut job: Job, options: &Options, writer: &mut Writer) -> Result<(), Cl
     let _meter = ProgressLine::of_check(options.progress.clone());
     let mut runner = JobRunner::new(options);
     loop {
-        if writer.format == ResultFormat::Text
-            && let Some(advice) = runner.advice(&job)
+        let advice = runner.advice(&job).filter(|_| writer.format == ResultFormat::Text && io::stderr().is_terminal());
+        let early = advice.iter().map(|advice| Diagnostic::new(Severity::Note, advice));
+        output::diagnose(&job.report.sources, &Vec::from_iter(early));
+        let Some(mut entry) = runner.answer(&mut job) else { break };
+        // Advice cannot wait for the end of a long search, and one screen need not have it twice.
+        if let Answered::Assertion(checked) = &mut entry
+            && writer.output.is_standard()
+            && io::stdout().is_terminal()
         {
-            output::diagnose(&job.report.sources, &[Diagnostic::new(Severity::Note, advice)]);
+            checked.outcome.notes.retain(|note| Some(note) != advice.as_ref());
         }
-        let Some(entry) = runner.answer(&mut job) else { break };
         writer.entry(&job.report.sources, &entry)?;
         job.record(entry);
     }
@@ -127,8 +146,9 @@ impl Writer {
         let output = Output::new(arguments.output.as_deref())?;
         let singled_out = targets.iter().all(|target| !target.lines.is_empty());
         let detail = if arguments.verbose || singled_out { Detail::Everything } else { Detail::Failures };
+        let by_extension = output::format_of(arguments.output.as_deref(), &EXTENSIONS);
         Ok(Writer {
-            format: arguments.format,
+            format: arguments.format.or(by_extension).unwrap_or(ResultFormat::Text),
             text: TextFormat { colour: output.colour(), detail },
             verbose: arguments.verbose,
             width: targets.iter().map(|target| target.name.width()).max().unwrap_or(0),
@@ -136,6 +156,10 @@ impl Writer {
             reports: Vec::new(),
             started: Instant::now(),
         })
+    }
+
+    fn overrides(&mut self, overrides: &[(String, String)]) -> Result<(), CliError> {
+        if self.format == ResultFormat::Text { self.output.write(&self.text.overrides(overrides)) } else { Ok(()) }
     }
 
     fn loading_messages(&self, report: &ScriptReport) {
@@ -173,7 +197,7 @@ impl Writer {
     fn details(&mut self) -> Result<(), CliError> {
         let (reports, verbose) = (std::mem::take(&mut self.reports), self.verbose);
         for report in &reports {
-            let is_shown = |entry: &&Answered| verbose || entry.verdict().is_some_and(|given| given != Verdict::Passed);
+            let is_shown = |entry: &&Answered| verbose || entry.is_problem() || entry.lacks_coverage();
             let shown: Vec<_> = report.entries.iter().filter(is_shown).collect();
             if self.format == ResultFormat::Text && !(shown.is_empty() && report.errors.is_empty()) {
                 self.output.write("\n")?;

@@ -10,7 +10,7 @@ use crate::diagnostic::catch_panic;
 use crate::engine::{Phase, Statistics};
 use crate::limits::{Limit, release_memory, resident_bytes};
 use crate::names::Query;
-use crate::report::{Answered, Checked, Printed, ScriptReport};
+use crate::report::{Answered, Checked, Override, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
 
 /// Memory is measured, which takes a system call, only after a query longer than this. A shorter one takes little.
@@ -40,10 +40,12 @@ impl Job {
         open: &OpenOptions,
         options: &Options,
     ) -> Job {
-        Job::load(&target.name, options, || {
+        let mut job = Job::load(&target.name, options, || {
             let script = target.load(overrides)?.leave_open(&open.any, &open.assume)?;
             Ok((target.select(&script)?, script))
-        })
+        });
+        job.report.overrides = overrides.iter().map(|given| Override::new(given, job.script.as_ref())).collect();
+        job
     }
 
     fn load(name: &str, options: &Options, load: impl FnOnce() -> Result<(Vec<usize>, Script), LoadError>) -> Job {
@@ -133,7 +135,7 @@ impl<'a> JobRunner<'a> {
         let entry = match job.pending().next()? {
             Query::Assertion(assertion) => {
                 let outcome = self.checker(script).check(assertion);
-                Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+                Answered::Assertion(Box::new(Checked::new(script, assertion, outcome)))
             }
             Query::Print(print) => {
                 let value = script.printed(print).and_then(|expr| self.checker(script).show(expr));

@@ -83,6 +83,12 @@ impl Output {
     }
 }
 
+/// The one of `formats` that is listed with the extension of `path`.
+pub fn format_of<F: Copy>(path: Option<&Path>, formats: &[(&str, F)]) -> Option<F> {
+    let extension = path?.extension()?;
+    formats.iter().find(|(name, _)| extension.eq_ignore_ascii_case(name)).map(|&(_, format)| format)
+}
+
 /// Writes to standard error. If that fails there is nowhere left to say so.
 pub fn log(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());

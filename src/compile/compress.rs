@@ -166,7 +166,9 @@ fn apply(
         _ => Keep::Acceptances,
     };
     let compressed = match compression {
-        Compression::Explicate | Compression::LazyEnumerate | Compression::Chase => Ok(graph.clone()),
+        Compression::Explicate | Compression::LazyEnumerate | Compression::Chase | Compression::Marker(_) => {
+            Ok(graph.clone())
+        }
         Compression::StrongBisimulation => lts::sbisim(graph, limits),
         Compression::DelayBisimulation => lts::dbisim(graph, limits),
         Compression::WeakBisimulation => lts::wbisim(graph, limits),

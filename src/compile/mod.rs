@@ -48,6 +48,8 @@ pub struct Compiler {
     pub note_for_limit: Option<String>,
     /// Whether a search has been dropped for a limit. What it left here is of no use to later checks.
     pub has_met_limit: bool,
+    /// Whether equivalent states of a leaf become one. They may stand for different places in the script.
+    pub minimises_leaves: bool,
     /// Whether the search drops each move that starts an open delay which makes no sense.
     broken_delays_are_dead_ends: bool,
     tables: HashMap<(TermId, Context), Arc<Table>>,
@@ -82,6 +84,7 @@ impl Compiler {
             sources: None,
             note_for_limit: None,
             has_met_limit: false,
+            minimises_leaves: true,
             broken_delays_are_dead_ends: false,
             tables,
             chases,

@@ -9,6 +9,7 @@ pub mod explicit;
 pub mod parameters;
 mod progress;
 pub mod queues;
+pub mod tour;
 pub mod views;
 pub mod zones;
 
@@ -19,6 +20,7 @@ use hashbrown::HashMap;
 pub use progress::{Phase, Progress, SearchOrder, Statistics};
 pub use zones::lazy::{LazyAutomaton, LazyMove, LazyState};
 pub use zones::reachable::{ClockBounds, ReachableAutomaton, ReachedLocation, ReachedMove};
+pub use zones::tour::ZoneTour;
 
 use crate::compile::{Expander, ModelSource};
 use crate::error::Result;

@@ -299,6 +299,7 @@ pub enum Process {
     Many(ReplicatedOperator<Ir, IrPairs>, Tock, Statements, IrList),
     Compose(ProcessOperator<Ir, IrPairs>, Tock, [Ir; 2]),
     Hide(Ir, Ir),
+    Marked(ExprId, Ir),
     Project(Ir, Ir),
     Rename(Ir, IrPairs),
     /// The `$` fields of a prefix. The menu finds the event so far in the slot.

@@ -89,6 +89,8 @@ pub struct Evaluator {
     open_draws: u64,
     captures: compile::Captures,
     menu_fits: HashMap<ExprId, compile::MenuFit>,
+    /// The processes whose terms carry a marker, for coverage. They are set before anything is evaluated.
+    pub marked: hashbrown::HashSet<ExprId>,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
     /// Those that are still to be interned.

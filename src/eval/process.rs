@@ -9,7 +9,7 @@ use super::value::Value;
 use crate::source::Span;
 use crate::syntax::ChainOperator::{ExternalChoice, Interleave, InternalChoice};
 use crate::syntax::{ProcessOperator, ReplicatedOperator};
-use crate::term::{ErrorId, EventSet, Operands, Operator, Relation, Term, TermId, Tock};
+use crate::term::{Compression, ErrorId, EventSet, Operands, Operator, Relation, Term, TermId, Tock};
 
 pub(super) type Many = ReplicatedOperator<Ir, IrPairs>;
 
@@ -43,6 +43,9 @@ impl Evaluator {
                 (inner, set) if self.size_hint(set) == Some(0) => Ok(inner),
                 (inner, set) => Ok(self.operator(Operator::Hide(set), &[inner])),
             },
+            Process::Marked(expr, inner) => {
+                self.operand(inner).map(|inner| self.intern(Term::Compress(Compression::Marker(*expr), inner)))
+            }
             Process::Project(inner, set) => {
                 let (inner, set) = (self.operand(inner)?, self.eval_events(set)?);
                 Ok(self.operator(Operator::Project(set), &[inner]))

@@ -14,7 +14,7 @@ use crate::witness::explain::summary::{fitting, listed, set, units};
 use crate::witness::explain::{Action, Bearing, Component, Counterexample, Fault, Internal, RunEnd, Step};
 
 pub(crate) const ALERT: Style = AnsiColor::Red.on_default().bold();
-const REMARK: Style = AnsiColor::Yellow.on_default();
+pub(super) const REMARK: Style = AnsiColor::Yellow.on_default();
 pub(crate) const PLAIN: Style = Style::new();
 
 /// A stretch with no visible event keeps this many rows at each end.
@@ -37,7 +37,7 @@ struct StepRow {
 /// Safe for a terminal. Ends with a line end.
 pub fn render(found: &Counterexample, sources: &Sources, colour: Colour) -> String {
     let summary = paint(colour, BOLD, &found.summary) + "\n";
-    let source = found.span.map(|span| excerpt(sources, span, colour)).unwrap_or_default();
+    let source = found.span.map(|span| excerpt(sources, span, (ALERT, ""), colour)).unwrap_or_default();
     let components = if found.is_outline() { String::new() } else { components(found, colour) };
     let sections = [summary, steps(found, colour), source, components];
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
@@ -202,8 +202,8 @@ fn fold_cells(steps: &[Step]) -> [Cell; 4] {
     [Cell::right(DIM, ""), Cell::left(DIM, text), Cell::left(DIM, ""), Cell::left(DIM, "")]
 }
 
-/// The line on which `span` starts, with its place, and a mark under the span.
-fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
+/// The line on which `span` starts, with its place, and a mark under the span that `words` follow.
+pub(super) fn excerpt(sources: &Sources, span: Span, (style, words): (Style, &str), colour: Colour) -> String {
     let file = sources.file(span);
     let range = file.range(span);
     let line = file.line_range(file.line_index(range.start));
@@ -218,7 +218,11 @@ fn excerpt(sources: &Sources, span: Span, colour: Colour) -> String {
     let marked = clipped(&cut(range.start..end), SOURCE_WIDTH.saturating_sub(before.width()));
     let line = clipped(&format!("{before}{marked}{}", cut(end..line.end)), SOURCE_WIDTH);
     let marks = " ".repeat(before.width()) + &"^".repeat(marked.width().max(1));
-    let rows = [(DIM, place(sources, span)), (PLAIN, format!("  {line}")), (ALERT, format!("  {marks}"))];
+    let rows = [
+        (DIM, place(sources, span)),
+        (PLAIN, format!("  {line}")),
+        (style, format!("  {marks} {words}").trim_end().to_owned()),
+    ];
     table(&rows.map(|(style, text)| vec![Cell::left(style, text)]), colour)
 }
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::stream::{LazyArray, json_line, object};
 use super::{Checked, Printed, ScriptReport, verdict_name};
+use crate::check::{Coverage, CoverageGap, SiteKind};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 use crate::witness::explain::{Action, Bearing, Component, Counterexample, Fault, Internal, Step};
@@ -19,6 +21,7 @@ pub fn render(report: &ScriptReport) -> impl Display {
     json_line(object! {
         version: VERSION,
         file: &report.file,
+        overrides: values(report.settings()),
         errors: messages(sources, &report.errors),
         warnings: messages(sources, &report.warnings),
         results: LazyArray::new(report.assertions().map(|checked| assertion(sources, checked))),
@@ -26,7 +29,7 @@ pub fn render(report: &ScriptReport) -> impl Display {
     })
 }
 
-fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
+fn assertion<'a>(sources: &'a Sources, checked: &'a Checked) -> impl Serialize {
     let outcome = &checked.outcome;
     object! {
         file: sources.file(outcome.span).name(),
@@ -39,7 +42,7 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         verdict: verdict_name(outcome.verdict),
         reason: &outcome.reason,
         errors: messages(sources, &outcome.errors),
-        notes: &outcome.notes,
+        notes: Vec::from_iter(checked.notes()),
         visited_states: outcome.statistics.states,
         visited_transitions: outcome.statistics.transitions,
         represented_states: &outcome.represented_states,
@@ -50,6 +53,35 @@ fn assertion(sources: &Sources, checked: &Checked) -> impl Serialize {
         fails_at: outcome.open.fails_at.as_ref().map(|values| BTreeMap::from_iter(outcome.open.names.iter().zip(values))),
         condition: &outcome.open.condition,
         counterexample: outcome.counterexample.as_ref().map(|found| counterexample(sources, found)),
+        coverage: outcome.coverage.as_ref().map(|measured| coverage(sources, measured)),
+    }
+}
+
+fn coverage<'a>(sources: &'a Sources, coverage: &'a Coverage) -> impl Serialize {
+    let share = |kind| object! { taken: coverage.share(kind).taken, total: coverage.share(kind).total };
+    let gap = |&CoverageGap { kind, span }: &CoverageGap| {
+        let (start, end) = (sources.start(span), sources.end(span));
+        object! {
+            kind: <&str>::from(kind),
+            file: sources.file(span).name(),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            text: sources.snippet(span),
+        }
+    };
+    let gaps = |is_wanted: bool| Vec::from_iter(coverage.gaps.iter().filter(|_| is_wanted).map(gap));
+    object! {
+        complete: coverage.reason.is_none(),
+        reason: &coverage.reason,
+        engine: coverage.engine.description().name,
+        visited_states: coverage.states,
+        events: share(SiteKind::Event),
+        branches: share(SiteKind::Branch),
+        timeouts: share(SiteKind::Timeout),
+        never_taken: gaps(coverage.reason.is_none()),
+        not_seen: gaps(coverage.reason.is_some()),
     }
 }
 
@@ -124,4 +156,12 @@ fn messages<'a>(sources: &Sources, diagnostics: impl IntoIterator<Item = &'a Dia
         }
     };
     Vec::from_iter(diagnostics.into_iter().map(message))
+}
+
+/// An object from names to values, in which an integer is a number and anything else is its text.
+pub(super) fn values<'a>(
+    settings: impl Iterator<Item = (&'a String, &'a String)>,
+) -> IndexMap<&'a String, serde_json::Value> {
+    let value = |text: &str| text.parse::<i64>().map_or_else(|_| text.into(), serde_json::Value::from);
+    settings.map(|(name, text)| (name, value(text))).collect()
 }

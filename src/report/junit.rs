@@ -4,10 +4,12 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::markup::is_barred;
-use super::{Checked, ScriptReport, counterexample};
+use super::words::settings;
+use super::{Checked, ScriptReport, counterexample, coverage};
 use crate::check::Verdict;
 use crate::diagnostic::{Colour, Diagnostic};
 use crate::source::{Sources, Span};
@@ -21,7 +23,11 @@ pub fn render(reports: &[ScriptReport]) -> String {
 
 fn suite(report: &ScriptReport) -> TestSuite {
     let (sources, mut suite) = (&report.sources, TestSuite::new(legal(&report.file)));
+    suite.add_properties(report.settings().map(|(name, value)| (legal(&format!("-D {name}")), legal(value))));
+    // Few CI systems show properties, so each case says the same.
+    let with = (!report.overrides.is_empty()).then(|| format!("with {}", settings(report.settings())));
     let mut add = |name: &str, span: Option<Span>, time, status, notes: &[String]| {
+        let notes = [with.as_slice(), notes].concat();
         let mut case = TestCase::new(legal(name), status);
         case.set_classname(legal(&report.file)).set_time(time);
         if let Some(span) = span {
@@ -34,20 +40,26 @@ fn suite(report: &ScriptReport) -> TestSuite {
     if !report.errors.is_empty() {
         add("load", None, Duration::ZERO, errors(sources, &report.errors), &[]);
     }
-    for Checked { text, outcome, .. } in report.assertions() {
+    for checked @ Checked { text, outcome, .. } in report.assertions() {
         let status = match outcome.verdict {
             Verdict::Passed => TestCaseStatus::success(),
             Verdict::Failed => {
                 let found =
                     outcome.counterexample.as_ref().map(|found| counterexample::render(found, sources, Colour::Plain));
-                problem(NonSuccessKind::Failure, "failed", "the assertion does not hold", &found.unwrap_or_default())
+                problem(
+                    NonSuccessKind::Failure,
+                    "failed",
+                    "the assertion does not hold",
+                    &found.unwrap_or_else(|| checked.notes().join("\n")),
+                )
             }
             Verdict::Inconclusive => {
                 problem(NonSuccessKind::Error, "inconclusive", outcome.reason.as_deref().unwrap_or(""), "")
             }
             Verdict::Error => errors(sources, &outcome.errors),
         };
-        add(text, Some(outcome.span), outcome.elapsed, status, &outcome.notes);
+        let notes = checked.notes().map(String::from).chain(coverage::render(outcome, sources, Colour::Plain));
+        add(text, Some(outcome.span), outcome.elapsed, status, &notes.collect_vec());
     }
     for printed in report.prints() {
         if let Err(fault) = &printed.value {

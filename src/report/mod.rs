@@ -1,6 +1,7 @@
 //! Results as text, JSON, XML, pages and plots. Nothing here prints: a report is a value that can be displayed.
 
 pub mod counterexample;
+mod coverage;
 pub mod graph;
 pub mod html;
 pub mod json;

@@ -30,6 +30,8 @@ type Corner = [f64; 2];
 pub struct RegionPlot {
     names: [String; 2],
     heading: String,
+    /// The constants that `-D` has replaced, in words.
+    settings: String,
     /// Each is painted over those before.
     layers: Vec<(Standing, Vec<Polyhedron>)>,
     ranges: [RangeInclusive<i64>; 2],
@@ -103,12 +105,16 @@ impl RegionPlot {
                     _ => format!("Holds exactly when {condition}"),
                 },
             );
-        Some(RegionPlot { names, heading, ranges: extents(&layers), layers, is_turned: false })
+        Some(RegionPlot { names, heading, settings: String::new(), ranges: extents(&layers), layers, is_turned: false })
     }
 
     /// Puts this constant across.
     pub fn across(self, name: &str) -> RegionPlot {
         RegionPlot { is_turned: name == self.names[1], ..self }
+    }
+
+    pub fn with_settings(self, settings: String) -> RegionPlot {
+        RegionPlot { settings, ..self }
     }
 
     pub fn set_range(&mut self, name: &str, range: RangeInclusive<i64>) {
@@ -202,7 +208,9 @@ impl RegionPlot {
     }
 
     fn draw(&self, f: &mut Formatter, attribute: &str) -> fmt::Result {
-        let (width, height) = REGION_SIZE;
+        let settings = Some(format!("with {}", self.settings)).filter(|_| !self.settings.is_empty());
+        let (width, height) =
+            (REGION_SIZE.0.max(settings.as_ref().map_or(0, |text| 40 + 7 * text.len())), REGION_SIZE.1);
         write!(
             f,
             "<svg {attribute} width=\"{width}\" height=\"{height}\" \
@@ -212,6 +220,7 @@ impl RegionPlot {
             escape(&self.heading),
             label("start", (20.0, 18.0), &clipped(&self.heading, 96)),
         )?;
+        settings.iter().try_for_each(|text| f.write_str(&label("start", (20.0, height as f64 - 8.0), text)))?;
         self.draw_layers(f)?;
         self.draw_axes(f)?;
         writeln!(f, "</svg>")

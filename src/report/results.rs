@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::words::settings;
 use crate::check::{Outcome, Verdict};
 use crate::diagnostic::Diagnostic;
-use crate::names::{Assertion, Claim, ExprId, Program};
-use crate::source::{Sources, Span};
+use crate::names::{Assertion, Claim, ExprId, Name, Property};
+use crate::script::Script;
+use crate::source::{File, Sources, Span};
 
 /// The results of one script.
 #[derive(Clone, Debug, Default)]
@@ -13,11 +15,31 @@ pub struct ScriptReport {
     /// The script's name, as the user gave it.
     pub file: String,
     pub sources: Sources,
+    pub overrides: Vec<Override>,
     /// Why the script did not load, or why nothing in it was selected. If there are any, there are no entries.
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     /// In the order written.
     pub entries: Vec<Answered>,
+}
+
+/// A constant that `-D` has replaced.
+#[derive(Clone, Debug)]
+pub struct Override {
+    pub name: String,
+    pub value: String,
+    /// Its name in the definition that was not used, if the script has loaded.
+    pub replaces: Option<Span>,
+}
+
+impl Override {
+    pub fn new((name, value): &(String, String), script: Option<&Script>) -> Override {
+        let place = |script: &Script| match script.program().lookup(name)? {
+            Name::Definition(id) => Some(script.program()[id].span),
+            _ => None,
+        };
+        Override { name: name.clone(), value: value.clone(), replaces: script.and_then(place) }
+    }
 }
 
 /// The answer to one of a script's queries.
@@ -29,8 +51,10 @@ pub enum Answered {
 
 #[derive(Clone, Debug)]
 pub struct Checked {
-    /// Without the word `assert`.
+    /// As it is written, without the word `assert`.
     pub text: String,
+    /// The same in the form that FDR's output has.
+    pub normal_text: String,
     /// The process that is checked, or the expression of a Boolean assertion.
     pub subject: String,
     /// The left side of a refinement.
@@ -40,15 +64,35 @@ pub struct Checked {
 }
 
 impl Checked {
-    pub fn new(program: &Program, assertion: &Assertion, outcome: Outcome) -> Checked {
-        let (subject, specification) = sides(assertion);
+    pub fn new(script: &Script, assertion: &Assertion, outcome: Outcome) -> Checked {
+        let (program, (subject, specification)) = (script.program(), sides(assertion));
         Checked {
-            text: program.show_assertion(assertion),
+            text: script.describe(assertion),
+            normal_text: program.show_assertion(assertion),
             subject: program.show(subject),
             specification: specification.map(|expr| program.show(expr)),
             assertion: assertion.clone(),
             outcome,
         }
+    }
+
+    /// The sentences that qualify the verdict. The first says why it has failed, if no counterexample can.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.failure().into_iter().chain(self.outcome.notes.iter().map(String::as_str))
+    }
+
+    fn failure(&self) -> Option<&'static str> {
+        Some(match (&self.assertion.claim, self.assertion.negated) {
+            _ if self.outcome.verdict != Verdict::Failed => return None,
+            (Claim::Boolean(_), false) => "the expression is false",
+            (_, false) => return None,
+            (Claim::Boolean(_), true) => "the expression after `not` is true",
+            (Claim::Refinement { .. }, true) => "`assert not` expects a counterexample, but the refinement holds",
+            (Claim::Property { property: Property::HasTrace(_), .. }, true) => {
+                "`assert not` expects the trace to be impossible, but the process has it"
+            }
+            (_, true) => "`assert not` expects a counterexample, but the process has this property",
+        })
     }
 }
 
@@ -76,8 +120,22 @@ impl ScriptReport {
         let claim = Claim::Boolean(ExprId(0));
         let assertion = Assertion { span, negated: false, claim, options: Default::default() };
         let outcome = Outcome { elapsed, reason: Some(reason), ..Outcome::new(span, Verdict::Inconclusive) };
-        let checked = Checked { text: "load".into(), subject: "load".into(), specification: None, assertion, outcome };
+        let [text, normal_text, subject] = ["load"; 3].map(String::from);
+        let checked = Checked { text, normal_text, subject, specification: None, assertion, outcome };
         self.entries.push(Answered::Assertion(Box::new(checked)));
+    }
+
+    /// The name and the value of each override.
+    pub fn settings(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.overrides.iter().map(|Override { name, value, .. }| (name, value))
+    }
+
+    /// What to say beside a line, counted from 1, that defines a constant which `-D` has replaced.
+    pub fn replacement_on(&self, file: &File, line: usize) -> Option<String> {
+        let is_here = |span| self.sources.file(span).span() == file.span() && self.sources.start(span).line == line;
+        let own = self.overrides.iter().filter(|given| given.replaces.is_some_and(is_here));
+        let given = settings(own.map(|Override { name, value, .. }| (name, value)));
+        (!given.is_empty()).then(|| format!("this run has {given}"))
     }
 
     pub fn assertions(&self) -> impl Iterator<Item = &Checked> {
@@ -116,6 +174,16 @@ impl Answered {
             Answered::Assertion(checked) => &checked.outcome.errors,
             Answered::Print(printed) => printed.value.as_ref().err().map_or(&[], std::slice::from_ref),
         }
+    }
+
+    pub fn is_problem(&self) -> bool {
+        self.verdict().is_some_and(|verdict| verdict != Verdict::Passed)
+    }
+
+    /// Whether coverage was measured, and the process was not seen to take everything.
+    pub fn lacks_coverage(&self) -> bool {
+        let Answered::Assertion(checked) = self else { return false };
+        checked.outcome.coverage.as_ref().is_some_and(|coverage| !coverage.is_full())
     }
 
     /// A `print` that has a value has no verdict.

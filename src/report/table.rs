@@ -6,8 +6,8 @@ use unicode_width::UnicodeWidthStr;
 use super::words::{DIM, padding, paint};
 use crate::diagnostic::{Colour, harmless};
 
-/// A cell wider than this overflows, and does not widen its column.
-const WIDEST_COLUMN: usize = 44;
+/// A cell wider than this has a line to itself, and the rest of its row goes on below, in its columns.
+const WIDEST_COLUMN: usize = 56;
 
 pub struct Cell {
     pub style: Style,
@@ -32,18 +32,22 @@ pub fn table(rows: &[Vec<Cell>], colour: Colour) -> String {
         // A row's last cell with any text may overflow into the empty columns after it, so it widens none.
         let followed = &row[..row.iter().rposition(|cell| !cell.text.is_empty()).unwrap_or(0)];
         for (width, cell) in widths.iter_mut().zip(followed) {
-            *width = cell.text.width().min(WIDEST_COLUMN).max(*width);
+            *width = Some(cell.text.width()).filter(|&own| own <= WIDEST_COLUMN).unwrap_or(0).max(*width);
         }
     }
-    let line = |row: &Vec<Cell>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| {
-            let padding = padding(&cell.text, *width);
-            let text = if cell.text.is_empty() { String::new() } else { paint(colour, cell.style, &cell.text) };
-            if cell.is_right_aligned { padding + &text } else { text + &padding }
-        });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    rows.iter().map(|row| line(row, &widths, colour)).collect()
+}
+
+fn line(row: &[Cell], widths: &[usize], colour: Colour) -> String {
+    let (mut line, mut end) = (String::new(), 0);
+    for (cell, &width) in row.iter().zip(widths) {
+        let padding = padding(&cell.text, width);
+        let text = if cell.text.is_empty() { String::new() } else { paint(colour, cell.style, &cell.text) };
+        line += &if cell.is_right_aligned { padding + &text } else { text + &padding };
+        end += width + 2;
+        line += &if cell.text.width() > WIDEST_COLUMN { format!("\n{:end$}", "") } else { "  ".into() };
+    }
+    line.trim_end().to_owned() + "\n"
 }
 
 /// A [`table`] of the columns that are `shown`, each under a heading that is aligned as it is. `None` without rows.

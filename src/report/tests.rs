@@ -17,7 +17,7 @@ fn formats(alter: impl Fn(&mut Checker, &mut Outcome)) -> [String; 6] {
     let entries = script.assertions().map(|assertion| {
         let mut outcome = checker.check(assertion);
         alter(&mut checker, &mut outcome);
-        Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+        Answered::Assertion(Box::new(Checked::new(&script, assertion, outcome)))
     });
     let reports =
         [ScriptReport { sources: script.sources().clone(), entries: entries.collect(), ..Default::default() }];

@@ -3,11 +3,14 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
+use super::counterexample::PLAIN;
 use super::stream::{indented, printable};
+use super::table::{Cell, table};
 use super::words::{
-    BOLD, DIM, counted, counted_digits, duration, grouped, indent, padding, paint, place, verdict_style, verdict_word,
+    BOLD, DIM, counted, counted_digits, duration, grouped, indent, padding, paint, place, settings, verdict_style,
+    verdict_word,
 };
-use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, verdict_name};
+use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, coverage, verdict_name};
 use crate::check::{EngineKind, Outcome, Verdict};
 use crate::diagnostic::{Colour, harmless};
 use crate::source::Sources;
@@ -47,7 +50,7 @@ impl TextFormat {
         let outcome = &checked.outcome;
         let mut body =
             paint(self.colour, DIM, &format!("{} · {}", place(sources, outcome.span), figures(outcome))) + "\n";
-        for sentence in outcome.reason.iter().chain(&outcome.notes) {
+        for sentence in outcome.reason.as_deref().into_iter().chain(checked.notes()) {
             body += &format!("{}\n", harmless(sentence));
         }
         let mut text = self.heading(outcome.verdict, &checked.text) + &indent(&body, MARGIN);
@@ -56,7 +59,34 @@ impl TextFormat {
         {
             text += &format!("\n{}\n", indent(&counterexample::render(found, sources, self.colour), MARGIN));
         }
+        text.extend(coverage::render(outcome, sources, self.colour).map(|coverage| indent(&coverage, MARGIN)));
         text
+    }
+
+    /// The figures of one check, a line for each that it has.
+    pub fn statistics(&self, Checked { text, outcome, .. }: &Checked) -> String {
+        let ((engine, noun), size) = (outcome.searcher(), outcome.statistics);
+        let count = |count: u64| (count > 0).then(|| grouped(count));
+        let rows = [
+            ("model", Some(outcome.model.to_owned())),
+            ("engine", count(size.states).map(|_| engine.to_owned())),
+            (&format!("{noun}s"), count(size.states)),
+            ("transitions", count(size.transitions)),
+            ("depth", count(size.depth)),
+            ("standing for", outcome.represented_states.as_deref().map(|digits| counted_digits(digits, "state"))),
+            ("counterexample", outcome.counterexample.as_ref().map(|found| counted(found.steps.len() as u64, "step"))),
+            ("stopped", outcome.reason.clone()),
+            ("time", Some(duration(outcome.elapsed))),
+        ];
+        let row = |(name, value): (&str, Option<String>)| Some(vec![Cell::left(DIM, name), Cell::left(PLAIN, value?)]);
+        let rows = table(&Vec::from_iter(rows.into_iter().filter_map(row)), self.colour);
+        self.heading(outcome.verdict, text) + &indent(&rows, MARGIN)
+    }
+
+    /// The line that states the overrides, if there are any.
+    pub fn overrides(&self, overrides: &[(String, String)]) -> String {
+        let (label, pairs) = (format!("{:MARGIN$}", "with"), overrides.iter().map(|(name, value)| (name, value)));
+        if overrides.is_empty() { String::new() } else { paint(self.colour, BOLD, &label) + &hanging(&settings(pairs)) }
     }
 
     pub fn heading(&self, verdict: Verdict, subject: &str) -> String {

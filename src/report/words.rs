@@ -66,6 +66,11 @@ pub fn place(sources: &Sources, span: Span) -> String {
     format!("{}:{}", sources.file(span).name(), sources.start(span).line)
 }
 
+/// `A = 1, B = 2`.
+pub fn settings<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+    pairs.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
 /// A message after its place, without the source lines.
 pub fn brief(sources: &Sources, diagnostic: &Diagnostic) -> String {
     match diagnostic.span() {

@@ -95,6 +95,7 @@ pub(super) fn sound(asked: Compression, context: Context) -> Result<Option<Compr
         (matches!(asked, Diamond | Normal | ModelCompress), context.equivalence <= Equivalence::Failures);
     Ok(match context.compressions {
         _ if asked.changes_meaning() => Some(asked),
+        _ if matches!(asked, Compression::Marker(_)) => None,
         Compressions::Ignored => None,
         // Priority can see that a normal form merges states.
         Compressions::Chased if context.pick == Event::UNCHASED => {

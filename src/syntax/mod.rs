@@ -27,4 +27,5 @@ pub use operator::*;
 pub use parser::{Input, check, classify, is_unfinished};
 pub(crate) use parser::{level_of, parse_expression, parse_script};
 pub use precedence::Level;
+pub use scanner::scan;
 pub use temporal::Temporal;

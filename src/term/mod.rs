@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use crate::event::Event;
 use crate::ids::ids;
+use crate::names::ExprId;
 
 // Each stands for something that the evaluator has interned.
 ids!(TermId, EventSet, SetList, Relation, PriorityId, ErrorId, CodeId);
@@ -159,6 +160,8 @@ pub enum Compression {
     Deter,
     TraceWatchdog(EventSet, Event),
     FailureWatchdog(EventSet, Event),
+    /// Changes nothing, and is gone once its operand starts. It names a branch whose coverage is measured.
+    Marker(ExprId),
 }
 
 impl Compression {

@@ -36,6 +36,7 @@ commands! { COMMANDS of ReplCommand:
     Run("run", "[N]", "Check assertion N, or all of them"),
     Counterexample("counterexample", "[N]", "Explain why assertion N, or the last to fail, fails"),
     Debug("debug", "[N]", "Step through that counterexample"),
+    Statistics("statistics", "[N]", "Show the size of the check of assertion N, or of the last one"),
     Probe("probe", "PROCESS", "Step through a process"),
     Graph("graph", "PROCESS [> FILE]", "List its states, or write them to a .svg, .dot or .aut file"),
     Help("help", "[COMMAND]", "Show this, or the line for one command"),

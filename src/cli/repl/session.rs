@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use clap::ValueEnum;
+use indexmap::IndexMap;
 
 use super::command::{self, COMMANDS, ReplCommand, STEPS};
 use super::editor::Vocabulary;
@@ -37,6 +38,8 @@ pub struct ReplSession {
     last_failure: Option<usize>,
     /// Its counterexample, with the checker that owns its terms, until a stepper takes them.
     found: Option<(Checker, Counterexample)>,
+    /// What `:statistics` says of each assertion that has been checked, by its number, the latest last.
+    statistics: IndexMap<usize, String>,
     pub probe: Option<Probe>,
     pub has_quit: bool,
 }
@@ -84,8 +87,20 @@ pub fn path_argument(argument: &str) -> PathBuf {
 impl ReplSession {
     pub fn new(overrides: Vec<(String, String)>, options: Options) -> Result<ReplSession, CliError> {
         let script = Script::from_text("")?;
-        let (path, stamps, given, last_failure, found, probe, has_quit) = Default::default();
-        Ok(ReplSession { script, path, stamps, overrides, given, options, last_failure, found, probe, has_quit })
+        let (path, stamps, given, last_failure, found, statistics, probe, has_quit) = Default::default();
+        Ok(ReplSession {
+            script,
+            path,
+            stamps,
+            overrides,
+            given,
+            options,
+            last_failure,
+            found,
+            statistics,
+            probe,
+            has_quit,
+        })
     }
 
     /// A star says that the script has changed on disk.
@@ -115,6 +130,7 @@ impl ReplSession {
         let paths = self.script.sources().files().iter().filter_map(|file| std::path::absolute(file.name()).ok());
         self.stamps = paths.map(|path| (path.clone(), modified(&path))).collect();
         (self.last_failure, self.found, self.probe) = (None, None, None);
+        self.statistics.clear();
         output::diagnose(self.script.sources(), self.script.warnings());
         Ok(())
     }
@@ -173,6 +189,7 @@ impl ReplSession {
             ReplCommand::Run => self.run(argument),
             ReplCommand::Counterexample => self.explain(argument),
             ReplCommand::Debug => self.debug(argument),
+            ReplCommand::Statistics => self.show_statistics(argument),
             ReplCommand::Probe => self.start_probe(argument),
             ReplCommand::Graph => self.graph(argument),
             ReplCommand::Help => say(&command::help(argument)?),
@@ -231,6 +248,7 @@ impl ReplSession {
         if replaces(&messages) {
             self.given.push(text.to_owned());
             (self.last_failure, self.found) = (None, None);
+            self.statistics.clear();
         }
         let mut warnings = self.script.warnings().to_vec();
         warnings.retain(|warning| !before.warnings().contains(warning));
@@ -286,7 +304,9 @@ impl ReplSession {
     /// Checks an assertion, and keeps any counterexample. The result is shown if it has none, or if `shows_failure`.
     fn check(&mut self, number: usize, assertion: &Assertion, shows_failure: bool) -> Result<Verdict, CliError> {
         let mut checker = self.script.checker(self.options.clone());
-        let checked = Checked::new(self.script.program(), assertion, self.metered(|| checker.check(assertion)));
+        let checked = Checked::new(&self.script, assertion, self.metered(|| checker.check(assertion)));
+        self.statistics.shift_remove(&number);
+        self.statistics.insert(number, self.style().statistics(&checked));
         if shows_failure || checked.outcome.counterexample.is_none() {
             say(&self.style().assertion(self.script.sources(), &checked))?;
             output::diagnose(self.script.sources(), &checked.outcome.errors);
@@ -314,6 +334,20 @@ impl ReplSession {
             }
         }
         say(&self.style().summary(Tally::from_iter(verdicts), 1, started.elapsed()))
+    }
+
+    fn show_statistics(&mut self, argument: &str) -> Result<(), CliError> {
+        if argument.is_empty() {
+            let nothing = || CliError::new("nothing has been checked yet; give the number of an assertion");
+            return say(self.statistics.last().ok_or_else(nothing)?.1);
+        }
+        let (number, assertion) = self.assertion(argument)?;
+        if !self.statistics.contains_key(&number) {
+            let outcome = self.metered(|| self.script.checker(self.options.clone()).check(&assertion));
+            output::diagnose(self.script.sources(), &outcome.errors);
+            self.statistics.insert(number, self.style().statistics(&Checked::new(&self.script, &assertion, outcome)));
+        }
+        say(&self.statistics[&number])
     }
 
     /// Takes the counterexample to an assertion, which is checked unless it was the last to fail.

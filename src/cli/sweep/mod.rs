@@ -36,9 +36,9 @@ pub struct SweepArgs {
     /// Find where the verdict changes along this constant, by halving [default: the last one swept]
     #[arg(long, value_name = "NAME")]
     bisect: Option<Option<String>>,
-    /// How to write the results
-    #[arg(long, value_enum, default_value = "text")]
-    format: SweepFormat,
+    /// How to write the results [default: text, or what the extension of --output says]
+    #[arg(long, value_enum)]
+    format: Option<SweepFormat>,
     /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -60,6 +60,13 @@ enum SweepFormat {
     Svg,
 }
 
+impl SweepArgs {
+    fn format(&self) -> SweepFormat {
+        let extensions = [("csv", SweepFormat::Csv), ("json", SweepFormat::Json), ("svg", SweepFormat::Svg)];
+        self.format.or(output::format_of(self.output.as_deref(), &extensions)).unwrap_or(SweepFormat::Text)
+    }
+}
+
 pub fn run(arguments: &SweepArgs) -> Result<Status, CliError> {
     let started = Instant::now();
     let grid = Grid::new(arguments)?;
@@ -72,8 +79,8 @@ pub fn run(arguments: &SweepArgs) -> Result<Status, CliError> {
         None if grid.axes.is_empty() => region::write(&grid, &options, &mut output)?,
         None => {
             let mut sweep = grid.sweep(subject, &options)?;
-            sweep.region = (arguments.format == SweepFormat::Svg).then(|| region::of_grid(&grid, &options)).flatten();
-            match arguments.format {
+            sweep.region = (arguments.format() == SweepFormat::Svg).then(|| region::of_grid(&grid, &options)).flatten();
+            match arguments.format() {
                 SweepFormat::Text => output.write(&sweep::map(&sweep, output.colour(), started.elapsed())),
                 SweepFormat::Csv => output.write(&sweep::csv(&sweep)),
                 SweepFormat::Json => output.write(&sweep::json(&sweep)),
@@ -83,7 +90,7 @@ pub fn run(arguments: &SweepArgs) -> Result<Status, CliError> {
         }
         Some(name) => {
             let bisection = bisect::run(&grid, name.as_deref(), subject, &options)?;
-            match arguments.format {
+            match arguments.format() {
                 SweepFormat::Csv => output.write(&bisection.csv()),
                 SweepFormat::Json => output.write(&bisection.json()),
                 SweepFormat::Text | SweepFormat::Svg => {
@@ -111,12 +118,12 @@ impl Grid {
             return Err(CliError::new(format!("-D gives `{}` twice", twice.name)));
         }
         let (axes, fixed): (Vec<_>, Vec<_>) = arguments.axes.iter().cloned().partition(Axis::is_swept);
-        if axes.is_empty() && arguments.format != SweepFormat::Svg {
+        if axes.is_empty() && arguments.format() != SweepFormat::Svg {
             return Err(CliError::new(
                 "nothing to sweep: give a range such as -D N=1..5, or a list such as -D N=1,2,4",
             ));
         }
-        if arguments.format == SweepFormat::Svg && (axes.len() > 2 || arguments.bisect.is_some()) {
+        if arguments.format() == SweepFormat::Svg && (axes.len() > 2 || arguments.bisect.is_some()) {
             return Err(CliError::new(
                 "a plot shows a whole grid of one or two constants: use --format text, csv or json",
             ));

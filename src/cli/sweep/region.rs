@@ -9,6 +9,7 @@ use crate::cli::output::Output;
 use crate::names::Query;
 use crate::report::ScriptReport;
 use crate::report::region::RegionPlot;
+use crate::report::words::settings;
 use crate::script::LoadError;
 
 /// Checks the first assertion that leaves two constants open, and among them all that are swept.
@@ -44,6 +45,6 @@ pub fn write(grid: &Grid, options: &Options, output: &mut Output) -> Result<Verd
     if !outcome.errors.is_empty() {
         return Err(LoadError { sources: report.sources.clone(), diagnostics: outcome.errors.clone() }.into());
     }
-    output.write(&RegionPlot::new(outcome).ok_or_else(nothing)?.file())?;
+    output.write(&RegionPlot::new(outcome).ok_or_else(nothing)?.with_settings(settings(report.settings())).file())?;
     Ok(outcome.verdict)
 }

@@ -72,7 +72,11 @@ impl LeafMaker for SharedTables {
         } else {
             compiler.add_rows(&mut table, fuel, is_exit)?;
         }
-        if table.is_closed() && fuel.is_some() && context.compressions != Compressions::Chased {
+        if compiler.minimises_leaves
+            && table.is_closed()
+            && fuel.is_some()
+            && context.compressions != Compressions::Chased
+        {
             table.minimise(compiler.evaluator.limits())?;
         }
         let table = Arc::new(table);

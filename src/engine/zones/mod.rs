@@ -27,6 +27,7 @@ mod schedule;
 mod search;
 mod state_zones;
 mod symmetry;
+pub(super) mod tour;
 
 use self::automaton::Automaton;
 use self::judge::{Judge, Ruling};

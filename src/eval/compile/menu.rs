@@ -47,10 +47,11 @@ impl Evaluator {
         if let Some(tree) = self.menu_fits.get(&expr) {
             return *tree;
         }
-        let program = self.program.clone();
+        let (program, is_marked) = (self.program.clone(), self.marked.contains(&expr));
         let mut worst =
             |exprs: &[ExprId]| exprs.iter().map(|&e| with_stack(|| self.menu_fit(e))).max().unwrap_or(MenuFit::Stop);
         let tree = match program.menu_part(expr) {
+            _ if is_marked => MenuFit::Other,
             MenuPart::Stop => MenuFit::Stop,
             MenuPart::Prefix(prefix) if may_be_tock(&program, expr, prefix) => MenuFit::OnlyAlone,
             MenuPart::Prefix(_) => MenuFit::Prefixes,

@@ -180,6 +180,7 @@ impl ValuePrinter<'_, '_> {
 
     fn compression(&mut self, compression: Compression, operand: TermId) {
         let (builtin, set, alarm) = match compression {
+            Compression::Marker(_) => return self.piece(Operand(operand)),
             Compression::TraceWatchdog(set, alarm) => (Builtin::TraceWatchdog, set, alarm),
             Compression::FailureWatchdog(set, alarm) => (Builtin::FailureWatchdog, set, alarm),
             _ => {

@@ -4,6 +4,7 @@
 
 mod assertion;
 mod definition;
+mod known;
 mod process;
 mod value;
 
@@ -22,7 +23,7 @@ impl Program {
     }
 
     /// The expression as a state of a process. `substitute` is asked about each use of a name that is free in it.
-    /// Its text is bracketed if need be, and sums of known numbers are worked out.
+    /// Its text is bracketed if need be, and arithmetic and logic on known values are worked out.
     ///
     /// Only the first `length` bytes are right, so that each state of a long run of prefixes costs no more than that.
     pub fn show_with(&self, id: ExprId, length: usize, substitute: &mut Substitution) -> String {
@@ -155,10 +156,14 @@ impl ExprPrinter<'_, '_> {
         if self.state_length.is_some() {
             self.bind(Child::Expr(id));
         }
-        let is_sum = self.state_length.is_some() && matches!(expr.kind, ExprKind::Binary(..));
-        if is_sum && let Some(number) = self.number(id, value::SUM_DEPTH) {
-            return self.replacement(&number.to_string(), around);
+        if self.state_length.is_some() && !matches!(expr.kind, ExprKind::Name(_) | ExprKind::Literal(_)) {
+            if let Some(known) = self.known(id, known::DEPTH) {
+                return self.replacement(&known.to_string(), around);
+            } else if let Some(branch) = self.known_branch(id, known::DEPTH) {
+                return with_stack(|| self.expr(branch, around));
+            }
         }
+        let is_sum = self.state_length.is_some() && matches!(expr.kind, ExprKind::Binary(..));
         // `c.i + 1` is `c.(i + 1)`, but few read it so.
         let misleads =
             is_sum && [around.left, around.right].iter().any(|side| matches!(side, Some(Level::Dot | Level::Field)));

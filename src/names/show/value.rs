@@ -4,9 +4,6 @@ use super::{ExprPrinter, Surroundings};
 use crate::names::*;
 use crate::syntax::{self, Level};
 
-/// Sums that are deeper than this are printed as they stand.
-pub(super) const SUM_DEPTH: u32 = 5;
-
 impl ExprPrinter<'_, '_> {
     pub(super) fn literal(&mut self, literal: &Literal) -> &mut Self {
         match literal {
@@ -22,27 +19,6 @@ impl ExprPrinter<'_, '_> {
         match replacement {
             Some(text) => self.replacement(&text, around),
             None => self.text(self.program.name(name)),
-        }
-    }
-
-    /// The value of plain arithmetic on numerals, on names that stand for them and on constants defined as one.
-    pub(super) fn number(&mut self, id: ExprId, depth: u32) -> Option<i64> {
-        match self.program[id].kind {
-            ExprKind::Literal(Literal::Int(number)) => Some(number),
-            ExprKind::Name(name) if !self.bound.contains(&name) => match ((self.substitute)(name), name) {
-                (Some(text), _) => text.parse().ok(),
-                (None, Name::Definition(id)) => match self.program[id].kind {
-                    DefinitionKind::Value(body) => self.number(body, depth.checked_sub(1)?),
-                    _ => None,
-                },
-                _ => None,
-            },
-            ExprKind::Binary(BinaryOperator::Arithmetic(operator), left, right) => {
-                let (left, right) = (self.number(left, depth.checked_sub(1)?)?, self.number(right, depth - 1)?);
-                let divides = matches!(operator, Arithmetic::Divide | Arithmetic::Modulo);
-                operator.apply(left, right).filter(|_| !divides || left >= 0 && right > 0)
-            }
-            _ => None,
         }
     }
 

@@ -20,14 +20,14 @@ pub fn write(graph: Lts, evaluator: &Evaluator) -> impl Display + use<> {
     })
 }
 
-/// No event of a script may read as τ, ✓ or evolution. The format has no escapes, so a quote becomes its code.
+/// No event of a script may read as τ, ✓ or evolution: CADP's τ is `i`. The format has no escapes, so a quote becomes its code.
 fn label(evaluator: &Evaluator, event: Event) -> String {
     match event {
         Event::TAU => "tau".into(),
         Event::TICK => "tick".into(),
         Event::TIME => "time".into(),
         _ => match evaluator.event_name(event) {
-            name if ["tau", "tick", "time"].contains(&&*name) => format!("event({name})"),
+            name if ["i", "tau", "tick", "time"].contains(&&*name) => format!("event({name})"),
             name => name
                 .chars()
                 .map(|c| if c == '"' || c.is_control() { c.escape_unicode().to_string() } else { c.into() })

@@ -81,11 +81,16 @@ pub fn lay_out(nodes: &[BoundingBox], links: &[Link], limits: &Limits) -> Result
     layers.order(limits)?;
     layers.place(limits)?;
     let (places, width, height) = layers.placements();
-    let route = |chain: &Vec<usize>| Route {
+    let route = |(chain, link): (&Vec<usize>, &Link)| Route {
         places: chain.iter().map(|&vertex| places[vertex]).collect(),
-        label: places[chain[label_position(chain.len())]],
+        label: places[chain[label_position(link, chain.len())]],
     };
-    Ok(GraphLayout { routes: chains.iter().map(route).collect(), nodes: places[..nodes.len()].to_vec(), width, height })
+    Ok(GraphLayout {
+        routes: chains.iter().zip(links).map(route).collect(),
+        nodes: places[..nodes.len()].to_vec(),
+        width,
+        height,
+    })
 }
 
 fn downwards((from, to): (usize, usize)) -> (usize, usize) {
@@ -103,9 +108,9 @@ fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
     ranks
 }
 
-/// Near the middle of a chain, and on a layer that has no nodes.
-fn label_position(length: usize) -> usize {
-    length / 4 * 2
+/// Beside the node from which the edge starts, where a reader looks for it.
+fn label_position(Link { ends: (from, to), .. }: &Link, length: usize) -> usize {
+    if from < to { 0 } else { length - 1 }
 }
 
 impl Layers {
@@ -122,7 +127,7 @@ impl Layers {
     fn add_dummies(&mut self, link: &Link) -> Vec<usize> {
         let (upper, lower) = downwards(link.ends);
         let crossed = self.vertices[upper].layer + 1..self.vertices[lower].layer;
-        let labelled = crossed.start + label_position(crossed.len());
+        let labelled = crossed.start + label_position(link, crossed.len());
         let chain: Vec<usize> = crossed
             .map(|layer| self.add(if layer == labelled { link.label } else { BoundingBox::default() }, layer))
             .collect();

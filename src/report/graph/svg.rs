@@ -1,4 +1,6 @@
 //! A drawing as SVG. Its text is monospaced, so that widths are known without a font.
+//!
+//! A large one carries `viewer.js`, which runs only when the file is opened by itself in a browser.
 
 use super::clocks::Phrase;
 use super::drawing::{Arrow, Drawing, DrawnState, timing_caption};
@@ -21,7 +23,11 @@ const PORT_GAP: f64 = 14.0;
 /// The flattest angle at which they do so.
 const END_SLOPE: f64 = 1.5;
 
+/// A picture that is wider or taller than this may not fit in a window.
+const WINDOW: (f64, f64) = (900.0, 650.0);
+
 const STYLE: &str = "<style>\
+svg:root{max-width:100%;height:auto}\
 text{font:12px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;white-space:pre}\
 path{fill:none;stroke-width:1.2}\
 .label rect{fill:#fff}.label text{text-anchor:middle}\
@@ -31,6 +37,7 @@ path{fill:none;stroke-width:1.2}\
 .hidden path{stroke:#8c959f;marker-end:url(#hidden)}.hidden text{fill:#656d76;font-style:italic}\
 .evolution path{stroke:#0969da;stroke-dasharray:5 3;marker-end:url(#evolution)}.evolution text{fill:#0969da}\
 g text.timing{fill:#0969da;font-style:normal}\
+.arrow:hover path{stroke:#bf3989;stroke-width:2.4}\
 </style>\n";
 
 pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
@@ -50,7 +57,7 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
     for ((arrow, route), ends) in arrows.iter().zip(&layout.routes).zip(ports) {
         svg += &arrow_element(arrow, &path(route, ends, arrow.from > arrow.to));
     }
-    // Labels go over all the lines.
+    // Labels go over all the lines. They come in the order of their arrows, which is how the viewer pairs them.
     for (arrow, route) in arrows.iter().zip(&layout.routes) {
         svg += &label_element(arrow, route.label.x, route.label.y);
     }
@@ -65,7 +72,15 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
             [place.x, place.y, extent.left, extent.height],
         );
     }
-    Ok(svg + "</svg>\n")
+    let is_large = layout.width > WINDOW.0 || layout.height > WINDOW.1;
+    Ok(svg + "</g>\n" + &if is_large { viewer() } else { String::new() } + "</svg>\n")
+}
+
+fn viewer() -> String {
+    let (style, script) = (include_str!("viewer.css"), include_str!("viewer.js"));
+    // Pasted into a page, a drawing stays a plain picture.
+    let script = format!("if (document.documentElement instanceof SVGElement) {{\n{script}}}");
+    format!("<style><![CDATA[\n{style}]]></style>\n<script><![CDATA[\n{script}\n]]></script>\n")
 }
 
 fn preamble(layout: &GraphLayout, first: BoundingBox) -> String {
@@ -85,7 +100,7 @@ fn preamble(layout: &GraphLayout, first: BoundingBox) -> String {
     let (x, top) = (layout.nodes[0].x, layout.nodes[0].y - first.height / 2.0);
     svg + &format!(
         "<rect x=\"-{MARGIN}\" y=\"-{MARGIN}\" width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n\
-         <g class=\"visible\"><circle cx=\"{x:.1}\" cy=\"{0:.1}\" r=\"3\" fill=\"#424a53\"/><path d=\"M{x:.1},{0:.1}V{top:.1}\"/></g>\n",
+         <g id=\"drawing\">\n<g class=\"visible\"><circle cx=\"{x:.1}\" cy=\"{0:.1}\" r=\"3\" fill=\"#424a53\"/><path d=\"M{x:.1},{0:.1}V{top:.1}\"/></g>\n",
         top - 22.0
     )
 }
@@ -207,7 +222,8 @@ fn loop_elements(loops: &[&Arrow], place: Placement, extent: BoundingBox) -> Str
 }
 
 fn arrow_element(arrow: &Arrow, path: &str) -> String {
-    format!("<g class=\"{}\"><path d=\"{path}\"/></g>\n", arrow.kind)
+    let Arrow { kind, from, to, .. } = arrow;
+    format!("<g class=\"arrow {kind}\" data-from=\"{from}\" data-to=\"{to}\"><path d=\"{path}\"/></g>\n")
 }
 
 fn label_element(arrow: &Arrow, x: f64, y: f64) -> String {

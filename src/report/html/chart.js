@@ -20,10 +20,11 @@
  * @property {number | null} offending
  * @property {number | null} place
  * @property {{name: string, first: number | null, notes: string[], places: number[]}[]} components
+ * @property {string[]} lanes A short name for each component.
  * @property {Step[]} steps
  * @property {string[]} states
  * @property {{file: number, line: number, from: number, until: number}[]} places
- * @property {Record<number, {name: string, lines: Record<number, string>}>} files
+ * @property {Record<number, {name: string, lines: Record<number, string>, replaced: Record<number, string>}>} files
  */
 
 /**
@@ -78,10 +79,11 @@ function isHidden(step) {
  * @param {HTMLElement} pane
  * @param {HTMLElement} element
  * @param {number} margin The room to leave above and below it.
+ * @param {number} covered The height of a heading that stays at the top of the pane.
  */
-function reveal(pane, element, margin) {
+function reveal(pane, element, margin, covered = 0) {
   const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
-  const above = inner.top - margin - outer.top;
+  const above = inner.top - margin - covered - outer.top;
   const below = inner.bottom + margin - (outer.top + pane.clientHeight);
   pane.scrollTop += above < 0 ? above : Math.max(below, 0);
 }
@@ -100,7 +102,7 @@ class Chart {
     this.fold.checked = story.steps.filter(isHidden).length > HIDDEN_SHOWN;
     this.status = Object.assign(make("span", "status"), { role: "status" });
     this.body = make("div", "rows");
-    this.lanes = story.components.map(({ name }) => Object.assign(make("div", "lane", make("span", "", name)), { title: name }));
+    this.lanes = story.components.map(({ name }, index) => Object.assign(make("div", "lane", make("span", "", story.lanes[index])), { title: name }));
     this.pane = this.makePane();
     this.states = make("div", "states");
     this.source = make("div", "source");
@@ -117,9 +119,9 @@ class Chart {
     const events = this.story.steps.filter((step) => step.kind !== "delay");
     pane.style.setProperty("--lanes", String(this.lanes.length));
     pane.style.setProperty("--label-length", String(longest(events.map((step) => step.label))));
-    pane.style.setProperty("--name-length", String(longest(this.story.components.map(({ name }) => name))));
+    pane.style.setProperty("--name-length", String(longest(this.story.lanes)));
     pane.style.setProperty("--time-length", String(Math.max(this.story.endTime.length, 4)));
-    pane.classList.toggle("crowded", this.lanes.length > 10);
+    pane.classList.toggle("terse", longest(this.story.lanes) <= 3);
     return Object.assign(pane, { tabIndex: 0, role: "group", ariaLabel: "Sequence chart; the arrow keys step through it" });
   }
 
@@ -135,7 +137,7 @@ class Chart {
     const fold = make("label", "", this.fold, "Fold hidden steps");
     fold.hidden = !this.story.steps.some(isHidden);
     const keys = ["↑", "↓", "Home", "End", ...(fold.hidden ? [] : ["H"])].map((key) => make("kbd", "", key));
-    return make("div", "toolbar", make("span", "buttons", ...buttons), this.status, fold, make("span", "keys", ...keys));
+    return make("div", "toolbar", make("span", "buttons", ...buttons), this.status, fold, make("span", "keys", make("span", "", "Click the chart for keys"), ...keys));
   }
 
   /** @param {KeyboardEvent} event */
@@ -215,10 +217,12 @@ class Chart {
     const label = step?.label ?? (row.folded ? this.describeFold(row, steps) : "start");
     const isBanner = row.folded || step?.kind === "delay";
     const time = make("span", isTick ? "time tick" : "time", isTick ? this.timeAfter(row) : "");
-    const gutter = make("div", "gutter", time, make("span", "label", isBanner ? "" : label));
+    // A remark has a line of its own, so that it covers neither the event nor a dot.
+    const remark = step?.remark ? [make("span", "remark", step.remark)] : [];
+    const gutter = make("div", "gutter", time, make("div", "words", make("span", "label", isBanner ? "" : label), ...remark));
     const track = make("div", "track", ...(isBanner ? [make("span", "banner", label)] : this.makeMarks(step)));
-    if (step?.remark) track.append(make("span", "remark", step.remark));
     const element = make("div", `row ${step?.kind ?? (row.folded ? "folded" : "start")}`, gutter, track);
+    element.classList.toggle("remarked", remark.length > 0);
     element.classList.toggle("offending", row.from === this.story.offending && step !== undefined);
     element.classList.toggle("looping", this.story.loopStart !== null && row.to > this.story.loopStart);
     return Object.assign(element, { title: label, onclick: () => this.open(index) });
@@ -267,7 +271,7 @@ class Chart {
     const blamed = isEnd && this.story.place !== null ? [this.story.place] : [];
     this.showSource(stuck.length > 0 ? [...blamed, ...stuck] : [...(step?.places ?? []), ...blamed]);
     this.showStates(row.to, active);
-    reveal(this.pane, element, Math.min(this.lanes[0].offsetHeight + 30, this.pane.clientHeight / 3));
+    reveal(this.pane, element, Math.min(30, this.pane.clientHeight / 8), this.lanes[0].offsetHeight);
     this.revealLane(step?.parts[0]);
   }
 
@@ -307,13 +311,14 @@ class Chart {
     this.source.querySelectorAll(".marked").forEach((line) => line.classList.remove("marked"));
     const anchor = places.at(0) ?? (this.source.hasChildNodes() ? undefined : this.story.places.at(0));
     if (!anchor) return;
-    const { name, lines } = this.story.files[anchor.file];
+    const { name, lines, replaced } = this.story.files[anchor.file];
     const rows = Object.entries(lines).map(([key, text]) => {
       const [number, characters] = [Number(key), [...text]];
       const place = places.find(({ file, line }) => file === anchor.file && line === number);
       const cut = (/** @type {number} */ from, until = Infinity) => characters.slice(from, until).join("");
       const pieces = place ? [cut(0, place.from), make("mark", "", cut(place.from, place.until)), cut(place.until)] : [text];
-      const row = make("div", place ? "line marked" : "line", make("span", "number", key), make("span", "", ...pieces));
+      const code = number in replaced ? make("span", "", make("s", "", ...pieces), " ", make("span", "aside", replaced[number])) : make("span", "", ...pieces);
+      const row = make("div", place ? "line marked" : "line", make("span", "number", key), code);
       row.classList.toggle("gap", number > 1 && !(number - 1 in lines));
       return { number, row };
     });
@@ -331,26 +336,23 @@ class Chart {
  */
 function mount(section) {
   const [plain, data] = [section.querySelector(".plain"), section.querySelector("script")];
-  if (!plain || !data || !section.hasAttribute("open")) return;
+  if (!plain || !data || section.closest("details:not([open])")) return;
   const chart = new Chart(JSON.parse(data.text));
   plain.replaceWith(chart.element);
   chart.draw(chart.story.steps.length);
-  if (document.activeElement === document.body) chart.pane.focus({ preventScroll: true });
+}
+
+/** @param {Element} section */
+function isNear(section) {
+  const { top, bottom } = section.getBoundingClientRect();
+  return bottom > -innerHeight && top < 2 * innerHeight;
 }
 
 const sections = [...document.querySelectorAll(".counterexample")];
 const watcher = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && mount(entry.target)), {
   rootMargin: "100%",
 });
-sections.slice(0, 3).forEach(mount);
-for (const section of sections) {
-  watcher.observe(section);
-  section.addEventListener("toggle", () => mount(section));
-}
-addEventListener("hashchange", () => {
-  const section = sections.find(({ id }) => `#${id}` === location.hash);
-  if (!section) return;
-  section.setAttribute("open", "");
-  mount(section);
-  /** @type {HTMLElement | null} */ (section.querySelector(".chart"))?.focus({ preventScroll: true });
-});
+sections.filter(isNear).forEach(mount);
+sections.forEach((section) => watcher.observe(section));
+addEventListener("toggle", () => sections.filter(isNear).forEach(mount), { capture: true });
+addEventListener("beforeprint", () => sections.forEach(mount));

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::diagnostic::harmless;
+use crate::report::ScriptReport;
 use crate::report::counterexample::{is_routine, remark};
 use crate::report::stream::{LazyArray, object};
 use crate::source::{Sources, Span};
+use crate::witness::explain::abridge::abridged;
 use crate::witness::explain::summary::set;
 use crate::witness::explain::{Component, Counterexample, Step};
 
@@ -16,9 +19,12 @@ use crate::witness::explain::{Component, Counterexample, Step};
 const CONTEXT: usize = 12;
 /// A line of source is cut after this many characters.
 const LINE_LENGTH: usize = 400;
+/// The name of a lane has about this many characters at most.
+const LANE_LENGTH: usize = 20;
 
 pub struct ChartData<'a> {
     found: &'a Counterexample,
+    report: &'a ScriptReport,
     sources: &'a Sources,
     /// Each is written once, and referred to by its index.
     spans: IndexSet<Span>,
@@ -26,7 +32,7 @@ pub struct ChartData<'a> {
 }
 
 impl<'a> ChartData<'a> {
-    pub fn new(found: &'a Counterexample, sources: &'a Sources) -> Self {
+    pub fn new(found: &'a Counterexample, report: &'a ScriptReport) -> Self {
         let (components, steps) = (found.components.iter(), found.steps.iter());
         let waits = components.clone().flat_map(|component| &component.waits).map(|wait| wait.span);
         let parts = steps.clone().flat_map(|step| &step.parts).map(|part| part.span);
@@ -34,7 +40,8 @@ impl<'a> ChartData<'a> {
         let states = components.map(|component| &component.first_state).chain(changes).filter_map(Option::as_deref);
         ChartData {
             found,
-            sources,
+            report,
+            sources: &report.sources,
             spans: waits.chain(parts).chain([found.span]).flatten().collect(),
             states: states.collect(),
         }
@@ -42,6 +49,7 @@ impl<'a> ChartData<'a> {
 
     pub fn data(&self) -> impl Serialize {
         let found = self.found;
+        let names = found.components.iter().map(|component| harmless(&component.name)).collect_vec();
         object! {
             timed: found.timed,
             #[serde(rename = "endTime")] end_time: found.end_time().to_string(),
@@ -49,6 +57,7 @@ impl<'a> ChartData<'a> {
             offending: found.offending_step(),
             place: self.span(found.span),
             components: LazyArray::new(found.components.iter().map(|component| self.component(component))),
+            lanes: abridged(&names, LANE_LENGTH),
             steps: LazyArray::new(found.steps.iter().enumerate().map(|(index, step)| self.step(index, step))),
             states: LazyArray::new(self.states.iter().map(|state| harmless(state))),
             places: LazyArray::new(self.spans.iter().map(|&span| self.place(span))),
@@ -70,7 +79,7 @@ impl<'a> ChartData<'a> {
             name: harmless(&component.name),
             first: self.state(component.first_state.as_deref()),
             notes: Vec::from_iter(notes.map(|note| harmless(&note).into_owned())),
-            places: Vec::from_iter(component.waits.iter().filter_map(|wait| self.span(wait.span))),
+            places: Vec::from_iter(component.waits.iter().filter_map(|wait| self.span(wait.span)).unique()),
         }
     }
 
@@ -113,8 +122,12 @@ impl<'a> ChartData<'a> {
                 }
             }
         }
-        let file = |(index, lines): (usize, _)| {
-            (index, object! { name: harmless(self.sources.files()[index].name()), lines: lines })
+        let file = |(index, lines): (usize, BTreeMap<usize, String>)| {
+            let file = &self.sources.files()[index];
+            let replacement =
+                |&line: &usize| Some((line, harmless(&self.report.replacement_on(file, line)?).into_owned()));
+            let replaced = BTreeMap::from_iter(lines.keys().filter_map(replacement));
+            (index, object! { name: harmless(file.name()), lines: lines, replaced: replaced })
         };
         BTreeMap::from_iter(excerpts.into_iter().map(file))
     }

@@ -1,25 +1,27 @@
-//! Results as one page that needs nothing else: a table of verdicts, and a sequence chart of each counterexample.
+//! Results as one page that needs nothing else: the problems, a sequence chart of each counterexample, any coverage,
+//! and last, folded away, all that passed.
 //!
 //! The verdicts and the text of each counterexample are plain HTML. A chart is drawn by `chart.js` from the data in
 //! [`ChartData`], and every string there reaches the page as a text node, never as markup.
 
 mod chart;
+mod coverage;
+mod verdicts;
 
 use std::fmt::{self, Display, Formatter};
 
 use self::chart::ChartData;
+use self::verdicts::{PageEntry, badge, page_entries};
 use super::markup::escape;
-use super::region::RegionPlot;
 use super::stream::{json_line, replaced};
-use super::text::{counts, figures};
-use super::words::place;
-use super::{Answered, Checked, Printed, ScriptReport, Tally, counterexample, verdict_name};
+use super::text::counts;
+use super::words::{counted, place, settings};
+use super::{Answered, ScriptReport, Tally, counterexample, verdict_name};
 use crate::check::Verdict;
-use crate::diagnostic::{Colour, Diagnostic};
-use crate::source::Sources;
+use crate::diagnostic::Colour;
 
 const STYLE: &str = include_str!("report.css");
-const SCRIPT: &str = include_str!("chart.js");
+const SCRIPTS: [&str; 2] = [include_str!("chart.js"), include_str!("links.js")];
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn render(reports: &[ScriptReport]) -> impl Display {
@@ -34,7 +36,7 @@ fn page(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
     });
     let counts = if tally.total() == 0 { "no assertions".into() } else { counts(tally, Colour::Plain) };
     let (verdict, version) = (verdict_name(tally.verdict()), env!("CARGO_PKG_VERSION"));
-    let (rows, charts) = (fmt::from_fn(|f| rows(f, reports)), fmt::from_fn(|f| charts(f, reports)));
+    let (overrides, main, [chart, links]) = (overrides(reports), fmt::from_fn(|f| main(f, reports)), SCRIPTS);
     write!(
         f,
         r#"<!DOCTYPE html>
@@ -48,114 +50,75 @@ fn page(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
 {STYLE}</style>
 </head>
 <body>
-<header><h1>{subject}</h1><span class="badge {verdict}">{counts}</span><span class="maker">tcsp {version}</span></header>
+<header><h1>{subject}</h1><span class="badge {verdict}">{counts}</span>{overrides}<span class="maker">tcsp {version}</span></header>
 <main>
-<table class="verdicts">
-<thead><tr><th>Verdict</th><th>Assertion</th><th>Place</th><th>Search</th></tr></thead>
-<tbody>
-{rows}</tbody>
-</table>
-{charts}</main>
+{main}</main>
 <script type="module">
-{SCRIPT}</script>
+{chart}</script>
+<script type="module">
+{links}</script>
 </body>
 </html>
 "#
     )
 }
 
-/// The table of verdicts. An assertion links to its chart by number.
-fn rows(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
-    let mut charts = 0;
-    for report @ ScriptReport { sources, errors, warnings, .. } in reports {
-        if reports.len() > 1 {
-            writeln!(f, "<tr><th colspan=\"4\" class=\"file\">{}</th></tr>", escape(&report.file))?;
-        }
-        if !errors.is_empty() {
-            let subject = format!("The script was not checked.{}", messages(sources, errors));
-            row(f, &badge(Verdict::Error), subject, "", "")?;
-        }
-        if !warnings.is_empty() {
-            row(f, "<span class=\"badge\">warning</span>", messages(sources, warnings), "", "")?;
-        }
-        for entry in &report.entries {
-            match entry {
-                Answered::Assertion(checked) => assertion(f, sources, checked, &mut charts)?,
-                Answered::Print(printed) => print(f, sources, printed)?,
-            }
-        }
+/// The scripts of a suite all have the same.
+fn overrides(reports: &[ScriptReport]) -> String {
+    let given = reports.first().filter(|report| !report.overrides.is_empty());
+    let element = |text| format!("<span class=\"overrides\">with <code>{}</code></span>", escape(text));
+    given.map(|report| element(settings(report.settings()))).unwrap_or_default()
+}
+
+fn main(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
+    let entries = page_entries(reports);
+    let (problems, others): (Vec<_>, Vec<_>) = entries.iter().partition(|it| it.entry.is_problem());
+    verdicts::problems(f, reports, &problems)?;
+    problems.iter().try_for_each(|entry| chart(f, entry))?;
+    entries.iter().try_for_each(|entry| coverage::section(f, entry))?;
+    let warnings = reports.iter().map(|report| report.warnings.len()).sum::<usize>();
+    let passes = others.iter().filter(|it| matches!(it.entry, Answered::Assertion(_))).count();
+    let counts = [(others.len() - passes, "print"), (warnings, "warning")].into_iter().filter(|&(count, _)| count > 0);
+    let phrases = counts.map(|(count, noun)| counted(count as u64, noun));
+    let summary =
+        Vec::from_iter((passes > 0).then(|| format!("{passes} passed")).into_iter().chain(phrases)).join(", ");
+    if summary.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let is_all_there_is = reports.iter().flat_map(ScriptReport::verdicts).all(|verdict| verdict == Verdict::Passed);
+    writeln!(f, "<details id=\"passed\"{}><summary><h2>{summary}</h2></summary>", open(is_all_there_is))?;
+    verdicts::others(f, reports, &others)?;
+    others.iter().try_for_each(|entry| chart(f, entry))?;
+    writeln!(f, "</details>")
 }
 
-/// `verdict` and `subject` are markup; the others are text.
-fn row(f: &mut Formatter, verdict: &str, subject: impl Display, place: &str, figures: &str) -> fmt::Result {
-    let (place, figures) = (escape(place), escape(figures));
-    writeln!(
-        f,
-        r#"<tr><td>{verdict}</td><td>{subject}</td><td class="place">{place}</td><td class="figures">{figures}</td></tr>"#
-    )
+fn open(is_open: bool) -> &'static str {
+    if is_open { " open" } else { "" }
 }
 
-fn assertion(f: &mut Formatter, sources: &Sources, checked: &Checked, charts: &mut usize) -> fmt::Result {
-    let outcome = &checked.outcome;
-    let mut subject = format!("<code>{}</code>", escape(&checked.text));
-    if outcome.counterexample.is_some() {
-        *charts += 1;
-        subject = format!("<a href=\"#counterexample-{charts}\">{subject}</a>");
-    }
-    for sentence in outcome.reason.iter().chain(&outcome.notes) {
-        subject += &format!("<p class=\"note\">{}</p>", escape(sentence));
-    }
-    subject.extend(RegionPlot::new(outcome).map(|region| region.element().to_string()));
-    subject += &messages(sources, &outcome.errors);
-    row(f, &badge(outcome.verdict), subject, &place(sources, outcome.span), &figures(outcome))
-}
-
-fn print(f: &mut Formatter, sources: &Sources, printed: &Printed) -> fmt::Result {
-    let (verdict, value): (String, &dyn Display) = match &printed.value {
-        Ok(value) => ("<span class=\"badge\">print</span>".into(), &format_args!("<pre>{}</pre>", escape(value))),
-        Err(error) => (badge(Verdict::Error), &messages(sources, std::slice::from_ref(error))),
-    };
-    row(f, &verdict, format_args!("<code>{}</code>{value}", escape(&printed.text)), &place(sources, printed.span), "")
-}
-
-fn charts(f: &mut Formatter, reports: &[ScriptReport]) -> fmt::Result {
-    let checks = reports.iter().flat_map(|report| report.assertions().map(|checked| (&report.sources, checked)));
-    let failures = checks.filter(|(_, checked)| checked.outcome.counterexample.is_some());
-    failures.zip(1..).try_for_each(|((sources, checked), number)| chart(f, number, sources, checked))
-}
-
-fn badge(verdict: Verdict) -> String {
-    format!("<span class=\"badge {0}\">{0}</span>", verdict_name(verdict))
-}
-
-fn messages(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
-    let message = |diagnostic: &Diagnostic| {
-        format!("<pre>{}</pre>", escape(diagnostic.render(sources, Colour::Plain).trim_end()))
-    };
-    diagnostics.iter().map(message).collect()
-}
-
-/// The counterexample by which an `assert not` passes is folded away.
-fn chart(f: &mut Formatter, number: usize, sources: &Sources, checked: &Checked) -> fmt::Result {
+/// The counterexample by which an `assert not` passes is folded away. The stage has its height before it has its chart,
+/// so that nothing moves as charts are drawn.
+fn chart(f: &mut Formatter, &PageEntry { report, entry, chart, .. }: &PageEntry) -> fmt::Result {
+    let (Answered::Assertion(checked), Some(number)) = (entry, chart) else { return Ok(()) };
     let (verdict, Some(found)) = (checked.outcome.verdict, &checked.outcome.counterexample) else { return Ok(()) };
     // Inside a script element only `<` can begin markup, and JSON has another way to write it.
-    let chart = ChartData::new(found, sources);
+    let chart = ChartData::new(found, report);
     let data = replaced(json_line(chart.data()), |character| (character == '<').then_some("\\u003c"));
     write!(
         f,
         r#"<details class="counterexample" id="counterexample-{number}"{}>
-<summary>{}<h2><code>{}</code></h2></summary>
+<summary>{}<h2><code>{}</code></h2> <span class="place">{}</span></summary>
 <p class="fault">{}</p>
-<pre class="plain">{}</pre>
+<div class="stage" style="--steps: {}"><pre class="plain">{}</pre></div>
 <script type="application/json">{data}</script>
 </details>
 "#,
-        if verdict == Verdict::Failed { " open" } else { "" },
+        open(verdict == Verdict::Failed),
         badge(verdict),
         escape(&checked.text),
+        escape(place(&report.sources, checked.outcome.span)),
         escape(&found.summary),
-        escape(counterexample::render(found, sources, Colour::Plain)),
+        found.steps.len(),
+        escape(counterexample::render(found, &report.sources, Colour::Plain)),
     )
 }

@@ -24,7 +24,7 @@ impl Json {
             let Answered::Assertion(checked) = entry else { return None };
             let errors = errors(sources, entry);
             let decided = errors.is_empty().then(|| self.decided(checked));
-            Some(object! { assertion_string: &checked.text, errors: errors, #[serde(flatten)] decided: decided })
+            Some(object! { assertion_string: &checked.normal_text, errors: errors, #[serde(flatten)] decided: decided })
         };
         let print = |entry: &'a Answered| {
             let Answered::Print(printed) = entry else { return None };

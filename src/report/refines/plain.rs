@@ -26,7 +26,7 @@ impl Plain {
     pub fn entry(&self, entry: &Answered) -> impl Display {
         fmt::from_fn(move |f| match entry {
             Answered::Assertion(checked) if self.view.brief => {
-                writeln!(f, "{}: {}", harmless(&checked.text), self.verdict(checked.outcome.verdict))
+                writeln!(f, "{}: {}", harmless(&checked.normal_text), self.verdict(checked.outcome.verdict))
             }
             Answered::Assertion(checked) => self.assertion(f, checked),
             Answered::Print(printed) => {
@@ -59,7 +59,7 @@ impl Plain {
             true => indent(&harmless(&[&outcome.notes[..], &["Finished".into()]].concat().join("\n")), 8),
             false => " ".repeat(4),
         };
-        let (text, verdict) = (harmless(&checked.text), self.verdict(outcome.verdict));
+        let (text, verdict) = (harmless(&checked.normal_text), self.verdict(outcome.verdict));
         write!(f, "{text}:\n    Log:\n{log}    Result: {verdict}\n{}", indented(figures, 8))?;
         let events = EventNumbers::default();
         let Some(found) = behaviour::divide(checked, self.view, &events) else { return Ok(()) };

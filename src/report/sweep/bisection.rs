@@ -117,7 +117,7 @@ impl Bisection {
             }
             row
         };
-        spreadsheet(header, &self.boundaries, row)
+        spreadsheet(&self.subject, header, &self.boundaries, row)
     }
 
     pub fn json(&self) -> impl Display {

@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Latency, Point, Subject, Sweep, one_line};
 use crate::diagnostic::harmless;
-use crate::report::json::VERSION;
+use crate::report::json::{VERSION, values};
 use crate::report::stream::{LazyArray, json_line, object};
 use crate::report::verdict_name;
 
-/// A row for each point. With several assertions, each has a column of its own. Then each bounded response has one.
+/// A row for each point. With several assertions, each has a column of its own. Then each bounded response has one,
+/// and each fixed constant.
 pub fn csv(sweep: &Sweep) -> impl Display {
     let assertions = if sweep.subject.assertions.len() > 1 { &sweep.subject.assertions[..] } else { &[] };
     let mut header = sweep.subject.swept.clone();
@@ -29,13 +29,20 @@ pub fn csv(sweep: &Sweep) -> impl Display {
         row.extend(responses.iter().map(|&response| Latency::cell(point.latency_on(response))));
         row
     };
-    spreadsheet(header, &sweep.points, row)
+    spreadsheet(&sweep.subject, header, &sweep.points, row)
 }
 
-/// The header, and a row of the same length for each item.
-pub(super) fn spreadsheet<T>(header: Vec<String>, items: &[T], row: impl Fn(&T) -> Vec<String>) -> impl Display {
+/// The header, and a row of the same length for each item, each followed by the fixed constants.
+pub(super) fn spreadsheet<T>(
+    subject: &Subject,
+    header: Vec<String>,
+    items: &[T],
+    row: impl Fn(&T) -> Vec<String>,
+) -> impl Display {
     fmt::from_fn(move |f| {
-        [header.clone()].into_iter().chain(items.iter().map(&row)).try_for_each(|cells| {
+        let (names, values): (Vec<_>, Vec<_>) = subject.fixed.iter().cloned().unzip();
+        let rows = items.iter().map(|item| [row(item), values.clone()].concat());
+        [[header.clone(), names].concat()].into_iter().chain(rows).try_for_each(|cells| {
             let mut writer = csv::Writer::from_writer(Vec::new());
             writer.write_record(cells.iter().map(|cell| inert(cell).into_owned())).or(Err(fmt::Error))?;
             f.write_str(&String::from_utf8_lossy(&writer.into_inner().or(Err(fmt::Error))?))
@@ -78,10 +85,4 @@ pub(super) fn point<'a>(subject: &'a Subject, point: &'a Point) -> impl Serializ
         visited_states: point.states,
         seconds: point.elapsed.as_secs_f64(),
     }
-}
-
-/// An object from names to values, in which an integer is a number and anything else is its text.
-fn values<'a>(settings: impl Iterator<Item = (&'a String, &'a String)>) -> IndexMap<&'a String, serde_json::Value> {
-    let value = |text: &str| text.parse::<i64>().map_or_else(|_| text.into(), serde_json::Value::from);
-    settings.map(|(name, text)| (name, value(text))).collect()
 }

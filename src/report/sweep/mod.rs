@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use self::latency::Latency;
 use super::region::RegionPlot;
-use super::words::{brief, counted, widest};
+use super::words::{brief, counted, settings, widest};
 use super::{ScriptReport, Tally};
 use crate::check::Verdict;
 use crate::limits::Limit;
@@ -133,11 +133,6 @@ impl Subject {
         let fixed = settings(self.fixed.iter().map(|(name, value)| (name, value)));
         format!("{}{line}{}{fixed}", self.file, if fixed.is_empty() { "" } else { " with " })
     }
-}
-
-/// `A = 1, B = 2`.
-fn settings<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> String {
-    pairs.map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
 }
 
 fn one_line(text: &str) -> String {

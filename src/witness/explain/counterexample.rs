@@ -133,8 +133,10 @@ pub struct Component {
     pub last_state: Option<Text>,
     /// The events, ✓ included, that it offers after the last step.
     pub offers: Vec<Text>,
-    /// Why some of those cannot happen. Given only where the fault is a refusal, and only for the first few.
+    /// Why some of those cannot happen. Given only where the fault is a refusal.
     pub waits: Vec<Wait>,
+    /// How many of its last offers were not looked into for `waits`, after that had been begun.
+    pub unexamined: usize,
     /// Whether it is why time cannot pass, where that is the fault.
     pub stops_time: bool,
     /// Whether it had a τ due at the instant of the offending event, and so lost a race to it.
@@ -153,10 +155,12 @@ pub struct Wait {
 }
 
 /// Why an event on offer cannot happen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Obstacle {
     /// These components would have to join in, and do not offer it now.
     RefusedBy(Vec<usize>),
+    /// No partner offers it now. These might in other states, of which they have too many to tell.
+    PerhapsRefusedBy(Vec<usize>),
     /// This process would have to join in, and offers it in none of its states.
     NeverOfferedBy(String),
     /// The component's alphabet in a parallel composition lacks it.

@@ -14,7 +14,7 @@ use super::{reserve, summary, within_fuel};
 use crate::compile::Compiler;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::names::ExprId;
+use crate::names::{ExprId, Program};
 use crate::property::Violation;
 use crate::source::Span;
 use crate::term::Time;
@@ -51,9 +51,8 @@ pub fn action(compiler: &Compiler, namer: &mut NameCache, action: RunAction, ori
 }
 
 /// Where a prefix is written, up to its arrow.
-pub fn prefix_span(compiler: &Compiler, prefix: ExprId) -> Span {
+pub fn prefix_span(program: &Program, prefix: ExprId) -> Span {
     use crate::names::{ExprKind, PrefixField};
-    let program = compiler.evaluator.program();
     let ExprKind::Prefix(parts) = &program[prefix].kind else { return program[prefix].span };
     let last = match parts.fields.last() {
         None => program[parts.event].span,
@@ -115,7 +114,7 @@ impl<'a> HistoryDescriber<'a> {
     }
 
     fn span(&self, prefix: Option<ExprId>) -> Option<Span> {
-        prefix.map(|prefix| prefix_span(self.compiler, prefix))
+        prefix.map(|prefix| prefix_span(self.compiler.evaluator.program(), prefix))
     }
 
     /// Consumes the history's steps, so that each one's lists are freed as its description is made.
@@ -210,16 +209,23 @@ impl<'a> HistoryDescriber<'a> {
         }
         // Where the fault is that something does not happen, it helps to know which components block it.
         if !fault.lies_in_last_step() && !matches!(fault, Fault::Divergence | Fault::Zeno) {
-            for blocked in within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).blocked(end)) {
+            let found = within_fuel(self.compiler, |compiler| ObstacleFinder::new(compiler, tree).blocked(end));
+            for blocked in found.blocked {
                 components[self.index(blocked.component)].waits.push(self.wait(blocked));
+            }
+            for (component, examined) in found.examined {
+                let component = &mut components[self.index(component)];
+                component.unexamined = component.offers.len().saturating_sub(examined);
             }
         }
     }
 
     fn wait(&mut self, Blocked { event, prefix, readiness, .. }: Blocked) -> Wait {
+        let indices = |others: Vec<ComponentId>| others.into_iter().map(|it| self.index(it)).sorted().dedup().collect();
         let obstacle = match readiness {
-            Readiness::Refused(components) | Readiness::PerhapsRefused(components) => {
-                Obstacle::RefusedBy(components.into_iter().map(|other| self.index(other)).sorted().dedup().collect())
+            Readiness::PerhapsRefused { components, is_guess: true } => Obstacle::PerhapsRefusedBy(indices(components)),
+            Readiness::Refused(components) | Readiness::PerhapsRefused { components, .. } => {
+                Obstacle::RefusedBy(indices(components))
             }
             Readiness::Never(node) => {
                 let label =

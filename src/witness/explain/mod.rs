@@ -6,6 +6,7 @@
 //!
 //! The [`stepper`] gives the same view of a process one transition at a time.
 
+pub(crate) mod abridge;
 pub mod counterexample;
 mod describe;
 pub(crate) mod enabled;
@@ -25,6 +26,7 @@ mod tests;
 mod tree;
 
 pub use counterexample::*;
+pub(crate) use describe::prefix_span;
 pub(crate) use outline::outline;
 
 use self::describe::HistoryDescriber;

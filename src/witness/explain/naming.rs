@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::abridge::abridged;
 use super::tree::{ComponentId, ComponentTree};
 use super::{Breach, Fault, Offered, Refusal, Text};
 use crate::compile::Compiler;
@@ -164,14 +165,43 @@ fn abridged_call(call: &str) -> String {
     }
 }
 
-/// A name for each component. Those with the same name are numbered: `CELL #1`, `CELL #2`.
+/// A name for each component. Those that a named one has split into go by its name: `WORKER/1`, `WORKER/2`.
+/// Any that still have the same name are numbered: `CELL #1`, `CELL #2`.
 pub fn component_names(compiler: &Compiler, tree: &ComponentTree, components: &IndexSet<ComponentId>) -> Vec<String> {
-    let mut names = components.iter().map(|&component| label_text(compiler, tree.label(component))).collect_vec();
-    let namesakes = names.iter().cloned().zip(0..).into_group_map();
-    for indices in namesakes.values().filter(|indices| indices.len() > 1) {
-        (1..).zip(indices).for_each(|(number, &index): (u32, &usize)| names[index] += &format!(" #{number}"));
+    let labels = components.iter().map(|&component| tree.label(component)).collect_vec();
+    let mut names = label_texts(compiler, &labels);
+    let (uses, mut offspring) = (names.iter().cloned().counts(), HashMap::new());
+    for (index, &component) in components.iter().enumerate() {
+        let Some(parent) = tree.parent(component).and_then(|parent| components.get_index_of(&parent)) else { continue };
+        if !is_named(compiler, labels[index]) || labels[index] == labels[parent] {
+            let number = offspring.entry(parent).and_modify(|count| *count += 1).or_insert(1);
+            names[index] = format!("{}/{number}", names[parent]);
+        } else if uses[&names[index]] > 1 {
+            names[index] = format!("{}/{}", names[parent], names[index]);
+        }
+    }
+    for indices in namesakes(&names) {
+        (1..).zip(indices).for_each(|(number, index): (u32, usize)| names[index] += &format!(" #{number}"));
     }
     names
+}
+
+/// As [`label_text`], except that calls which it would make alike keep the arguments in which they differ.
+fn label_texts(compiler: &Compiler, labels: &[TermId]) -> Vec<String> {
+    let mut texts = labels.iter().map(|&label| label_text(compiler, label)).collect_vec();
+    for indices in namesakes(&texts) {
+        if is_named(compiler, labels[indices[0]]) && !indices.iter().map(|&index| labels[index]).all_equal() {
+            let calls = indices.iter().map(|&index| clipped(&state_text(compiler, labels[index]), usize::MAX));
+            let short = abridged(&calls.collect_vec(), NAME_LENGTH);
+            indices.into_iter().zip(short).for_each(|(index, text)| texts[index] = text);
+        }
+    }
+    texts
+}
+
+/// The positions of each name that occurs more than once.
+fn namesakes(names: &[String]) -> Vec<Vec<usize>> {
+    names.iter().zip(0..).into_group_map().into_values().filter(|indices| indices.len() > 1).collect()
 }
 
 /// `text` on one line, and in at most `length` columns.

@@ -22,8 +22,8 @@ use crate::term::{Operator, TermId};
 
 /// The states of a component that are searched for an event.
 const STATES_SEARCHED: usize = 400;
-/// The blocked events of one component that are explained.
-const WAITS_EXPLAINED: usize = 12;
+/// Each component has so many of its blocked events explained in the first round, and so many more in the second.
+const WAITS_EXPLAINED: [usize; 2] = [12, 10_000];
 
 /// Whether a part of the process can do an event. The variants go from the nearest to doing it to the furthest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +31,11 @@ pub enum Readiness {
     Offered,
     /// These components offer it in other states.
     Refused(Vec<ComponentId>),
-    /// These have too many states to tell.
-    PerhapsRefused(Vec<ComponentId>),
+    /// These have too many states to tell. If others might take their place, to blame them is a guess.
+    PerhapsRefused {
+        components: Vec<ComponentId>,
+        is_guess: bool,
+    },
     /// This part of the process never offers it.
     Never(TreeId),
     OutsideAlphabet,
@@ -61,7 +64,14 @@ pub struct ObstacleFinder<'a> {
     above: HashMap<(TreeId, u32, Event), Readiness>,
     /// Set while asking who stops time. A component that refuses it is then blamed even if it never lets time pass.
     is_about_time: bool,
-    blocked: Vec<Blocked>,
+    found: Blockages,
+}
+
+#[derive(Default)]
+pub struct Blockages {
+    pub blocked: Vec<Blocked>,
+    /// For each component, how many of the events that it offers have been looked into.
+    pub examined: HashMap<ComponentId, usize>,
 }
 
 /// Both are ascending, and so is the result.
@@ -72,17 +82,25 @@ fn union(some: Vec<ComponentId>, more: Vec<ComponentId>) -> Vec<ComponentId> {
 impl Readiness {
     /// For alternatives, of which any one would do.
     fn or(self, other: Readiness) -> Readiness {
-        if discriminant(&self) == discriminant(&other) { self.and(other) } else { self.min(other) }
+        let is_choice = self != Readiness::OutsideAlphabet && other != Readiness::OutsideAlphabet && self != other;
+        match if discriminant(&self) == discriminant(&other) { self.and(other) } else { self.min(other) } {
+            Readiness::PerhapsRefused { components, is_guess } => {
+                Readiness::PerhapsRefused { components, is_guess: is_guess || is_choice }
+            }
+            nearest => nearest,
+        }
     }
 
     /// For partners, of which all are needed.
     fn and(self, other: Readiness) -> Readiness {
         use Readiness::{Never, PerhapsRefused, Refused};
+        let is_guess = [&self, &other].iter().any(|side| matches!(side, PerhapsRefused { is_guess: true, .. }));
         match (self, other) {
             (Refused(some), Refused(more)) => Refused(union(some, more)),
-            (Refused(some) | PerhapsRefused(some), Refused(more) | PerhapsRefused(more)) => {
-                PerhapsRefused(union(some, more))
-            }
+            (
+                Refused(some) | PerhapsRefused { components: some, .. },
+                Refused(more) | PerhapsRefused { components: more, .. },
+            ) => PerhapsRefused { components: union(some, more), is_guess },
             (first @ Never(_), Never(_)) => first,
             (first, second) => first.max(second),
         }
@@ -91,8 +109,8 @@ impl Readiness {
 
 impl<'a> ObstacleFinder<'a> {
     pub fn new(compiler: &'a mut Compiler, tree: &'a ComponentTree) -> Self {
-        let (moves, offers, alphabets, below, above, blocked) = Default::default();
-        ObstacleFinder { compiler, tree, moves, offers, alphabets, below, above, is_about_time: false, blocked }
+        let (moves, offers, alphabets, below, above, found) = Default::default();
+        ObstacleFinder { compiler, tree, moves, offers, alphabets, below, above, is_about_time: false, found }
     }
 
     pub fn offers(&mut self, node: TreeId) -> Result<Labels> {
@@ -109,12 +127,12 @@ impl<'a> ObstacleFinder<'a> {
     }
 
     /// The events that components offer and cannot perform, from left to right, until the evaluator's fuel runs out.
-    pub fn blocked(mut self, root: TreeId) -> Vec<Blocked> {
+    pub fn blocked(mut self, root: TreeId) -> Blockages {
         if self.tree[root].term != TermId::TERMINATED {
             // A limit only shortens the list: what was found before it still holds.
-            self.collect_blocked(root, &mut Vec::new()).ok();
+            WAITS_EXPLAINED.into_iter().try_for_each(|most| self.collect_blocked(root, &mut Vec::new(), most)).ok();
         }
-        self.blocked
+        self.found
     }
 
     /// The components that refuse to let time pass or offer an urgent event, or failing those, that have a τ to do.
@@ -129,30 +147,37 @@ impl<'a> ObstacleFinder<'a> {
         }
     }
 
-    fn collect_blocked(&mut self, node: TreeId, above: &mut Vec<(TreeId, u32)>) -> Result<()> {
+    fn collect_blocked(&mut self, node: TreeId, above: &mut Vec<(TreeId, u32)>, most: usize) -> Result<()> {
         match &self.tree[node].shape {
-            TreeShape::Leaf(leaf) => self.collect_blocked_at(node, leaf.component, above),
+            TreeShape::Leaf(leaf) => self.collect_blocked_at(node, leaf.component, above, most),
             TreeShape::Operator(_, children) => (0..).zip(children.iter()).try_for_each(|(position, &child)| {
                 above.push((node, position));
-                with_stack(|| self.collect_blocked(child, above))?;
+                with_stack(|| self.collect_blocked(child, above, most))?;
                 above.pop();
                 Ok(())
             }),
         }
     }
 
-    fn collect_blocked_at(&mut self, node: TreeId, component: ComponentId, above: &[(TreeId, u32)]) -> Result<()> {
+    fn collect_blocked_at(
+        &mut self,
+        node: TreeId,
+        component: ComponentId,
+        above: &[(TreeId, u32)],
+        most: usize,
+    ) -> Result<()> {
         let mut offers = self.offers(node)?.to_vec();
         self.compiler.spend(offers.len())?;
         offers.retain(|(event, _)| event.is_visible());
         offers.sort_by(|a, b| self.compiler.evaluator.compare_events(a.0, b.0));
-        let limit = self.blocked.len() + WAITS_EXPLAINED;
-        for (event, prefix) in offers {
+        let (limit, first) = (self.found.blocked.len() + most, *self.found.examined.entry(component).or_default());
+        for (position, (event, prefix)) in offers.into_iter().enumerate().skip(first) {
             match self.readiness_above(above, event)? {
                 Readiness::Offered => {}
-                readiness => self.blocked.push(Blocked { component, event, prefix, readiness }),
+                readiness => self.found.blocked.push(Blocked { component, event, prefix, readiness }),
             }
-            if self.blocked.len() == limit {
+            self.found.examined.insert(component, position + 1);
+            if self.found.blocked.len() == limit {
                 break;
             }
         }
@@ -244,7 +269,7 @@ impl<'a> ObstacleFinder<'a> {
         Ok(match &self.alphabets[&first] {
             (events, _) if events.contains(&event) => Readiness::Refused(vec![leaf.component]),
             (_, true) => Readiness::Never(node),
-            _ => Readiness::PerhapsRefused(vec![leaf.component]),
+            _ => Readiness::PerhapsRefused { components: vec![leaf.component], is_guess: false },
         })
     }
 

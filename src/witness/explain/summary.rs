@@ -1,11 +1,14 @@
 //! The sentences that say what went wrong, each fault in its own terms.
 
+use indexmap::IndexMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Action, Component, Counterexample, Fault, Internal, Obstacle, Offered, Refusal, Step, Text, Wait};
+use super::{Action, Component, Counterexample, Fault, Internal, Obstacle, Offered, Refusal, Step, Text};
 
 /// A list names this many things, and counts the rest.
 const LISTED: usize = 6;
+/// So many obstacles of one component are named.
+const OBSTACLES: usize = 12;
 /// A set or a trace within a sentence has about this many characters at most.
 const LIST_LENGTH: usize = 90;
 
@@ -84,18 +87,28 @@ impl Step {
 impl Counterexample {
     /// What a component waits for and why, such as `waits for pick.1, which FORK(1) refuses`: a phrase for each obstacle.
     pub fn describe_waits(&self, component: &Component) -> Vec<String> {
-        let phrase = |waits: &[Wait]| {
-            let events = listed(waits.iter().map(|wait| &wait.event), "or");
-            match &waits[0].obstacle {
-                Obstacle::RefusedBy(others) => {
-                    let names = listed(others.iter().map(|&other| &self.components[other].name), "and");
-                    format!("waits for {events}, which {names} refuse{}", if others.len() == 1 { "s" } else { "" })
-                }
-                Obstacle::NeverOfferedBy(name) => format!("waits for {events}, which {name} never offers"),
-                Obstacle::OutsideAlphabet => format!("waits for {events}, which its alphabet lacks"),
-            }
+        let mut groups: IndexMap<&Obstacle, Vec<&Text>> = IndexMap::new();
+        component.waits.iter().for_each(|wait| groups.entry(&wait.obstacle).or_default().push(&wait.event));
+        let phrase = |(obstacle, events): (&&Obstacle, &Vec<&Text>)| {
+            format!("waits for {}, which {}", listed(events, "or"), self.describe_obstacle(obstacle))
         };
-        component.waits.chunk_by(|left, right| left.obstacle == right.obstacle).map(phrase).collect()
+        let mut phrases: Vec<String> = groups.iter().take(OBSTACLES).map(phrase).collect();
+        let (others, unexamined) = (groups.values().skip(OBSTACLES).map(Vec::len).sum::<usize>(), component.unexamined);
+        phrases.extend((others > 0).then(|| format!("waits for {others} more, for other reasons")));
+        phrases.extend((unexamined > 0).then(|| format!("offers {unexamined} more, which tcsp has not looked into")));
+        phrases
+    }
+
+    fn describe_obstacle(&self, obstacle: &Obstacle) -> String {
+        let names = |others: &[usize], word| listed(others.iter().map(|&other| &self.components[other].name), word);
+        match obstacle {
+            Obstacle::RefusedBy(others) => {
+                format!("{} refuse{}", names(others, "and"), if others.len() == 1 { "s" } else { "" })
+            }
+            Obstacle::PerhapsRefusedBy(others) => format!("no partner offers; perhaps {} should", names(others, "or")),
+            Obstacle::NeverOfferedBy(name) => format!("{name} never offers"),
+            Obstacle::OutsideAlphabet => "its alphabet lacks".into(),
+        }
     }
 
     /// All that bears on the fault in a component's last state.

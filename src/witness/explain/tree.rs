@@ -99,12 +99,16 @@ pub struct Site {
     place: TreePath,
     /// The call, or failing that the term, by which this part of the process is known.
     pub label: Option<TermId>,
+    /// The named component that has split into this part and others.
+    parent: Option<ComponentId>,
 }
 
 #[derive(Default)]
 pub struct ComponentTree {
     nodes: Vec<Subtree>,
     components: IndexSet<(TreePath, TermId)>,
+    /// For each component, that of its first [`Site`].
+    parents: Vec<Option<ComponentId>>,
     places: IndexSet<(TreePath, u32)>,
     composite: HashMap<TermId, bool>,
     updates: Vec<Update>,
@@ -137,6 +141,11 @@ impl ComponentTree {
     /// The term from which a component takes its name.
     pub fn label(&self, component: ComponentId) -> TermId {
         self.components[component.0 as usize].1
+    }
+
+    /// The named component from which a component has split off. That one is the older.
+    pub fn parent(&self, component: ComponentId) -> Option<ComponentId> {
+        self.parents[component.0 as usize]
     }
 
     pub fn leaf(&self, node: TreeId) -> Option<TreeLeaf> {
@@ -223,7 +232,7 @@ impl ComponentTree {
 impl TreeBuilder<'_> {
     /// The tree of `start`, which is `subject` head-normal, perhaps inside operators that a check has put around it.
     pub fn root(&mut self, start: TermId, subject: TermId, context: Context) -> Result<TreeId> {
-        let site = Site { context, place: TreePath::default(), label: None };
+        let site = Site { context, place: TreePath::default(), label: None, parent: None };
         if self.compiler.head_normal_form(subject, context)? == start {
             return self.build(subject, site);
         }
@@ -278,6 +287,7 @@ impl TreeBuilder<'_> {
             _ => {
                 let label = site.label.unwrap_or_else(|| first_call(self.compiler, written));
                 let component = ComponentId(self.tree.components.insert_full((site.place, label)).0 as u32);
+                self.tree.parents.resize(self.tree.components.len(), site.parent);
                 let site = Site { label: is_named(self.compiler, label).then_some(label), ..site };
                 let initial = TreeId(self.tree.nodes.len() as u32);
                 Ok(self.tree.add_leaf(term, site, TreeLeaf { component, initial, written }))
@@ -295,7 +305,7 @@ impl TreeBuilder<'_> {
         let child = |position: usize| {
             let agrees = self.compiler.head_normal_form(operands[position], context)? == normal[position];
             let place = self.tree.place(site.place, position as u32, active);
-            let site = Site { context, place, label: site.label.filter(|_| active == 1) };
+            let site = Site { context, place, label: site.label.filter(|_| active == 1), ..site };
             self.build(if agrees { operands[position] } else { normal[position] }, site)
         };
         (0..active).map(child).collect()
@@ -342,7 +352,8 @@ impl TreeBuilder<'_> {
             return Ok(self.tree.add_leaf(term, site, TreeLeaf { written, ..leaf }));
         }
         self.tree.end_leaves(node);
-        self.build(written, site)
+        let parent = site.label.map(|_| leaf.component).or(site.parent);
+        self.build(written, Site { parent, ..site })
     }
 
     /// Unfolding may drop the operator as idle, or merge two choices; the tree must follow.

@@ -53,7 +53,7 @@ fn draw(f: &mut Formatter, sweep: &Sweep) -> fmt::Result {
         top: layout.top + panels * (layout.end() + 2 * LINE + PADDING - layout.top),
         ..layout
     };
-    let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), 120));
+    let (title, subtitle) = (clipped(&sweep.subject.title(), 100), clipped(&sweep.subject.subtitle(), usize::MAX));
     let headings = (title.width() * 9).max(subtitle.width() * 7) + 2 * PADDING;
     let width = headings.max(layout.right() + LEGEND_WIDTH.max(layout.latency_width + 55) + PADDING);
     let keys = VERDICTS.len() + curves.as_ref().map_or(0, Curves::keys);
