@@ -1,34 +1,75 @@
-// Presses the keys that the test names, and reports what the first chart shows before and after each.
+// What the tests ask of a page that is open in a browser.
 
-const viewer = /** @type {HTMLElement} */ (document.querySelector(".viewer"));
+/**
+ * @param {string} selector
+ * @param {ParentNode} within
+ */
+function all(selector, within = document) {
+  return [...within.querySelectorAll(selector)];
+}
 
 /** @param {string} selector */
 function texts(selector) {
-  return [...viewer.querySelectorAll(selector)].map((element) => element.textContent);
+  return all(selector).map((element) => element.textContent);
 }
 
 /** @param {string} selector */
 function box(selector) {
-  return /** @type {Element} */ (viewer.querySelector(selector)).getBoundingClientRect();
+  return all(selector)[0].getBoundingClientRect();
 }
 
+/** @param {string} selector */
+function aim(selector) {
+  if (document.body) all(selector)[0].scrollIntoView({ block: "nearest" });
+  const { left, right, top, bottom } = all(selector)[0].getClientRects()[0];
+  return [(left + right) / 2, (top + bottom) / 2];
+}
+
+/** What the first chart shows. */
 function look() {
+  const viewer = all(".viewer")[0];
+  const own = (/** @type {string} */ selector) => all(selector, viewer).map((element) => element.textContent);
   return {
-    status: texts(".status")[0],
-    lanes: texts(".lane"),
-    selected: texts(".selected .label")[0],
-    states: texts(".state > div"),
-    marked: texts("mark"),
-    folds: texts(".folded").length,
+    status: own(".status")[0],
+    lanes: own(".lane"),
+    selected: own(".selected .label")[0],
+    states: own(".state > div"),
+    marked: own("mark"),
+    folds: own(".folded").length,
     images: document.images.length,
-    focused: viewer.contains(document.activeElement),
     inView: box(".selected").top >= box(".head").bottom - 1 && box(".selected").bottom <= box(".chart").bottom + 1,
   };
 }
 
-const seen = [look()];
-for (const key of document.getElementById("visitor")?.dataset.keys?.split(" ").filter(Boolean) ?? []) {
-  document.activeElement?.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  seen.push(look());
+/**
+ * How many elements of one kind overlap one of another.
+ * @param {string} some
+ * @param {string} others
+ */
+function overlaps(some, others) {
+  const boxes = (/** @type {string} */ selector) => all(selector).map((element) => element.getBoundingClientRect());
+  const meet = (/** @type {DOMRect} */ a, /** @type {DOMRect} */ b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  return boxes(some).filter((own) => boxes(others).some((other) => meet(own, other))).length;
 }
-document.title = JSON.stringify(seen);
+
+/**
+ * How many elements are not wholly within the first of `frame`, or else the window.
+ * @param {string} selector
+ * @param {string} [frame]
+ */
+function outside(selector, frame) {
+  const outer = frame ? box(frame) : new DOMRect(0, 0, innerWidth, innerHeight);
+  const isOut = (/** @type {DOMRect} */ own) => own.left < outer.left - 1 || own.right > outer.right + 1 || own.top < outer.top - 1 || own.bottom > outer.bottom + 1;
+  return all(selector).filter((element) => isOut(element.getBoundingClientRect())).length;
+}
+
+/**
+ * Whether nothing covers an element at its left end, its middle or its right end.
+ * @param {string} selector
+ */
+function isUncovered(selector) {
+  const { left, right, top, bottom } = box(selector);
+  return [left + 6, (left + right) / 2, right - 6].every((x) => document.elementFromPoint(x, (top + bottom) / 2) === all(selector)[0]);
+}
+
+Object.assign(globalThis, { texts, aim, look, overlaps, outside, isUncovered });

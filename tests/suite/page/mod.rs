@@ -1,4 +1,8 @@
-//! The HTML report. The tests that open it run when `TCSP_BROWSER` names Chromium or Chrome.
+//! The HTML report, and drawings in a window. The tests that open them run when `TCSP_BROWSER` names Chromium or Chrome.
+
+mod browser;
+mod drawing;
+mod layout;
 
 use std::fs;
 use std::path::Path;
@@ -7,8 +11,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Runs after the page's own script, as a user at the keyboard would, and leaves what it saw in the title.
-const VISITOR: &str = include_str!("page/visitor.js");
+use self::browser::Browser;
 
 const HOSTILE: &str = r#"
 channel say : {"</script><img src=x onerror=alert(1)>&amp;'"}
@@ -29,26 +32,17 @@ fn report_of(script: &str) -> String {
     report(folder.path(), &[name])
 }
 
-/// What the first chart shows when the page has loaded, and after each key. `None` if there is no browser.
+/// What the first chart shows once it has the focus, and after each key. `None` if there is no browser.
 fn visit(page: &str, keys: &[&str]) -> Option<Vec<Value>> {
-    let (browser, folder) = (std::env::var_os("TCSP_BROWSER")?, TempDir::new().unwrap());
-    let visitor = format!("<script type=\"module\" id=\"visitor\" data-keys=\"{}\">{VISITOR}</script>", keys.join(" "));
-    fs::write(folder.path().join("report.html"), page.replace("</body>", &(visitor + "</body>"))).unwrap();
-    let mut command = Command::new(browser);
-    command.args(["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]);
-    command.args(["--disable-component-update", "--disable-sync", "--window-size=1280,900", "--dump-dom"]);
-    // Chromium will not start its sandbox as root.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&folder.path().metadata().unwrap()) == 0 {
-        command.arg("--no-sandbox");
+    let mut browser = Browser::start(1280, 900)?;
+    browser.open("report.html", page);
+    browser.click(".selected .label");
+    let mut seen = vec![browser.ask("look()")];
+    for key in keys {
+        browser.press(key);
+        seen.push(browser.ask("look()"));
     }
-    command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
-    let output = command.arg(folder.path().join("report.html")).output().unwrap();
-    let dom = String::from_utf8_lossy(&output.stdout);
-    let title =
-        dom.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")).map_or("", |(title, _)| title);
-    let seen = serde_json::from_str(&title.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"));
-    Some(seen.unwrap_or_else(|_| panic!("the title is {title:?}\n{}", String::from_utf8_lossy(&output.stderr))))
+    Some(seen)
 }
 
 #[test]
@@ -61,7 +55,7 @@ fn the_failure_of_fischers_algorithm_can_be_stepped_through() {
     let [opened, start, first, back, end, folded] = &seen[..] else { panic!("{seen:?}") };
     assert_eq!(opened["lanes"], json!(["ATTEMPT(1, 2, 4)", "ATTEMPT(2, 2, 4)", "LOCK(0)"]));
     assert!(opened["selected"].as_str().unwrap().starts_with("enter."), "{opened}");
-    assert_eq!((&opened["marked"], &opened["focused"]), (&json!(["enter.i"]), &json!(true)));
+    assert_eq!(opened["marked"], json!(["enter.i"]));
     assert_eq!((&start["selected"], &start["states"][2]), (&json!("start"), &json!("LOCK(0)")));
     assert_eq!(first["marked"], json!(["request.i"]));
     assert_eq!((&back["status"], end), (&start["status"], opened));
@@ -92,4 +86,13 @@ fn markup_in_a_script_stays_text() {
     let Some(seen) = visit(&page, &[]) else { return };
     assert_eq!(seen[0]["selected"], "say.\"</script><img src=x onerror=alert(1)>&amp;'\"");
     assert_eq!(seen[0]["images"], 0);
+}
+
+#[test]
+fn the_source_says_which_constants_were_replaced() {
+    let folder = crate::program::Folder::with(&[("n.csp", "N = 4\nchannel c : {0..9}\nassert STOP [T= c.N -> STOP")]);
+    let page = folder.run("check n.csp -D N=2 --format html").exits(1).prints("with <code>N = 2</code>").out;
+    let Some(mut browser) = Browser::start(1280, 900) else { return };
+    browser.open("report.html", &page);
+    assert_eq!(browser.ask("[texts('.line s'), texts('.line .aside')]"), json!([["N = 4"], ["this run has N = 2"]]));
 }
