@@ -17,14 +17,14 @@ const ROUND: usize = 256;
 pub enum Deed {
     /// With clocks: a leaf is in this state.
     Stay(LeafId, u32),
-    Move(LeafMove),
+    Move(LeafDeed),
     /// One of the model's writes.
     Write(u32),
 }
 
 /// The rest of a model sees only the event, so a leaf can as well make any other move that fits this.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct LeafMove {
+pub struct LeafDeed {
     pub leaf: LeafId,
     pub state: u32,
     pub event: Event,
@@ -54,7 +54,7 @@ pub(super) fn record(machine: &Machine, state: &[u64], transition: &Transition, 
             Act::Move(leaf, edge) => {
                 let clocked = transition.clocked.get(index).and_then(Option::as_ref);
                 let stops = |act: &Act| matches!(*act, Act::Write(number) if rules.writes[number as usize].contains(&(network[leaf].field, 0)));
-                Deed::Move(LeafMove {
+                Deed::Move(LeafDeed {
                     leaf,
                     state: machine.leaf_state(leaf, state),
                     event: edge.event,

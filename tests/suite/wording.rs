@@ -18,8 +18,12 @@ fn every_format_states_the_overrides() {
     check("N = ", "-D N=2 --format html").prints("with <code>N = 2</code>");
     let sweep =
         |options: &str| Folder::with(&[("a.csp", QUEUE)]).run(&format!("sweep a.csp -D N=1..2 -D M=2 {options}"));
-    ["", "--bisect", "--format svg"].map(|options| sweep(options).prints("with M = 2"));
-    ["--format csv", "--bisect --format csv"].map(|options| sweep(options).prints(",M\n").prints(",2\n"));
+    for options in ["", "--bisect", "--format svg"] {
+        sweep(options).prints("with M = 2");
+    }
+    for options in ["--format csv", "--bisect --format csv"] {
+        sweep(options).prints(",M\n").prints(",2\n");
+    }
     assert_eq!(sweep("--format json").json()["fixed"], json!({ "M": 2 }));
     let open =
         "A = 1\nB = 1\nC = 1\nchannel a\nassert STOP [TW= (WAIT(A + C) ; a -> STOP) /\\{B} STOP :[for any]: A, B";
@@ -126,4 +130,12 @@ fn a_guess_at_who_refuses_is_called_one() {
 fn no_event_is_internal_in_aut() {
     let folder = Folder::with(&[("a.csp", "channel i, tau\nP = i -> tau -> DIV")]);
     folder.run("graph a.csp P --format aut").prints("\"event(i)\"").prints("\"event(tau)\"").prints("(2, \"tau\", 2)");
+}
+
+#[test]
+fn the_prompt_gives_the_figures_of_a_check() {
+    let folder = Folder::with(&[("a.csp", "channel a\nassert a -> a -> STOP :[deadlock free]\nassert STOP [T= STOP")]);
+    let run = folder.pipe("repl a.csp", b":statistics\n:statistics 0\n:run 1\n:statistics\n:statistics 2\n");
+    let run = run.logs("nothing has been checked yet").logs("from 0 to 1").prints("states          3\n");
+    run.prints("counterexample  2 steps").prints("passed  STOP [T= STOP\n        model   traces");
 }

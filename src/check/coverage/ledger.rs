@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use crate::compile::clocks::{CLOCKED, InertRun, TimerStepper, map_timers};
 use crate::compile::{Compiler, ModelSource};
-use crate::engine::tour::{Deed, LeafMove};
+use crate::engine::tour::{Deed, LeafDeed};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::model::{FRESH, Model, NodeKind};
@@ -143,7 +143,7 @@ impl Ledger {
         compiler: &mut Compiler,
         stepper: &mut TimerStepper,
         mut term: TermId,
-        step: &LeafMove,
+        step: &LeafDeed,
     ) -> Result<()> {
         let mut awaited = step.guard.clone();
         while let Some(timer) = awaited.pop() {

@@ -23,6 +23,7 @@ pub struct CoverageSite {
 
 struct SiteFinder<'a> {
     program: &'a Program,
+    types: &'a Types,
     sources: &'a Sources,
     sites: Vec<CoverageSite>,
     /// Expressions that are known to be processes, and may be conditionals.
@@ -33,7 +34,8 @@ struct SiteFinder<'a> {
 
 /// Those of every definition that `root` names, however indirectly.
 pub fn sites(program: &Program, types: &Types, sources: &Sources, root: ExprId) -> Vec<CoverageSite> {
-    let mut finder = SiteFinder { program, sources, sites: Vec::new(), processes: vec![root], racing: HashSet::new() };
+    let mut finder =
+        SiteFinder { program, types, sources, sites: Vec::new(), processes: vec![root], racing: HashSet::new() };
     let named = |id: ExprId| if let ExprKind::Name(Name::Definition(it)) = program[id].kind { Some(it) } else { None };
     let reached = program.reached(root).collect_vec();
     reached.iter().for_each(|&id| finder.operator(id));
@@ -51,6 +53,29 @@ pub fn sites(program: &Program, types: &Types, sources: &Sources, root: ExprId) 
         }
     }
     finder.sites
+}
+
+/// Types are not kept for expressions, so this goes by what some branch is written as.
+fn is_surely_process(program: &Program, types: &Types, id: ExprId) -> bool {
+    let mut pending = vec![(id, 0)];
+    while let Some((id, groups)) = pending.pop() {
+        match &program[id].kind {
+            ExprKind::If { then, otherwise, .. } => pending.extend([(*then, groups), (*otherwise, groups)]),
+            ExprKind::Let(_, body) => pending.push((*body, groups)),
+            ExprKind::Apply(function, _) => pending.push((*function, groups + 1)),
+            &ExprKind::Name(Name::Definition(named)) if types.is_process(named) => match &program[named].kind {
+                DefinitionKind::Function(clauses) if clauses[0].groups.len() != groups => {}
+                _ => return true,
+            },
+            ExprKind::Name(Name::Builtin(Builtin::Stop | Builtin::Skip)) => return true,
+            ExprKind::Prefix(_) | ExprKind::Guard(..) | ExprKind::Chain(..) | ExprKind::Compose(..) => return true,
+            ExprKind::Hide(..) | ExprKind::Project(..) | ExprKind::Rename(..) | ExprKind::Replicated { .. } => {
+                return true;
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 impl SiteFinder<'_> {
@@ -86,6 +111,9 @@ impl SiteFinder<'_> {
                 self.processes.push(*inner)
             }
             ExprKind::Replicated { body, .. } => self.processes.push(*body),
+            ExprKind::Apply(_, arguments) => {
+                self.processes.extend(arguments.iter().filter(|&&id| is_surely_process(self.program, self.types, id)))
+            }
             _ => {}
         }
     }

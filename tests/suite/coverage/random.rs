@@ -7,6 +7,14 @@ use crate::program::outcomes;
 
 const CASES: u64 = 150;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    Untimed,
+    Timed,
+    /// In a `Timed` section, in which an event takes so many units.
+    Tocks(u64),
+}
+
 /// Writes a process in which each place that can be taken is `<` and the process that it starts.
 struct Writer {
     random: Rng,
@@ -23,8 +31,17 @@ impl Writer {
         format!("<({} \\ {{}})", self.process(depth))
     }
 
+    /// The body of `P`, which may start again.
+    fn body(&mut self) -> String {
+        self.process(4) + ["", " ; <(P)", " /\\ (c -> <(P))", " [| {c} |> <(P)"][self.random.usize(..4)]
+    }
+
     fn process(&mut self, depth: u32) -> String {
-        let Some(below) = depth.checked_sub(1) else { return ["STOP", "SKIP", "SKIP"][self.random.usize(..3)].into() };
+        let Some(below) = depth.checked_sub(1) else {
+            return ["STOP", "SKIP", "SKIP", "(STOP ||| SKIP)", "(SKIP ||| SKIP)", "STOP", "CHAOS({c})"]
+                [self.random.usize(..7)]
+            .into();
+        };
         let (event, delay, left) = (self.event(), self.random.u32(..4), self.process(below));
         let text = match self.random.u32(..if self.timed { 21 } else { 13 }) {
             0..3 => format!("{event} -> <({left})"),
@@ -50,17 +67,22 @@ impl Writer {
 }
 
 /// With an error in place number `broken`.
-fn script(process: &str, broken: Option<usize>, timed: bool) -> String {
+fn script(process: &str, broken: Option<usize>, timing: Timing) -> String {
     let place = |(number, rest): (usize, &str)| {
         let start = if broken == Some(number) { "(if true then error(\"reached\") else " } else { "(" };
         format!("{start}{}", &rest[1..])
     };
     let (first, places) = process.split_once('<').unwrap_or((process, ""));
     let places: String = places.split('<').filter(|rest| !rest.is_empty()).enumerate().map(place).collect();
-    let (model, start) = if timed { ("TW", "WAIT(0) ||| ") } else { ("T", "") };
-    format!(
-        "external prioritise\nchannel a, b, c\nORDER = <{{}}, {{a}}, {{b}}>\nassert RUN(Events) /\\ SKIP [{model}= {start}{first}{places}"
-    )
+    let (body, anything) = (format!("{first}{places}"), "RUN(Events) /\\ SKIP");
+    let rest = match timing {
+        Timing::Untimed => format!("P = {body}\nassert {anything} [T= P"),
+        Timing::Timed => format!("P = {body}\nassert {anything} [TW= WAIT(0) ||| P"),
+        Timing::Tocks(units) => {
+            format!("channel tock\nTimed(\\ _ @ {units}) {{\nP = {body}\n}}\nassert {anything} [T= timed_priority(P)")
+        }
+    };
+    format!("external prioritise\nchannel a, b, c\nORDER = <{{}}, {{a}}, {{b}}>\n{rest}")
 }
 
 fn measured(text: &str, options: Options) -> Coverage {
@@ -74,12 +96,13 @@ fn a_place_is_taken_exactly_if_an_error_there_is_reached() {
     let cases = std::env::var("TCSP_CASES").map_or(CASES, |cases| cases.parse().unwrap());
     let (mut missed, mut on_zones) = (0, 0);
     for seed in 0..cases {
-        let timed = seed % 3 > 0;
-        let process = Writer { random: Rng::with_seed(seed), timed }.process(4);
-        let (text, places) = (script(&process, None, timed), process.matches('<').count());
+        let timing =
+            [Timing::Untimed, Timing::Timed, Timing::Timed, Timing::Tocks(0), Timing::Tocks(1)][seed as usize % 5];
+        let process = Writer { random: Rng::with_seed(seed), timed: timing != Timing::Untimed }.body();
+        let (text, places) = (script(&process, None, timing), process.matches('<').count());
         let discrete = Options { engine: Some(Engine::Discrete), threads: 1, ..Options::default() };
         let is_reached = |&place: &usize| {
-            outcomes(&script(&process, Some(place), timed), discrete.clone())[0].verdict == Verdict::Error
+            outcomes(&script(&process, Some(place), timing), discrete.clone())[0].verdict == Verdict::Error
         };
         let reached = (0..places).filter(is_reached).count();
         let in_parts = Thresholds { small_network_work: 0, guarded_timers: seed as usize % 4, ..Thresholds::default() };
@@ -103,5 +126,5 @@ fn a_place_is_taken_exactly_if_an_error_there_is_reached() {
         }
         (missed, on_zones) = (missed + places - reached, on_zones + u64::from(found[1].engine == Engine::Zones));
     }
-    assert!(missed as u64 > cases && on_zones > cases / 2, "{missed} {on_zones}");
+    assert!(missed as u64 > cases && on_zones > cases / 3, "{missed} {on_zones}");
 }

@@ -42,7 +42,9 @@ impl Browser {
         let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }))["targetId"].take();
         browser.session =
             browser.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))["sessionId"].take();
-        ["Page.enable", "Runtime.enable"].map(|method| browser.call(method, json!({})));
+        for method in ["Page.enable", "Runtime.enable"] {
+            browser.call(method, json!({}));
+        }
         let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
         browser.call("Emulation.setDeviceMetricsOverride", metrics);
         Some(browser)
@@ -81,7 +83,7 @@ impl Browser {
         while !self.events.iter().any(|event| event == "Page.loadEventFired") {
             self.receive();
         }
-        self.ask(VISITOR);
+        self.ask(&format!("{VISITOR}null"));
     }
 
     /// The value of an expression, once the page has come to rest.
