@@ -11,6 +11,8 @@ function follow() {
 follow();
 addEventListener("hashchange", follow);
 // A second click on the same link changes no hash, though the section may have been closed since.
-addEventListener("click", ({ target }) => {
-  if (target instanceof Element && target.closest("a")?.hash === location.hash) follow();
+addEventListener("click", (event) => {
+  if (!(event.target instanceof Element) || event.target.closest("a")?.hash !== location.hash) return;
+  event.preventDefault();
+  follow();
 });

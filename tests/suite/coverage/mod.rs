@@ -115,3 +115,14 @@ fn an_infinite_process_that_takes_everything_is_covered() {
         json!([])
     );
 }
+
+#[test]
+fn an_exception_discards_what_follows_its_event() {
+    for (start, beside) in [("", ""), ("", "||| COUNT(0)"), ("WAIT(1) ;", ""), ("WAIT(1) ;", "||| COUNT(0)")] {
+        let script = format!(
+            "channel a, b\nCOUNT(n) = b -> COUNT((n + 1) % 20000)\n\
+             assert {start} (((a -> (if true then SKIP else DIV)) {beside}) [| {{a}} |> STOP) :[divergence free]"
+        );
+        assert_eq!(never_taken(&script, ""), json!(["SKIP", "DIV"]), "{script}");
+    }
+}

@@ -1,4 +1,6 @@
 //! Coverage of random processes, against ordinary checks. A place is taken exactly if an error put there is reached.
+//!
+//! That would not hold of a prefix whose event raises an exception, so no prefix has the event `d` that does.
 
 use fastrand::Rng;
 use tcsp::{Coverage, Engine, Options, SiteKind, Thresholds, Verdict};
@@ -33,12 +35,12 @@ impl Writer {
 
     /// The body of `P`, which may start again.
     fn body(&mut self) -> String {
-        self.process(4) + ["", " ; <(P)", " /\\ (c -> <(P))", " [| {c} |> <(P)"][self.random.usize(..4)]
+        self.process(4) + ["", " ; <(P)", " /\\ (c -> <(P))", " [| {d} |> <(P)"][self.random.usize(..4)]
     }
 
     fn process(&mut self, depth: u32) -> String {
         let Some(below) = depth.checked_sub(1) else {
-            return ["STOP", "SKIP", "SKIP", "(STOP ||| SKIP)", "(SKIP ||| SKIP)", "STOP", "CHAOS({c})"]
+            return ["STOP", "SKIP", "SKIP", "(STOP ||| SKIP)", "(SKIP ||| SKIP)", "RUN({d})", "CHAOS({c})"]
                 [self.random.usize(..7)]
             .into();
         };
@@ -50,7 +52,7 @@ impl Writer {
             5 => format!("{left} ; {}", self.branch(below)),
             6 => format!("{left} [| {{{event}}} |] {}", self.process(below)),
             7 => format!("{left} \\ {{{event}}}"),
-            8 => format!("{left} [| {{{event}}} |> {}", self.branch(below)),
+            8 => format!("{left} [| {{d}} |> {}", self.branch(below)),
             9 => format!("if {delay} != 3 then <({left} \\ {{}}) else {}", self.branch(below)),
             10 => format!("{left} /\\ {}", self.process(below)),
             11 => format!("{left} [> {}", self.branch(below)),
@@ -79,10 +81,12 @@ fn script(process: &str, broken: Option<usize>, timing: Timing) -> String {
         Timing::Untimed => format!("P = {body}\nassert {anything} [T= P"),
         Timing::Timed => format!("P = {body}\nassert {anything} [TW= WAIT(0) ||| P"),
         Timing::Tocks(units) => {
-            format!("channel tock\nTimed(\\ _ @ {units}) {{\nP = {body}\n}}\nassert {anything} [T= timed_priority(P)")
+            format!(
+                "channel tock\nTimed(\\ _ @ {units}) {{\nP = {body}\nQ = timed_priority(P)\n}}\nassert {anything} [T= Q"
+            )
         }
     };
-    format!("external prioritise\nchannel a, b, c\nORDER = <{{}}, {{a}}, {{b}}>\n{rest}")
+    format!("external prioritise\nchannel a, b, c, d\nORDER = <{{}}, {{a}}, {{b}}>\n{rest}")
 }
 
 fn measured(text: &str, options: Options) -> Coverage {
