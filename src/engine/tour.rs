@@ -7,7 +7,7 @@ use crate::compile::{Expander, ModelSource, Side};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::machine::{Machine, Numbering, Room, Successors};
-use crate::model::{Act, LeafId, Model, TimerSet, Transition};
+use crate::model::{Act, FieldId, LeafId, Model, TimerSet, Transition};
 
 /// The states that are expanded in one call.
 const ROUND: usize = 256;
@@ -18,8 +18,8 @@ pub enum Deed {
     /// With clocks: a leaf is in this state.
     Stay(LeafId, u32),
     Move(LeafDeed),
-    /// One of the model's writes.
-    Write(u32),
+    /// The operator whose mode is in this field gives way to this operand, and is not itself discarded.
+    Switch(FieldId, u32),
 }
 
 /// The rest of a model sees only the event, so a leaf can as well make any other move that fits this.
@@ -48,21 +48,25 @@ pub trait Tour {
 /// Adds what is done in a transition from `state`.
 pub(super) fn record(machine: &Machine, state: &[u64], transition: &Transition, deeds: &mut Deeds) {
     let Model { network, rules, .. } = &machine.model;
+    let is_stopped = |field: FieldId, besides: Act| {
+        let stops = |&act: &Act| matches!(act, Act::Write(it) if rules.writes[it as usize].contains(&(field, 0)));
+        transition.acts.iter().filter(|&&act| act != besides).any(stops)
+    };
     for (index, &act) in transition.acts.iter().enumerate() {
-        deeds.insert(match act {
-            Act::Write(number) => Deed::Write(number),
-            Act::Move(leaf, edge) => {
-                let clocked = transition.clocked.get(index).and_then(Option::as_ref);
-                let stops = |act: &Act| matches!(*act, Act::Write(number) if rules.writes[number as usize].contains(&(network[leaf].field, 0)));
-                Deed::Move(LeafDeed {
-                    leaf,
-                    state: machine.leaf_state(leaf, state),
-                    event: edge.event,
-                    guard: clocked.map(|clocked| clocked.guard.clone()).unwrap_or_default(),
-                    is_strict: clocked.is_some_and(|clocked| clocked.is_strict),
-                    is_discarded: transition.acts.iter().any(stops),
-                })
-            }
+        let clocked = transition.clocked.get(index).and_then(Option::as_ref);
+        deeds.extend(match act {
+            Act::Write(number) => match rules.writes[number as usize].first() {
+                Some(&(field, mode @ 1..)) if !is_stopped(field, act) => Some(Deed::Switch(field, mode - 1)),
+                _ => None,
+            },
+            Act::Move(leaf, edge) => Some(Deed::Move(LeafDeed {
+                leaf,
+                state: machine.leaf_state(leaf, state),
+                event: edge.event,
+                guard: clocked.map(|clocked| clocked.guard.clone()).unwrap_or_default(),
+                is_strict: clocked.is_some_and(|clocked| clocked.is_strict),
+                is_discarded: is_stopped(network[leaf].field, act),
+            })),
         });
     }
 }

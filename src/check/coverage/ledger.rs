@@ -10,7 +10,7 @@ use crate::compile::{Compiler, ModelSource};
 use crate::engine::tour::{Deed, LeafDeed};
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::model::{FRESH, Model, NodeKind};
+use crate::model::{FRESH, FieldId, Model, Network, NodeKind};
 use crate::names::ExprId;
 use crate::semantics::operator::Then;
 use crate::semantics::{Derivation, Moves, Wanted};
@@ -59,7 +59,7 @@ impl Ledger {
     ) -> Result<()> {
         let leaves = source.clocked.as_mut().map(|clocked| &mut clocked.leaves);
         match (deed, leaves) {
-            (&Deed::Write(number), _) => self.write(compiler, model, number),
+            (&Deed::Switch(field, survivor), _) => self.switch(compiler, &model.network, field, survivor as usize),
             (Deed::Stay(leaf, _), leaves) => {
                 leaves.map_or(Ok(()), |leaves| self.inert_run(compiler, &leaves[leaf.index()].start))
             }
@@ -78,14 +78,13 @@ impl Ledger {
     }
 
     /// An operator above the leaves may give way to a dormant operand.
-    fn write(&mut self, compiler: &mut Compiler, Model { network, rules, .. }: &Model, number: u32) -> Result<()> {
-        let Some(&(field, mode @ 1..)) = rules.writes[number as usize].first() else { return Ok(()) };
+    fn switch(&mut self, compiler: &mut Compiler, network: &Network, field: FieldId, survivor: usize) -> Result<()> {
         let is_switch = |kind| matches!(kind, NodeKind::Operator(operator) if operator.is_switch());
         let node = network.nodes.iter().find(|node| is_switch(node.kind) && node.field(0) == field);
         let node = node.expect("only a switch is given a mode");
         match compiler.evaluator.term(node.term) {
-            Term::Operator(_, operands) if mode as usize > node.active => {
-                self.begin(compiler, operands[mode as usize - 1], network.context)
+            Term::Operator(_, operands) if survivor >= node.active => {
+                self.begin(compiler, operands[survivor], network.context)
             }
             _ => Ok(()),
         }

@@ -108,7 +108,8 @@ fn a_place_is_taken_exactly_if_an_error_there_is_reached() {
         let is_reached = |&place: &usize| {
             outcomes(&script(&process, Some(place), timing), discrete.clone())[0].verdict == Verdict::Error
         };
-        let reached = (0..places).filter(is_reached).count();
+        let is_event = Vec::from_iter(process.split('<').map(|before| before.ends_with("-> ")));
+        let (events, others): (Vec<_>, Vec<_>) = (0..places).filter(is_reached).partition(|&place| is_event[place]);
         let in_parts = Thresholds { small_network_work: 0, guarded_timers: seed as usize % 4, ..Thresholds::default() };
         let ways = [
             discrete.clone(),
@@ -118,17 +119,19 @@ fn a_place_is_taken_exactly_if_an_error_there_is_reached() {
         ];
         let found = ways.map(|options| measured(&text, options));
         for coverage in &found {
-            let shares = [SiteKind::Event, SiteKind::Branch, SiteKind::Timeout].map(|kind| coverage.share(kind));
-            let sums = shares.iter().fold((0, 0), |(taken, total), share| (taken + share.taken, total + share.total));
-            assert_eq!(
-                (sums, &coverage.reason),
-                ((reached, places), &None),
-                "seed {seed}, {:?}\n{text}",
-                coverage.engine
+            let [event, branch, timeout] =
+                [SiteKind::Event, SiteKind::Branch, SiteKind::Timeout].map(|it| coverage.share(it));
+            let sums = (branch.taken + timeout.taken, event.total + branch.total + timeout.total);
+            assert_eq!((sums, &coverage.reason), ((others.len(), places), &None), "seed {seed}\n{text}");
+            // What follows an event that takes time may be cut off.
+            assert!(
+                event.taken == events.len() || event.taken > events.len() && timing == Timing::Tocks(1),
+                "seed {seed}\n{text}"
             );
             assert_eq!(coverage.gaps, found[0].gaps, "seed {seed}\n{text}");
         }
-        (missed, on_zones) = (missed + places - reached, on_zones + u64::from(found[1].engine == Engine::Zones));
+        (missed, on_zones) =
+            (missed + places - events.len() - others.len(), on_zones + u64::from(found[1].engine == Engine::Zones));
     }
     assert!(missed as u64 > cases && on_zones > cases / 3, "{missed} {on_zones}");
 }
