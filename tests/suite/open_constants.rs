@@ -45,7 +45,7 @@ fn every_format_says_for_which_values() {
         run.exits(1).prints("fails from SIZE = 4").prints("proved for every SIZE, and for unbounded channels");
     }
     let run = folder().run("check a.csp:6 --any SIZE --assume SIZE>1 --assume SIZE<4").exits(0);
-    run.prints(":[for any]: SIZE :[assuming]: SIZE > 1, SIZE < 4").prints("proved for every SIZE from 2 to 3\n");
+    run.prints(":[for any]: SIZE :[assuming]: SIZE>1, SIZE<4").prints("proved for every SIZE from 2 to 3\n");
 }
 
 #[test]
