@@ -76,6 +76,8 @@ pub struct Thresholds {
     pub surveyed_edges: usize,
     /// The work, in transitions, after which a proof for all values of a constant may end as inconclusive.
     pub proof_work: u64,
+    /// The work allowed for coverage after a check that has not seen the whole process, which may be infinite.
+    pub coverage_work: u64,
     /// With this many leaves that choose what to refuse, at least 1, the explicit search has them choose last.
     pub picking_leaves: usize,
     /// The work of the first turn of each order of a diagram's variables, besides that of encoding the rules.
@@ -124,6 +126,7 @@ impl Default for Thresholds {
             symmetry_work: 1 << 20,
             surveyed_edges: 1 << 15,
             proof_work: 1 << 22,
+            coverage_work: 1 << 25,
             picking_leaves: 2,
             first_diagram_turn: 1 << 16,
             uncollected_diagram_size: 1 << 20,

@@ -13,7 +13,7 @@ use crate::engine::{Evidence, Phase, Refutation, Statistics, Task};
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::limits::Limit;
-use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program};
+use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program, Property};
 use crate::property::{Goal, Problem};
 use crate::source::Sources;
 use crate::symmetry::Symmetry;
@@ -131,6 +131,8 @@ impl Checker {
             _ => this.prove(assertion, &mut record, &mut outcome),
         });
         (outcome.engine, outcome.statistics) = (record.engine, record.statistics);
+        let has_seen_all = holds == Ok(Some(true))
+            && !matches!(assertion.claim, Claim::Property { property: Property::HasTrace(_), .. });
         match holds {
             Ok(Some(holds)) if holds != assertion.negated => outcome.verdict = Verdict::Passed,
             Ok(Some(_)) => outcome.verdict = Verdict::Failed,
@@ -146,7 +148,9 @@ impl Checker {
         if self.options.coverage && outcome.verdict != Verdict::Error {
             let Checker { compiler, types, sources, options, threads, coverages, .. } = self;
             let program = compiler.evaluator.program();
-            outcome.coverage = coverages.of(assertion, &CoverageScope { program, types, sources, options, threads });
+            let budget = (!has_seen_all && options.timeout.is_none()).then_some(options.thresholds.coverage_work);
+            let scope = CoverageScope { program, types, sources, options, threads, budget };
+            outcome.coverage = coverages.of(assertion, &scope);
         }
         outcome
     }

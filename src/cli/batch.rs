@@ -14,7 +14,7 @@ use super::progress::{self, ProgressLine, Rate};
 use super::{CliError, system};
 use crate::check::{Options, Verdict};
 use crate::engine::Phase;
-use crate::limits::release_memory;
+use crate::limits::{Limit, release_memory};
 use crate::report::words::{counted, grouped};
 use crate::report::{Answered, ScriptReport};
 
@@ -108,7 +108,7 @@ impl Batch<'_> {
                 return;
             }
             // The receiver is gone only when the batch is abandoned.
-            let _ = results.send(CliError::on_panic(|| Ok((number, lane.advance(load(number, &lane.options))))));
+            let _ = results.send(CliError::on_panic(|| Ok((number, lane.advance(load(number, &lane.options), self)))));
         }
     }
 
@@ -132,6 +132,17 @@ impl Batch<'_> {
         }
     }
 
+    /// Whether an answer that has `taken` so long may have been cut short by the other lanes.
+    fn might_end_otherwise(&self, entry: &Answered, taken: Duration) -> bool {
+        let is_in_time = |taken| self.options.timeout.is_none_or(|timeout| taken < timeout);
+        let Answered::Assertion(checked) = entry else { return entry.is_problem() && is_in_time(taken) };
+        let is_open = checked.outcome.verdict == Verdict::Inconclusive;
+        let Some(coverage) = &checked.outcome.coverage else { return is_open && is_in_time(taken) };
+        // The time of coverage is not that of the check. After Ctrl-C, a second attempt would only lose the verdict.
+        let is_crowded_out = matches!(coverage.limit, Some(Limit::Memory(_) | Limit::Interrupt)) && !self.is_stopping();
+        is_open && is_in_time(checked.outcome.elapsed) || is_crowded_out
+    }
+
     fn is_stopping(&self) -> bool {
         self.options.interrupt.load(Relaxed) || self.abandoned.load(Relaxed)
     }
@@ -152,21 +163,13 @@ impl Lane {
     }
 
     /// Answers queries up to the first that might end otherwise if it ran alone.
-    fn advance(&self, mut job: Job) -> Job {
+    fn advance(&self, mut job: Job, batch: &Batch) -> Job {
         let mut runner = JobRunner::new(&self.options);
         loop {
             let start = Instant::now();
             *self.start() = Some(start);
             let Some(entry) = runner.attempt(&job) else { return job };
-            let timed_out = self.options.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
-            let maybe_cut_short = match &entry {
-                Answered::Assertion(checked) => {
-                    let is_stopped = checked.outcome.coverage.as_ref().is_some_and(|coverage| coverage.has_met_limit);
-                    checked.outcome.verdict == Verdict::Inconclusive || is_stopped
-                }
-                Answered::Print(printed) => printed.value.is_err(),
-            };
-            if maybe_cut_short && !timed_out {
+            if batch.might_end_otherwise(&entry, start.elapsed()) {
                 return job;
             }
             job.record(entry);
@@ -215,5 +218,26 @@ mod tests {
             let Err(CliError::Error(error)) = result else { panic!("{result:?}") };
             assert!(error.diagnostics[0].message.ends_with("not in your script: a bug"));
         }
+    }
+
+    #[test]
+    fn coverage_costs_no_check_its_verdict_or_its_second_attempt() {
+        let (hour, script) = (Duration::from_secs(3600), crate::Script::from_text("assert STOP [T= STOP").unwrap());
+        let options = Options { coverage: true, timeout: Some(hour), ..Options::default() };
+        let (next, abandoned) = Default::default();
+        let batch = Batch { count: 1, options: &options, lanes: Vec::new(), next, abandoned };
+        let assertion = script.assertions().next().unwrap();
+        let outcome = script.checker(options.clone()).check(assertion);
+        let is_repeated = |verdict, limit| {
+            let mut outcome = crate::Outcome { verdict, ..outcome.clone() };
+            Arc::make_mut(outcome.coverage.as_mut().unwrap()).limit = Some(limit);
+            let checked = crate::report::Checked::new(&script, assertion, outcome);
+            batch.might_end_otherwise(&Answered::Assertion(checked.into()), 2 * hour)
+        };
+        assert!(is_repeated(Verdict::Inconclusive, Limit::Time(hour)));
+        assert!(!is_repeated(Verdict::Failed, Limit::Time(hour)));
+        assert!(is_repeated(Verdict::Failed, Limit::Interrupt));
+        options.interrupt.store(true, Relaxed);
+        assert!(!is_repeated(Verdict::Failed, Limit::Interrupt));
     }
 }

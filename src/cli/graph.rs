@@ -40,7 +40,7 @@ pub fn run(arguments: &GraphArgs) -> Result<Status, CliError> {
     let GraphArgs { file, process, format, time, output, max_states, overrides, budget } = arguments;
     let format = format.or(output.as_deref().and_then(GraphFormat::of_path)).unwrap_or_default();
     let max_states = max_states.map_or(format.default_limit(), usize::from);
-    let wanted = GraphOptions { format, time: *time, max_states };
+    let wanted = GraphOptions { format, time: *time, max_states, overrides: &overrides.definitions };
     let mut output = Output::new(output.as_deref())?;
     let (target, options) = (ScriptTarget::script(file), budget.options());
     let (script, process) = target::require(&options, || target.load_with(&overrides.definitions, process))?;

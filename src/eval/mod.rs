@@ -73,6 +73,14 @@ const POLL_INTERVAL: u64 = 256;
 /// No more values than this are sorted without a watch on the limits, which would cost as much as the sort.
 const FEW_VALUES: usize = 32;
 
+/// When a marked process passes its marker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkerPlace {
+    Start,
+    /// Only for a `WAIT` or a `WAIT_BETWEEN`.
+    Expiry,
+}
+
 #[derive(Default)]
 pub struct Evaluator {
     program: Arc<Program>,
@@ -90,7 +98,9 @@ pub struct Evaluator {
     captures: compile::Captures,
     menu_fits: HashMap<ExprId, compile::MenuFit>,
     /// The processes whose terms carry a marker, for coverage. They are set before anything is evaluated.
-    pub marked: hashbrown::HashSet<ExprId>,
+    pub marked: HashMap<ExprId, MarkerPlace>,
+    /// The constants that have another value than the script gives them, which a state must not show.
+    bound_integers: HashMap<DefinitionId, i64>,
     codes: code::Codes,
     shared: HashMap<Closure, Value>,
     /// Those that are still to be interned.
@@ -157,6 +167,7 @@ impl Evaluator {
 
     /// As if the script defined `constant` as `value`. Nothing may have been evaluated yet.
     pub fn bind_integer(&mut self, constant: DefinitionId, value: i64) {
+        self.bound_integers.insert(constant, value);
         self.bind_constant(constant, Value::Int(value));
     }
 

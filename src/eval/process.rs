@@ -1,11 +1,13 @@
 //! From process operators to terms. An operand that fails becomes a [`Term::Error`], and its parent stands.
 
 use super::Evaluator;
+use super::MarkerPlace;
 use super::code::{FieldStep, Ir, IrPairs, Process, Slot, Statements};
 use super::error::{EvalError, Fallible};
 use super::generator::Order;
 use super::relation::RelationUse;
 use super::value::Value;
+use crate::names::ExprId;
 use crate::source::Span;
 use crate::syntax::ChainOperator::{ExternalChoice, Interleave, InternalChoice};
 use crate::syntax::{ProcessOperator, ReplicatedOperator};
@@ -43,9 +45,7 @@ impl Evaluator {
                 (inner, set) if self.size_hint(set) == Some(0) => Ok(inner),
                 (inner, set) => Ok(self.operator(Operator::Hide(set), &[inner])),
             },
-            Process::Marked(expr, inner) => {
-                self.operand(inner).map(|inner| self.intern(Term::Compress(Compression::Marker(*expr), inner)))
-            }
+            Process::Marked(expr, inner) => self.operand(inner).map(|inner| self.with_marker(*expr, inner)),
             Process::Project(inner, set) => {
                 let (inner, set) = (self.operand(inner)?, self.eval_events(set)?);
                 Ok(self.operator(Operator::Project(set), &[inner]))
@@ -57,6 +57,19 @@ impl Evaluator {
                 }
             }
             Process::Choose { event, steps, slot, menu } => self.choose(event, steps, *slot, menu),
+        }
+    }
+
+    /// A delay that ends by terminating starts no process, so it is given one: `P ; SKIP` is `P`.
+    fn with_marker(&mut self, expr: ExprId, process: TermId) -> TermId {
+        let marker = Compression::Marker(expr);
+        match (self.marked[&expr], self.term(process)) {
+            (MarkerPlace::Expiry, &(Term::Wait { tock, .. } | Term::WaitBetween { tock, .. })) => {
+                let skip = self.intern(Term::Skip(tock));
+                let end = self.intern(Term::Compress(marker, skip));
+                self.operator(Operator::Sequence, &[process, end])
+            }
+            _ => self.intern(Term::Compress(marker, process)),
         }
     }
 

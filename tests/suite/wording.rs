@@ -139,3 +139,19 @@ fn the_prompt_gives_the_figures_of_a_check() {
     let run = run.logs("nothing has been checked yet").logs("from 0 to 1").prints("states          3\n");
     run.prints("counterexample  2 steps").prints("passed  STOP [T= STOP\n        model   traces");
 }
+
+#[test]
+fn a_drawing_states_the_overrides() {
+    let folder = Folder::with(&[("a.csp", "S = \"\"\nchannel a\nP = a -> P")]);
+    let drawn = |format| folder.run(&format!("graph a.csp P -D S=\"<&\" --format {format}"));
+    drawn("text").prints("with S = \"<&\"\n0: P");
+    drawn("dot").prints(r#"label="with S = \"<&amp;\"";"#);
+    drawn("svg").prints("<title>with S = &quot;&lt;&amp;&quot;</title>");
+}
+
+#[test]
+fn a_state_shows_the_value_of_an_open_constant_that_the_counterexample_has() {
+    let script = "N = 5\nchannel a, c\nP = (WAIT(N) ; c -> a -> WAIT(N + 1)) [>{3} STOP\n\
+                  assert STOP [TW= P :[for any]: N :[assuming]: N < 1";
+    check(script, "").prints("is for N = 0").prints("a -> WAIT(1)");
+}

@@ -209,7 +209,7 @@ impl Ledger {
                         self.expire(compiler, stepper, term, timer)?;
                         pending.extend(seen.insert(run.end()).then_some(run.end()));
                     }
-                    Err(limit @ Error::Limit(..)) => return Err(limit),
+                    Err(limit @ (Error::Limit(..) | Error::Fuel)) => return Err(limit),
                     _ => {}
                 }
             }

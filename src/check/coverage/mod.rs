@@ -18,9 +18,11 @@ use self::search::CoverageSearch;
 use self::sites::CoverageSite;
 use super::checker::new_compiler;
 use super::{EngineKind, Options, question};
+use crate::compile::Compiler;
 use crate::diagnostic::catch_panic;
 use crate::error::{Error, Result};
-use crate::names::{Assertion, ExprId, Program};
+use crate::limits::Limit;
+use crate::names::{Assertion, ExprId, Program, SectionId};
 use crate::source::{Sources, Span};
 use crate::term::{Compressions, Equivalence};
 use crate::threads::Threads;
@@ -41,8 +43,8 @@ pub struct Coverage {
     pub engine: EngineKind,
     /// The states or zones that it visited. It ends as soon as everything has been taken.
     pub states: u64,
-    /// Whether the reason is the time, the memory or an interrupt.
-    pub(crate) has_met_limit: bool,
+    /// The limit that is the reason, if one is. The end of its budget counts as [`Limit::Capacity`].
+    pub(crate) limit: Option<Limit>,
     shares: [CoverageShare; 3],
 }
 
@@ -54,7 +56,7 @@ pub enum SiteKind {
     Event,
     /// A process that a condition, a clause, `|~|`, `;` or an exception may start.
     Branch,
-    /// `[>`, `[>{d}`, `/\{d}`, or a `WAIT(d) ; P` that races against events.
+    /// `[>`, `[>{d}`, `/\{d}`, or a `WAIT(d)` that races against events.
     Timeout,
 }
 
@@ -100,12 +102,15 @@ pub(super) struct CoverageScope<'a> {
     pub sources: &'a Sources,
     pub options: &'a Options,
     pub threads: &'a Arc<Threads>,
+    /// The work that the search may count.
+    pub budget: Option<u64>,
 }
 
 /// A process, and how an assertion reads it.
 #[derive(PartialEq, Eq, Hash)]
 struct CoverageSubject {
     text: String,
+    section: Option<SectionId>,
     timed: bool,
     low: Option<ExprId>,
     is_open: bool,
@@ -121,16 +126,20 @@ impl Coverages {
         let process = question::sides(&assertion.claim).last()?;
         let subject = CoverageSubject {
             text: scope.program.show(process),
+            section: scope.program[process].section,
             timed: question::is_timed(scope.program, &assertion.claim),
             low: assertion.options.tau_priority,
             is_open: !assertion.options.any.is_empty(),
         };
-        if !self.0.contains_key(&subject) {
-            let measured = measure(scope, assertion.span, process, &subject);
-            let earlier = self.0.values().find(|earlier| earlier.says_the_same_as(&measured)).cloned();
-            return Some(self.0.entry(subject).or_insert(earlier.unwrap_or_else(|| measured.into())).clone());
+        let is_final = |known: &&Arc<Coverage>| known.limit != Some(Limit::Capacity) || scope.budget.is_some();
+        if let Some(known) = self.0.get(&subject).filter(is_final) {
+            return Some(known.clone());
         }
-        self.0.get(&subject).cloned()
+        let measured = measure(scope, assertion.span, process, &subject);
+        let earlier = self.0.values().find(|earlier| earlier.says_the_same_as(&measured)).cloned();
+        let coverage = earlier.unwrap_or_else(|| measured.into());
+        self.0.insert(subject, coverage.clone());
+        Some(coverage)
     }
 }
 
@@ -150,10 +159,15 @@ fn measure(scope: &CoverageScope, assertion: Span, process: ExprId, subject: &Co
             |sites: &[CoverageSite]| sites.iter().filter(|it| it.kind == kind).map(|it| it.span).unique().count();
         CoverageShare { taken: count(&sites) - count(&missed), total: count(&sites) }
     };
+    let limit = match ended {
+        Err(Error::Limit(limit, _)) => Some(limit),
+        Err(Error::Fuel) => Some(Limit::Capacity),
+        _ => None,
+    };
     Coverage {
         assertion,
         gaps: if is_blind { Vec::new() } else { outermost(scope.program, &missed) },
-        has_met_limit: reason.is_some() && ended.is_err_and(|error| error.is_final()),
+        limit: limit.filter(|_| reason.is_some()),
         reason,
         is_for_given_values: subject.is_open,
         engine: search.engine,
@@ -165,15 +179,23 @@ fn measure(scope: &CoverageScope, assertion: Span, process: ExprId, subject: &Co
 fn run(scope: &CoverageScope, search: &mut CoverageSearch, process: ExprId, subject: &CoverageSubject) -> Result<()> {
     let mut compiler = new_compiler(scope.program.clone(), scope.types.clone(), scope.options);
     compiler.evaluator.set_limits(scope.options.start_limits().with_threads(scope.threads.clone()));
-    compiler.evaluator.marked =
-        search.missed.iter().filter(|it| it.kind != SiteKind::Event).map(|it| it.expr).collect();
+    compiler.evaluator.marked = search.missed.iter().filter_map(|it| Some((it.expr, it.marker?))).collect();
     compiler.minimises_leaves = false;
-    let mut side = question::side(&mut compiler, process, Equivalence::Failures, subject.timed, subject.low)?;
-    side.context.compressions = Compressions::Ignored;
-    search.run(&mut compiler, side)
+    let mut tour = |compiler: &mut Compiler| {
+        let mut side = question::side(compiler, process, Equivalence::Failures, subject.timed, subject.low)?;
+        side.context.compressions = Compressions::Ignored;
+        search.run(compiler, side)
+    };
+    match scope.budget {
+        Some(budget) => compiler.rationed(budget, tour),
+        None => tour(&mut compiler),
+    }
 }
 
 fn reason(sources: &Sources, error: &Error) -> String {
+    if *error == Error::Fuel {
+        return "the process is large or infinite; with `--timeout`, the search goes on for that long".into();
+    }
     let diagnostic = error.diagnostic();
     match diagnostic.span() {
         Some(span) => format!("its search met an error at {}: {}", sources.describe(span), diagnostic.message),

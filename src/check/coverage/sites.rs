@@ -4,21 +4,24 @@ use hashbrown::HashSet;
 use itertools::Itertools;
 
 use super::SiteKind;
+use crate::eval::MarkerPlace;
 use crate::names::{
     Builtin, ChainOperator, DefinitionId, DefinitionKind, ExprId, ExprKind, Name, ProcessOperator, Program,
     ReplicatedOperator,
 };
 use crate::source::{Sources, Span};
+use crate::syntax::scan;
 use crate::types::Types;
 use crate::witness::explain::prefix_span;
 
-/// An event is taken when its prefix is performed, and any other site when its process starts.
+/// An event is taken when its prefix is performed, and any other site when its marker is passed.
 #[derive(Clone, Copy)]
 pub struct CoverageSite {
     pub kind: SiteKind,
     pub expr: ExprId,
     /// What a report marks.
     pub span: Span,
+    pub marker: Option<MarkerPlace>,
 }
 
 struct SiteFinder<'a> {
@@ -28,7 +31,7 @@ struct SiteFinder<'a> {
     sites: Vec<CoverageSite>,
     /// Expressions that are known to be processes, and may be conditionals.
     processes: Vec<ExprId>,
-    /// Each `WAIT(d) ; P` that races against events.
+    /// The processes that race against events. A delay at the start of one is a timeout.
     racing: HashSet<ExprId>,
 }
 
@@ -94,7 +97,8 @@ impl SiteFinder<'_> {
     fn operator(&mut self, id: ExprId) {
         match &self.program[id].kind {
             ExprKind::Prefix(prefix) => {
-                self.sites.push(CoverageSite { kind: SiteKind::Event, expr: id, span: prefix_span(self.program, id) });
+                let span = prefix_span(self.program, id);
+                self.sites.push(CoverageSite { kind: SiteKind::Event, expr: id, span, marker: None });
                 self.processes.push(prefix.then);
             }
             ExprKind::Guard(_, body) => self.branch(*body),
@@ -111,6 +115,10 @@ impl SiteFinder<'_> {
                 self.processes.push(*inner)
             }
             ExprKind::Replicated { body, .. } => self.processes.push(*body),
+            ExprKind::Apply(..) if self.racing.contains(&id) && self.is_delay(id) => {
+                let (span, marker) = (self.program[id].span, Some(MarkerPlace::Expiry));
+                self.sites.push(CoverageSite { kind: SiteKind::Timeout, expr: id, span, marker });
+            }
             ExprKind::Apply(_, arguments) => {
                 self.processes.extend(arguments.iter().filter(|&&id| is_surely_process(self.program, self.types, id)))
             }
@@ -154,7 +162,7 @@ impl SiteFinder<'_> {
     }
 
     fn timeout(&mut self, expr: ExprId, span: Span) {
-        self.sites.push(CoverageSite { kind: SiteKind::Timeout, expr, span });
+        self.sites.push(CoverageSite { kind: SiteKind::Timeout, expr, span, marker: Some(MarkerPlace::Start) });
         self.processes.push(expr);
     }
 
@@ -165,7 +173,8 @@ impl SiteFinder<'_> {
 
     fn continuation(&mut self, expr: ExprId) {
         if !self.has_finer_sites(expr) {
-            self.sites.push(CoverageSite { kind: SiteKind::Branch, expr, span: self.program[expr].span });
+            let (span, marker) = (self.program[expr].span, Some(MarkerPlace::Start));
+            self.sites.push(CoverageSite { kind: SiteKind::Branch, expr, span, marker });
         }
     }
 
@@ -192,7 +201,10 @@ impl SiteFinder<'_> {
     /// Where an operator is written, with its delay. The tree keeps only the places of its operands.
     fn symbol(&self, spelling: &str, left: ExprId, delay: Option<ExprId>, right: ExprId) -> Span {
         let [left, next, right] = [left, delay.unwrap_or(right), right].map(|id| self.program[id].span);
-        let find = |from: u32, to: u32, text| Some(from + self.sources.snippet(Span::new(from, to)).find(text)? as u32);
+        let find = |from: u32, to: u32, text: &str| {
+            let mut tokens = scan(self.sources.snippet(Span::new(from, to)), from).into_iter().map(|it| it.span);
+            tokens.find(|&token| self.sources.snippet(token).starts_with(text)).map(|token| token.start)
+        };
         let Some(start) = find(left.end, next.start, spelling) else { return right };
         let brace = delay.and_then(|_| find(next.end, right.start, "}"));
         Span::new(start, brace.map_or(start + spelling.len() as u32, |brace| brace + 1))

@@ -396,7 +396,7 @@ impl ReplSession {
         output.protect(self.script.sources())?;
         let (script, process, _) = self.read(text)?;
         let mut checker = script.checker(self.options.clone());
-        let wanted = GraphOptions { format, time, max_states: format.default_limit() };
+        let wanted = GraphOptions { format, time, max_states: format.default_limit(), overrides: &[] };
         let drawn = self.metered(|| graph::render(&mut checker, process, wanted));
         output.write(&drawn.map_err(|diagnostic| CliError::at(script.sources(), diagnostic))?)?;
         output.finish()?;

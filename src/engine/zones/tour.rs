@@ -13,6 +13,9 @@ use crate::property::{Goal, Monitor, Problem};
 use crate::symmetry::Symmetry;
 use crate::threads::Threads;
 
+/// What a transition between zones is charged, against one between states.
+const ZONE_WORK: usize = 8;
+
 pub struct ZoneTour<'a> {
     pub(super) automaton: Automaton,
     pub(super) graph: ZoneGraph<i128>,
@@ -90,7 +93,12 @@ impl Tour for ZoneTour<'_> {
                 (0..).zip(self.transitions(state)?).filter(|(index, _)| self.possible.contains(&(state, *index)));
             possible.for_each(|(_, transition)| record(machine, words, &transition, deeds));
         }
-        if self.graph.is_finished() { Ok(true) } else { self.step(expander).map(|()| false) }
+        if self.graph.is_finished() {
+            return Ok(true);
+        }
+        let before = self.graph.transitions;
+        self.step(expander)?;
+        expander.spend(1 + self.graph.transitions.saturating_sub(before) as usize * ZONE_WORK).map(|()| false)
     }
 
     fn model(&mut self) -> (&Model, &mut ModelSource) {

@@ -38,7 +38,7 @@ impl CodeGenerator<'_> {
         if self.evaluator.reserved.is_some() && matches!(node.op, Op::Arithmetic(..)) {
             node = Ir::new(Op::Unreserved(node.into()), span);
         }
-        if self.evaluator.marked.contains(&expr) {
+        if self.evaluator.marked.contains_key(&expr) {
             node = Ir::new(Op::Process(crate::eval::code::Process::Marked(expr, node).into()), span);
         }
         if matches!(node.op, Op::Constant(_) | Op::Slot(_) | Op::Global(_)) {

@@ -47,7 +47,7 @@ impl Evaluator {
         if let Some(tree) = self.menu_fits.get(&expr) {
             return *tree;
         }
-        let (program, is_marked) = (self.program.clone(), self.marked.contains(&expr));
+        let (program, is_marked) = (self.program.clone(), self.marked.contains_key(&expr));
         let mut worst =
             |exprs: &[ExprId]| exprs.iter().map(|&e| with_stack(|| self.menu_fit(e))).max().unwrap_or(MenuFit::Stop);
         let tree = match program.menu_part(expr) {

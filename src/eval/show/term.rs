@@ -116,6 +116,11 @@ impl ValuePrinter<'_, '_> {
         self.set_aside += before.len();
         let text =
             self.evaluator.program.show_with(expr, self.bounds.length.saturating_sub(self.set_aside), &mut |name| {
+                if let Name::Definition(constant) = name
+                    && let Some(bound) = self.evaluator.bound_integers.get(&constant)
+                {
+                    return Some(bound.to_string());
+                }
                 let value = &values[names.binary_search(&name).ok()?];
                 self.inside(|this| this.value(value));
                 self.set_aside += self.text.len();

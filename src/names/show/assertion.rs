@@ -34,11 +34,6 @@ impl Program {
     /// The same with the script's own brackets and spelling, on one line and without comments. The options are those
     /// in force, which the command line may have changed.
     pub fn quote_assertion(&self, sources: &Sources, assertion: &Assertion) -> String {
-        let is_twin = |query: &&Query| matches!(query, Query::Assertion(other) if other.span == assertion.span);
-        // Only qualified names tell apart the copies in the instances of a module.
-        if self.queries.iter().filter(is_twin).nth(1).is_some() {
-            return self.show_assertion(assertion);
-        }
         let tokens = spaced_tokens(sources, assertion.span);
         let end = (1..tokens.len()).find(|&index| starts_option(&tokens[index..])).unwrap_or(tokens.len());
         let quote = |id: ExprId| spaced_tokens(sources, self[id].span).concat();

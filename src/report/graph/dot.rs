@@ -9,7 +9,8 @@ const PREAMBLE: &str = r##"digraph {
   start -> 0;
 "##;
 
-pub fn write(drawing: &Drawing) -> String {
+pub fn write(drawing: &Drawing, title: Option<String>) -> String {
+    let title = title.map(|title| format!("  label={};\n", quoted(&[title])));
     let states = drawing.states.iter().enumerate().map(|(number, state)| {
         let style = if state.is_stuck { r##", color="#cf222e", fillcolor="#ffebe9""## } else { "" };
         format!("  {number} [label={}{style}];\n", quoted(&state.caption()))
@@ -22,7 +23,7 @@ pub fn write(drawing: &Drawing) -> String {
         };
         format!("  {} -> {} [label={}{style}];\n", arrow.from, arrow.to, quoted(&arrow.caption()))
     });
-    PREAMBLE.to_owned() + &states.chain(arrows).collect::<String>() + "}\n"
+    PREAMBLE.to_owned() + &title.into_iter().chain(states).chain(arrows).collect::<String>() + "}\n"
 }
 
 /// Graphviz reads entities and backslash sequences inside a label.

@@ -13,10 +13,11 @@ use std::fmt::Display;
 use self::drawing::Drawing;
 use crate::check::Checker;
 use crate::compile::{Compiler, Side};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, harmless};
 use crate::error::{Error, Result};
 use crate::names::ExprId;
-use crate::report::words::grouped;
+use crate::report::words::{grouped, settings};
+use crate::witness::explain::naming::clipped;
 
 /// How a transition system is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -66,18 +67,20 @@ pub enum TimeView {
 
 /// What is asked of a graph.
 #[derive(Clone, Copy)]
-pub struct GraphOptions {
+pub struct GraphOptions<'a> {
     pub format: GraphFormat,
     /// By default clocks, if the format has them.
     pub time: Option<TimeView>,
     pub max_states: usize,
+    /// The constants that `-D` has replaced. Each format states them, except `aut`, which has no room for a comment.
+    pub overrides: &'a [(String, String)],
 }
 
 /// The transition system of `process`, or why there is none: a fault in the script, or too many states.
 pub fn render(
     checker: &mut Checker,
     process: ExprId,
-    GraphOptions { format, time, max_states }: GraphOptions,
+    options @ GraphOptions { format, time, max_states, .. }: GraphOptions,
 ) -> std::result::Result<Box<dyn Display>, Diagnostic> {
     if (format, time) == (GraphFormat::Aut, Some(TimeView::Clocks)) {
         return Err(Diagnostic::error("the `aut` format has no clocks")
@@ -88,7 +91,7 @@ pub fn render(
     let (compiler, mut refusal) = (checker.compiler(), too_large(format, max_states).at(span));
     if side.timed && time != Some(TimeView::Units) && format != GraphFormat::Aut {
         match timed::draw(compiler, side, max_states) {
-            Ok(Some(drawing)) => return write(compiler, &drawing, format).map_err(|error| error.located(span)),
+            Ok(Some(drawing)) => return write(compiler, &drawing, options).map_err(|error| error.located(span)),
             // Clocks ignore compressions, so the units may still be fewer.
             Ok(None) | Err(Error::Imprecise { .. }) => {}
             Err(Error::Unsupported(reason)) => {
@@ -98,7 +101,7 @@ pub fn render(
         }
     }
     loop {
-        match unit_by_unit(compiler, side, format, max_states) {
+        match unit_by_unit(compiler, side, options) {
             Ok(Some(text)) => return Ok(text),
             // The time `u` of a prefix `a@u` was not counted far enough. Each value that is counted makes a state.
             Err(Error::Imprecise { prefix, needs }) if compiler.max_constant(prefix) <= max_states as i64 => {
@@ -113,22 +116,23 @@ pub fn render(
 fn unit_by_unit(
     compiler: &mut Compiler,
     side: Side,
-    format: GraphFormat,
-    max_states: usize,
+    options @ GraphOptions { format, max_states, .. }: GraphOptions,
 ) -> Result<Option<Box<dyn Display>>> {
     let (start, context) = (compiler.head_normal_form(side.term, side.context)?, side.context);
     if format == GraphFormat::Aut {
         let graph = compiler.explore(start, context, max_states)?;
         return Ok(graph.map(|graph| Box::new(aut::write(graph, &compiler.evaluator)) as _));
     }
-    Drawing::new(compiler, start, context, max_states)?.map(|drawing| write(compiler, &drawing, format)).transpose()
+    Drawing::new(compiler, start, context, max_states)?.map(|drawing| write(compiler, &drawing, options)).transpose()
 }
 
-fn write(compiler: &Compiler, drawing: &Drawing, format: GraphFormat) -> Result<Box<dyn Display>> {
-    let text = match format {
-        GraphFormat::Svg => svg::write(drawing, compiler.evaluator.limits()),
-        GraphFormat::Dot => Ok(dot::write(drawing)),
-        _ => Ok(drawing.listing()),
+fn write(compiler: &Compiler, drawing: &Drawing, options: GraphOptions) -> Result<Box<dyn Display>> {
+    let given = settings(options.overrides.iter().map(|(name, value)| (name, value)));
+    let title = (!given.is_empty()).then(|| format!("with {}", harmless(&clipped(&given, usize::MAX))));
+    let text = match options.format {
+        GraphFormat::Svg => svg::write(drawing, title, compiler.evaluator.limits()),
+        GraphFormat::Dot => Ok(dot::write(drawing, title)),
+        _ => Ok(title.map(|title| title + "\n").unwrap_or_default() + &drawing.listing()),
     };
     Ok(Box::new(text.map_err(|limit| Error::Limit(limit, "the drawing".into()))?))
 }

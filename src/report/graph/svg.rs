@@ -40,7 +40,7 @@ g text.timing{fill:#0969da;font-style:normal}\
 .arrow:hover path{stroke:#bf3989;stroke-width:2.4}\
 </style>\n";
 
-pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
+pub fn write(drawing: &Drawing, title: Option<String>, limits: &Limits) -> Result<String, Limit> {
     let mut loops: Vec<Vec<&Arrow>> = vec![Vec::new(); drawing.states.len()];
     let mut arrows = Vec::new();
     for arrow in &drawing.arrows {
@@ -53,7 +53,7 @@ pub fn write(drawing: &Drawing, limits: &Limits) -> Result<String, Limit> {
     let link = |arrow: &&Arrow| Link { ends: (arrow.from, arrow.to), label: label_extent(arrow) };
     let layout = lay_out(&extents, &arrows.iter().map(link).collect::<Vec<_>>(), limits)?;
     let ports = ports(&layout, &boxes, &arrows);
-    let mut svg = preamble(&layout, boxes[0]);
+    let mut svg = preamble(&layout, boxes[0], title);
     for ((arrow, route), ends) in arrows.iter().zip(&layout.routes).zip(ports) {
         svg += &arrow_element(arrow, &path(route, ends, arrow.from > arrow.to));
     }
@@ -83,11 +83,12 @@ fn viewer() -> String {
     format!("<style><![CDATA[\n{style}]]></style>\n<script><![CDATA[\n{script}\n]]></script>\n")
 }
 
-fn preamble(layout: &GraphLayout, first: BoundingBox) -> String {
+fn preamble(layout: &GraphLayout, first: BoundingBox, title: Option<String>) -> String {
+    let title = title.map(|title| format!("<title>{}</title>\n", escape(title))).unwrap_or_default();
     let (width, height) = ((layout.width + 2.0 * MARGIN).ceil(), (layout.height + 2.0 * MARGIN).ceil());
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-         viewBox=\"-{MARGIN} -{MARGIN} {width} {height}\">\n{STYLE}"
+         viewBox=\"-{MARGIN} -{MARGIN} {width} {height}\">\n{title}{STYLE}"
     );
     for (kind, fill, stroke) in
         [("visible", "#424a53", "#424a53"), ("hidden", "#fff", "#8c959f"), ("evolution", "#0969da", "#0969da")]

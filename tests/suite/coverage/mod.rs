@@ -4,7 +4,9 @@ mod random;
 
 use serde_json::{Value, json};
 
-use crate::program::{Folder, column};
+use tcsp::{Options, Thresholds};
+
+use crate::program::{Folder, column, outcomes};
 
 /// The answer takes from 1 to `SLOWEST` units.
 const SENDER: &str = r"
@@ -94,7 +96,7 @@ fn a_place_in_a_module_is_taken_if_any_instance_takes_it() {
 #[test]
 fn a_search_that_does_not_end_never_says_never() {
     let stopped = [
-        ("P(n) = a -> P(n + 1) [] n < 0 & b -> STOP", "--max-memory 150M", "memory"),
+        ("P(n) = a -> P(n + 1) [] n < 0 & b -> STOP", "--max-memory 150M --timeout 3600", "memory"),
         ("P(n) = a -> (if n < 5 then P(n + 1) else error(\"no\") ; b -> STOP)", "", "met an error at a.csp:2"),
         ("external chase\nP(n) = a -> chase(b -> STOP |~| a -> STOP)", "", "inside `chase`"),
     ];
@@ -124,5 +126,58 @@ fn an_exception_discards_what_follows_its_event() {
              assert {start} (((a -> (if true then SKIP else DIV)) {beside}) [| {{a}} |> STOP) :[divergence free]"
         );
         assert_eq!(never_taken(&script, ""), json!(["SKIP", "DIV"]), "{script}");
+    }
+}
+
+#[test]
+fn a_delay_that_only_terminates_is_a_timeout_too() {
+    for race in ["a -> SKIP [] WAIT(D)", r"(a -> SKIP) /\ WAIT(D)", "a -> SKIP [] WAIT_BETWEEN(D, 9)"] {
+        let system = format!(r"(({race}) [| {{a}} |] (WAIT(3) ; a -> SKIP)) \ {{a}}");
+        let plain = format!("P = {system}");
+        let in_tocks = format!("channel tock\nTimed(\\ _ @ 0) {{ P = timed_priority({system}) }}");
+        for (process, engine) in [(&plain, "zones"), (&plain, "discrete"), (&in_tocks, "auto")] {
+            let script = format!("D = 4\nchannel a\n{process}\nassert P :[divergence free]");
+            let timeouts = |delay| coverage(&script, &format!("--engine {engine} -D D={delay}"))["timeouts"].take();
+            assert_eq!(
+                [0, 3, 4].map(timeouts),
+                [1, 1, 0].map(|taken| json!({ "taken": taken, "total": 1 })),
+                "{script}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_comment_is_not_taken_for_the_operator() {
+    let script = r"channel a
+        assert ((a -> STOP) {- [> -} [>{2 {- } -}} STOP) \ {a} :[divergence free]";
+    assert_eq!(never_taken(script, ""), json!(["[>{2 {- } -}}"]));
+}
+
+#[test]
+fn the_same_text_in_a_timed_section_is_another_process() {
+    let claim = "assert (a -> STOP) [| {tock} |] (tock -> b -> STOP) :[divergence free]";
+    let script = format!("channel a, b, tock\nTimed(\\ _ @ 0) {{\n{claim}\n}}\n{claim}");
+    let found = outcomes(&script, Options { coverage: true, ..Options::default() });
+    assert_eq!([0, 1].map(|index| found[index].coverage.as_ref().unwrap().is_full()), [true, false]);
+}
+
+#[test]
+fn only_a_check_that_has_seen_the_whole_process_lifts_the_budget() {
+    let thresholds = Thresholds { coverage_work: 1 << 12, ..Thresholds::default() };
+    let reasons = |script: String| {
+        let found = outcomes(&script, Options { coverage: true, threads: 1, thresholds, ..Options::default() });
+        Vec::from_iter(found.iter().map(|outcome| outcome.coverage.as_ref().unwrap().reason.clone()))
+    };
+    for delay in ["", "WAIT(1) ;"] {
+        let script = |next, last| {
+            let process = format!("P(n) = a -> {delay} P({next}) [] n < 0 & b -> STOP");
+            format!("channel a, b\n{process}\nassert STOP [T= P(0)\nassert P(0) :[has trace]: <a>\n{last}")
+        };
+        for reason in reasons(script("n + 1", "assert not STOP [T= P(1)")) {
+            assert!(reason.unwrap().contains("large or infinite"));
+        }
+        let finite = reasons(script("(n + 1) % 3000", "assert P(0) :[divergence free]"));
+        assert_eq!(Vec::from_iter(finite.iter().map(Option::is_some)), [true, true, false]);
     }
 }
