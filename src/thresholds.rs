@@ -126,7 +126,7 @@ impl Default for Thresholds {
             symmetry_work: 1 << 20,
             surveyed_edges: 1 << 15,
             proof_work: 1 << 22,
-            coverage_work: 1 << 25,
+            coverage_work: 1 << 24,
             picking_leaves: 2,
             first_diagram_turn: 1 << 16,
             uncollected_diagram_size: 1 << 20,

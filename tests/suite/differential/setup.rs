@@ -122,7 +122,7 @@ vary! {
     surveyed_edges: [0, 1 << 4, 1 << 8],
     buffer_contents: [0, 2],
     proof_work: [1 << 16, 1 << 18],
-    coverage_work: [1 << 25],
+    coverage_work: [1 << 24],
     picking_leaves: [1, usize::MAX],
     first_diagram_turn: [0, 0, 1, 4],
     uncollected_diagram_size: [0, 0, 30],
