@@ -59,6 +59,7 @@ mod types;
 mod witness;
 
 pub use check::{Checker, EngineKind as Engine, OpenConstants, Options, Outcome, Verdict};
+pub use check::{Coverage, CoverageGap, CoverageShare, SiteKind};
 pub use diagnostic::{Colour, Diagnostic, Label, Severity};
 pub use distributed::{Cluster, ClusterChecker, ClusterWorker, WorkerEvent};
 pub use engine::{Phase, Progress, SearchOrder, Statistics};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::coverage::{CoverageScope, Coverages};
 use super::driver::{self, Decision, Record};
 use super::lateness::{self, Lateness};
 use super::proof::{self, Conclusion, Findings, Instance, Instances};
@@ -12,7 +13,7 @@ use crate::engine::{Evidence, Phase, Refutation, Statistics, Task};
 use crate::error::{Error, Result};
 use crate::eval::Evaluator;
 use crate::limits::Limit;
-use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program};
+use crate::names::{Assertion, AssertionOptions, Claim, ExprId, Program, Property};
 use crate::property::{Goal, Problem};
 use crate::source::Sources;
 use crate::symmetry::Symmetry;
@@ -36,6 +37,7 @@ pub struct Checker {
     threads: Arc<Threads>,
     /// Whether what has been computed must be dropped before more is asked: it is too large, or half made.
     spent: bool,
+    coverages: Coverages,
 }
 
 pub(super) fn new_compiler(program: Arc<Program>, types: Arc<Types>, options: &Options) -> Compiler {
@@ -52,6 +54,7 @@ impl Checker {
             sources,
             options,
             spent: false,
+            coverages: Coverages::default(),
         }
     }
 
@@ -147,6 +150,8 @@ impl Checker {
             _ => this.prove(assertion, &mut record, &mut outcome),
         });
         (outcome.engine, outcome.statistics) = (record.engine, record.statistics);
+        let has_seen_all = holds == Ok(Some(true))
+            && !matches!(assertion.claim, Claim::Property { property: Property::HasTrace(_), .. });
         match holds {
             Ok(Some(holds)) if holds != assertion.negated => outcome.verdict = Verdict::Passed,
             Ok(Some(_)) => outcome.verdict = Verdict::Failed,
@@ -161,6 +166,13 @@ impl Checker {
             Err(error) => outcome.errors.push(error.located(assertion.span)),
         }
         outcome.elapsed = self.compiler.evaluator.limits().elapsed();
+        if self.options.coverage && outcome.verdict != Verdict::Error {
+            let Checker { compiler, types, sources, options, threads, coverages, .. } = self;
+            let program = compiler.evaluator.program();
+            let budget = (!has_seen_all && options.timeout.is_none()).then_some(options.thresholds.coverage_work);
+            let scope = CoverageScope { program, types, sources, options, threads, budget };
+            outcome.coverage = coverages.of(assertion, &scope);
+        }
         outcome
     }
 

@@ -29,6 +29,8 @@ pub struct Options {
     pub search: SearchOrder,
     /// When to search only one of the states that differ by a permutation of values.
     pub symmetry: Symmetry,
+    /// Whether each outcome has the [coverage](crate::Coverage) of its process. That is a search of its own.
+    pub coverage: bool,
     #[doc(hidden)]
     pub thresholds: Thresholds,
     #[doc(hidden)]
@@ -53,6 +55,7 @@ impl Default for Options {
             engine: None,
             search: SearchOrder::Auto,
             symmetry: Symmetry::Auto,
+            coverage: false,
             thresholds: Thresholds::default(),
             cluster: ClusterPeers::default(),
             interrupt: Arc::default(),

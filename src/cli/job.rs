@@ -11,7 +11,7 @@ use crate::distributed::{Cluster, ClusterChecker};
 use crate::engine::{Phase, Statistics};
 use crate::limits::{Limit, release_memory};
 use crate::names::Query;
-use crate::report::{Answered, Checked, Printed, ScriptReport};
+use crate::report::{Answered, Checked, Override, Printed, ScriptReport};
 use crate::script::{LoadError, Script};
 
 /// Memory is measured, which takes a system call, only after a query longer than this. A shorter one takes little.
@@ -41,10 +41,12 @@ impl Job {
         open: &OpenOptions,
         options: &Options,
     ) -> Job {
-        Job::load(&target.name, options, || {
+        let mut job = Job::load(&target.name, options, || {
             let script = target.load(overrides)?.leave_open(&open.any, &open.assume)?;
             Ok((target.select(&script)?, script))
-        })
+        });
+        job.report.overrides = overrides.iter().map(|given| Override::new(given, job.script.as_ref())).collect();
+        job
     }
 
     fn load(name: &str, options: &Options, load: impl FnOnce() -> Result<(Vec<usize>, Script), LoadError>) -> Job {
@@ -154,7 +156,7 @@ impl<'a> JobRunner<'a> {
                     Some(checker) => checker.check(assertion),
                     None => self.checker(script).check(assertion),
                 };
-                Answered::Assertion(Box::new(Checked::new(script.program(), assertion, outcome)))
+                Answered::Assertion(Box::new(Checked::new(script, assertion, outcome)))
             }
             Query::Print(print) => {
                 let value = match self.cluster_checker(script) {

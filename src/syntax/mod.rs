@@ -32,6 +32,7 @@ pub use outline::{OutlineEntry, OutlineKind, outline};
 pub use parser::{Input, check, classify, files_of, is_unfinished};
 pub(crate) use parser::{level_of, parse_expression, parse_partly, parse_script};
 pub use precedence::Level;
+pub use scanner::scan;
 pub use temporal::Temporal;
 pub use token::KEYWORDS;
 pub use unread::{NameKind, Unread, is_plain_name, names_in};

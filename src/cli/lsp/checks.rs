@@ -138,7 +138,7 @@ impl EditorChecks {
         self.running.push(check);
         workers.start(request, options, move |options| {
             let outcome = script.checker(options).check(&assertion);
-            WorkResult::Check(Box::new(Checked::new(script.program(), &assertion, outcome)))
+            WorkResult::Check(Box::new(Checked::new(&script, &assertion, outcome)))
         });
         refresh_lenses(client);
         Ok(())
