@@ -49,7 +49,7 @@ impl Checker {
     pub(crate) fn new(program: Arc<Program>, types: Arc<Types>, sources: Sources, options: Options) -> Checker {
         Checker {
             compiler: new_compiler(program, types.clone(), &options),
-            threads: Arc::new(Threads::new(options.threads)),
+            threads: Arc::new(Threads::new(options.usable_threads())),
             types,
             sources,
             options,

@@ -12,6 +12,9 @@ use crate::limits::{Limits, resident_bytes};
 use crate::symmetry::Symmetry;
 use crate::thresholds::Thresholds;
 
+/// A thread's own buffers and heap are then a small part of the memory.
+const THREAD_BYTES: u64 = 48 << 20;
+
 /// Settings for checking. None of them changes a verdict, except to make it inconclusive.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -65,6 +68,12 @@ impl Default for Options {
 }
 
 impl Options {
+    /// With a disk, a check must fit however little memory it has, and so has no more threads than that can serve.
+    pub(crate) fn usable_threads(&self) -> usize {
+        let affordable = self.max_memory.filter(|_| self.disk.is_some()).map_or(u64::MAX, |bytes| bytes / THREAD_BYTES);
+        affordable.min(self.threads as u64) as usize
+    }
+
     /// Whether compiled work is better dropped, so that a later query does not run out of memory for it.
     pub(crate) fn is_short_of_memory(&self) -> bool {
         self.max_memory.is_some_and(|limit| resident_bytes() > limit / 4)

@@ -29,7 +29,7 @@ use super::packet::Packet;
 use crate::limits::{Limit, resident_bytes};
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
-/// How often it looks for Ctrl-C and for broken links.
+/// How often it looks for broken links.
 const TICK: Duration = Duration::from_millis(25);
 /// How long an orderly end may take. After a failure a worker keeps its sockets open for as long, so that the first
 /// process blames the one that failed.
@@ -37,9 +37,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// How the cluster and the work that it serves affect each other.
 pub struct Observers {
-    /// The user's request to stop.
-    pub interrupt: Arc<AtomicBool>,
-    /// Set after that, and when the cluster can no longer serve.
+    /// Set when the cluster can no longer serve.
     pub stop: Arc<AtomicBool>,
     /// Is told how much memory the other processes use between them.
     pub memory: Box<dyn Fn(u64) + Send>,
@@ -145,9 +143,6 @@ impl Dataflow {
             self.take_orders(&mut rounds);
             worker.step_or_park(Some(TICK));
             self.deliver(&mut rounds);
-            if self.observers.interrupt.load(Relaxed) {
-                self.observers.stop.store(true, Relaxed);
-            }
             if (0..memory.len()).any(|process| self.standing.is_broken(process)) {
                 let waits = self.index != 0 && !self.standing.is_broken(0);
                 if !waits || failed.get_or_insert_with(Instant::now).elapsed() > GRACE {

@@ -3,6 +3,8 @@
 use std::net::TcpStream;
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
+
 use super::handshake::{Connection, Rejection};
 use super::request::{self, Call, Reply, Request, Seat};
 use super::session::{self, ClusterSession};
@@ -23,6 +25,9 @@ pub struct Cluster {
 impl Cluster {
     /// Makes sure that a worker with the secret `key` is free at each address. The error names the first that is not.
     pub fn connect(addresses: &[String], key: &str) -> Result<Cluster, String> {
+        if let Some(address) = addresses.iter().duplicates().next() {
+            return Err(format!("{} is named twice", request::worker_name(address)));
+        }
         let cluster = Cluster { addresses: addresses.to_vec(), key: key.to_owned(), lost: Arc::default() };
         cluster.call_each(|_| Call::Probe).map(|_| cluster)
     }

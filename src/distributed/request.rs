@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,9 @@ use crate::script::{LoadError, Origin, Script, Variation};
 use crate::symmetry::Symmetry;
 use crate::syntax::Loader;
 use crate::thresholds::Thresholds;
+
+/// The time limit of a worker, if the check has one. It is the first process that keeps the time.
+const ENDLESS: Duration = Duration::from_secs(u32::MAX as u64);
 
 /// The first message on a connection.
 #[derive(Serialize, Deserialize)]
@@ -52,6 +56,8 @@ pub struct Request {
     search: SearchOrder,
     symmetry: Symmetry,
     thresholds: Thresholds,
+    /// A proof tries harder under one.
+    has_time_limit: bool,
 }
 
 /// The words for each process of a session.
@@ -74,6 +80,7 @@ impl Request {
             search,
             symmetry,
             thresholds,
+            has_time_limit: options.timeout.is_some(),
         }
     }
 
@@ -89,7 +96,8 @@ impl Request {
     /// A worker keeps its `own` threads, memory and disk.
     pub fn options(&self, own: &Options) -> Options {
         let Request { engine, search, symmetry, thresholds, .. } = *self;
-        Options { engine, search, symmetry, thresholds, ..own.clone() }
+        let timeout = self.has_time_limit.then_some(ENDLESS);
+        Options { engine, search, symmetry, thresholds, timeout, ..own.clone() }
     }
 }
 

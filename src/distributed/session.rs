@@ -2,8 +2,9 @@
 
 use std::io;
 use std::net::TcpStream;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,16 +16,28 @@ use crate::script::Script;
 /// The tags of the rounds before and after a query.
 const OPENING: u64 = 0;
 const CLOSING: u64 = 1;
+const RELAY_PERIOD: Duration = Duration::from_millis(25);
 
 /// Connects this process to the others. Gives `options` for a check that they share.
 pub fn connect(names: Vec<String>, sockets: Vec<Option<TcpStream>>, options: &Options) -> io::Result<Options> {
     let stop = Arc::new(AtomicBool::new(options.interrupt.load(Relaxed)));
     let (progress, processes) = (options.progress.clone(), names.len());
     let memory = Box::new(move |bytes| progress.set_workers(processes - 1, bytes));
-    let observers = Observers { interrupt: options.interrupt.clone(), stop: stop.clone(), memory };
+    relay(options.interrupt.clone(), Arc::downgrade(&stop))?;
+    let observers = Observers { stop: stop.clone(), memory };
     let mut options = Options { interrupt: stop, ..options.clone() };
     options.cluster.0 = Some(Arc::new(Peers::start(names, sockets, observers)?));
     Ok(options)
+}
+
+/// Passes the user's request to stop on to the session, for as long as that lasts.
+fn relay(interrupt: Arc<AtomicBool>, stop: Weak<AtomicBool>) -> io::Result<()> {
+    let watch = move || {
+        while stop.upgrade().is_some_and(|stop| !stop.fetch_or(interrupt.load(Relaxed), Relaxed)) {
+            std::thread::sleep(RELAY_PERIOD);
+        }
+    };
+    std::thread::Builder::new().spawn(watch).map(drop)
 }
 
 /// Those of options from [`connect`].
@@ -39,10 +52,11 @@ pub struct ClusterSession {
 }
 
 /// How a query has ended on one process.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Closing {
-    /// Whether its compiled work is just what it would be with no limits, and is to be kept.
-    goes_on: bool,
+    /// Whether its compiled work is just what it would be with no limits, and whether there is room to keep that.
+    is_whole: bool,
+    has_room: bool,
     /// For an assertion: whether it passed, and the number of states.
     result: Option<(bool, u64)>,
 }
@@ -69,18 +83,18 @@ impl ClusterSession {
             self.peers.leave(Limit::Interrupt, outcome.reason.as_deref().unwrap_or_default());
             return false;
         }
-        let is_whole = self.checker.is_unspent();
         let own = Closing {
-            goes_on: is_whole && !self.options.is_short_of_memory(),
+            is_whole: self.checker.is_unspent(),
+            has_room: !self.options.is_short_of_memory(),
             result: outcome.map(|outcome| (outcome.verdict == Verdict::Passed, outcome.statistics.states)),
         };
         let Ok(all) = self.peers.gather(CLOSING, &own, &self.limits()) else { return false };
-        let goes_on = all.iter().all(|closing| closing.goes_on);
-        if goes_on && all.iter().any(|closing| *closing != own) {
+        let is_whole = all.iter().all(|closing| closing.is_whole);
+        if is_whole && all.iter().any(|closing| closing.result != own.result) {
             self.peers.disagree();
             return false;
         }
-        goes_on
+        is_whole && all.iter().all(|closing| closing.has_room)
     }
 }
 

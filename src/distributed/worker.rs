@@ -67,7 +67,7 @@ impl Drop for Occupant<'_> {
 impl ClusterWorker {
     /// Listens on `address` and no other. Of the `options`, only the threads, the memory limit and the disk count.
     pub fn bind(address: &str, key: &str, options: Options) -> io::Result<ClusterWorker> {
-        let (listener, options) = (TcpListener::bind(address)?, Options { timeout: None, ..options });
+        let listener = TcpListener::bind(address)?;
         let (seat, vacated, checking) = Default::default();
         Ok(ClusterWorker { listener, key: key.to_owned(), options, seat, vacated, checking })
     }

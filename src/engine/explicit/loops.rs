@@ -71,7 +71,7 @@ impl<W: Width> LoopSearch<'_, W> {
             {
                 search.make_room(u64::MAX).and_then(|()| Self::find_any(search, product))
             }
-            found => found,
+            found => search.visited.report(found),
         }
     }
 

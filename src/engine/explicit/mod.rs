@@ -27,6 +27,7 @@ use self::breadth_first::{Frontier, LevelEnd};
 use self::depth_first::{DepthFirstStack, Discovery};
 use self::endless::EndlessWatch;
 use self::loops::LoopSearch;
+use self::partition::Partition;
 use self::paths::Found;
 use self::product::{Product, Scratch};
 use self::symmetry::Searched;
@@ -35,7 +36,7 @@ use super::{
 };
 use crate::compile::Expander;
 use crate::error::{Error, Result};
-use crate::limits::Limit;
+use crate::limits::{Limit, resident_bytes};
 use crate::machine::{Fixed, Width};
 use crate::property::{Cycle, Flaw, Goal, Monitor, Preserved};
 
@@ -58,6 +59,8 @@ const LEAST_LOOK_AHEAD: u64 = 64;
 const MOST_LOOK_AHEAD_WORDS: u64 = 1 << 21;
 const LOOK_AHEAD_INDEX_WORDS: u64 = 3;
 const LOOK_AHEAD_DEPTH: usize = 2000;
+/// A depth-first search in a cluster is put to the vote so many times before it counts as large.
+const VOTES: u64 = 1 << 10;
 /// The steps of the evaluator that a search on the side may take for each state.
 const SPECULATION_FUEL: u64 = 1 << 10;
 
@@ -122,6 +125,7 @@ fn start<'a>(product: Product<'a>, expander: &mut Expander) -> Result<Answer<'a>
     Ok(Answer::Restart(Box::new(DepthFirstSearch {
         search: DepthFirstStack::new(&product, usize::MAX, false),
         watch: EndlessWatch::new(&product, expander),
+        next_vote: product.task.peers.map_or(u64::MAX, |_| expander.thresholds().depth_first_states / VOTES),
         product,
     })))
 }
@@ -164,6 +168,8 @@ struct DepthFirstSearch<'a> {
     product: Product<'a>,
     search: DepthFirstStack,
     watch: EndlessWatch,
+    /// The states at which the processes of a cluster next ask each other whether to go on breadth first.
+    next_vote: u64,
 }
 
 impl<'a> Search<'a> for DepthFirstSearch<'a> {
@@ -173,18 +179,16 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
         statistics: &mut Statistics,
         budget: u64,
     ) -> Result<Answer<'a>> {
-        let DepthFirstSearch { product, search, watch } = &mut *self;
+        let (next_vote, DepthFirstSearch { product, search, watch, .. }) = (self.next_vote, &mut *self);
         if product.symmetry.is_due(search.work())
             && product.look_for_symmetry(expander, search.work(), Searched::DepthFirst)?
         {
             return start(self.product.renew(expander)?, expander);
         }
         let (next_look, budget) = (product.symmetry.next_look(), budget / product.transition_cost());
-        let is_helped = product.task.peers.is_some() && product.task.order == SearchOrder::Auto;
-        let most_alone = if is_helped { expander.thresholds().depth_first_states } else { u64::MAX };
         let discovery = search.advance(product, expander, |search| {
             search.work() > budget.min(next_look)
-                || search.statistics.states >= most_alone
+                || search.statistics.states >= next_vote
                 || watch.is_due(search.statistics.states, search.scratch.latency)
         });
         *statistics = search.statistics;
@@ -194,7 +198,11 @@ impl<'a> Search<'a> for DepthFirstSearch<'a> {
                 expander.note_limit();
                 return self.hand_over(expander);
             }
-            Ok(Discovery::Paused) if statistics.states >= most_alone => return self.hand_over(expander),
+            Ok(Discovery::Paused) if statistics.states >= next_vote => {
+                self.next_vote = statistics.states + expander.thresholds().depth_first_states / VOTES + 1;
+                let hands_over = votes_to_hand_over(self.product.task, expander, *statistics)?;
+                return if hands_over { self.hand_over(expander) } else { Ok(Answer::Restart(self)) };
+            }
             discovery => discovery?,
         };
         if matches!(discovery, Discovery::Paused)
@@ -229,6 +237,17 @@ impl<'a> DepthFirstSearch<'a> {
         drop(search);
         start_breadth_first(if product.catch_up(expander)? { product } else { product.widen(expander)? }, expander)
     }
+}
+
+/// The processes of a cluster must all give up a depth-first search at once, and so before any runs out of memory.
+fn votes_to_hand_over(task: Task, expander: &Expander, statistics: Statistics) -> Result<bool> {
+    let Some(peers) = task.peers.filter(|peers| !peers.has_left()) else { return Ok(false) };
+    let mut partition = Partition::new(peers, expander.limits().clone(), 0);
+    partition.agree_on([statistics.states, statistics.transitions]);
+    // Its tables may double before the next vote.
+    let is_short = task.disk.is_some() && expander.limits().max_memory().is_some_and(|max| 2 * resident_bytes() > max);
+    let is_large = task.order == SearchOrder::Auto && statistics.states >= expander.thresholds().depth_first_states;
+    Ok(partition.report(partition.gather(&(is_short || is_large)))?.contains(&true))
 }
 
 struct BreadthFirstSearch<'a, W> {
@@ -379,13 +398,13 @@ impl<'a, W: Width + 'a> BreadthFirstSearch<'a, W> {
             .map(|found| found.with_stem(&mut self.search, &self.product)))
     }
 
-    /// The flaw of a state in the last level, or a loop if that has a shorter stem.
+    /// The flaw of a state in the level that was expanded last, or a loop if that has a shorter stem.
     fn shortest(&mut self, expander: &mut Expander, flaw: Flaw, state: Vec<u64>) -> Result<Found> {
         if flaw == Flaw::Success {
             return Ok(Found::Flaw(Vec::new(), flaw));
         }
         self.product.restore(expander)?;
-        let depth = self.search.depth();
+        let depth = self.search.depth() - 1;
         match LoopSearch::run(&mut self.search, &self.product) {
             Ok(Some(found)) if found.depth < depth + usize::from(flaw.transition().is_some()) => {
                 found.with_stem(&mut self.search, &self.product)

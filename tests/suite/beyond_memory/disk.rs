@@ -17,7 +17,7 @@ fn large(more: &str) -> String {
 fn a_search_that_does_not_fit_names_the_option_and_passes_with_it() {
     let folder = folder();
     folder.run(&large("")).exits(3).prints("the memory limit of 48 MiB").prints("--disk FOLDER");
-    let run = folder.run(&large("--disk new/scratch")).exits(0);
+    let run = folder.run(&large("--disk new/scratch").replace("--threads 1", "--threads 32")).exits(0);
     assert_eq!(run.json()["results"][0]["visited_states"], 10_000_000);
     assert_eq!(folder.path("new/scratch").read_dir().unwrap().count(), 0);
 }

@@ -112,3 +112,13 @@ fn a_large_depth_first_search_is_handed_to_the_cluster() {
         (script.checker(options.clone()).check(assertion), cluster().checker(&script, options).check(assertion));
     assert_eq!((shared.verdict, shared.statistics.states), (Verdict::Passed, alone.statistics.states));
 }
+
+#[test]
+fn a_loop_through_the_level_after_a_flaw_is_found_wherever_that_lies() {
+    let text = "channel a, b, h
+LOOP = h -> h -> h -> LOOP
+assert (a -> b -> STOP [] b -> LOOP) \\ {h} :[deadlock free]";
+    let cluster = cluster();
+    let failures = (0..20).map(|seed| compare(text, &cluster, seed, &mut Rng::with_seed(seed))[1]);
+    assert!(failures.sum::<u64>() > 0);
+}

@@ -165,3 +165,11 @@ fn a_worker_that_runs_out_of_memory_says_so() {
     run.prints(&format!("{} gave up: the memory limit of 40 MiB", worker.address));
     assert_serves(&folder, &[&worker.address]);
 }
+
+#[test]
+fn a_depth_first_search_that_fills_one_memory_goes_on_everywhere_breadth_first() {
+    let (folder, worker) = (folder(), Worker::start(""));
+    let arguments = "parts/counters.csp -D N=6 --search depth --max-memory 64M --disk scratch";
+    Run::of(&mut check(&folder, &[&worker.address], arguments)).exits(0).prints("1,000,000 states");
+    Run::of(&mut check(&folder, &[&worker.address, &worker.address], "main.csp")).refuses("is named twice");
+}

@@ -57,7 +57,7 @@ pub enum LevelEnd {
     Last,
     /// A field is too narrow, and the search must start again.
     Outgrown,
-    /// The state is in the last level.
+    /// The state is in the level before the last.
     Flawed(Flaw, Vec<u64>),
 }
 
@@ -103,6 +103,8 @@ impl<'a, W: Width> Frontier<'a, W> {
             let Err(Halt::Flaw(flaw)) = product.expand(state.len(), &state, &mut Scratch::default()) else {
                 unreachable!("a state keeps its flaw")
             };
+            // The new level is stored too, and a loop with a shorter stem may pass through it.
+            self.visited.sizes.push(size);
             return Ok(LevelEnd::Flawed(flaw, state));
         }
         if size == 0 {
@@ -288,6 +290,8 @@ impl<'a, W: Width> Frontier<'a, W> {
     /// A shortest path to `state`, which is at `depth`.
     pub fn path_to(&mut self, product: &Product, state: Vec<u64>, depth: usize) -> Result<Path> {
         self.task.progress.set(Phase::Explaining, self.statistics);
+        let goal = state.iter().copied().chain([depth as u64]);
+        self.visited.partition.iter_mut().for_each(|partition| partition.agree_on(goal.clone()));
         let path = PredecessorSearch::new(product, &mut self.visited).path_to(state, depth);
         self.visited.report(path)
     }
