@@ -12,6 +12,8 @@ use crate::term::{Term, TermId};
 
 /// So many states are looked at together.
 pub const AHEAD: usize = 16;
+/// The steps of the evaluator allowed for that. An earlier state may have an error, which a costly menu must not hold up.
+const AHEAD_FUEL: u64 = 1 << 15;
 
 impl Compiler {
     /// Works for the leaf that the first state lacks, unless that has left an input symbolic.
@@ -36,7 +38,8 @@ impl Compiler {
             false if own.has_omitted() => return,
             false => Listing::Symbolic(own.symbolic(self.thresholds.wide_input)),
         };
-        let rows = self.evaluator.list_ahead(&menus, listing);
+        self.with_fuel(Some(AHEAD_FUEL), |this| this.evaluator.list_ahead(&menus, listing));
+        let rows = self.evaluator.listed_ahead();
         table.initials().prefetch(rows.map(|offers| offers.iter().map(|offer| offer.event)));
     }
 }

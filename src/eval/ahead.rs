@@ -25,9 +25,9 @@ impl MenusAhead {
 }
 
 impl Evaluator {
-    /// Lists menus for [`Evaluator::some_offers`] to hand out later, and gives their offers. It stops at one that fails
+    /// Lists menus for [`Evaluator::some_offers`] to hand out later. It stops at one that fails
     /// or leaves an input symbolic, since that shows when the menu is asked for.
-    pub fn list_ahead(&mut self, menus: &[TermId], mut listing: Listing) -> impl Iterator<Item = &[Offer]> {
+    pub fn list_ahead(&mut self, menus: &[TermId], mut listing: Listing) {
         debug_assert!(!matches!(listing, Listing::Only(_)));
         let mut ahead = std::mem::take(&mut self.ahead);
         ahead.menus.clear();
@@ -46,6 +46,10 @@ impl Evaluator {
         }
         self.suspend_waiting(&mut ahead.offers);
         self.ahead = ahead;
+    }
+
+    /// The offers of each of those menus.
+    pub fn listed_ahead(&self) -> impl Iterator<Item = &[Offer]> {
         self.ahead.places.iter().map(|place| &self.ahead.offers[place.clone()])
     }
 }

@@ -117,7 +117,9 @@ impl Evaluator {
     }
 
     pub(super) fn intern_error(&mut self, error: Error) -> ErrorId {
-        ErrorId(self.errors.insert_full(error).0 as u32)
+        let id = ErrorId(self.errors.insert_full(error).0 as u32);
+        self.process_guard.iter_mut().for_each(|guard| guard.note_error(id));
+        id
     }
 
     /// Stores an error, to be raised if its value is used. A limit belongs to no value, and is raised at once.

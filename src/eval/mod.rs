@@ -151,6 +151,8 @@ impl Evaluator {
 
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
+        // What an earlier query has printed is part of no error to come.
+        self.process_guard.iter().for_each(|guard| guard.printed.set(None));
     }
 
     /// Allows about this many more steps before failing with [`Error::Fuel`], and gives what was left before.

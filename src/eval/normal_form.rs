@@ -115,8 +115,6 @@ impl Evaluator {
             }
             match self.force(rest) {
                 Ok(rest) => next = rest,
-                // With an exact `u` the sequence might have an end, and so be equal to another.
-                Err(fault) if fault.is_imprecise() => return Err(fault),
                 Err(fault) => {
                     self.defer(fault)?;
                     mark_endless(sequence.clone());

@@ -4,22 +4,35 @@
 //! wrong where `N` is 7. A process counts as plain whatever it holds, so while there are such values it must be
 //! searched.
 
-use hashbrown::HashSet;
+use std::cell::Cell;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::Evaluator;
+use super::elapsed::ElapsedRange;
 use super::error::{Cause, EvalError, Fallible};
-use super::value::Value;
+use super::value::{Value, ValueForm};
 use crate::diagnostic::Diagnostic;
 use crate::error::Error;
 use crate::names::DefinitionId;
 use crate::stack::with_stack;
-use crate::term::{Term, TermId};
+use crate::term::{ErrorId, Term, TermId};
 
 #[derive(Default)]
 pub(super) struct ProcessGuard {
     has_open_constant: bool,
     /// The terms that have been searched, and hold no such value.
     closed_terms: HashSet<TermId>,
+    /// A rough `u` that has been printed since the last error was stored, and the errors whose text may so hold one.
+    pub printed: Cell<Option<ElapsedRange>>,
+    rough_errors: HashMap<ErrorId, ElapsedRange>,
+}
+
+impl ProcessGuard {
+    /// Errors are told apart by their text, which names the arguments of the calls that led to them.
+    pub fn note_error(&mut self, id: ErrorId) {
+        self.rough_errors.extend(self.printed.take().map(|range| (id, range)));
+    }
 }
 
 impl Evaluator {
@@ -46,6 +59,13 @@ impl Evaluator {
             }
             Value::Elapsed(range) => return Err(range.imprecise()),
             Value::Failed(id) if let error @ Error::Imprecise { .. } = self.error(*id) => return Err(error.into()),
+            Value::Failed(id) if let Some(range) = self.rough_error(*id) => return Err(range.imprecise()),
+            // The rest of a sequence may wait for an exact `u`, and then have an end.
+            Value::Thunk(_) => match self.force(value) {
+                Err(fault) if fault.is_imprecise() => return Err(fault),
+                rest => return rest.map(drop).or_else(|fault| self.defer(fault).map(drop)),
+            },
+            _ if value.form() == ValueForm::Plain && !may_hold_processes(value) => return Ok(()),
             Value::Process(term) => return self.refuse_open_term(*term),
             Value::Tuple(row) | Value::Function(row, ..) => row.items.to_vec(),
             Value::Map(map) => map.parts().cloned().collect(),
@@ -55,6 +75,10 @@ impl Evaluator {
             _ => return Ok(()),
         };
         self.refuse_any_open(&parts)
+    }
+
+    fn rough_error(&self, id: ErrorId) -> Option<ElapsedRange> {
+        self.process_guard.as_ref()?.rough_errors.get(&id).copied()
     }
 
     fn has_open_constant(&self) -> bool {
@@ -82,6 +106,19 @@ impl Evaluator {
         self.refuse_any_open(&parts)?;
         self.process_guard.get_or_insert_default().closed_terms.insert(term);
         Ok(())
+    }
+}
+
+/// Whether its type allows that. The members of a collection have one type, so the first speaks for them all.
+fn may_hold_processes(value: &Value) -> bool {
+    match value {
+        Value::Process(_) | Value::Function(..) => true,
+        Value::Tuple(row) => row.items.iter().any(may_hold_processes),
+        Value::Map(map) => map.parts().next().is_none() || map.parts().take(2).any(may_hold_processes),
+        Value::Sequence(chunk, offset) => {
+            chunk.elements.iter_from(*offset as usize).next().is_none_or(may_hold_processes)
+        }
+        _ => false,
     }
 }
 

@@ -383,6 +383,7 @@ fn a_process_that_holds_u_is_not_told_from_one_that_it_may_be() {
     let definitions = "channel a, b, wrong
         datatype Box = Boxed.Proc
         Q(x) = b -> Q(x)
+        FAULTY(x) = head(<>)
         SAME(x, y) = [] _ : inter({x}, {y}) @ wrong -> STOP";
     for process in [
         "SAME(Q(u), Q(7))",
@@ -391,12 +392,16 @@ fn a_process_that_holds_u_is_not_told_from_one_that_it_may_be() {
         "SAME(WAIT(u) ; STOP, WAIT(7) ; STOP)",
         "SAME(Boxed.Q(u), Boxed.Q(7))",
         "SAME(Q(<1> ^ (if u == 7 then <2> else <3>)), Q(<1, 2>))",
+        "SAME(Q(FAULTY(u)), Q(FAULTY(7)))",
         "mapMember((| Q(7) => 1 |), Q(u)) & wrong -> STOP",
         "show(Q(u)) == show(Q(7)) & wrong -> STOP",
     ] {
         assert_passes(&format!("{definitions}\nassert not RUN({{a, b}}) [TW= a@u -> {process}"));
     }
     assert_passes(&format!("{definitions}\nassert RUN({{a, b}}) [TW= a@u -> SAME(Q(if u > 7 then 1 else 2), Q(3))"));
+    assert_passes(
+        "channel a, b\nH(s) = head(s) -> STOP\nassert RUN({a, b}) [TW= a@u -> H(<b> ^ (if u % 2 == 0 then <a> else <>))",
+    );
 }
 
 #[test]

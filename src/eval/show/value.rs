@@ -33,8 +33,11 @@ impl ValuePrinter<'_, '_> {
             Value::Elapsed(range) if let RangeOrigin::Capacity(constant) = range.origin => {
                 self.write(&self.evaluator.program[constant].name)
             }
-            Value::Elapsed(range) if range.most == i64::MAX => self.write(&format!("({} or more)", range.least)),
-            Value::Elapsed(range) => self.write(&format!("({} to {})", range.least, range.most)),
+            Value::Elapsed(range) => {
+                self.evaluator.process_guard.iter().for_each(|guard| guard.printed.set(Some(**range)));
+                let end = if range.most == i64::MAX { "or more".into() } else { format!("to {}", range.most) };
+                self.write(&format!("({} {end})", range.least))
+            }
             Value::Tuple(row) => self.values("(", &row.items, ")"),
             Value::Map(map) => self.map(map),
             Value::Sequence(..) => self.sequence(value),
