@@ -28,10 +28,8 @@ fn menus_that_are_listed_ahead_have_the_same_offers_and_errors() {
     let definitions = "P(n) = c?x : {n, 2} -> P(x) [] n < 2 & a -> if n == 0 then P(1) else STOP";
     let (mut plain, mut ahead, texts) = (session(definitions), session(definitions), ["P(0)", "P(1)", "P(3)", "P(2)"]);
     let menus = texts.map(|text| ahead.process(text));
-    assert_eq!(
-        ahead.evaluator.list_ahead(&menus, crate::eval::Listing::All).map(<[_]>::len).collect::<Vec<_>>(),
-        [3, 3]
-    );
+    ahead.evaluator.list_ahead(&menus, crate::eval::Listing::All);
+    assert_eq!(ahead.evaluator.listed_ahead().map(<[_]>::len).collect::<Vec<_>>(), [3, 3]);
     for text in ["P(1)", "P(0)", "P(2)"] {
         assert_eq!(ahead.menu(text), plain.menu(text));
     }
