@@ -269,9 +269,9 @@ class Bench:
     def cluster(self) -> None:
         gains = []
         sizes = [(name, n) for name, (n, _, _) in UNTIMED.items() if name != "ledger"]
-        for name, n in (*sizes, ("phils", 11)):
+        for name, n in (*sizes, ("phils", 12)):
             check = partial(self.check, BENCHES / f"models/{name}.csp", "-D", f"N={n}")
-            one, two = in_turns(check, partial(self.shared, check, 2), rounds=5)
+            one, two = in_turns(check, partial(self.shared, check, 2), rounds=3 if (name, n) in sizes else 1)
             before, eight = workers.loopback_bytes(), self.shared(check, 8)
             sent = (workers.loopback_bytes() - before) / eight.figure("visited_transitions")
             one.require_same_search(two)

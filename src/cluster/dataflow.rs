@@ -24,7 +24,7 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::{Input, Operator};
 use timely::worker::Worker;
 
-use super::link::{Link, Parting, Standing};
+use super::link::{Parting, PeerSocket, PeerStatus};
 use super::packet::Packet;
 use crate::limits::{Limit, resident_bytes};
 
@@ -45,7 +45,7 @@ pub struct Observers {
 
 pub struct Dataflow {
     pub index: usize,
-    pub standing: Arc<Standing>,
+    pub status: Arc<PeerStatus>,
     /// The packets of each round, and last the farewells.
     pub orders: Receiver<Vec<Packet>>,
     pub arrivals: Sender<Vec<Packet>>,
@@ -110,10 +110,10 @@ impl Channel {
 impl Dataflow {
     pub fn spawn(self, sockets: Vec<Option<TcpStream>>) -> io::Result<JoinHandle<()>> {
         let link = |(process, socket): (usize, Option<TcpStream>)| {
-            socket.map(|socket| Link::new(socket, process, self.standing.clone())).transpose()
+            socket.map(|socket| PeerSocket::new(socket, process, self.status.clone())).transpose()
         };
         let links: Vec<_> = sockets.into_iter().enumerate().map(link).collect::<io::Result<_>>()?;
-        let own: Vec<Link> = links.iter().flatten().map(Link::try_clone).collect::<io::Result<_>>()?;
+        let own: Vec<PeerSocket> = links.iter().flatten().map(PeerSocket::try_clone).collect::<io::Result<_>>()?;
         let hooks = Hooks::default();
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) = initialize_networking_from_sockets(local, links, self.index, 1, hooks)?;
@@ -133,7 +133,7 @@ impl Dataflow {
     /// Says whether both dataflows have ended, on all processes.
     fn run(&self, worker: &mut Worker) -> bool {
         let (mut rounds, mut beats) = (Channel::new(worker), Channel::new(worker));
-        let (mut next_beat, mut memory) = (Instant::now(), vec![0; self.standing.names.len()]);
+        let (mut next_beat, mut memory) = (Instant::now(), vec![0; self.status.names.len()]);
         let mut failed: Option<Instant> = None;
         while !rounds.has_ended() {
             if Instant::now() >= next_beat {
@@ -143,8 +143,8 @@ impl Dataflow {
             self.take_orders(&mut rounds);
             worker.step_or_park(Some(TICK));
             self.deliver(&mut rounds);
-            if (0..memory.len()).any(|process| self.standing.is_broken(process)) {
-                let waits = self.index != 0 && !self.standing.is_broken(0);
+            if (0..memory.len()).any(|process| self.status.is_broken(process)) {
+                let waits = self.index != 0 && !self.status.is_broken(0);
                 if !waits || failed.get_or_insert_with(Instant::now).elapsed() > GRACE {
                     return false;
                 }
@@ -182,7 +182,7 @@ impl Dataflow {
     /// A worker may be far from its next round when the first process leaves, and so is stopped from here.
     fn deliver(&self, rounds: &mut Channel) {
         if self.index != 0 && rounds.input.is_some() && rounds.has_farewell_of(0) {
-            self.standing.part(Parting::Left(Limit::Interrupt));
+            self.status.part(Parting::Left(Limit::Interrupt));
             self.observers.stop.store(true, Relaxed);
             rounds.input = None;
         }

@@ -31,7 +31,7 @@ pub enum Parting {
 }
 
 #[derive(Debug)]
-pub struct Standing {
+pub struct PeerStatus {
     pub names: Vec<String>,
     /// Only the first is kept, since the others follow from it.
     parting: OnceLock<Parting>,
@@ -40,10 +40,10 @@ pub struct Standing {
     broken: Vec<AtomicBool>,
 }
 
-impl Standing {
-    pub fn new(names: Vec<String>, stop: Arc<AtomicBool>) -> Standing {
+impl PeerStatus {
+    pub fn new(names: Vec<String>, stop: Arc<AtomicBool>) -> PeerStatus {
         let broken = names.iter().map(|_| AtomicBool::new(false)).collect();
-        Standing { names, parting: OnceLock::new(), stop, broken }
+        PeerStatus { names, parting: OnceLock::new(), stop, broken }
     }
 
     pub fn parting(&self) -> Option<&Parting> {
@@ -75,25 +75,25 @@ pub fn explain(error: &io::Error) -> String {
     }
 }
 
-pub struct Link {
+pub struct PeerSocket {
     socket: TcpStream,
     process: usize,
-    standing: Arc<Standing>,
+    status: Arc<PeerStatus>,
     /// What timely has yet to read of the last message.
     message: Cursor<Vec<u8>>,
 }
 
-impl Link {
-    pub fn new(socket: TcpStream, process: usize, standing: Arc<Standing>) -> io::Result<Link> {
+impl PeerSocket {
+    pub fn new(socket: TcpStream, process: usize, status: Arc<PeerStatus>) -> io::Result<PeerSocket> {
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(PATIENCE))?;
         socket.set_write_timeout(None)?;
-        Ok(Link { socket, process, standing, message: Cursor::default() })
+        Ok(PeerSocket { socket, process, status, message: Cursor::default() })
     }
 
     fn note(&self, error: &io::Error) {
-        self.standing.fail(format!("{} {}", self.standing.names[self.process], explain(error)));
-        self.standing.broken[self.process].store(true, Relaxed);
+        self.status.fail(format!("{} {}", self.status.names[self.process], explain(error)));
+        self.status.broken[self.process].store(true, Relaxed);
         // That wakes a writer too.
         let _ = self.socket.shutdown(Shutdown::Both);
     }
@@ -108,7 +108,7 @@ impl Link {
     }
 }
 
-impl Read for Link {
+impl Read for PeerSocket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.message.get_ref().len();
         // An empty message is the last.
@@ -123,7 +123,7 @@ impl Read for Link {
     }
 }
 
-impl Write for Link {
+impl Write for PeerSocket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let _ = self.socket.write_all(bytes).inspect_err(|error| self.note(error));
         Ok(bytes.len())
@@ -134,9 +134,9 @@ impl Write for Link {
     }
 }
 
-impl Stream for Link {
-    fn try_clone(&self) -> io::Result<Link> {
-        Link::new(self.socket.try_clone()?, self.process, self.standing.clone())
+impl Stream for PeerSocket {
+    fn try_clone(&self) -> io::Result<PeerSocket> {
+        PeerSocket::new(self.socket.try_clone()?, self.process, self.status.clone())
     }
 
     fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
@@ -161,8 +161,8 @@ mod tests {
     fn a_message_that_breaks_off_is_read_as_the_end_of_the_stream() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (mut far, mut whole) = (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), Vec::new());
-        let standing = Arc::new(Standing::new(vec!["the other".into()], Arc::default()));
-        let mut link = Link::new(listener.accept().unwrap().0, 0, standing.clone()).unwrap();
+        let status = Arc::new(PeerStatus::new(vec!["the other".into()], Arc::default()));
+        let mut link = PeerSocket::new(listener.accept().unwrap().0, 0, status.clone()).unwrap();
         let header = MessageHeader { channel: 1, source: 2, target_lower: 3, target_upper: 4, length: 5, seqno: 6 };
         header.write_to(&mut whole).and_then(|()| whole.write_all(b"hello")).unwrap();
         far.write_all(&[&whole[..], &whole[..whole.len() - 1]].concat()).unwrap();
@@ -172,6 +172,6 @@ mod tests {
         let (first, last) = read.split_at(whole.len());
         assert_eq!(first, whole);
         assert_eq!(MessageHeader::try_read(last).map(|end| (end.length, end.required_bytes())), Some((0, last.len())));
-        assert!(standing.is_broken(0));
+        assert!(status.is_broken(0));
     }
 }

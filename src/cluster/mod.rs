@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use self::dataflow::Dataflow;
 pub use self::dataflow::Observers;
 pub use self::link::{PATIENCE, explain};
-use self::link::{Parting, Standing};
+use self::link::{Parting, PeerStatus};
 use self::packet::Packet;
 use crate::limits::{Limit, Limits};
 
@@ -34,7 +34,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(20);
 #[derive(Debug)]
 pub struct Peers {
     pub index: usize,
-    standing: Arc<Standing>,
+    status: Arc<PeerStatus>,
     outgoing: Sender<Vec<Packet>>,
     incoming: Mutex<Receiver<Vec<Packet>>>,
     /// The rounds that it has sent and not yet received.
@@ -51,12 +51,12 @@ impl Peers {
     /// There is a name for each process, and a socket for each but this one.
     pub fn start(names: Vec<String>, sockets: Vec<Option<TcpStream>>, observers: Observers) -> io::Result<Peers> {
         let index = sockets.iter().position(Option::is_none).expect("a process has no socket to itself");
-        let standing = Arc::new(Standing::new(names, observers.stop.clone()));
+        let status = Arc::new(PeerStatus::new(names, observers.stop.clone()));
         let ((outgoing, orders), (arrivals, incoming)) = (mpsc::channel(), mpsc::channel());
-        let handle = Dataflow { index, standing: standing.clone(), orders, arrivals, observers }.spawn(sockets)?;
+        let handle = Dataflow { index, status: status.clone(), orders, arrivals, observers }.spawn(sockets)?;
         Ok(Peers {
             index,
-            standing,
+            status,
             outgoing,
             incoming: Mutex::new(incoming),
             open_rounds: AtomicUsize::new(0),
@@ -66,7 +66,7 @@ impl Peers {
     }
 
     pub fn count(&self) -> usize {
-        self.standing.names.len()
+        self.status.names.len()
     }
 
     /// Begins a round, with one part for each process.
@@ -88,7 +88,7 @@ impl Peers {
     pub fn receive(&self, tag: u64, lag: usize, limits: &Limits) -> Result<Vec<Vec<u64>>, Limit> {
         let (incoming, mut parts) = (locked(&self.incoming), Vec::new());
         loop {
-            match self.standing.parting() {
+            match self.status.parting() {
                 Some(Parting::Left(limit)) => return Err(*limit),
                 Some(_) => return Err(Limit::Interrupt),
                 None if self.open_rounds.load(Relaxed) <= lag => return Ok(parts),
@@ -97,7 +97,7 @@ impl Peers {
             match incoming.recv_timeout(POLL_PERIOD) {
                 Ok(round) => self.accept(tag, round, &mut parts),
                 Err(RecvTimeoutError::Timeout) => limits.poll()?,
-                Err(RecvTimeoutError::Disconnected) => self.standing.fail("the cluster has been lost".into()),
+                Err(RecvTimeoutError::Disconnected) => self.status.fail("the cluster has been lost".into()),
             }
         }
     }
@@ -106,8 +106,8 @@ impl Peers {
         round.sort_unstable_by_key(|packet| packet.from);
         if let Some(farewell) = round.iter().find(|packet| packet.tag.is_none()) {
             let reason: String = packet::decode(&farewell.words).unwrap_or_default();
-            let name = &self.standing.names[farewell.from];
-            self.standing.part(Parting::PeerLeft(format!("{name} gave up: {reason}")));
+            let name = &self.status.names[farewell.from];
+            self.status.part(Parting::PeerLeft(format!("{name} gave up: {reason}")));
         } else if !round.iter().map(|packet| (packet.from, packet.tag)).eq((0..self.count()).map(|at| (at, Some(tag))))
         {
             self.disagree();
@@ -125,24 +125,23 @@ impl Peers {
 
     /// Stops the work, since the processes are no longer doing the same.
     pub fn disagree(&self) -> Limit {
-        self.standing
-            .fail("the processes of the cluster fell out of step, as they may if one is short of memory".into());
+        self.status.fail("the processes of the cluster fell out of step, as they may if one is short of memory".into());
         Limit::Interrupt
     }
 
     /// Takes no part in any further round. The others learn the reason when they next need this process.
     pub fn leave(&self, limit: Limit, reason: &str) {
-        self.standing.part(Parting::Left(limit));
+        self.status.part(Parting::Left(limit));
         self.order(Packet::farewells(self.index, self.count(), reason));
     }
 
     pub fn has_left(&self) -> bool {
-        matches!(self.standing.parting(), Some(Parting::Left(_)))
+        matches!(self.status.parting(), Some(Parting::Left(_)))
     }
 
     /// Why the work was stopped, if that was not this process's own doing.
     pub fn mishap(&self) -> Option<&str> {
-        match self.standing.parting()? {
+        match self.status.parting()? {
             Parting::PeerLeft(reason) | Parting::Failed(reason) => Some(reason),
             Parting::Left(_) => None,
         }
@@ -150,7 +149,7 @@ impl Peers {
 
     /// Whether a process has died, fallen silent or strayed.
     pub fn has_failed(&self) -> bool {
-        matches!(self.standing.parting(), Some(Parting::Failed(_)))
+        matches!(self.status.parting(), Some(Parting::Failed(_)))
     }
 
     /// Waits until the first process has left, or the cluster has failed.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use super::handshake::{Connection, Rejection};
-use super::request::{self, Call, Reply, Request, Seat};
+use super::request::{self, Call, Request, Seat, WorkerReply};
 use super::session::{self, ClusterSession};
 use crate::check::{Options, Outcome, Verdict};
 use crate::diagnostic::{Diagnostic, harmless};
@@ -76,7 +76,7 @@ impl Cluster {
 
 fn reply(connection: &mut Connection) -> Result<(), Rejection> {
     connection.await_reply()?;
-    connection.receive::<Reply>()?.map_err(Rejection)
+    connection.receive::<WorkerReply>()?.map_err(Rejection)
 }
 
 /// Checks the assertions of one script on a [`Cluster`].

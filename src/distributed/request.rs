@@ -1,6 +1,6 @@
 //! What processes say to each other before their dataflow starts.
 //!
-//! The first process sends each worker a [`Call::Serve`], and gets a [`Reply`]. When all have accepted, it sends an
+//! The first process sends each worker a [`Call::Serve`], and gets a [`WorkerReply`]. When all have accepted, it sends an
 //! empty message. Each worker then joins those before it in the list, waits for those after it, and replies again.
 
 use std::collections::HashMap;
@@ -34,7 +34,7 @@ pub enum Call {
 }
 
 /// The error is what follows the worker's name in a sentence.
-pub type Reply = Result<(), String>;
+pub type WorkerReply = Result<(), String>;
 
 /// A worker's place in a session.
 #[derive(Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use super::handshake::{Connection, Rejection};
-use super::request::{self, Call, Reply, Request, Seat};
+use super::request::{self, Call, Request, Seat, WorkerReply};
 use super::session::{self, ClusterSession};
 use crate::check::Options;
 use crate::cluster::PATIENCE;
@@ -138,7 +138,8 @@ impl ClusterWorker {
             Occupant(self, joins)
         });
         drop(seat);
-        connection.send::<Reply>(&occupant.as_ref().map(drop).ok_or_else(|| "is busy with another check".into()))?;
+        connection
+            .send::<WorkerReply>(&occupant.as_ref().map(drop).ok_or_else(|| "is busy with another check".into()))?;
         occupant.ok_or_else(|| Rejection("came while another check was running".into()))
     }
 
@@ -153,7 +154,7 @@ impl ClusterWorker {
         first.await_reply()?;
         first.receive::<()>()?;
         let others = self.meet(seat, occupant);
-        first.send::<Reply>(&others.as_ref().map(drop).map_err(String::clone))?;
+        first.send::<WorkerReply>(&others.as_ref().map(drop).map_err(String::clone))?;
         let others = others.map_err(|why| Rejection(format!("was told that this worker {why}")))?;
         let sockets = [Some(first)].into_iter().chain(others).map(|connection| connection.map(|it| it.0)).collect();
         Ok(session::connect(request::names(&seat.addresses), sockets, options)?)

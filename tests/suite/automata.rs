@@ -147,7 +147,7 @@ fn an_automaton_has_the_timed_traces_of_its_process() {
 #[test]
 fn longer_delays_change_only_the_numbers() {
     let process = "URGENT({c}, POLLER) ||| SERVER";
-    assert_eq!(listing(process, "-D D=1000000000").replace("000000000", ""), listing(process, ""));
+    assert_eq!(listing(process, "-D D=1000000000").replace("000000000", ""), listing(process, "-D D=1"));
     graph(process, "-D D=1000000000 --format svg").exits(0);
     graph(process, "-D D=1000000000 --format svg --time units").refuses("too large to draw");
 }

@@ -27,7 +27,7 @@ use self::breadth_first::{Frontier, LevelEnd};
 use self::depth_first::{DepthFirstStack, Discovery};
 use self::endless::EndlessWatch;
 use self::loops::LoopSearch;
-use self::partition::Partition;
+use self::partition::StatePartition;
 use self::paths::Found;
 use self::product::{Product, Scratch};
 use self::symmetry::Searched;
@@ -242,7 +242,7 @@ impl<'a> DepthFirstSearch<'a> {
 /// The processes of a cluster must all give up a depth-first search at once, and so before any runs out of memory.
 fn votes_to_hand_over(task: Task, expander: &Expander, statistics: Statistics) -> Result<bool> {
     let Some(peers) = task.peers.filter(|peers| !peers.has_left()) else { return Ok(false) };
-    let mut partition = Partition::new(peers, expander.limits().clone(), 0);
+    let mut partition = StatePartition::new(peers, expander.limits().clone(), 0);
     partition.agree_on([statistics.states, statistics.transitions]);
     // Its tables may double before the next vote.
     let is_short = task.disk.is_some() && expander.limits().max_memory().is_some_and(|max| 2 * resident_bytes() > max);

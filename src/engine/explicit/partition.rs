@@ -20,7 +20,7 @@ const LAG: usize = 4;
 /// It has nothing in common with the hashes of the store, whose tables would otherwise fill unevenly.
 const OWNER_FACTOR: u64 = 0xC2B2_AE3D_27D4_EB4F;
 
-/// What a process says of itself in a round of [`Partition::exchange`].
+/// What a process says of itself in a round of [`StatePartition::exchange`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sending {
     More,
@@ -36,7 +36,7 @@ enum RoundKind {
 }
 
 #[derive(Clone)]
-pub struct Partition<'a> {
+pub struct StatePartition<'a> {
     peers: &'a Peers,
     limits: Limits,
     /// Every process has the whole of this level, and of those before it.
@@ -44,9 +44,9 @@ pub struct Partition<'a> {
     digest: u64,
 }
 
-impl<'a> Partition<'a> {
+impl<'a> StatePartition<'a> {
     pub fn new(peers: &'a Peers, limits: Limits, shared_depth: usize) -> Self {
-        Partition { peers, limits, shared_depth, digest: 0 }
+        StatePartition { peers, limits, shared_depth, digest: 0 }
     }
 
     pub fn processes(&self) -> usize {
@@ -127,6 +127,6 @@ impl<'a> Partition<'a> {
 }
 
 /// The value of each process, of which there may be only this one.
-pub fn gather<T: Serialize + DeserializeOwned>(partition: Option<&Partition>, own: T) -> Result<Vec<T>> {
+pub fn gather<T: Serialize + DeserializeOwned>(partition: Option<&StatePartition>, own: T) -> Result<Vec<T>> {
     partition.map_or(Ok(None), |partition| partition.gather(&own).map(Some)).map(|all| all.unwrap_or_else(|| vec![own]))
 }

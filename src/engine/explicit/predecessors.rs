@@ -8,7 +8,7 @@
 use std::ops::RangeInclusive;
 
 use super::out_of;
-use super::partition::{self, Partition};
+use super::partition::{self, StatePartition};
 use super::paths::Path;
 use super::product::{Product, Scratch};
 use super::visited::{ListedLevel, Visited};
@@ -57,7 +57,7 @@ impl<'v, 'a, W: Width> PredecessorSearch<'v, 'a, W> {
     }
 
     /// The processes to ask about a level, unless each has all of it.
-    fn sharers(&self, level: &ListedLevel) -> Option<&Partition<'a>> {
+    fn sharers(&self, level: &ListedLevel) -> Option<&StatePartition<'a>> {
         self.visited.partition.as_ref().filter(|partition| level.depth > partition.shared_depth)
     }
 

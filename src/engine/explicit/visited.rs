@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::disk::{Archive, Storage, Tape};
 use super::out_of;
-use super::partition::{self, Partition};
+use super::partition::{self, StatePartition};
 use super::store::{Block, Decoder, StateStore};
 use crate::error::Result;
 use crate::limits::{release_memory, resident_bytes};
@@ -23,31 +23,31 @@ const LISTED_SHARE: u64 = 8;
 const CHUNK: usize = 256;
 
 /// States that await their expansion.
-pub enum Pending {
+pub enum PendingStates {
     Records(Vec<Block>),
     /// On the archive's tape.
     Archived(Range<u64>),
     Taped(Box<Tape>, Range<u64>),
 }
 
-impl Default for Pending {
-    fn default() -> Pending {
-        Pending::Records(Vec::new())
+impl Default for PendingStates {
+    fn default() -> PendingStates {
+        PendingStates::Records(Vec::new())
     }
 }
 
-impl From<Tape> for Pending {
-    fn from(tape: Tape) -> Pending {
+impl From<Tape> for PendingStates {
+    fn from(tape: Tape) -> PendingStates {
         let span = 0..tape.end();
-        Pending::Taped(Box::new(tape), span)
+        PendingStates::Taped(Box::new(tape), span)
     }
 }
 
-impl Pending {
+impl PendingStates {
     pub fn is_empty(&self) -> bool {
         match self {
-            Pending::Records(blocks) => blocks.is_empty(),
-            Pending::Archived(span) | Pending::Taped(_, span) => span.is_empty(),
+            PendingStates::Records(blocks) => blocks.is_empty(),
+            PendingStates::Archived(span) | PendingStates::Taped(_, span) => span.is_empty(),
         }
     }
 }
@@ -72,7 +72,7 @@ pub struct Visited<'a, W> {
     /// How many states the store has.
     pub stored: u64,
     pub archive: Option<Archive>,
-    pub partition: Option<Partition<'a>>,
+    pub partition: Option<StatePartition<'a>>,
     /// The number of states in each level, on all processes together.
     pub sizes: Vec<u64>,
     pub storage: Storage,
@@ -112,14 +112,14 @@ impl<W: Width> Visited<'_, W> {
     }
 
     /// Takes about so many `words` of states.
-    pub fn take(&mut self, pending: &mut Pending, words: usize) -> Result<LevelSlice> {
+    pub fn take(&mut self, pending: &mut PendingStates, words: usize) -> Result<LevelSlice> {
         let (tape, span) = match pending {
-            Pending::Records(blocks) => {
+            PendingStates::Records(blocks) => {
                 let left = blocks.len().saturating_sub(words.div_ceil(self.thresholds.block_words));
                 return Ok(LevelSlice { blocks: blocks.split_off(left), states: Vec::new() });
             }
-            Pending::Archived(span) => (&mut self.archive.as_mut().expect("the level is archived").tape, span),
-            Pending::Taped(tape, span) => (&mut **tape, span),
+            PendingStates::Archived(span) => (&mut self.archive.as_mut().expect("the level is archived").tape, span),
+            PendingStates::Taped(tape, span) => (&mut **tape, span),
         };
         let (mut states, mut rows) = (Vec::new(), Vec::new());
         while states.len() < words && tape.read(span, &mut rows)? {
@@ -129,7 +129,7 @@ impl<W: Width> Visited<'_, W> {
     }
 
     /// Shows `visit` all the states, a few at a time.
-    pub fn drain(&mut self, mut pending: Pending, visit: &mut dyn FnMut(&[u64]) -> Result<()>) -> Result<()> {
+    pub fn drain(&mut self, mut pending: PendingStates, visit: &mut dyn FnMut(&[u64]) -> Result<()>) -> Result<()> {
         let mut decoder = Decoder::default();
         while !pending.is_empty() {
             let LevelSlice { blocks, states } = self.take(&mut pending, 1)?;
@@ -142,12 +142,12 @@ impl<W: Width> Visited<'_, W> {
     }
 
     /// Moves all whole levels to the archive, if they are not there yet. `pending` then no longer needs the store.
-    pub fn archive(&mut self, pending: &mut Pending) -> Result<()> {
+    pub fn archive(&mut self, pending: &mut PendingStates) -> Result<()> {
         if self.archive.is_some() {
             return Ok(());
         }
         let (words, storage) = (self.width.words(), self.storage.clone());
-        if let Pending::Records(_) = pending {
+        if let PendingStates::Records(_) = pending {
             let mut tape = Tape::new(&storage, words);
             self.drain(std::mem::take(pending), &mut |states| tape.extend(states))?;
             *pending = tape.into();
@@ -160,7 +160,7 @@ impl<W: Width> Visited<'_, W> {
     }
 
     /// Hands the archive some states that the store had not seen.
-    pub fn propose(&mut self, found: Pending) -> Result<()> {
+    pub fn propose(&mut self, found: PendingStates) -> Result<()> {
         let (mut archive, storage) = (self.archive.take().expect("there is an archive"), self.storage.clone());
         let result = self.drain(found, &mut |states| archive.propose(states, &storage));
         self.archive = Some(archive);
@@ -247,7 +247,7 @@ impl<W: Width> Visited<'_, W> {
         Ok(self.report(all)?.into_iter().flatten().min())
     }
 
-    /// See [`Partition::report`].
+    /// See [`StatePartition::report`].
     pub fn report<T>(&self, result: Result<T>) -> Result<T> {
         match &self.partition {
             Some(partition) => partition.report(result),

@@ -160,16 +160,16 @@ fn workers_outlive_the_first_process() {
 
 #[test]
 fn a_worker_that_runs_out_of_memory_says_so() {
-    let (folder, worker) = (folder(), Worker::start("--max-memory 40M"));
+    let (folder, worker) = (folder(), Worker::start("--max-memory 80M"));
     let run = Run::of(&mut check(&folder, &[&worker.address], "parts/counters.csp -D N=12")).exits(3);
-    run.prints(&format!("{} gave up: the memory limit of 40 MiB", worker.address));
+    run.prints(&format!("{} gave up: the memory limit of 80 MiB", worker.address));
     assert_serves(&folder, &[&worker.address]);
 }
 
 #[test]
 fn a_depth_first_search_that_fills_one_memory_goes_on_everywhere_breadth_first() {
     let (folder, worker) = (folder(), Worker::start(""));
-    let arguments = "parts/counters.csp -D N=6 --search depth --max-memory 64M --disk scratch";
+    let arguments = "parts/counters.csp -D N=6 --search depth --max-memory 80M --disk scratch";
     Run::of(&mut check(&folder, &[&worker.address], arguments)).exits(0).prints("1,000,000 states");
     Run::of(&mut check(&folder, &[&worker.address, &worker.address], "main.csp")).refuses("is named twice");
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Frontier;
 use crate::engine::explicit::disk::Tape;
-use crate::engine::explicit::partition::Partition;
+use crate::engine::explicit::partition::StatePartition;
 use crate::engine::explicit::product::{Product, Scratch};
 use crate::engine::explicit::store::hash;
 use crate::error::Result;
@@ -34,7 +34,7 @@ impl<W: Width> Frontier<'_, W> {
         if self.statistics.states / (depth as u64 + 1) < visited.thresholds.divided_level {
             return Ok(());
         }
-        let mut partition = Partition::new(peers, visited.storage.limits.clone(), depth);
+        let mut partition = StatePartition::new(peers, visited.storage.limits.clone(), depth);
         let (words, mut own, mut sum) = (visited.width.words(), Vec::new(), 0u64);
         let mut tape = Tape::new(&visited.storage, words);
         let kept = self.visited.drain(std::mem::take(&mut self.level), &mut |states| {

@@ -1,7 +1,7 @@
 //! One thread's part in expanding a level: successors go to the store, or to the process that owns them.
 
 use crate::engine::explicit::out_of;
-use crate::engine::explicit::partition::Partition;
+use crate::engine::explicit::partition::StatePartition;
 use crate::engine::explicit::product::{Product, Scratch};
 use crate::engine::explicit::store::{Decoder, Inbox, LevelRecords, StateStore};
 use crate::error::Result;
@@ -17,7 +17,7 @@ pub struct Round<'a, W> {
     pub width: W,
     pub product: &'a Product<'a>,
     pub store: &'a StateStore<W>,
-    pub partition: Option<&'a Partition<'a>>,
+    pub partition: Option<&'a StatePartition<'a>>,
     pub limits: &'a Limits,
     pub depth: u32,
     pub inbox_words: usize,

@@ -1,14 +1,14 @@
 //! The sorted states of all processes, as one sorted stream that each of them reads.
 
 use crate::engine::explicit::disk::SortedRows;
-use crate::engine::explicit::partition::Partition;
+use crate::engine::explicit::partition::StatePartition;
 use crate::error::Result;
 
 /// A process sends more of its states when the others hold fewer words of them than this.
 const QUEUED_WORDS: usize = 1 << 12;
 
 pub struct MergedStates<'a> {
-    partition: Option<Partition<'a>>,
+    partition: Option<StatePartition<'a>>,
     words: usize,
     own: SortedRows,
     queues: Vec<StateQueue>,
@@ -28,8 +28,8 @@ impl StateQueue {
 }
 
 impl<'a> MergedStates<'a> {
-    pub fn new(partition: Option<Partition<'a>>, words: usize, own: SortedRows) -> Self {
-        let queues = vec![StateQueue::default(); partition.as_ref().map_or(0, Partition::processes)];
+    pub fn new(partition: Option<StatePartition<'a>>, words: usize, own: SortedRows) -> Self {
+        let queues = vec![StateQueue::default(); partition.as_ref().map_or(0, StatePartition::processes)];
         MergedStates { partition, words, own, queues }
     }
 

@@ -22,7 +22,7 @@ use super::paths::Path;
 use super::predecessors::PredecessorSearch;
 use super::product::{Product, Scratch};
 use super::store::{ALL_DEPTHS, Block, LevelRecords};
-use super::visited::{LevelSlice, Pending, Visited};
+use super::visited::{LevelSlice, PendingStates, Visited};
 use crate::compile::Expander;
 use crate::engine::{Phase, Statistics, Task};
 use crate::error::Result;
@@ -43,7 +43,7 @@ pub struct Frontier<'a, W> {
     task: Task<'a>,
     pub statistics: Statistics,
     /// The last level, which has not been expanded.
-    level: Pending,
+    level: PendingStates,
     workers: Vec<LevelWorker>,
     unready: UnreadyStates,
     /// What the other processes have noticed.
@@ -73,7 +73,7 @@ impl<'a, W: Width> Frontier<'a, W> {
             visited,
             task,
             statistics: Statistics { states: 1, ..Statistics::default() },
-            level: Pending::Records(blocks),
+            level: PendingStates::Records(blocks),
             workers,
             unready: UnreadyStates::new(width.words()),
             remote: Scratch::default(),
@@ -116,7 +116,7 @@ impl<'a, W: Width> Frontier<'a, W> {
     }
 
     /// Says whether some state was not ready, on any process.
-    fn expand(&mut self, mut pending: Pending, product: &Product) -> Result<bool> {
+    fn expand(&mut self, mut pending: PendingStates, product: &Product) -> Result<bool> {
         let mut arrived = Vec::new();
         loop {
             let slice = self.visited.take(&mut pending, self.slice_words())?;
@@ -226,7 +226,7 @@ impl<'a, W: Width> Frontier<'a, W> {
         let (depth, Visited { archive, storage, .. }) = (self.next_depth()?, &mut self.visited);
         if let Some(archive) = archive {
             let size = archive.settle(storage)?;
-            self.level = Pending::Archived(archive.level(depth as usize));
+            self.level = PendingStates::Archived(archive.level(depth as usize));
             return Ok(size);
         }
         let mut blocks = self.take_found();
@@ -239,7 +239,7 @@ impl<'a, W: Width> Frontier<'a, W> {
         }
         let size = self.count(&blocks);
         self.visited.stored += size;
-        self.level = Pending::Records(blocks);
+        self.level = PendingStates::Records(blocks);
         Ok(size)
     }
 

@@ -6,7 +6,7 @@ use crate::engine::explicit::disk::{ExternalSort, Repeats, Storage, Tape};
 use crate::engine::explicit::partition;
 use crate::engine::explicit::product::{Product, Scratch};
 use crate::engine::explicit::store::hash;
-use crate::engine::explicit::visited::{Pending, Visited};
+use crate::engine::explicit::visited::{PendingStates, Visited};
 use crate::error::Result;
 use crate::machine::{Field, Width};
 
@@ -44,7 +44,7 @@ impl UnreadyStates {
         visited: &mut Visited<W>,
         expander: &mut Expander,
         product: &mut Product,
-    ) -> Result<Option<Pending>> {
+    ) -> Result<Option<PendingStates>> {
         let nodes = partition::gather(visited.partition.as_ref(), std::mem::take(&mut self.nodes))?;
         product.monitor.prepare_each(expander, nodes.into_iter().flatten())?;
         let (words, sorted) = (self.words, self.states.finish(&visited.storage)?.remove(0));

@@ -1,7 +1,7 @@
 //! When a search with a disk moves its states there.
 
 use super::Frontier;
-use crate::engine::explicit::visited::Pending;
+use crate::engine::explicit::visited::PendingStates;
 use crate::error::Result;
 use crate::machine::Width;
 
@@ -31,7 +31,7 @@ impl<W: Width> Frontier<'_, W> {
     }
 
     /// After a slice. `pending` is the rest of its level.
-    pub(super) fn spill_if_short(&mut self, pending: &mut Pending) -> Result<()> {
+    pub(super) fn spill_if_short(&mut self, pending: &mut PendingStates) -> Result<()> {
         if !self.visited.storage.has_disk() {
             return Ok(());
         }
@@ -66,10 +66,10 @@ impl<W: Width> Frontier<'_, W> {
         let (visited, inboxes) = (&self.visited, self.workers.iter().map(|worker| &worker.inbox));
         let bytes = visited.stored * ((visited.width.words() + INDEX_WORDS) * size_of::<u64>()) as u64;
         let may_convert = visited.archive.is_none() && visited.store.may_convert(inboxes, visited.stored);
-        if may_convert && visited.is_short_of(bytes) { self.spill(&mut Pending::default()) } else { Ok(()) }
+        if may_convert && visited.is_short_of(bytes) { self.spill(&mut PendingStates::default()) } else { Ok(()) }
     }
 
-    fn spill(&mut self, pending: &mut Pending) -> Result<()> {
+    fn spill(&mut self, pending: &mut PendingStates) -> Result<()> {
         self.visited.archive(pending)?;
         self.propose_found()?;
         self.visited.drop_cache();
@@ -80,7 +80,7 @@ impl<W: Width> Frontier<'_, W> {
     fn propose_found(&mut self) -> Result<()> {
         let found = self.take_found();
         self.visited.stored += self.count(&found);
-        self.visited.propose(Pending::Records(found))?;
+        self.visited.propose(PendingStates::Records(found))?;
         let (archive, storage) = (self.visited.archive.as_mut().expect("there is an archive"), &self.visited.storage);
         self.workers
             .iter_mut()

@@ -10,7 +10,7 @@ mod messages;
 mod residue;
 mod table;
 
-use self::messages::{Listing, Messenger};
+use self::messages::{EdgePass, Messenger};
 pub use self::residue::Residue;
 use self::table::{NodeTable, Receipt};
 use super::partition;
@@ -71,7 +71,7 @@ struct Peeling<'v, 'a, 'g, W, G: LoopGraph> {
 }
 
 /// The nodes of all processes together.
-struct Census {
+struct NodeCounts {
     /// Those of the layer are counted too.
     nodes: u64,
     layer: u64,
@@ -89,57 +89,57 @@ impl<'v, 'a, 'g, W: Width, G: LoopGraph> Peeling<'v, 'a, 'g, W, G> {
             for state in states.chunks_exact(words) {
                 rows.extend(state.iter().copied().chain([(depth as u64) << u32::BITS, 0]));
             }
-            messenger.send(&rows, Listing::Choose(None))
+            messenger.send(&rows, EdgePass::Choose(None))
         })?;
-        messenger.flush(Listing::Choose(None))?;
+        messenger.flush(EdgePass::Choose(None))?;
         let table = NodeTable::new(messenger.take_nodes()?, words, &visited.storage);
         Ok(Peeling { visited, messenger, table, latency: None })
     }
 
     /// Goes on until the nodes fit in memory, or no word of obligations drops any.
     fn narrow(&mut self, obligation_words: usize) -> Result<()> {
-        let (mut census, mut idle) = (self.peel()?, 0);
+        let (mut counts, mut idle) = (self.peel()?, 0);
         for word in (0..obligation_words).cycle() {
-            if census.fits || idle == obligation_words {
+            if counts.fits || idle == obligation_words {
                 break;
             }
             self.drop_unmarked(word)?;
-            let before = std::mem::replace(&mut census, self.peel()?).nodes;
-            idle = if census.nodes == before { idle + 1 } else { 0 };
+            let before = std::mem::replace(&mut counts, self.peel()?).nodes;
+            idle = if counts.nodes == before { idle + 1 } else { 0 };
         }
         Ok(())
     }
 
     /// Goes on until few nodes are left, or there is little more to gain.
-    fn peel(&mut self) -> Result<Census> {
-        let mut census = self.receive(Receipt::CountUp)?;
+    fn peel(&mut self) -> Result<NodeCounts> {
+        let mut counts = self.receive(Receipt::CountUp)?;
         let few = self.visited.thresholds.gathered_states;
-        while census.layer > 0 && !(census.fits && (census.nodes <= few || census.layer * SLOW_SHARE < census.nodes)) {
+        while counts.layer > 0 && !(counts.fits && (counts.nodes <= few || counts.layer * SLOW_SHARE < counts.nodes)) {
             self.latency = self.latency.max(self.table.layer_delays());
-            self.send_layer(Listing::Peel)?;
-            census = self.receive(Receipt::CountDown)?;
+            self.send_layer(EdgePass::Peel)?;
+            counts = self.receive(Receipt::CountDown)?;
         }
-        Ok(census)
+        Ok(counts)
     }
 
     /// It leaves the messages with which peeling begins.
     fn drop_unmarked(&mut self, word: usize) -> Result<()> {
         let mut receipt = Receipt::ClearMarks;
         while self.receive(std::mem::replace(&mut receipt, Receipt::Mark))?.layer > 0 {
-            self.send_layer(Listing::Mark(word))?;
+            self.send_layer(EdgePass::Mark(word))?;
         }
         self.receive(Receipt::Release)?;
-        self.send_layer(Listing::Choose(Some(word)))?;
+        self.send_layer(EdgePass::Choose(Some(word)))?;
         self.table = NodeTable::new(self.messenger.take_nodes()?, self.visited.width.words(), &self.visited.storage);
         Ok(())
     }
 
-    fn send_layer(&mut self, listing: Listing) -> Result<()> {
-        self.table.drain_layer(&mut |rows| self.messenger.send(rows, listing))?;
-        self.messenger.flush(listing)
+    fn send_layer(&mut self, pass: EdgePass) -> Result<()> {
+        self.table.drain_layer(&mut |rows| self.messenger.send(rows, pass))?;
+        self.messenger.flush(pass)
     }
 
-    fn receive(&mut self, receipt: Receipt) -> Result<Census> {
+    fn receive(&mut self, receipt: Receipt) -> Result<NodeCounts> {
         let Visited { width, storage, partition, thresholds, .. } = self.visited;
         let (staying, layer) = self.table.receive(self.messenger.take_messages()?, receipt)?;
         let room = storage.limits.max_memory().unwrap_or(u64::MAX).saturating_sub(resident_bytes());
@@ -147,6 +147,6 @@ impl<'v, 'a, 'g, W: Width, G: LoopGraph> Peeling<'v, 'a, 'g, W, G> {
         let [nodes, layer] = [0, 1].map(|column| all.iter().map(|own| own[column]).sum::<u64>());
         let bytes = nodes.saturating_mul((width.words() * size_of::<u64>()) as u64 + NODE_BYTES);
         let fits = nodes <= thresholds.most_gathered_states && all.iter().all(|&[.., room]| bytes <= room / 2);
-        Ok(Census { nodes, layer, fits })
+        Ok(NodeCounts { nodes, layer, fits })
     }
 }

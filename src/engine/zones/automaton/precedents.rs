@@ -68,11 +68,11 @@ impl Precedents {
 }
 
 /// A state, with the number of its precedent.
-type Follower = (u32, u32);
+type PrecedentLink = (u32, u32);
 
 impl Automaton {
     /// Parts prepared states into those that must be described in full, and those that can then follow a precedent.
-    pub(super) fn seek_precedents(&mut self, states: &[u32]) -> (Vec<u32>, Vec<Follower>) {
+    pub(super) fn seek_precedents(&mut self, states: &[u32]) -> (Vec<u32>, Vec<PrecedentLink>) {
         let (mut novel, mut followers, mut key) = (Vec::new(), Vec::with_capacity(states.len()), Vec::new());
         for &state in states {
             let known = self.precedents.keys.count() as u32;
@@ -126,7 +126,7 @@ impl Automaton {
     }
 
     /// Describes a state after its precedent, and holds its targets.
-    pub(super) fn follow(&mut self, (state, number): Follower) -> Result<()> {
+    pub(super) fn follow(&mut self, (state, number): PrecedentLink) -> Result<()> {
         let precedent = &self.precedents.all[number as usize];
         let (start, places) = (self.moves.len(), self.places(precedent.state));
         self.expect_room(places.len())?;
