@@ -79,8 +79,9 @@ impl Dictionary {
     }
 
     /// Whether it is too large for the cache, so that look-ups should start with [`Dictionary::guess`].
+    /// One that has been cleared has no vector to guess.
     pub fn is_large(&self) -> bool {
-        self.index.len() > SPARSE_SLOTS
+        self.index.len() > SPARSE_SLOTS && self.len > 0
     }
 
     /// For each hash the number that it most likely has, if any, found without a branch. That vector is fetched.

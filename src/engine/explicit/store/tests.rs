@@ -142,3 +142,18 @@ fn both_ways_of_comparing_bytes_find_the_equal_ones() {
         assert_eq!((equal_bytes(bytes, byte), equal_bytes_by_words(bytes, byte)), (expected, expected));
     }
 }
+
+#[test]
+fn a_large_store_that_is_cleared_takes_all_its_states_as_new() {
+    for words in [1, 2] {
+        let (mut rng, mut inbox) = (Rng::with_seed(0), Inbox::default());
+        let states: Vec<u64> = std::iter::repeat_with(|| rng.u64(..)).take(words << 18).collect();
+        let mut store = StateStore::new(words, 1, &Thresholds::default(), Limits::default());
+        for _ in 0..2 {
+            let mut level = LevelRecords::default();
+            (0..2).for_each(|_| store.add(&mut inbox, &states, &mut level, 0).unwrap());
+            assert_eq!(level.words(), states.len());
+            store.clear();
+        }
+    }
+}
